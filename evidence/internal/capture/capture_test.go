@@ -1,0 +1,29 @@
+package capture
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func TestEveryByteOfAQuickCommandIsKept(t *testing.T) {
+	for i := range 200 {
+		var output strings.Builder
+		exit, err := Run(t.Context(), Spec{Argv: Shell("printf done"), Output: &output})
+		if err != nil || exit.Code != 0 || exit.Incomplete || output.String() != "done" {
+			t.Fatalf("run %d: %+v, %v, %q", i, exit, err, output.String())
+		}
+	}
+}
+
+type fullDisk struct{}
+
+var errFull = errors.New("no space left")
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
+
+func TestOutputThatCannotBeKeptEndsTheCommand(t *testing.T) {
+	if _, err := Run(t.Context(), Spec{Argv: Shell("while :; do echo y; done"), Output: fullDisk{}}); !errors.Is(err, errFull) {
+		t.Errorf("err = %v", err)
+	}
+}

@@ -1,0 +1,151 @@
+// Package gittree snapshots a work tree as git trees, and reads, compares and composes them.
+// New objects go to a private folder, so nothing under the user's .git is written.
+package gittree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Repo is one work tree.
+type Repo struct {
+	Root      string
+	GitDir    string
+	CommonDir string
+	// Format is the object format, "sha1" or "sha256".
+	Format string
+
+	private string
+	mu      sync.Mutex
+	reader  *objectReader
+}
+
+// ErrNotRepository means that a folder is in no git work tree.
+var ErrNotRepository = errors.New("not in a git repository")
+
+// Find returns the work tree that holds dir.
+func Find(ctx context.Context, dir string) (*Repo, error) {
+	out, err := run(ctx, dir, Environ(), nil,
+		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, fmt.Errorf("git is not on the PATH (%s); install it", os.Getenv("PATH"))
+	case err != nil && (strings.Contains(err.Error(), "not a git repository") || strings.Contains(err.Error(), "in a work tree")):
+		absolute, _ := filepath.Abs(dir)
+		return nil, fmt.Errorf("%s is %w; go to your project, or run `git init` there", absolute, ErrNotRepository)
+	case err != nil:
+		return nil, err
+	}
+	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	if len(lines) != 4 {
+		return nil, errors.New("cannot read the repository's paths; flow needs git 2.34 or later")
+	}
+	return &Repo{Root: filepath.Clean(lines[0]), GitDir: filepath.Clean(lines[1]), CommonDir: filepath.Clean(lines[2]), Format: lines[3]}, nil
+}
+
+// KeepObjectsIn names the folder for flow's own objects and indexes. Call it before any other method.
+func (r *Repo) KeepObjectsIn(dir string) error {
+	r.private = dir
+	return os.MkdirAll(filepath.Join(dir, "objects"), 0o700)
+}
+
+func (r *Repo) objectDirs() []string {
+	return []string{filepath.Join(r.private, "objects"), filepath.Join(r.CommonDir, "objects")}
+}
+
+// Environ is the process's environment without the variables by which a git hook points git elsewhere.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		switch name {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES":
+			return true
+		}
+		return false
+	})
+}
+
+// distrust turns off each setting by which git would skip a look at a file, or write beside the user's index.
+var distrust = []string{
+	"-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.splitIndex=false",
+	"-c", "core.ignoreStat=false", "-c", "core.trustctime=true", "-c", "core.checkStat=default",
+	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.safecrlf=false",
+	"-c", "core.hooksPath=" + os.DevNull, "-c", "core.quotePath=false", "-c", "submodule.recurse=false",
+}
+
+// Git runs git in the work tree, with the private objects in reach.
+func (r *Repo) Git(ctx context.Context, args ...string) ([]byte, error) {
+	return r.git(ctx, nil, nil, args...)
+}
+
+func (r *Repo) git(ctx context.Context, env []string, stdin []byte, args ...string) ([]byte, error) {
+	dirs := r.objectDirs()
+	alternate := dirs[1]
+	if strings.ContainsRune(alternate, os.PathListSeparator) {
+		alternate = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(alternate) + `"`
+	}
+	env = slices.Concat(Environ(), []string{"GIT_OBJECT_DIRECTORY=" + dirs[0], "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + alternate}, env)
+	return run(ctx, r.Root, env, stdin, slices.Concat(distrust, args)...)
+}
+
+func run(ctx context.Context, dir string, env []string, stdin []byte, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(env, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"})
+	if stdin != nil {
+		cmd.Stdin = bytes.NewReader(stdin)
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case stderr.Len() > 0:
+		return out, fmt.Errorf("git: %s", strings.TrimSpace(stderr.String()))
+	}
+	return out, fmt.Errorf("git: %w", err)
+}
+
+func (r *Repo) line(ctx context.Context, env []string, stdin []byte, args ...string) (string, error) {
+	out, err := r.git(ctx, env, stdin, args...)
+	return strings.TrimSpace(string(out)), err
+}
+
+func fields(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// ErrUnknownRevision means that a revision names nothing in this clone.
+var ErrUnknownRevision = errors.New("no such commit in this clone")
+
+// Resolve returns the tree that a revision names. HEAD in a repository with no commit is the empty tree.
+func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	tree, err := r.line(ctx, nil, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{tree}")
+	switch {
+	case err == nil:
+		return tree, nil
+	case ctx.Err() != nil:
+		return "", err
+	case revision == "HEAD":
+		return r.line(ctx, nil, []byte{}, "mktree")
+	}
+	return "", fmt.Errorf("%s: %w", revision, ErrUnknownRevision)
+}
+
+// Ignored lists the ignored files and folders, the latter with a closing slash, without entering them.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	out, err := r.Git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return fields(out), err
+}

@@ -1,0 +1,158 @@
+package evidence
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/flow/flow/evidence/internal/database"
+)
+
+// ErrNotFound means that the store has no such run, record or content.
+var ErrNotFound = errors.New("not found")
+
+// A Store keeps runs, their events, records and output. Several processes may use one at once.
+type Store struct{ backend database.Backend }
+
+// Close releases the store.
+func (s *Store) Close() error { return s.backend.Close() }
+
+func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
+	return s.backend.Explain(s.backend.Write(ctx, work))
+}
+
+// query collects one value for each row.
+func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
+	rows, err := s.backend.DB().QueryContext(ctx, statement, args...)
+	if err != nil {
+		return nil, s.backend.Explain(err)
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		value, err := scan(rows)
+		if err != nil {
+			return nil, s.backend.Explain(err)
+		}
+		values = append(values, value)
+	}
+	return values, s.backend.Explain(rows.Err())
+}
+
+func scanJSON[T any](rows *sql.Rows) (value T, err error) {
+	var data []byte
+	if err := rows.Scan(&data); err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, fmt.Errorf("a row is malformed: %w", err)
+	}
+	return value, nil
+}
+
+// only picks the one match of an ID's prefix.
+func only[T any](matches []T, what, prefix string) (none T, _ error) {
+	switch len(matches) {
+	case 0:
+		return none, fmt.Errorf("%s %q: %w in this repository's store; `flow runs` lists what is there", what, prefix, ErrNotFound)
+	case 1:
+		return matches[0], nil
+	}
+	return none, fmt.Errorf("more than one %s starts with %q; give more of the ID", what, prefix)
+}
+
+// IDs are made of characters below this one.
+const afterAnyID = "z"
+
+// Record returns the record with an ID, or with a start of it that is unique.
+func (s *Store) Record(ctx context.Context, id RecordID) (Record, error) {
+	matches, err := query(ctx, s, scanJSON[Record], "SELECT data FROM records WHERE id >= $1 AND id < $2 LIMIT 2", id, id+afterAnyID)
+	if err != nil {
+		return Record{}, err
+	}
+	if id == "" {
+		matches = nil
+	}
+	return only(matches, "record", string(id))
+}
+
+// Records returns the records that a run made, oldest first. A run may also cite those of earlier runs.
+func (s *Store) Records(ctx context.Context, run RunID) ([]Record, error) {
+	return query(ctx, s, scanJSON[Record], "SELECT data FROM records WHERE run = $1 ORDER BY started, id", run)
+}
+
+func (s *Store) putRecord(ctx context.Context, record Record) error {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "INSERT INTO records (id, run, output, started, data) VALUES ($1, $2, $3, $4, $5)",
+			record.ID, record.Run, record.Output, record.Started.UnixMicro(), string(data))
+		return err
+	})
+}
+
+// Put stores content and returns its digest.
+func (s *Store) Put(ctx context.Context, content io.Reader) (Digest, error) {
+	blob, err := database.NewBlob(s.backend)
+	if err != nil {
+		return "", err
+	}
+	defer blob.Discard()
+	if _, err := io.Copy(blob, content); err != nil {
+		return "", err
+	}
+	digest, err := blob.Keep(ctx)
+	return Digest(digest), err
+}
+
+// Open streams stored content. Reading fails at the end if the content does not match its digest.
+func (s *Store) Open(ctx context.Context, digest Digest) (io.ReadCloser, error) {
+	if raw, err := hex.DecodeString(string(digest)); err != nil || len(raw) != 32 {
+		return nil, fmt.Errorf("content %q: %w", digest, ErrNotFound)
+	}
+	content, err := s.backend.Open(ctx, string(digest))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("content %s: %w", digest, ErrNotFound)
+	} else if err != nil {
+		return nil, s.backend.Explain(err)
+	}
+	return database.Verified(content, string(digest)), nil
+}
+
+// Remember keeps a value as JSON under a scope and a key, in place of any earlier one.
+// It is for working state, such as results to reuse; evidence goes in records and events.
+func (s *Store) Remember(ctx context.Context, scope, key string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO memos (scope, key, updated, data) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (scope, key) DO UPDATE SET updated = excluded.updated, data = excluded.data`,
+			scope, key, time.Now().UnixMicro(), string(data))
+		return err
+	})
+}
+
+// Recall reads what Remember kept into the pointer value, and reports whether there was anything.
+func (s *Store) Recall(ctx context.Context, scope, key string, value any) (bool, error) {
+	var data []byte
+	err := s.backend.DB().QueryRowContext(ctx, "SELECT data FROM memos WHERE scope = $1 AND key = $2", scope, key).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	} else if err != nil {
+		return false, s.backend.Explain(err)
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return false, s.backend.Explain(fmt.Errorf("a row is malformed: %w", err))
+	}
+	return true, nil
+}

@@ -1,0 +1,94 @@
+package evidence
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+const selectRuns = "SELECT id, kind, title, agent, status, verdict, started, updated FROM runs "
+
+func scanRun(rows *sql.Rows) (Run, error) {
+	var run Run
+	var started, updated int64
+	err := rows.Scan(&run.ID, &run.Kind, &run.Title, &run.Agent, &run.Status, &run.Verdict, &started, &updated)
+	run.Started, run.Updated = time.UnixMicro(started).UTC(), time.UnixMicro(updated).UTC()
+	return run, err
+}
+
+// Runs returns up to limit runs, newest first.
+func (s *Store) Runs(ctx context.Context, limit int) ([]Run, error) {
+	return query(ctx, s, scanRun, selectRuns+"ORDER BY started DESC LIMIT $1", limit)
+}
+
+// Run returns the run with an ID, or with a start of it that is unique. An empty ID means the
+// latest run that is more than one recorded command.
+func (s *Store) Run(ctx context.Context, id RunID) (Run, error) {
+	if id == "" {
+		latest, err := query(ctx, s, scanRun, selectRuns+"ORDER BY started DESC LIMIT 1")
+		if err == nil && len(latest) == 1 && latest[0].Kind == "exec" {
+			var judged []Run
+			if judged, err = query(ctx, s, scanRun, selectRuns+"WHERE kind <> 'exec' ORDER BY started DESC LIMIT 1"); len(judged) == 1 {
+				latest = judged
+			}
+		}
+		if err != nil {
+			return Run{}, err
+		} else if len(latest) == 0 {
+			return Run{}, fmt.Errorf("latest run: %w; start one with `flow verify` or `flow run`", ErrNotFound)
+		}
+		return latest[0], nil
+	}
+	matches, err := query(ctx, s, scanRun, selectRuns+"WHERE id >= $1 AND id < $2 LIMIT 2", id, id+afterAnyID)
+	if err != nil {
+		return Run{}, err
+	}
+	return only(matches, "run", string(id))
+}
+
+// Events returns a run's events that follow the sequence number after, in order.
+func (s *Store) Events(ctx context.Context, run RunID, after int64) ([]Event, error) {
+	events, err := query(ctx, s, scanJSON[Event], "SELECT data FROM events WHERE run = $1 AND seq > $2 ORDER BY seq", run, after)
+	// Sequence numbers have no gaps, and are assigned after the event is encoded.
+	for i := range events {
+		events[i].Seq = max(after, 0) + int64(i) + 1
+	}
+	return events, err
+}
+
+// appendEvent stores an event and keeps the run's summary row in step with it.
+func (s *Store) appendEvent(ctx context.Context, event Event, data []byte) (seq int64, err error) {
+	now := event.Time.UnixMicro()
+	var status RunStatus
+	var verdict Verdict
+	switch event.Type {
+	case EventPause:
+		status = Paused
+	case EventResume:
+		status = Running
+	case EventEnd:
+		status = event.Status
+		if event.Result != nil {
+			verdict = event.Result.Verdict
+		}
+	default:
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		if start := event.Start; start != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO runs (id, kind, title, agent, status, verdict, started, updated, last_seq)
+				VALUES ($1, $2, $3, $4, $5, '', $6, $6, 0) ON CONFLICT (id) DO NOTHING`,
+				event.Run, start.Kind, start.Title, start.Agent, Running, now); err != nil {
+				return err
+			}
+		}
+		if err := tx.QueryRowContext(ctx, `UPDATE runs SET last_seq = last_seq + 1, updated = $2,
+			status = COALESCE(NULLIF($3, ''), status), verdict = COALESCE(NULLIF($4, ''), verdict)
+			WHERE id = $1 RETURNING last_seq`, event.Run, now, status, verdict).Scan(&seq); err != nil {
+			return fmt.Errorf("run %s: %w", event.Run, err)
+		}
+		_, err := tx.ExecContext(ctx, "INSERT INTO events (run, seq, type, data) VALUES ($1, $2, $3, $4)", event.Run, seq, event.Type, string(data))
+		return err
+	})
+	return seq, err
+}

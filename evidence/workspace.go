@@ -1,0 +1,104 @@
+package evidence
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/flow/flow/evidence/internal/database"
+	"github.com/flow/flow/evidence/internal/gittree"
+)
+
+// Errors of a workspace, for errors.Is.
+var (
+	// ErrNotRepository means that a folder is in no git work tree.
+	ErrNotRepository = gittree.ErrNotRepository
+	// ErrUnknownRevision means that a revision names nothing in this clone.
+	ErrUnknownRevision = gittree.ErrUnknownRevision
+)
+
+// A Workspace is a git work tree together with its repository's store. It is safe for concurrent use.
+type Workspace struct {
+	// Root is the top of the work tree.
+	Root string
+	// Home is flow's folder for this repository. All of its work trees share it.
+	Home string
+	// Store holds the evidence.
+	Store *Store
+
+	repo *gittree.Repo
+}
+
+// Open finds the work tree that holds dir and opens its store: under $FLOW_HOME if that is set,
+// else under the user's state folder.
+func Open(ctx context.Context, dir string) (*Workspace, error) {
+	root, err := stateRoot()
+	if err != nil {
+		return nil, err
+	}
+	return OpenAt(ctx, dir, root)
+}
+
+// OpenAt is [Open] with flowHome in place of $FLOW_HOME.
+func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
+	repo, err := gittree.Find(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	home, err := filepath.Abs(filepath.Join(flowHome, folderName(repo)))
+	if err != nil {
+		return nil, err
+	}
+	backend, err := database.OpenSQLite(ctx, home)
+	if err != nil {
+		return nil, err
+	}
+	err = repo.KeepObjectsIn(home)
+	if inside, _ := filepath.Rel(repo.Root, home); err == nil && filepath.IsLocal(inside) {
+		// Otherwise each record would change the tree that it is about.
+		err = os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o600)
+	}
+	if err != nil {
+		_ = backend.Close()
+		return nil, backend.Explain(err)
+	}
+	return &Workspace{Root: repo.Root, Home: home, Store: &Store{backend}, repo: repo}, nil
+}
+
+func stateRoot() (string, error) {
+	if home := os.Getenv("FLOW_HOME"); home != "" {
+		return home, nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "flow"), nil
+	}
+	if local := os.Getenv("LocalAppData"); runtime.GOOS == "windows" && local != "" {
+		return filepath.Join(local, "flow"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder for the store: %w; set FLOW_HOME", err)
+	}
+	return filepath.Join(home, ".local", "state", "flow"), nil
+}
+
+func folderName(repo *gittree.Repo) string {
+	name := filepath.Base(repo.CommonDir)
+	if name == ".git" {
+		name = filepath.Base(filepath.Dir(repo.CommonDir))
+	}
+	sum := sha256.Sum256([]byte(repo.CommonDir))
+	return fmt.Sprintf("%s-%x", name, sum[:6])
+}
+
+// Close releases the store.
+func (w *Workspace) Close() error { return w.Store.Close() }
+
+// Git runs a git command in the work tree with flow's snapshots in reach, and returns its output.
+// Objects that it writes go to flow's folder, so it must not be used to move the user's refs.
+func (w *Workspace) Git(ctx context.Context, args ...string) ([]byte, error) {
+	return w.repo.Git(ctx, args...)
+}

@@ -1,0 +1,110 @@
+// Package plain turns text from commands, models and users into text that is safe to print.
+package plain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Text removes escape sequences, and every control character but the line feed and the tab.
+// Of a line that was redrawn with carriage returns, the last drawing is kept.
+func Text(s string) string {
+	if isPlainASCII(s) {
+		return s
+	}
+	lines := strings.Split(strings.ToValidUTF8(s, "\ufffd"), "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(ansi.Strip(line), "\r")
+		line = line[strings.LastIndexByte(line, '\r')+1:]
+		lines[i] = strings.Map(func(r rune) rune {
+			if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+				return -1
+			}
+			return r
+		}, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c >= 0x7f || c < ' ' && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// Line is Text on one line of at most limit bytes.
+func Line(s string, limit int) string {
+	return Head(strings.Join(strings.Fields(Text(s)), " "), limit)
+}
+
+const ellipsis = "…"
+
+// Head keeps the start of s within limit bytes and marks a cut.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return s[:runeStart(s, max(0, limit-len(ellipsis)))] + ellipsis
+}
+
+// Ends keeps the start and the end of s within about limit bytes and says how much was cut.
+func Ends(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head, tail := runeStart(s, limit/3), runeStart(s, len(s)-limit*2/3)
+	return fmt.Sprintf("%s\n[%d bytes cut]\n%s", s[:head], tail-head, s[tail:])
+}
+
+func runeStart(s string, i int) int {
+	for i > 0 && i < len(s) && !utf8.RuneStart(s[i]) {
+		i--
+	}
+	return i
+}
+
+// Count writes a number with a regular noun: "1 test", "2 tests".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins the first limit items and counts the rest.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
+
+// Duration rounds d to what a person wants to read.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// Quote makes s one word of a POSIX shell command.
+func Quote(s string) string {
+	needsQuotes := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@%+,=", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, needsQuotes) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -1,0 +1,81 @@
+// Package textfile reads the files that people write, however their editor saved them.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Read returns a file's text as UTF-8 with LF line ends. It refuses a file of more than limit bytes.
+func Read(path string, limit int64) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", describe(path, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if err != nil {
+		return "", describe(path, err)
+	}
+	if int64(len(data)) > limit {
+		return "", TooLarge(path, limit)
+	}
+	return Decode(path, data)
+}
+
+// TooLarge is the error for an input past its limit.
+func TooLarge(name string, limit int64) error {
+	size := fmt.Sprintf("%d MiB", limit>>20)
+	if limit < 1<<20 {
+		size = fmt.Sprintf("%d KiB", limit>>10)
+	}
+	return fmt.Errorf("%s: larger than the limit of %s; shorten or split it", name, size)
+}
+
+func describe(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w; check the path", path, err)
+}
+
+// Decode converts UTF-8 or UTF-16, with or without a byte-order mark, to UTF-8 with LF line ends.
+// It does not guess at other encodings.
+func Decode(name string, data []byte) (string, error) {
+	if order, ok := utf16Order(data); ok {
+		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
+		if err != nil {
+			return "", fmt.Errorf("%s: broken UTF-16; save the file as UTF-8", name)
+		}
+		data = decoded
+	}
+	text := strings.TrimLeft(string(data), "\ufeff")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		for i, line := range strings.Split(text, "\n") {
+			if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+				return "", fmt.Errorf("%s:%d: not UTF-8 text; save the file as UTF-8", name, i+1)
+			}
+		}
+	}
+	return text, nil
+}
+
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	unmarked := len(data) >= 4 && len(data)%2 == 0
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), unmarked && data[0] != 0 && data[1] == 0 && data[3] == 0:
+		return unicode.LittleEndian, true
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), unmarked && data[0] == 0 && data[1] != 0 && data[2] == 0:
+		return unicode.BigEndian, true
+	}
+	return unicode.BigEndian, false
+}
