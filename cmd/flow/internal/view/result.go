@@ -1,0 +1,144 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	findingsShown = 12
+	detailsShown  = 5
+)
+
+// Result writes a verdict: the table of checks, the findings, and the verdict itself last, where the eye lands.
+func Result(out io.Writer, result evidence.Result) {
+	p := newPrinter(out)
+	p.checks(result)
+	for i, finding := range result.Findings {
+		if i == findingsShown {
+			p.linef("\n… and %d more; --json lists all.", len(result.Findings)-i)
+			break
+		}
+		p.finding(finding, i < detailsShown)
+	}
+	if remarks := remarks(result); len(remarks) > 0 {
+		p.linef("")
+		for _, remark := range remarks {
+			p.linef("%s", p.paint(faint, plain.Line(remark, 500)))
+		}
+	}
+	verdict := p.paint(bold, p.paint(verdictColor(result.Verdict), plain.Line(string(result.Verdict), 20)))
+	p.linef("\n%s: %s", verdict, plain.Line(result.Summary, 400))
+	about := fmt.Sprintf("run %s, tree %s", result.ID, result.Tree.Short())
+	if result.Iterations > 0 {
+		about += ", " + plain.Count(result.Iterations, "attempt")
+	}
+	p.linef("%s", p.paint(faint, plain.Line(about, 200)))
+}
+
+func (p printer) checks(result evidence.Result) {
+	var rows [][]string
+	for _, gate := range result.Gates {
+		mark, word := p.outcome(gate.Outcome)
+		counts, took, command := "", milliseconds(gate.DurationMS), inDir(gate.Dir, gate.Command)
+		if gate.Tests != nil {
+			counts = gate.Tests.String()
+		} else if gate.Kind == "test" && gate.Outcome == evidence.Passed {
+			counts = "counts unknown"
+		}
+		if gate.Cached {
+			took = "reused"
+		} else if gate.Evidence == "" {
+			took = ""
+		}
+		rows = append(rows, []string{mark, plain.Line(gate.Name, 40), word, counts, took, p.paint(faint, plain.Line(string(gate.Evidence), 20)), plain.Line(command, 70)})
+	}
+	for _, check := range result.State {
+		mark, word := p.outcome(check.Outcome)
+		rows = append(rows, []string{mark, plain.Line(check.Name, 40), word, "", milliseconds(check.DurationMS), "", plain.Line(check.Query, 70)})
+	}
+	p.table("", rows)
+}
+
+func milliseconds(ms int64) string { return plain.Duration(time.Duration(ms) * time.Millisecond) }
+
+func inDir(dir, command string) string {
+	if dir == "" {
+		return command
+	}
+	return "cd " + plain.Quote(dir) + " && " + command
+}
+
+func (p printer) finding(finding evidence.Finding, inDetail bool) {
+	p.linef("\n%s %s", p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 600))
+	if finding.File != "" && finding.Line > 0 {
+		p.linef("  at %s:%d", plain.Line(finding.File, 200), finding.Line)
+	}
+	if !inDetail {
+		return
+	}
+	p.block("    ", plain.Ends(finding.Detail, 1200))
+	p.block(p.paint(red, "  - "), plain.Head(finding.Before, 800))
+	p.block(p.paint(green, "  + "), plain.Head(finding.After, 800))
+}
+
+func remarks(result evidence.Result) []string {
+	var lines []string
+	if progress := result.Progress; progress != nil {
+		if len(progress.Fixed) > 0 {
+			lines = append(lines, "Red to green: "+plain.List(progress.Fixed, 5))
+		}
+		if len(progress.New) > 0 {
+			lines = append(lines, "New tests: "+plain.List(progress.New, 5))
+		}
+		if len(lines) == 0 {
+			lines = append(lines, "No test is new, and none went from red to green.")
+		}
+	}
+	if len(result.Claims) > 0 {
+		counts := map[evidence.ClaimStatus]int{}
+		for _, claim := range result.Claims {
+			counts[claim.Status]++
+		}
+		var parts []string
+		for _, status := range []evidence.ClaimStatus{evidence.Contradicted, evidence.Unsupported, evidence.Supported} {
+			if counts[status] > 0 {
+				parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+			}
+		}
+		lines = append(lines, "Claims: "+strings.Join(parts, ", "))
+	}
+	for _, finding := range result.Waived {
+		lines = append(lines, fmt.Sprintf("Waived (%s): %s %s", finding.Waiver, finding.Code, finding.Message))
+	}
+	for _, note := range result.Notes {
+		lines = append(lines, "Note: "+note)
+	}
+	return lines
+}
+
+// Plan lists gates with their sources.
+func Plan(out io.Writer, plan gates.Plan) {
+	p := newPrinter(out)
+	rows := [][]string{{p.paint(bold, "GATE"), p.paint(bold, "KIND"), p.paint(bold, "COMMAND"), p.paint(bold, "FROM")}}
+	for _, gate := range plan.Gates {
+		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(inDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
+	}
+	if len(plan.Gates) == 0 {
+		p.linef("No gates were found. Declare them under `gates:` in flow.yml.")
+	} else {
+		p.table("", rows)
+	}
+	if len(plan.Uncovered) > 0 {
+		p.linef("\nNot covered:")
+	}
+	for _, gap := range plan.Uncovered {
+		p.linef("  - %s", plain.Line(gap, 400))
+	}
+}

@@ -1,0 +1,67 @@
+package gates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	feedbackLimit = 6000
+	detailLimit   = 900
+)
+
+// Feedback tells an agent, in at most 6 kB of plain text, what failed, where, and how to rerun it.
+// It shows nothing of a held-out check but that it failed.
+func Feedback(result evidence.Result) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "flow: %s.\n", result.Verdict)
+	reruns := plain.Head(rerunHints(result), feedbackLimit/3)
+	for i, finding := range result.Findings {
+		entry := describeFinding(finding)
+		if text.Len()+len(entry)+len(reruns) > feedbackLimit-50 {
+			fmt.Fprintf(&text, "\n… and %d more.\n", len(result.Findings)-i)
+			break
+		}
+		text.WriteString(entry)
+	}
+	return plain.Text(text.String() + reruns)
+}
+
+func describeFinding(finding evidence.Finding) string {
+	if finding.Holdout {
+		return fmt.Sprintf("\n- %s: the held-out check %q did not pass. Read the task again for what is still missing.\n", finding.Code, finding.Gate)
+	}
+	entry := fmt.Sprintf("\n- %s: %s\n", finding.Code, plain.Head(finding.Message, 600))
+	if finding.File != "" && finding.Line > 0 {
+		entry += fmt.Sprintf("  at %s:%d\n", finding.File, finding.Line)
+	} else if finding.File != "" {
+		entry += fmt.Sprintf("  in %s\n", finding.File)
+	}
+	for line := range strings.Lines(plain.Ends(strings.TrimSpace(finding.Detail), detailLimit)) {
+		entry += "    " + strings.TrimRight(line, "\n") + "\n"
+	}
+	return entry
+}
+
+func rerunHints(result evidence.Result) string {
+	var hints string
+	for _, gate := range result.Gates {
+		if gate.Holdout || gate.Evidence == "" || !slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return f.Gate == gate.Name }) {
+			continue
+		}
+		command := gate.Command
+		if gate.Dir != "" {
+			command = "cd " + plain.Quote(gate.Dir) + " && " + command
+		}
+		totals := ""
+		if gate.Tests != nil {
+			totals = " (" + gate.Tests.String() + ")"
+		}
+		hints += fmt.Sprintf("\nRerun %s%s: %s\nIts full output: flow log %s\n", gate.Name, totals, command, gate.Evidence)
+	}
+	return hints
+}

@@ -1,0 +1,90 @@
+package gaterun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	exitCannotExecute = 126
+	exitNotFound      = 127
+)
+
+func classify(gate config.Gate, record evidence.Record, report results.Report, edited []string) (evidence.Outcome, string) {
+	lastLine := plain.Line(report.Tail[strings.LastIndexByte(strings.TrimSpace(report.Tail), '\n')+1:], 200)
+	testsRed := report.Counts != nil && report.Counts.Failed > 0 || len(report.Broken) > 0 ||
+		slices.ContainsFunc(report.Tests, func(t results.Test) bool { return t.Status == results.Failed || t.Status == results.Unfinished })
+	noTests := report.Counts != nil && report.Counts.Passed == 0 && !testsRed && !report.CutShort
+	switch {
+	case record.TimedOut:
+		return evidence.TimedOut, timeoutHint(record, report, lastLine)
+	case record.Incomplete || record.Interrupted:
+		return evidence.CouldNotRun, "its output could not be captured to the end"
+	case record.ExitCode != 0 && !testsRed && (report.Missing != "" || record.ExitCode == exitNotFound || record.ExitCode == exitCannotExecute):
+		problem := cmp.Or(report.Missing, lastLine)
+		if record.ExitCode == exitNotFound || strings.Contains(problem, "not found") {
+			problem += " (PATH=" + plain.Head(os.Getenv("PATH"), 300) + ")"
+		}
+		return evidence.CouldNotRun, problem
+	case gate.Kind == config.KindTest && noTests && (record.ExitCode == 0 || report.Counts.Skipped == 0 && !hasErrors(report)):
+		return evidence.NoTests, ""
+	case record.ExitCode != 0 || report.FailsSilently:
+		return evidence.Failed, ""
+	case (gate.Kind == config.KindTest || gate.Kind == config.KindCheck) && (testsRed || report.CutShort):
+		// The summary outranks an exit status that was swallowed.
+		return evidence.Failed, ""
+	case len(edited) > 0:
+		return evidence.ChangedTree, plain.List(edited, 5)
+	}
+	return evidence.Passed, ""
+}
+
+func hasErrors(report results.Report) bool {
+	return slices.ContainsFunc(report.Diagnostics, func(d results.Diagnostic) bool { return !d.Warning })
+}
+
+func timeoutHint(record evidence.Record, report results.Report, lastLine string) string {
+	hint := "stopped after " + plain.Duration(record.Ended.Sub(record.Started))
+	switch {
+	case report.Watching || report.Counts != nil && !report.CutShort && !report.Partial && len(report.Subtotals) > 0:
+		return hint + "; if it stays in watch mode after its totals, give it the runner's flag for a single run"
+	case lastLine != "":
+		return fmt.Sprintf("%s; its last line, which may be a prompt, was %q", hint, lastLine)
+	}
+	return hint + " with no output"
+}
+
+// byproducts are files that tools leave behind, and that no later check reads as source.
+var byproducts = []string{
+	"__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage", ".coverage.*",
+	"coverage.xml", "coverage.out", "htmlcov", ".nyc_output", "**/coverage/lcov-report", "**/coverage/*.{json,info,xml}", "*.tsbuildinfo", ".eslintcache",
+	"Cargo.lock", "**/target/{debug,tmp,classes,test-classes,surefire-reports,maven-status,generated-sources,generated-test-sources}",
+	"**/target/{CACHEDIR.TAG,.rustc_info.json}", ".gradle", "**/node_modules/.{cache,vite,vite-temp}",
+}
+
+// IsByproduct reports whether a path is a tool's cache or report.
+func IsByproduct(file string) bool { return config.Match(byproducts, file) }
+
+// edits lists what a gate changed in the tree, other than its report and its tools' caches.
+func (r *Runner) edits(ctx context.Context, gate config.Gate, record evidence.Record) ([]string, error) {
+	changes, err := r.Workspace.Changes(ctx, record.TreeBefore, record.TreeAfter)
+	var edited []string
+	for _, change := range changes {
+		isReport := gate.Report != "" && config.Match([]string{"./" + path.Join(gate.Dir, gate.Report)}, change.Path)
+		rewroteLock := path.Base(change.Path) == "Cargo.lock" && !change.Added
+		if !isReport && (!IsByproduct(change.Path) || rewroteLock) {
+			edited = append(edited, change.Path)
+		}
+	}
+	return edited, err
+}

@@ -1,0 +1,112 @@
+// Package gaterun runs one gate on one tree, or reuses an earlier run, and says how it ended.
+package gaterun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
+)
+
+// A Run is a gate's result on one tree.
+type Run struct {
+	Result evidence.GateResult `json:"result"`
+	Tree   evidence.TreeID     `json:"tree"`
+	Report results.Report      `json:"report"`
+	// Problem explains an outcome that is neither a pass nor a failure.
+	Problem string `json:"problem,omitempty"`
+	// Scratch means that it ran in a copy, which may not be faithful.
+	Scratch bool `json:"scratch,omitempty"`
+}
+
+// NotStarted is the result of a gate that did not run.
+func NotStarted(gate config.Gate, outcome evidence.Outcome, problem string) Run {
+	return Run{Problem: problem, Result: evidence.GateResult{
+		Name: gate.Name, Kind: gate.Kind, Command: mask.Default().String(gate.Run), Dir: gate.Dir,
+		Outcome: outcome, ExitCode: -1, Holdout: gate.Holdout,
+	}}
+}
+
+// A Runner runs the gates of one judgement.
+type Runner struct {
+	Workspace *evidence.Workspace
+	Run       evidence.RunID
+	Sandbox   evidence.Sandbox
+	// Deadline, if set, cuts every gate's timeout short.
+	Deadline time.Time
+}
+
+// A Place is where a gate runs.
+type Place struct {
+	// Tree is what the place holds.
+	Tree evidence.TreeID
+	// Scratch is a copy's folder, or empty for the work tree.
+	Scratch string
+	Env     []string
+}
+
+// Execute runs a gate. It also returns the tree that the gate left behind.
+func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Run, evidence.TreeID, error) {
+	root := cmp.Or(place.Scratch, r.Workspace.Root)
+	run := NotStarted(gate, evidence.CouldNotRun, "")
+	run.Tree, run.Scratch = place.Tree, place.Scratch != ""
+	if info, err := os.Stat(filepath.Join(root, gate.Dir)); err != nil || !info.IsDir() {
+		run.Problem = fmt.Sprintf("its folder %s does not exist", gate.Dir)
+		return run, place.Tree, nil
+	}
+	gate.Env = expanded(gate.Env)
+	invocation, err := results.Prepare(gate, root)
+	if err != nil {
+		return run, "", err
+	}
+	defer invocation.Close()
+	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
+	if !r.Deadline.IsZero() {
+		timeout = min(timeout, max(time.Until(r.Deadline), time.Millisecond))
+	}
+	record, err := r.Workspace.Exec(ctx, evidence.Command{
+		Line: invocation.Line, Dir: gate.Dir, Env: slices.Concat(pairs(gate.Env), invocation.Env, place.Env), Timeout: timeout,
+		Run: r.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: r.Sandbox,
+	})
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		return run, "", err
+	}
+	output, err := r.Workspace.Store.Open(ctx, record.Output)
+	if err != nil {
+		return run, "", err
+	}
+	defer output.Close()
+	if run.Report, err = invocation.Read(output); err != nil {
+		return run, "", fmt.Errorf("gate %s: %w", gate.Name, err)
+	}
+	edited, err := r.edits(ctx, gate, record)
+	run.Result.Outcome, run.Problem = classify(gate, record, run.Report, edited)
+	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, run.Report.Counts
+	run.Result.DurationMS = record.Ended.Sub(record.Started).Milliseconds()
+	return run, record.TreeAfter, err
+}
+
+func expanded(env map[string]string) map[string]string {
+	env = maps.Clone(env)
+	for name, value := range env {
+		env[name] = os.ExpandEnv(value)
+	}
+	return env
+}
+
+func pairs(env map[string]string) []string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}

@@ -1,0 +1,61 @@
+// Package gates is the judge. [Judge] runs a repository's gates on its work tree, compares the
+// results with the base's, checks the agent's claims and gives a verdict. It needs no model.
+package gates
+
+import (
+	"time"
+
+	"github.com/flow/flow/evidence"
+)
+
+// A Door is the way by which the judge was called. A gate's `when:` lists doors.
+type Door string
+
+// The doors.
+const (
+	DoorVerify Door = "verify"
+	DoorRun    Door = "run"
+	DoorHook   Door = "hook"
+)
+
+// A Request says what to judge. The zero value is a plain `flow verify`.
+type Request struct {
+	// Base is the revision or snapshot from before the work, whose flow.yml judges it.
+	// If empty, the base is HEAD and the working flow.yml judges.
+	Base string
+	// Tree is the revision or snapshot to judge, in place of the work tree.
+	// If it is not what is on disk, the gates run in a scratch copy.
+	Tree string
+	// Task is the text of a task file, front matter included. TaskName is its name in messages.
+	Task, TaskName string
+	// Message is the agent's final message, whose claims are checked.
+	Message string
+	// ConfigFile judges in place of flow.yml.
+	ConfigFile string
+	// Fresh reuses no earlier result.
+	Fresh bool
+
+	// Door is DoorVerify if empty. At DoorHook the cheapest gate runs first and a new failure stops the rest.
+	Door Door
+	// Budget limits the whole judgement. A gate known to take longer than what is left is deferred.
+	Budget time.Duration
+	// UnknownAuthor says that the change may be a person's, so that a weakened check does not reject.
+	UnknownAuthor bool
+	// MustChange rejects work that changed neither the tree nor any result.
+	MustChange bool
+	// Sandbox confines the gates.
+	Sandbox evidence.Sandbox
+
+	// Trajectory holds what the agent did, as model and tool events, for contracts and state registries.
+	Trajectory []evidence.Event
+	// Claims and Findings are the caller's own. They count toward the verdict.
+	Claims   []evidence.Claim
+	Findings []evidence.Finding
+
+	// Log is the run to append to. If nil, the judgement is a run of its own, by Agent, and Listener gets its events.
+	Log      *evidence.Log
+	Agent    string
+	Listener func(evidence.Event)
+	// Attempt is put on the events.
+	Attempt int
+}

@@ -1,0 +1,90 @@
+// Package config reads flow.yml and task files. Every fault comes with its file, line and mend.
+package config
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/textfile"
+)
+
+const (
+	// FileName is the configuration's path from the repository's root.
+	FileName = "flow.yml"
+	// MaxSize is the limit for flow.yml and for a task.
+	MaxSize = 1 << 20
+)
+
+// A Config is one flow.yml. The zero value stands for a repository that has none.
+type Config struct {
+	Version int `yaml:"version"`
+	// Gates is nil when the key is absent, and then gates are detected.
+	Gates         []Gate       `yaml:"gates"`
+	State         []StateCheck `yaml:"state"`
+	Contracts     []Contract   `yaml:"contracts"`
+	MaxIterations *int         `yaml:"max_iterations"`
+	Waive         []Waiver     `yaml:"waive"`
+	Protect       []string     `yaml:"protect"`
+	Hook          Hook         `yaml:"hook"`
+	Store         Store        `yaml:"store"`
+	Models        Models       `yaml:",inline"`
+	Team          Team         `yaml:",inline"`
+
+	// Text is the file as it was read.
+	Text string `yaml:"-"`
+}
+
+func (c *Config) validate() error {
+	if c.Version != 0 && c.Version != 1 {
+		return invalid("version", "this flow reads version 1, not %d; write `version: 1` or upgrade flow", c.Version)
+	}
+	if err := validIterations(c.MaxIterations); err != nil {
+		return err
+	}
+	if err := validGlobs("protect", c.Protect); err != nil {
+		return err
+	}
+	return nameGates("gates", c.Gates)
+}
+
+func validIterations(limit *int) error {
+	if limit != nil && *limit < 1 {
+		return invalid("max_iterations", "max_iterations must be 1 or more")
+	}
+	return nil
+}
+
+// Parse reads the content of a flow.yml. The name is for messages.
+func Parse(name string, content []byte) (Config, error) {
+	if len(content) > MaxSize {
+		return Config{}, textfile.TooLarge(name, MaxSize)
+	}
+	text, err := textfile.Decode(name, content)
+	if err != nil {
+		return Config{}, err
+	}
+	config := Config{Text: text}
+	return config, decode(name, text, 0, &config)
+}
+
+// Load reads a configuration file, which must exist.
+func Load(path string) (Config, error) {
+	text, err := textfile.Read(path, MaxSize)
+	if err != nil {
+		return Config{}, err
+	}
+	return Parse(path, []byte(text))
+}
+
+// FromTree reads the flow.yml of a tree, if it has one.
+func FromTree(ctx context.Context, workspace *evidence.Workspace, tree evidence.TreeID) (Config, error) {
+	content, err := workspace.ReadFile(ctx, tree, FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	} else if err != nil {
+		return Config{}, err
+	}
+	return Parse(FileName, content)
+}

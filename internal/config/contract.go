@@ -1,0 +1,4 @@
+package config
+
+// Contract names a contract that the trajectory must keep.
+type Contract struct{}

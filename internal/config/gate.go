@@ -1,0 +1,119 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// The kinds of gate.
+const (
+	KindTest  = "test"
+	KindTypes = "types"
+	KindLint  = "lint"
+	KindBuild = "build"
+	KindCheck = "check"
+)
+
+// DefaultTimeout is for a gate that sets none.
+const DefaultTimeout = 10 * time.Minute
+
+// A Gate is a command that must pass.
+type Gate struct {
+	Name string `yaml:"name" json:"name"`
+	Kind string `yaml:"kind,omitempty" json:"kind"`
+	Run  string `yaml:"run" json:"run"`
+	// Dir is relative to the root, and empty for the root itself.
+	Dir string `yaml:"dir,omitempty" json:"dir,omitempty"`
+	// Paths are globs from the root. A pass is reused while the files that they match stay the same.
+	Paths   []string      `yaml:"paths,omitempty,flow" json:"paths,omitempty"`
+	Timeout time.Duration `yaml:"timeout,omitempty" json:"timeout,omitempty"`
+	// When lists the doors at which the gate runs; empty means all.
+	When []string `yaml:"when,omitempty,flow" json:"when,omitempty"`
+	// Report is a glob, relative to Dir, for the JUnit XML or TAP files that the command writes.
+	Report string `yaml:"report,omitempty" json:"report,omitempty"`
+	// Env is set for the command, with ${VAR} expanded. A pass is reused only for the same values.
+	Env map[string]string `yaml:"env,omitempty" json:"env,omitempty"`
+	// Parallel says that the command only reads, so that it may run beside the others.
+	Parallel bool `yaml:"parallel,omitempty" json:"parallel,omitempty"`
+
+	// Source says where the gate came from, such as `package.json: scripts.test`.
+	Source string `yaml:"-" json:"source,omitempty"`
+	// Acceptance marks a task's own check, which must pass whatever the base did.
+	Acceptance bool `yaml:"-" json:"acceptance,omitempty"`
+	// Holdout marks an acceptance check that the agent is never shown.
+	Holdout bool `yaml:"-" json:"holdout,omitempty"`
+}
+
+func (g *Gate) validate() error {
+	if g.Run == "" {
+		return invalid("run", "this gate has no command; add a line such as `run: go test ./...`")
+	}
+	if err := oneOf("kind", &g.Kind, KindTest, KindTypes, KindLint, KindBuild, KindCheck); err != nil {
+		return err
+	}
+	g.Kind = cmp.Or(g.Kind, KindCheck)
+	for i := range g.When {
+		if err := oneOf("when", &g.When[i], "run", "verify", "hook"); err != nil {
+			return err
+		}
+	}
+	if g.Dir = path.Clean(strings.ReplaceAll(g.Dir, `\`, "/")); !filepath.IsLocal(g.Dir) {
+		return invalid("dir", "dir %q is outside the repository; give a path from its root", g.Dir)
+	} else if g.Dir == "." {
+		g.Dir = ""
+	}
+	if g.Report != "" && (!filepath.IsLocal(path.Join(g.Dir, g.Report)) || path.IsAbs(g.Report) || !doublestar.ValidatePattern(g.Report)) {
+		return invalid("report", "report must be a path or glob inside the repository, relative to the gate's folder")
+	}
+	return validGlobs("paths", g.Paths)
+}
+
+// nameGates gives unnamed gates a name, and refuses two of one name.
+func nameGates(key string, gates []Gate) error {
+	for i := range gates {
+		taken := func(name string) bool {
+			return slices.ContainsFunc(gates, func(g Gate) bool { return g.Name == name })
+		}
+		if name := gates[i].Name; name != "" && slices.ContainsFunc(gates[:i], func(g Gate) bool { return g.Name == name }) {
+			return invalidItem(key, i, "two gates are named %q; rename one", name)
+		} else if name == "" {
+			name = gates[i].Kind
+			for n := 2; taken(name); n++ {
+				name = fmt.Sprintf("%s-%d", gates[i].Kind, n)
+			}
+			gates[i].Name = name
+		}
+	}
+	return nil
+}
+
+func validGlobs(key string, globs []string) error {
+	for i, glob := range globs {
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return invalidItem(key, i, "%q is not a valid glob; close its brackets, as in \"src/**/*.{js,ts}\"", glob)
+		}
+	}
+	return nil
+}
+
+// Match reports whether a path from the root is matched by one of the globs, or lies in a folder that is.
+// As in .gitignore, a glob without a slash matches at any depth.
+func Match(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.TrimSuffix(glob, "/")
+		if glob == "." {
+			return true
+		} else if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+	})
+}

@@ -1,0 +1,4 @@
+package config
+
+// Models says which models to use.
+type Models struct{}

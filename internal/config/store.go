@@ -1,0 +1,4 @@
+package config
+
+// Store limits what the store keeps.
+type Store struct{}

@@ -1,0 +1,4 @@
+package config
+
+// Team holds the roles, stages, rules and tools of a run.
+type Team struct{}
