@@ -6,12 +6,12 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/lazy"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -65,7 +65,7 @@ type decoder struct {
 
 const maxNodes = 200_000
 
-var syntaxError = regexp.MustCompile(`line (\d+): (.*)`)
+var syntaxError = lazy.Regexp(`line (\d+): (.*)`)
 
 func decode(file, text string, offset int, target validator) error {
 	d := &decoder{file: file, offset: offset}
@@ -94,7 +94,7 @@ func decode(file, text string, offset int, target validator) error {
 
 func (d *decoder) syntax(text string, err error) error {
 	line, problem := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := syntaxError.FindStringSubmatch(problem); match != nil {
+	if match := syntaxError().FindStringSubmatch(problem); match != nil {
 		line, _ = strconv.Atoi(match[1])
 		problem = match[2]
 	}

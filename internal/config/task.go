@@ -3,10 +3,10 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -72,8 +72,8 @@ func LoadTask(path string) (Task, error) {
 
 var (
 	// A rule that is followed by prose is Markdown, so front matter must begin with a key or a comment.
-	frontMatterStart = regexp.MustCompile(`^\s*---[ \t]*\n(?:\s*#.*\n)*\s*(?:["']?[\w-]+["']?[ \t]*:|\{|---)`)
-	frontMatterEnd   = regexp.MustCompile(`(?m)^(?:---|\.\.\.)[ \t]*$`)
+	frontMatterStart = lazy.Regexp(`^\s*---[ \t]*\n(?:\s*#.*\n)*\s*(?:["']?[\w-]+["']?[ \t]*:|\{|---)`)
+	frontMatterEnd   = lazy.Regexp(`(?m)^(?:---|\.\.\.)[ \t]*$`)
 )
 
 // ParseTask reads the text of a task. The name is for messages.
@@ -86,11 +86,11 @@ func ParseTask(name, text string) (Task, error) {
 		return Task{}, err
 	}
 	task := Task{Text: text, Body: text}
-	if frontMatterStart.MatchString(text) {
+	if frontMatterStart().MatchString(text) {
 		opening := strings.Index(text, "---")
 		start := opening + strings.IndexByte(text[opening:], '\n') + 1
 		offset := strings.Count(text[:start], "\n")
-		end := frontMatterEnd.FindStringIndex(text[start:])
+		end := frontMatterEnd().FindStringIndex(text[start:])
 		if end == nil {
 			return Task{}, &Error{name, offset, "the front matter that starts here never ends; close it with a line of ---"}
 		}

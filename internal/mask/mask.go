@@ -9,7 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/flow/flow/internal/lazy"
 )
 
 const (
@@ -81,11 +82,7 @@ type shape struct {
 }
 
 func key(start, rest string) shape {
-	return shape{start: []byte(start), rest: lazy("^(" + regexp.QuoteMeta(start) + rest + ")")}
-}
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return shape{start: []byte(start), rest: lazy.Regexp("^(" + regexp.QuoteMeta(start) + rest + ")")}
 }
 
 var shapes = []shape{
@@ -103,9 +100,9 @@ var shapes = []shape{
 	key("hf_", `[A-Za-z0-9]{30,}`),
 	key("pypi-AgE", `[\w-]{30,}`),
 	key("eyJ", `[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`),
-	{start: []byte("Bearer "), rest: lazy(`^Bearer ([\w.~+/=-]{20,})`)},
-	{start: []byte("://"), rest: lazy(`^://[^\s:/@"']*:([^\s/"'$][^\s/"']*)@`), inWord: true},
-	{start: []byte(keyBlockStart), rest: lazy(`^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?:[A-Za-z0-9+/=\s]|\\n)*[A-Za-z0-9+/=])`), inWord: true},
+	{start: []byte("Bearer "), rest: lazy.Regexp(`^Bearer ([\w.~+/=-]{20,})`)},
+	{start: []byte("://"), rest: lazy.Regexp(`^://[^\s:/@"']*:([^\s/"'$][^\s/"']*)@`), inWord: true},
+	{start: []byte(keyBlockStart), rest: lazy.Regexp(`^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?:[A-Za-z0-9+/=\s]|\\n)*[A-Za-z0-9+/=])`), inWord: true},
 }
 
 const keyBlockStart = "-----BEGIN "

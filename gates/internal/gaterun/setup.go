@@ -8,10 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
 )
 
 // toolVariables change what a runner does without appearing in its command.
@@ -23,8 +23,8 @@ var toolVariables = strings.Fields(`GOFLAGS GOOS GOARCH GOEXPERIMENT GOTOOLCHAIN
 var toolchains = strings.Fields("go node python3 python rustc java cc")
 
 var (
-	commandWord = regexp.MustCompile(`[\w./+-]+`)
-	variable    = regexp.MustCompile(`\$\{?(\w+)`)
+	commandWord = lazy.Regexp(`[\w./+-]+`)
+	variable    = lazy.Regexp(`\$\{?(\w+)`)
 )
 
 // setup fingerprints what a gate depends on outside the tree: programs, installed packages and variables.
@@ -37,10 +37,10 @@ func (r *Runner) setup(ctx context.Context, gate config.Gate) string {
 	for _, name := range toolVariables {
 		fmt.Fprintln(sum, os.Getenv(name))
 	}
-	for _, match := range variable.FindAllStringSubmatch(gate.Run, -1) {
+	for _, match := range variable().FindAllStringSubmatch(gate.Run, -1) {
 		fmt.Fprintln(sum, os.Getenv(match[1]))
 	}
-	for _, word := range append(commandWord.FindAllString(gate.Run, 200), toolchains...) {
+	for _, word := range append(commandWord().FindAllString(gate.Run, 200), toolchains...) {
 		if program := outsideProgram(word, dir); program != "" {
 			stamp(sum, program)
 		}
