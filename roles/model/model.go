@@ -24,6 +24,8 @@ type Request struct {
 	MaxTokens int
 	// OnText and OnThinking, if set, get the reply's pieces as they arrive.
 	OnText, OnThinking func(piece string)
+	// OnRetry, if set, is told why the call starts over. The pieces so far are then void.
+	OnRetry func(reason string)
 }
 
 // A Role says who wrote a message.

@@ -1,0 +1,144 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+// A chatTurn is an assistant's message with the fields that go-openai drops and services want back.
+type chatTurn struct {
+	Role             string            `json:"role"`
+	Content          *string           `json:"content"`
+	Calls            []chatCall        `json:"tool_calls,omitempty"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+}
+
+type chatCall struct {
+	openai.ToolCall
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// foreignSignature is what Gemini accepts on a call that another model made.
+const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+func (s *service) openAI(fields map[string]any) *openai.Client {
+	config := openai.DefaultConfig(s.APIKey)
+	config.BaseURL, config.HTTPClient = s.BaseURL, s.through(fields)
+	return openai.NewClientWithConfig(config)
+}
+
+// chat calls the Chat Completions API.
+func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
+	typed := openai.ChatCompletionRequest{Model: s.Model, ReasoningEffort: s.Effort, StreamOptions: &openai.StreamOptions{IncludeUsage: true}}
+	for _, tool := range request.Tools {
+		typed.Tools = append(typed.Tools, openai.Tool{
+			Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.schema()},
+		})
+	}
+	if s.completionTokens() {
+		typed.MaxCompletionTokens = request.MaxTokens
+	} else {
+		typed.MaxTokens = request.MaxTokens
+	}
+	fields := map[string]any{"messages": s.chatMessages(request)}
+	if s.Temperature != nil {
+		fields["temperature"] = *s.Temperature
+	}
+	if s.provider == "openrouter" && strings.HasPrefix(s.Model, "anthropic/") {
+		fields["cache_control"] = ephemeral{"ephemeral"}
+	}
+	if !s.official {
+		// go-openai's rules go by the name alone, and behind another address a name may mean anything.
+		typed.Model, fields["model"] = "", s.Model
+	}
+	stream, err := s.openAI(fields).CreateChatCompletionStream(ctx, typed)
+	if errors.Is(err, openai.ErrReasoningToolsRequireResponses) {
+		return Reply{}, fmt.Errorf("%w; set `api: responses`", err)
+	} else if err != nil {
+		return Reply{}, err
+	}
+	defer stream.Close()
+	answer := chatAnswer{request: request}
+	if err := each(stream.RecvRaw, answer.add); err != nil {
+		return Reply{Usage: answer.usage}, err
+	}
+	return answer.reply()
+}
+
+// completionTokens reports whether the limit goes in max_completion_tokens.
+// OpenAI's reasoning models refuse the older key, and Ollama ignores the newer.
+func (s *service) completionTokens() bool {
+	return s.official || s.provider == "azure" || s.provider == "openai" && reasoningName().MatchString(s.Model)
+}
+
+func (s *service) chatMessages(request Request) []any {
+	var messages []any
+	if request.System != "" {
+		messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: request.System})
+	}
+	// A tool's result cannot hold a picture, so pictures follow the results as the user's.
+	var pictures []Image
+	for i, message := range request.Messages {
+		switch message.Role {
+		case Assistant:
+			if s.owns(message) {
+				messages = append(messages, message.Raw)
+			} else {
+				messages = append(messages, s.foreignTurn(message))
+			}
+		case ToolResult:
+			messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: message.CallID, Content: message.content()})
+			pictures = append(pictures, message.Images...)
+			if last := i+1 == len(request.Messages) || request.Messages[i+1].Role != ToolResult; last && len(pictures) > 0 {
+				messages, pictures = append(messages, chatUser(Message{Text: "The images from those results:", Images: pictures})), nil
+			}
+		default:
+			messages = append(messages, chatUser(message))
+		}
+	}
+	return messages
+}
+
+func chatUser(message Message) openai.ChatCompletionMessage {
+	if len(message.Images) == 0 {
+		return openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: message.content()}
+	}
+	parts := []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: message.content()}}
+	for _, image := range message.Images {
+		parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: image.dataURL()}})
+	}
+	return openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, MultiContent: parts}
+}
+
+func plainTurn(message Message) chatTurn {
+	turn := chatTurn{Role: openai.ChatMessageRoleAssistant}
+	if strings.TrimSpace(message.Text) != "" || len(message.Calls) == 0 {
+		turn.Content = new(message.content())
+	}
+	for _, call := range message.Calls {
+		turn.Calls = append(turn.Calls, chatCall{ToolCall: openai.ToolCall{
+			ID: call.ID, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: cmp.Or(call.Name, "unnamed"), Arguments: call.arguments()},
+		}})
+	}
+	return turn
+}
+
+// foreignTurn rebuilds a turn, with stand-ins for what this model demands of its own turns.
+func (s *service) foreignTurn(message Message) chatTurn {
+	turn, name := plainTurn(message), strings.ToLower(s.Model)
+	if len(turn.Calls) > 0 && (s.provider == "gemini" || s.provider == "openai" && strings.Contains(name, "gemini")) {
+		turn.Calls[0].ExtraContent = json.RawMessage(foreignSignature)
+	}
+	if s.provider == "deepseek" || strings.Contains(name, "deepseek") || strings.Contains(name, "kimi") {
+		turn.ReasoningContent = new("")
+	}
+	return turn
+}

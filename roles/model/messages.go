@@ -1,0 +1,5 @@
+package model
+
+type ephemeral struct {
+	Type string `json:"type"`
+}
