@@ -2,21 +2,171 @@ package gates
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
 )
 
-// Baseline notes, before the work begins, what later judgements against the same base compare with.
-func Baseline(ctx context.Context, workspace *evidence.Workspace, request Request) error {
-	_, err := newJudgement(ctx, workspace, request)
-	return err
+func (j *judgement) checkState(ctx context.Context) ([]evidence.StateResult, error) {
+	checks := slices.Concat(j.config.State, j.task.State)
+	if !j.runner.Deadline.IsZero() {
+		// The gates may have used up the budget, and a query seldom needs more than a moment.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, max(time.Until(j.runner.Deadline), time.Second), errors.New("the time allowed ran out"))
+		defer cancel()
+	}
+	results := make([]evidence.StateResult, len(checks))
+	for first, check := range checks {
+		if results[first].Outcome != "" {
+			continue
+		}
+		// The checks of one database share a connection and a snapshot.
+		var places []int
+		for i, other := range checks {
+			if other.DB == check.DB && other.Timeout == check.Timeout {
+				places = append(places, i)
+			}
+		}
+		j.checkDatabase(ctx, checks, places, results)
+	}
+	for i := range results {
+		results[i].Holdout = checks[i].Holdout
+	}
+	return results, nil
 }
 
-func (j *judgement) checkState(context.Context) ([]evidence.StateResult, error) {
-	var checked []evidence.StateResult
-	for _, check := range slices.Concat(j.config.State, j.task.State) {
-		checked = append(checked, evidence.StateResult{Name: check.Name, Kind: "sql", Outcome: evidence.CouldNotRun, Problem: "no SQL engine"})
+func (j *judgement) checkDatabase(ctx context.Context, checks []config.StateCheck, places []int, results []evidence.StateResult) {
+	db, openErr := openDatabase(ctx, j.workspace.Root, checks[places[0]])
+	if openErr == nil {
+		defer db.Close()
 	}
-	return checked, nil
+	var inline []state.Check
+	var inlinePlaces []int
+	for _, i := range places {
+		check, err := inlineCheck(checks[i]), openErr
+		if err == nil && check.ChangedBy != "" {
+			check.Start, err = j.startingValue(ctx, checks[i])
+		}
+		if err != nil {
+			results[i] = couldNotCheck(checks[i], err)
+		} else {
+			inline, inlinePlaces = append(inline, check), append(inlinePlaces, i)
+		}
+	}
+	if len(inline) > 0 {
+		for n, result := range db.Check(ctx, inline...) {
+			results[inlinePlaces[n]] = result
+		}
+	}
+}
+
+func couldNotCheck(check config.StateCheck, err error) evidence.StateResult {
+	return evidence.StateResult{Name: check.Name, Kind: "sql", Query: check.Query, Outcome: evidence.CouldNotRun, Problem: err.Error()}
+}
+
+func inlineCheck(check config.StateCheck) state.Check {
+	return state.Check{Name: check.Name, Query: check.Query, Table: check.Table, Where: json.RawMessage(check.Where),
+		Expect: json.RawMessage(check.Expect), Exists: check.Exists, Count: check.Count, ChangedBy: json.Number(check.ChangedBy)}
+}
+
+var variable = lazy.Regexp(`\$\{(\w+)(:-[^}]*)?\}`)
+
+// locate expands ${VAR} and ${VAR:-default}, and finds a relative path from the repository's root.
+func locate(root, location string) (_ string, err error) {
+	location = variable().ReplaceAllStringFunc(location, func(reference string) string {
+		match := variable().FindStringSubmatch(reference)
+		if value := os.Getenv(match[1]); value != "" {
+			return value
+		} else if match[2] == "" {
+			err = fmt.Errorf("the variable %s is not set; set it where flow runs", match[1])
+		}
+		return strings.TrimPrefix(match[2], ":-")
+	})
+	// These are how SQLAlchemy and Prisma spell a SQLite file in DATABASE_URL.
+	for _, prefix := range []string{"sqlite:///", "sqlite://", "sqlite:", "file://", "file:"} {
+		if path, found := strings.CutPrefix(location, prefix); found {
+			location, _, _ = strings.Cut(path, "?")
+			break
+		}
+	}
+	if !strings.Contains(location, "://") && !filepath.IsAbs(location) {
+		location = filepath.Join(root, location)
+	}
+	return location, err
+}
+
+func openDatabase(ctx context.Context, root string, check config.StateCheck) (*state.DB, error) {
+	location, err := locate(root, check.DB)
+	if err != nil {
+		return nil, err
+	}
+	return state.Open(ctx, location, check.Timeout)
+}
+
+const baselineScope = "state-baseline"
+
+// A baseline is a check's measure from before the work, or why there is none.
+type baseline struct {
+	Value   json.Number `json:"value,omitempty"`
+	Problem string      `json:"problem,omitempty"`
+}
+
+// Baseline notes, before the work begins, what later judgements against the same base compare with.
+// A database that cannot be read is not an error here: its checks will say so.
+func Baseline(ctx context.Context, workspace *evidence.Workspace, request Request) error {
+	j, err := newJudgement(ctx, workspace, request)
+	if err != nil {
+		return err
+	}
+	for _, check := range slices.Concat(j.config.State, j.task.State) {
+		if check.ChangedBy == nil {
+			continue
+		}
+		var start baseline
+		if start.Value, err = measure(ctx, workspace.Root, check); err != nil {
+			start.Problem = err.Error()
+		}
+		if err := workspace.Store.Remember(ctx, baselineScope, j.baselineKey(check), start); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func measure(ctx context.Context, root string, check config.StateCheck) (json.Number, error) {
+	db, err := openDatabase(ctx, root, check)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	return db.Measure(ctx, inlineCheck(check))
+}
+
+func (j *judgement) baselineKey(check config.StateCheck) string {
+	location, _ := locate(j.workspace.Root, check.DB)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{
+		j.workspace.Root, string(j.base.ID), location, check.Query, check.Table, string(check.Where)})))
+}
+
+func (j *judgement) startingValue(ctx context.Context, check config.StateCheck) (json.Number, error) {
+	var start baseline
+	if found, err := j.workspace.Store.Recall(ctx, baselineScope, j.baselineKey(check), &start); err != nil {
+		return "", err
+	} else if !found {
+		return "", errors.New("no starting value was taken for this base; `flow run` and the prompt hook take one, as does `flow state baseline` before the work")
+	} else if start.Problem != "" {
+		return "", fmt.Errorf("no starting value could be taken: %s", start.Problem)
+	}
+	return start.Value, nil
 }

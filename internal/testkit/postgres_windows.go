@@ -1,0 +1,7 @@
+package testkit
+
+import "syscall"
+
+func serverUser() *syscall.SysProcAttr { return nil }
+
+func giveToServer(string) error { return nil }
