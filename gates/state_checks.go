@@ -170,3 +170,27 @@ func (j *judgement) startingValue(ctx context.Context, check config.StateCheck) 
 	}
 	return start.Value, nil
 }
+
+// ReachDatabases tries the database of each state check that would judge the request. A result is
+// named by the check that first uses the database, and is Passed, or CouldNotRun with the cause.
+func ReachDatabases(ctx context.Context, workspace *evidence.Workspace, request Request) ([]evidence.StateResult, error) {
+	j, err := newJudgement(ctx, workspace, request)
+	if err != nil {
+		return nil, err
+	}
+	var results []evidence.StateResult
+	tried := map[string]bool{}
+	for _, check := range slices.Concat(j.config.State, j.task.State) {
+		if tried[check.DB] {
+			continue
+		}
+		tried[check.DB] = true
+		if db, err := openDatabase(ctx, workspace.Root, check); err != nil {
+			results = append(results, couldNotCheck(check, err))
+		} else {
+			db.Close()
+			results = append(results, evidence.StateResult{Name: check.Name, Kind: "sql", Outcome: evidence.Passed})
+		}
+	}
+	return results, nil
+}
