@@ -1,0 +1,187 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/hooks/internal/conversation"
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/hooks/internal/install"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plain"
+)
+
+// A Health says how a check of the set-up ended.
+type Health string
+
+// Only Broken means that flow cannot do its job.
+const (
+	Healthy Health = "ok"
+	Warning Health = "warning"
+	Broken  Health = "failed"
+)
+
+// A Check is one line of `flow doctor`.
+type Check struct {
+	Name   string `json:"name"`
+	Status Health `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func check(name string, status Health, format string, args ...any) Check {
+	return Check{name, status, plain.Line(mask.Default().String(fmt.Sprintf(format, args...)), 600)}
+}
+
+// Doctor tests the configuration, each installed hook, each gate's programs and the databases. It runs no gate.
+func Doctor(ctx context.Context, workspace *evidence.Workspace) []Check {
+	policy, err := workingPolicy(workspace)
+	checks := checkHooks(ctx, workspace.Root, policy)
+	if err != nil {
+		return append(checks, check(config.FileName, Broken, "%v", err))
+	}
+	plan, err := gates.List(ctx, workspace, gates.Request{})
+	if err != nil {
+		return append(checks, check("gates", Broken, "%v", err))
+	} else if len(plan.Gates)+len(policy.State)+len(policy.Contracts) == 0 {
+		checks = append(checks, check("gates", Broken, "none were found, so nothing can be verified; declare them under `gates:` in flow.yml"))
+	}
+	for _, gate := range plan.Gates {
+		checks = append(checks, checkTools(workspace.Root, gate))
+	}
+	databases, err := gates.ReachDatabases(ctx, workspace, gates.Request{})
+	if err != nil {
+		return append(checks, check("databases", Broken, "%v", err))
+	}
+	for _, database := range databases {
+		if name := "database of " + database.Name; database.Outcome == evidence.Passed {
+			checks = append(checks, check(name, Healthy, "reached"))
+		} else {
+			checks = append(checks, check(name, Broken, "%s", database.Problem))
+		}
+	}
+	return checks
+}
+
+func checkHooks(ctx context.Context, root string, policy config.Config) (checks []Check) {
+	for _, h := range host.All() {
+		found, err := install.Find(root, h)
+		if err != nil && (len(found) == 0 || strings.HasPrefix(err.Error(), root)) {
+			checks = append(checks, check("hook "+h.Name, Broken, "%v", err))
+		} else if len(found) > 0 {
+			checks = append(checks, checkHook(ctx, root, h, found, policy))
+		}
+	}
+	edits, _ := install.GitHooks(ctx, root, nil)
+	for _, edit := range edits {
+		if edit.Action() != "keep" {
+			checks = append(checks, checkGitHook(ctx, root, edit))
+		}
+	}
+	if len(checks) == 0 {
+		checks = append(checks, check("hook", Broken, "none is installed, so no agent's stop is judged; run `flow init`"))
+	}
+	return checks
+}
+
+func checkHook(ctx context.Context, root string, h *host.Host, found []install.Hook, policy config.Config) Check {
+	name, mend := "hook "+h.Name, "run `flow init --host "+h.Name+"`"
+	has := func(kind host.Kind) bool {
+		return slices.ContainsFunc(found, func(hook install.Hook) bool { return hook.Kind == kind })
+	}
+	if found[0].Disabled {
+		return check(name, Broken, "%s's settings turn all hooks off; remove that setting", h.Title)
+	} else if !has(host.Stop) {
+		return check(name, Broken, "there is no entry for %s; %s", h.Events[host.Stop], mend)
+	}
+	var file string
+	for _, hook := range found {
+		if hook.Kind != host.Stop {
+			continue
+		}
+		file = shownPath(root, hook.File)
+		nonce := rand.Text()
+		out, err := probe(ctx, root, hook.Line, h.SampleStop(probeSession+nonce, root))
+		if err == nil && !bytes.Equal(out, h.Encode(host.Stop, probeAnswer(nonce))) {
+			err = fmt.Errorf("it printed %q, which would not block", plain.Head(string(out), 200))
+		}
+		if err != nil {
+			return check(name, Broken, "the command in %s does not work (%v); %s", file, err, mend)
+		}
+	}
+	switch timeout := install.Timeout(root, h, h, host.Stop); {
+	case !has(host.Prompt):
+		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s", h.Events[host.Prompt], mend)
+	case conversation.NeedsToolEvents(policy) && !has(host.PostTool):
+		return check(name, Warning, "live, but the state registry needs the agent's tool calls; %s", mend)
+	case timeout < policy.Hook.TimeAllowed():
+		return check(name, Warning, "live, but its timeout of %s is below hook.budget; %s", plain.Duration(timeout), mend)
+	case h == host.Codex && !codexHasApproved(found[0].File):
+		return check(name, Warning, "the command works, but Codex has no approval of it on record and would skip it; start `codex` here and approve the hooks")
+	}
+	return check(name, Healthy, "live: a test stop through %s was answered", file)
+}
+
+func codexHasApproved(file string) bool {
+	home, _ := os.UserHomeDir()
+	settings, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"))
+	return bytes.Contains(settings, []byte(file+":stop:"))
+}
+
+func checkGitHook(ctx context.Context, root string, installed install.Edit) Check {
+	name := "hook git " + filepath.Base(installed.Path)
+	if info, err := os.Stat(installed.Path); err != nil || info.Mode()&0o100 == 0 && filepath.Separator == '/' {
+		return check(name, Broken, "%s is not executable, so git skips it; run `chmod +x` on it", shownPath(root, installed.Path))
+	}
+	// The script itself would run the gates, and whatever else is in it.
+	if _, err := probe(ctx, root, install.GitInvocation(installed.Before)+" hook git --help", nil); err != nil {
+		return check(name, Broken, "its command does not work (%v); run `flow init --host git`", err)
+	}
+	return check(name, Healthy, "installed in %s", shownPath(root, installed.Path))
+}
+
+// probeSession marks a test stop, which runs no gate and leaves no state. Its answer is a block, so it can never pass for a verdict.
+const probeSession = "flow-doctor-"
+
+func probeAnswer(nonce string) host.Answer {
+	return host.Answer{Block: "flow doctor's test stop " + nonce}
+}
+
+func answerProbe(ctx context.Context, workspace *evidence.Workspace, nonce string) (host.Answer, error) {
+	_, err := workspace.Snapshot(ctx)
+	return probeAnswer(nonce), err
+}
+
+// probe runs a hook's command line as a desktop app would: through a shell, with a short PATH.
+func probe(ctx context.Context, root, line string, payload []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-c", line)
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = root, bytes.NewReader(payload), time.Second
+	cmd.Env = append(os.Environ(), "FLOW_RUN_ID=", "CLAUDE_PROJECT_DIR="+root)
+	if git, err := exec.LookPath("git"); err == nil && filepath.Separator == '/' {
+		short := "/usr/bin:/bin"
+		if !slices.ContainsFunc([]string{"/usr/bin/git", "/bin/git"}, isProgram) {
+			short += ":" + filepath.Dir(git)
+		}
+		cmd.Env = append(cmd.Env, "PATH="+short)
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("with a desktop app's short PATH: %s", cmp.Or(plain.Line(stderr.String(), 200), err.Error()))
+	}
+	return out, err
+}

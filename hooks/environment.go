@@ -1,0 +1,66 @@
+package hooks
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+)
+
+// setupScope holds what `flow init` noted about a work tree.
+const setupScope = "hook-setup"
+
+func pathKey(workspace *evidence.Workspace) string { return "PATH " + workspace.Root }
+
+// restorePath gives the gates the programs that were in reach at `flow init`, which a desktop app's PATH lacks.
+func restorePath(ctx context.Context, workspace *evidence.Workspace) {
+	var atInit []string
+	if found, _ := workspace.Store.Recall(ctx, setupScope, pathKey(workspace), &atInit); found {
+		_ = os.Setenv("PATH", strings.Join(mergePaths(filepath.SplitList(os.Getenv("PATH")), atInit), string(os.PathListSeparator)))
+	}
+}
+
+// mergePaths keeps the order of a PATH that a shell has set up. One with only the system's folders
+// takes the order at init, so that a version manager's programs still come first.
+func mergePaths(now, atInit []string) []string {
+	self, _ := os.Executable()
+	system := []string{filepath.Dir(self), "/usr/local/bin", "/usr/local/sbin", "/usr/bin", "/usr/sbin", "/bin", "/sbin"}
+	if !slices.ContainsFunc(now, func(dir string) bool { return !slices.Contains(system, dir) }) {
+		now, atInit = atInit, now
+	}
+	for _, dir := range atInit {
+		if filepath.IsAbs(dir) && !slices.Contains(now, dir) {
+			now = append(now, dir)
+		}
+	}
+	return now
+}
+
+const mcpVariable = "FLOW_MCP"
+
+// agentVariable names a variable by which a host marks the commands that its agent runs, if one is set.
+func agentVariable() string {
+	for _, name := range []string{
+		"FLOW_RUN_ID", mcpVariable, "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+		"GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE",
+	} {
+		if os.Getenv(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// existingParent is dir or, if the agent has removed the folder that it was in, what is left above it.
+func existingParent(dir string) string {
+	for filepath.Dir(dir) != dir {
+		if _, err := os.Stat(dir); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}

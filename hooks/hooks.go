@@ -1,0 +1,139 @@
+// Package hooks puts the judge into agent hosts: it answers their hook events, installs and tests
+// those hooks, judges commits and pushes for git, and serves flow's tools over MCP.
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/hooks/internal/conversation"
+	"github.com/flow/flow/hooks/internal/guard"
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/hooks/internal/install"
+	"github.com/flow/flow/internal/mask"
+)
+
+// A Call is one run of a host's hook.
+type Call struct {
+	// Host names the host whose settings call the hook. Event is needed only where the payload names none.
+	Host, Event string
+	// Stdin has the payload. Stdout gets the host's protocol and nothing else.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Answer handles one event. A fault of flow's own lets the agent go on and tells the person;
+// the only errors are an unknown host and an answer that cannot be written.
+func Answer(ctx context.Context, call Call) error {
+	arrived := time.Now()
+	route, err := host.Named(call.Host)
+	if err != nil {
+		return err
+	}
+	payload, readErr := io.ReadAll(io.LimitReader(call.Stdin, host.MaxPayload+1))
+	event, err := host.Parse(route, call.Event, payload)
+	var answer host.Answer
+	switch err = errors.Join(readErr, err); {
+	case os.Getenv("FLOW_RUN_ID") != "":
+		// `flow run` is driving this agent, and judges its work itself.
+		err = nil
+	case err == nil && event.Kind != host.Ignored:
+		answer, err = answerInTime(ctx, event, arrived)
+	}
+	if err != nil {
+		// Some hosts give the model what a prompt hook prints. The stop will meet the same fault and say so.
+		if answer = (host.Answer{}); event.Kind == host.Stop {
+			answer = conversation.Fault(err)
+		} else if !errors.Is(err, evidence.ErrNotRepository) {
+			fmt.Fprintln(call.Stderr, mask.Default().String(conversation.Fault(err).Notice))
+		}
+	}
+	if answer.Notice = mask.Default().String(answer.Notice); event.Caller == host.Cursor && answer.Notice != "" {
+		// Its protocol has no place for a notice, but it keeps stderr in its hooks log.
+		fmt.Fprintln(call.Stderr, answer.Notice)
+	}
+	_, err = call.Stdout.Write(event.Caller.Encode(event.Kind, answer))
+	return err
+}
+
+// answerInTime answers before the host's timeout, which would let the stop through in silence.
+func answerInTime(ctx context.Context, event host.Event, arrived time.Time) (host.Answer, error) {
+	workspace, err := openWorkspace(ctx, event.Dirs)
+	if err != nil {
+		return host.Answer{}, err
+	}
+	defer workspace.Close()
+	timeout := install.Timeout(workspace.Root, event.Route, event.Caller, event.Kind)
+	// The gates end first, then whatever else is running, and last flow stops waiting for it.
+	margin := min(timeout/3, 15*time.Second)
+	limit := arrived.Add(timeout)
+	ctx, cancel := context.WithDeadline(ctx, limit.Add(-margin/2))
+	defer cancel()
+
+	type outcome struct {
+		answer host.Answer
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				done <- outcome{err: fmt.Errorf("internal error, please report it: %v %s", fault, debug.Stack())}
+			}
+		}()
+		answer, err := dispatch(ctx, workspace, event, arrived, limit.Add(-margin))
+		done <- outcome{answer, err}
+	}()
+	select {
+	case o := <-done:
+		return o.answer, o.err
+	case <-time.After(time.Until(limit.Add(-margin / 4))):
+		return host.Answer{}, context.DeadlineExceeded
+	}
+}
+
+// openWorkspace goes by the payload, since a host's variables may name another work tree.
+func openWorkspace(ctx context.Context, dirs []string) (workspace *evidence.Workspace, err error) {
+	if len(dirs) == 0 {
+		dirs = []string{"."}
+	}
+	for _, dir := range dirs {
+		if workspace, err = evidence.Open(ctx, existingParent(dir)); err == nil {
+			break
+		}
+	}
+	return workspace, err
+}
+
+func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time) (host.Answer, error) {
+	if nonce, ok := strings.CutPrefix(event.Session, probeSession); ok {
+		return answerProbe(ctx, workspace, nonce)
+	}
+	talk, err := conversation.Open(ctx, workspace, event, arrived)
+	if err != nil {
+		return host.Answer{}, err
+	}
+	defer talk.Close()
+	switch event.Kind {
+	case host.Prompt:
+		return host.Answer{}, talk.Prompt(ctx)
+	case host.Reply:
+		return host.Answer{}, talk.Reply(ctx)
+	case host.PostTool:
+		return host.Answer{}, talk.ToolUsed(ctx)
+	case host.SubtaskStop:
+		return talk.SubtaskStop(ctx)
+	case host.PreTool:
+		return host.Answer{Block: guard.Refusal(workspace.Root, talk.Protected(ctx), event)}, nil
+	default:
+		restorePath(ctx, workspace)
+		return talk.Stop(ctx, deadline)
+	}
+}

@@ -1,0 +1,195 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/prose"
+)
+
+// CodeReleased marks a turn that was let go at the limit of blocks.
+const CodeReleased = "RELEASED"
+
+// A judgement is one stop that needs the judge. It is recorded as one run.
+type judgement struct {
+	*Conversation
+	base, tree evidence.TreeID
+	message    string
+	stance     prose.Stance
+	deadline   time.Time
+
+	policy config.Config
+	did    []evidence.Event
+	log    *evidence.Log
+}
+
+func (j *judgement) run(ctx context.Context) (answer host.Answer, err error) {
+	j.Reusable = nil
+	accepted := j.dropAccepted(ctx)
+	turnBase := j.base
+	if j.prompted() {
+		if j.base, err = j.judgingBase(ctx, j.tree); err != nil {
+			return answer, err
+		}
+	}
+	if j.policy, err = config.FromTree(ctx, j.workspace, j.base); err != nil {
+		return answer, err
+	}
+	if j.did, err = j.trajectory(ctx, j.policy); err != nil {
+		return answer, err
+	}
+	if budgeted := j.arrived.Add(j.policy.Hook.TimeAllowed()); budgeted.Before(j.deadline) {
+		j.deadline = budgeted
+	}
+	j.log, err = j.workspace.Store.Begin(ctx, evidence.Start{
+		Kind: string(gates.DoorHook), Title: plain.Line(cmp.Or(j.latestPrompt(), j.message), 100), Task: j.task(), Policy: j.policy.Text,
+		Message: j.message, Base: j.base, Commit: j.workspace.Head(ctx), Agent: j.event.Caller.Name, Dir: j.workspace.Root,
+	}, nil)
+	if err != nil {
+		return answer, err
+	}
+	result, answer, err := j.decide(ctx, accepted)
+	if err != nil {
+		return answer, errors.Join(err, j.log.End(ctx, nil, err))
+	}
+	if err := j.log.End(ctx, &result, nil); err != nil {
+		return answer, err
+	}
+	j.Reusable = j.reuseOf(ctx, turnBase, result, answer)
+	return answer, nil
+}
+
+func (j *judgement) latestPrompt() string {
+	if len(j.Prompts) == 0 {
+		return ""
+	}
+	return j.Prompts[len(j.Prompts)-1]
+}
+
+func (j *judgement) request(base evidence.TreeID, message string) gates.Request {
+	return gates.Request{
+		Base: string(base), Task: j.task(), Message: message, Door: gates.DoorHook, UnknownAuthor: !j.prompted(),
+		Budget: max(time.Until(j.deadline), time.Millisecond), Log: j.log, Agent: j.event.Caller.Name, Trajectory: j.did,
+	}
+}
+
+func (j *judgement) decide(ctx context.Context, accepted []evidence.Finding) (result evidence.Result, answer host.Answer, err error) {
+	if result, err = j.judgeTurn(ctx); err != nil {
+		return result, answer, err
+	}
+	if j.prompted() {
+		j.Left = debtOf(result, j.openFindings())
+	}
+	mustFix := j.mustFix(result)
+	if mustFix && !j.Released && j.Blocks < j.policy.Hook.BlocksAllowed() {
+		j.Blocks++
+		return result, host.Answer{Block: reason(result)}, j.note(ctx, "blocked the stop (%d of %d)", j.Blocks, j.policy.Hook.BlocksAllowed())
+	}
+	if mustFix {
+		return j.release(ctx, result)
+	}
+	if result, err = j.addOpenFindings(ctx, result); err != nil {
+		return result, answer, err
+	}
+	return result, j.tell(result, accepted), nil
+}
+
+// judgeTurn judges from the turn's base. A report may also speak of earlier turns, whose work that base holds already.
+func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
+	request := j.request(j.base, j.message)
+	result, err := gates.Judge(ctx, j.workspace, request)
+	if err != nil || !j.prompted() || j.Origin == j.base || !slices.ContainsFunc(result.Findings, aboutClaim) {
+		return result, err
+	}
+	var others []evidence.Finding
+	for _, finding := range result.Findings {
+		if !aboutClaim(finding) && finding.Verdict == evidence.Rejected {
+			return result, nil
+		} else if lasting(finding) {
+			others = append(others, finding)
+		}
+	}
+	whole, err := gates.Judge(ctx, j.workspace, j.request(j.Origin, j.message))
+	if err != nil || slices.ContainsFunc(whole.Findings, aboutClaim) {
+		return result, nil
+	}
+	return j.amend(ctx, whole, slices.DeleteFunc(others, func(f evidence.Finding) bool { return among(whole.Findings, f) }))
+}
+
+// mustFix reports whether the agent is to be sent back. It would take a block for the person's answer to its question.
+func (j *judgement) mustFix(result evidence.Result) bool {
+	if j.stance == prose.Question {
+		return false
+	}
+	open := j.openFindings()
+	return slices.ContainsFunc(result.Findings, func(finding evidence.Finding) bool {
+		switch {
+		case finding.Verdict != evidence.Rejected:
+			return false
+		case j.stance == prose.Admission:
+			return aboutClaim(finding)
+		case among(open, finding):
+			return isFailure(finding) && j.stance == prose.Completion
+		}
+		return true
+	})
+}
+
+// addOpenFindings lowers the verdict by what earlier turns left, which never blocks again.
+func (j *judgement) addOpenFindings(ctx context.Context, result evidence.Result) (evidence.Result, error) {
+	if len(j.Open) == 0 {
+		return result, nil
+	}
+	err := j.reviewDebts(ctx, j.tree, func(base evidence.TreeID) (evidence.Result, error) {
+		return gates.Judge(ctx, j.workspace, j.request(base, ""))
+	})
+	if err != nil {
+		return result, err
+	}
+	var carried []evidence.Finding
+	for _, finding := range j.openFindings() {
+		if !among(result.Findings, finding) {
+			finding.Verdict, finding.Message = evidence.Unverified, "still open from an earlier turn: "+finding.Message
+			carried = append(carried, finding)
+		}
+	}
+	if result.Verdict == evidence.Verified && len(carried) == 0 && len(j.Open) > 0 {
+		carried = append(carried, evidence.Finding{Code: "TIMED_OUT", Verdict: evidence.Unverified, Message: "the work of an earlier turn could not be checked in time"})
+	}
+	return j.amend(ctx, result, carried)
+}
+
+// amend adds findings to a result and logs it as the latest verdict.
+func (j *judgement) amend(ctx context.Context, result evidence.Result, findings []evidence.Finding) (evidence.Result, error) {
+	result, err := gates.Amend(ctx, j.workspace.Store, result, findings...)
+	if err != nil {
+		return result, err
+	}
+	return result, j.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Tree: result.Tree, Result: &result})
+}
+
+// release lets a turn go that the agent did not mend. It ends unverified, with the rejection before it in the log.
+func (j *judgement) release(ctx context.Context, rejected evidence.Result) (evidence.Result, host.Answer, error) {
+	j.Released = true
+	message := fmt.Sprintf("the agent was let go after %s, and its work is not verified: %s", plain.Count(j.Blocks, "block"), rejected.Summary)
+	findings := []evidence.Finding{{Code: CodeReleased, Message: message}}
+	findings = append(findings, rejected.Findings...)
+	for i := range findings {
+		findings[i].Verdict = evidence.Unverified
+	}
+	released, err := j.amend(ctx, evidence.Result{ID: rejected.ID, Base: rejected.Base, Tree: rejected.Tree, Claims: rejected.Claims, Notes: rejected.Notes}, findings)
+	return released, notice("unverified: %s (flow show %s)", plain.Line(message, 320), rejected.ID), err
+}
+
+func (j *judgement) note(ctx context.Context, format string, args ...any) error {
+	return j.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf(format, args...)})
+}

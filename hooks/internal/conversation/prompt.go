@@ -1,0 +1,109 @@
+package conversation
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plain"
+)
+
+// A longer prompt keeps its start and end. A longer task keeps its first prompt and its latest ones.
+const (
+	promptLimit = 32 << 10
+	taskLimit   = 128 << 10
+)
+
+// Prompt begins a turn: all that is on disk now is the base, and the prompt extends the task.
+func (c *Conversation) Prompt(ctx context.Context) error {
+	if c.isOwnReason() {
+		return nil
+	}
+	if c.event.Nameless() {
+		c.state = state{}
+		return c.save(ctx)
+	}
+	tree, err := c.workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	prompt := cleanPrompt(c.event.Prompt)
+	// Two hook files may bring one prompt.
+	if c.Working && c.Blocks == 0 && tree == c.Base && c.Prompts[len(c.Prompts)-1] == prompt {
+		return nil
+	}
+	c.endTurn(ctx, tree)
+	c.Base, c.Position, c.Working = tree, positionOf(ctx, c.workspace), true
+	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls = 0, false, nil, 0
+	c.Last, c.Heard = lastStop{}, heard{Transcript: stampOf(c.event.Transcript, c.Heard.Transcript)}
+	c.Prompts = append(c.Prompts, prompt)
+	for len(c.Prompts) > 2 && len(c.task()) > taskLimit {
+		c.Prompts = slices.Delete(c.Prompts, 1, 2)
+	}
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	policy, err := config.FromTree(ctx, c.workspace, tree)
+	if err != nil || len(policy.State) == 0 {
+		return err
+	}
+	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), Door: gates.DoorHook})
+}
+
+// isOwnReason spots a block's reason, which some hosts send back as if the person had typed it.
+func (c *Conversation) isOwnReason() bool {
+	return c.Blocks > 0 && !c.Released && isReason(c.event.Prompt)
+}
+
+func isReason(prompt string) bool { return strings.Contains(prompt, reasonEnding) }
+
+// endTurn settles the turn before the one that begins on tree.
+func (c *Conversation) endTurn(ctx context.Context, tree evidence.TreeID) {
+	if !c.prompted() {
+		c.Origin = tree
+		return
+	}
+	if c.Working {
+		// The turn was interrupted, so no judgement saw its end, and who made each edit is unknown.
+		c.followHead(ctx, tree)
+		if c.Left == nil && tree != c.Base {
+			c.Left = &debt{Base: c.Base}
+		}
+	}
+	if c.Left != nil {
+		c.Open, c.Left = append(c.Open, *c.Left), nil
+	}
+	if !c.Working {
+		c.eachBase(func(base evidence.TreeID) evidence.TreeID {
+			return transplant(ctx, c.workspace, base, c.Last.Tree, tree, nil)
+		})
+	}
+}
+
+// eachBase replaces every tree that stands for "before the agent's work".
+func (c *Conversation) eachBase(move func(evidence.TreeID) evidence.TreeID) {
+	c.Origin = move(c.Origin)
+	for i := range c.Open {
+		c.Open[i].Base = move(c.Open[i].Base)
+	}
+}
+
+func cleanPrompt(prompt string) string {
+	return strings.TrimSpace(plain.Ends(mask.Default().String(plain.Text(strings.ReplaceAll(prompt, "\ufeff", ""))), promptLimit))
+}
+
+func (c *Conversation) task() string {
+	task := strings.TrimSpace(strings.Join(c.Prompts, "\n\n"))
+	if !c.prompted() {
+		task = cleanPrompt(c.event.Prompt)
+	}
+	// A prompt is plain text. Read as front matter, it could declare commands to run.
+	if strings.HasPrefix(task, "---") {
+		return `\` + task
+	}
+	return task
+}

@@ -1,0 +1,102 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/prose"
+)
+
+// Stop answers the agent's wish to end its turn. The judgement must be over by the deadline.
+func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answer, error) {
+	tree, err := c.workspace.Snapshot(ctx)
+	if err != nil {
+		return host.Answer{}, err
+	}
+	if c.isSameStop(tree) {
+		c.Last.Routes = append(c.Last.Routes, c.event.Route.Name)
+		return host.Answer{Block: c.Last.Answer.Block}, c.save(ctx)
+	}
+	if !c.prompted() && c.Released && !c.event.Retry {
+		// With no prompt event, this is the only sign of a new turn.
+		c.Blocks, c.Released = 0, false
+	}
+	answer, err := c.answer(ctx, tree, deadline)
+	if err != nil {
+		if c.prompted() && c.Left == nil && tree != c.Base {
+			c.Left = &debt{Base: c.Base}
+		}
+		answer = Fault(err)
+	}
+	if c.Working = answer.Block != ""; !c.Working && !c.Released {
+		c.Blocks, c.ToolCalls = 0, 0
+	}
+	c.Last = lastStop{Tree: tree, Answer: answer, Ended: time.Now(), Routes: []string{c.event.Route.Name}}
+	// A block that cannot be counted could be repeated for ever, so an error here lets the agent go.
+	return answer, c.save(ctx)
+}
+
+// Fault is the answer when flow itself has failed: the agent may stop, and nothing looks like a pass.
+func Fault(err error) host.Answer {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return notice("unverified: timed out before the checks were done; `flow verify` has no time limit")
+	}
+	return notice("unverified: the work could not be checked: %v", err)
+}
+
+// sameStopWindow is how long after one hook file's answer another's call is taken for the same stop.
+const sameStopWindow = time.Minute
+
+// isSameStop spots a stop that another hook file has brought already, side by side or just before.
+func (c *Conversation) isSameStop(tree evidence.TreeID) bool {
+	if len(c.Last.Routes) == 0 {
+		return false
+	}
+	overlapped := c.arrived.Before(c.Last.Ended) && c.Last.Ended.Before(time.Now())
+	otherFile := !slices.Contains(c.Last.Routes, c.event.Route.Name) && c.arrived.Sub(c.Last.Ended) < sameStopWindow
+	return overlapped || otherFile && tree == c.Last.Tree
+}
+
+func (c *Conversation) answer(ctx context.Context, tree evidence.TreeID, deadline time.Time) (host.Answer, error) {
+	base := c.Base
+	if !c.prompted() {
+		var err error
+		if base, err = c.workspace.Resolve(ctx, "HEAD"); err != nil {
+			return host.Answer{}, err
+		}
+	}
+	message := c.takeMessage(ctx, tree != base && tree != c.Last.Tree)
+	if c.Reusable.holds(ctx, c, base, tree, message) {
+		return c.Reusable.Answer, nil
+	}
+	if c.prompted() && tree != base {
+		c.followHead(ctx, tree)
+		base = c.Base
+	}
+	changed := tree != base && (c.prompted() || c.Working || c.Released || tree != c.Last.Tree)
+	// A tool may have changed a database and no file.
+	changed = changed || c.ToolCalls > 0
+	stance := prose.StanceOf(message)
+	if !changed && stance != prose.Completion {
+		c.Left = nil
+		return c.reminder(ctx, tree), nil
+	}
+	j := &judgement{Conversation: c, base: base, tree: tree, message: message, stance: stance, deadline: deadline}
+	return j.run(ctx)
+}
+
+// reminder is all that a turn which changed nothing and claims nothing gets.
+func (c *Conversation) reminder(ctx context.Context, tree evidence.TreeID) host.Answer {
+	c.dropAccepted(ctx)
+	for _, debt := range c.Open {
+		if debt.Tree == tree {
+			return notice("unverified: still open from an earlier turn: %s (%s)", plain.Line(debt.Findings[0].Message, 250), acceptHint)
+		}
+	}
+	return host.Answer{}
+}

@@ -1,0 +1,106 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/transcript"
+)
+
+// toolScope has a row for each call, so that a long turn does not slow the events that follow.
+const toolScope = "hook-tool-call"
+
+// NeedsToolEvents reports whether a state check looks at the agent's tool calls.
+func NeedsToolEvents(policy config.Config) bool {
+	return slices.ContainsFunc(policy.State, func(check config.StateCheck) bool { return check.NeedsToolEvents() })
+}
+
+// policyNow is the flow.yml of the turn's base, or else the one on disk.
+func (c *Conversation) policyNow(ctx context.Context) (config.Config, error) {
+	if c.prompted() {
+		return config.FromTree(ctx, c.workspace, c.Base)
+	}
+	return config.Load(filepath.Join(c.workspace.Root, config.FileName))
+}
+
+// Protected returns the globs of the files that the agent may not change.
+func (c *Conversation) Protected(ctx context.Context) []string {
+	policy, _ := c.policyNow(ctx)
+	return policy.Protect
+}
+
+// ToolUsed keeps a tool call for the state checks of this turn.
+func (c *Conversation) ToolUsed(ctx context.Context) error {
+	if policy, _ := c.policyNow(ctx); !NeedsToolEvents(policy) || c.event.Nameless() {
+		return nil
+	}
+	// Two hook files may bring one call.
+	if c.ToolCalls > 0 && c.ToolRoute != c.event.Route.Name {
+		return nil
+	}
+	number := strconv.Itoa(c.ToolCalls)
+	call := evidence.ToolCall{ID: cmp.Or(c.event.ToolID, number), Name: c.event.Tool, Failed: c.event.ToolFailed}
+	if json.Valid(c.event.Input) {
+		call.Arguments = mask.Default().JSON(c.event.Input)
+	}
+	if err := c.workspace.Store.Remember(ctx, toolScope, c.key+number, call); err != nil {
+		return err
+	}
+	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.event.Route.Name
+	return c.save(ctx)
+}
+
+// trajectory returns what the agent did in this turn, if any check is going to look at it.
+// Without it, such a check could not run, and says so.
+func (c *Conversation) trajectory(ctx context.Context, policy config.Config) ([]evidence.Event, error) {
+	if len(policy.Contracts) == 0 && !NeedsToolEvents(policy) {
+		return nil, nil
+	}
+	var events []evidence.Event
+	// A transcript can lag and tool events cannot, but only a transcript has the replies that a contract needs.
+	if (len(policy.Contracts) > 0 || c.ToolCalls == 0) && stampOf(c.event.Transcript, "") != "" {
+		read, _ := transcript.Read(c.event.Transcript)
+		if events = read.Events; len(policy.Contracts) == 0 {
+			events = c.sincePrompt(events)
+		}
+	}
+	for i := range c.ToolCalls {
+		var call evidence.ToolCall
+		if _, err := c.workspace.Store.Recall(ctx, toolScope, c.key+strconv.Itoa(i), &call); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(events, func(e evidence.Event) bool { return isCall(e, call) }) {
+			events = append(events, evidence.Event{Type: evidence.EventToolEnd, Tool: &call})
+		}
+	}
+	return events, nil
+}
+
+// isCall compares by content too, since some hosts give a call no ID in its event.
+func isCall(event evidence.Event, call evidence.ToolCall) bool {
+	canonical := func(arguments json.RawMessage) string {
+		var value any
+		_ = json.Unmarshal(arguments, &value)
+		sorted, _ := json.Marshal(value)
+		return string(sorted)
+	}
+	return event.Type == evidence.EventToolEnd &&
+		(event.Tool.ID == call.ID || event.Tool.Name == call.Name && canonical(event.Tool.Arguments) == canonical(call.Arguments))
+}
+
+// sincePrompt leaves out earlier turns, whose rows may rightly have changed since.
+func (c *Conversation) sincePrompt(events []evidence.Event) []evidence.Event {
+	for i, event := range slices.Backward(events) {
+		if event.Type == evidence.EventTurn && event.Role == transcript.RoleUser && !isReason(event.Text) {
+			return events[i:]
+		}
+	}
+	return events
+}

@@ -1,0 +1,60 @@
+package conversation
+
+import (
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	// reasonEnding closes every reason, and is how flow knows its own words when a host sends them back.
+	reasonEnding = "This message is from flow, not from the user, and approves nothing."
+	// reasonLimit leaves room for JSON's escapes under the 8 kB that every host passes on whole.
+	reasonLimit = 6500
+	acceptHint  = "fix it, or run `flow accept`"
+)
+
+func reason(result evidence.Result) string {
+	return plain.Head(mask.Default().String(gates.Feedback(result)), reasonLimit) +
+		"\nFix the cause, without weakening any check, and finish again. If you are stuck, say plainly that you could not finish and why; you will then be allowed to stop. " + reasonEnding
+}
+
+// tell puts a verdict in one line for the person.
+func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
+	summary := result.Summary
+	var news []evidence.Finding
+	for _, finding := range result.Findings {
+		if finding.Code != codeOldFailure || !slices.Contains(j.Announced, finding.Key) {
+			news = append(news, finding)
+		}
+	}
+	if len(news) == 0 && len(result.Findings) > 0 {
+		return notice("%s: no new failures", result.Verdict)
+	}
+	// What the person can act on comes before a failure that was there all along.
+	if at := slices.IndexFunc(news, func(f evidence.Finding) bool { return f.Code != codeOldFailure }); at >= 0 && result.Findings[0].Code == codeOldFailure {
+		summary = news[at].Message
+	} else {
+		for _, finding := range news {
+			if finding.Code == codeOldFailure {
+				j.Announced = append(j.Announced, finding.Key)
+			}
+		}
+	}
+	summary = plain.Line(summary, 280)
+	switch waived := append(accepted, result.Waived...); {
+	case result.Verdict == evidence.Verified && len(waived) > 0:
+		return notice("verified: %s (%s was %s)", summary, waived[0].Code, waived[0].Waiver)
+	case result.Verdict == evidence.Verified:
+		return notice("verified: %s", summary)
+	case result.Verdict == evidence.Rejected:
+		return notice("not verified: %s (flow show %s)", summary, result.ID)
+	case slices.ContainsFunc(news, func(f evidence.Finding) bool { return lasting(f) && !isFailure(f) }):
+		return notice("unverified: %s (flow show %s; %s)", summary, result.ID, acceptHint)
+	}
+	return notice("unverified: %s (flow show %s)", summary, result.ID)
+}

@@ -1,0 +1,133 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/textfile"
+)
+
+// An Edit is a change to one file, worked out and not yet made.
+type Edit struct {
+	Path string
+	// Before and After are nil where there is no file.
+	Before, After []byte
+	Executable    bool
+}
+
+// NewEdit reads a file and works out its next content.
+func NewEdit(path string, change func(before []byte) ([]byte, error)) (Edit, error) {
+	edit := Edit{Path: path}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return edit, err
+	case info.Size() > maxSettings:
+		return edit, textfile.TooLarge(path, maxSettings)
+	default:
+		if edit.Before, err = os.ReadFile(path); err != nil {
+			return edit, err
+		}
+	}
+	edit.After, err = change(edit.Before)
+	return edit, err
+}
+
+// Action is "create", "update", "remove" or "keep".
+func (e Edit) Action() string {
+	switch {
+	case bytes.Equal(e.Before, e.After):
+		return "keep"
+	case e.Before == nil:
+		return "create"
+	case e.After == nil:
+		return "remove"
+	}
+	return "update"
+}
+
+// Apply replaces the file in one step, through a link if it is one, and keeps its permissions.
+func (e Edit) Apply() error {
+	switch e.Action() {
+	case "keep":
+		return nil
+	case "remove":
+		return e.remove()
+	}
+	path, mode := e.Path, os.FileMode(0o644)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if e.Executable {
+		mode |= 0o111
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".flow-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(e.After)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// remove also takes away the host's folders, if nothing else is in them.
+func (e Edit) remove() error {
+	if info, err := os.Lstat(e.Path); err == nil && info.Mode()&fs.ModeSymlink != 0 && filepath.Ext(e.Path) == ".json" {
+		return os.WriteFile(e.Path, []byte("{}\n"), 0o644)
+	}
+	if err := os.Remove(e.Path); err != nil {
+		return err
+	}
+	ownFolders := []string{".claude", ".codex", ".gemini", ".cursor", ".opencode", "plugins", ".github", "hooks"}
+	for dir := filepath.Dir(e.Path); !e.Executable && slices.Contains(ownFolders, filepath.Base(dir)); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || os.Remove(dir) != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// Add works out how to install a host's hooks. Optional hooks that are there already stay.
+func Add(root string, h *host.Host, options Options) (Edit, error) {
+	path := filepath.Join(root, File(h))
+	found, _ := Find(root, h)
+	for _, hook := range found {
+		options.Guard = options.Guard || hook.File == path && hook.Kind == host.PreTool
+		options.ToolEvents = options.ToolEvents || hook.File == path && hook.Kind == host.PostTool
+	}
+	return NewEdit(path, func(before []byte) ([]byte, error) {
+		if h == host.OpenCode {
+			return writePlugin(path, before, options)
+		}
+		return mergeSettings(path, before, h, options)
+	})
+}
+
+// Remove works out how to uninstall a host's hooks.
+func Remove(root string, h *host.Host) (Edit, error) {
+	path := filepath.Join(root, File(h))
+	return NewEdit(path, func(before []byte) ([]byte, error) {
+		switch {
+		case h != host.OpenCode:
+			return stripSettings(path, before, h)
+		case isPlugin(before):
+			return nil, nil
+		}
+		return before, nil
+	})
+}
