@@ -105,14 +105,18 @@ func (d *detector) repeats(steps []step) bool {
 // dropEmptySuites keeps one project without tests from leaving every change to the others unverified.
 func (d *detector) dropEmptySuites() {
 	hasTests := slices.ContainsFunc(d.found, func(c candidate) bool { return c.Kind == config.KindTest && !c.empty })
-	d.found = slices.DeleteFunc(d.found, func(c candidate) bool {
+	var untested []string
+	for _, c := range d.found {
 		if c.empty {
-			d.note("%s: no tests were found.", c.Source)
+			untested = append(untested, c.Source)
 		}
-		drop := c.empty && hasTests
-		hasTests = hasTests || c.empty && c.label != "node"
-		return drop
-	})
+	}
+	if len(untested) > 0 {
+		d.note("%s: no tests were found.", plain.List(untested, 5))
+	}
+	if hasTests {
+		d.found = slices.DeleteFunc(d.found, func(c candidate) bool { return c.empty })
+	}
 }
 
 var otherManifests = []string{"Gemfile", "composer.json", "mix.exs", "Package.swift", "pubspec.yaml", "build.sbt", "build.zig", "deno.json", "meson.build", "MODULE.bazel", "stack.yaml", "Taskfile.yml"}

@@ -345,7 +345,8 @@ func (d *detector) safeBuild(t *trace) bool {
 	return t.hazard == "" && !slices.ContainsFunc(t.steps, func(s step) bool {
 		known := s.trivial() || s.kind() != "" || s.is("rm", "rimraf", "del-cli", "cp", "chmod") || bundlerOutput(s) != ""
 		// A script of the project's own is trusted where the usual output folder is ignored.
-		return !known && !(s.is("node", "tsx", "sh") && d.ignored(path.Join(s.dir, "dist")))
+		trusted := s.is("node", "tsx", "sh") && d.ignored(path.Join(s.dir, "dist"))
+		return !known && !trusted
 	})
 }
 

@@ -1,0 +1,97 @@
+package detect
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/internal/config"
+)
+
+type files map[string]string
+
+func (f files) Paths() []string                      { return slices.Collect(maps.Keys(f)) }
+func (f files) ReadFile(path string) ([]byte, error) { return []byte(f[path]), nil }
+
+func scripts(body string) string { return `{"scripts": {` + body + `}}` }
+
+const goGates = "build=go build -o " + os.DevNull + " ./...; lint=go vet ./...; test=go test ./..."
+
+func TestGates(t *testing.T) {
+	cases := []struct {
+		name            string
+		tree            files
+		installed       []string
+		want, uncovered string
+	}{
+		{"test script runs the other checks", files{"pnpm-lock.yaml": "", "package.json": scripts(`"test": "pnpm lint && pnpm test:types && vitest run", "lint": "eslint .", "test:types": "tsc --noEmit"`)}, nil, "test=pnpm test", ""},
+		{"fixer and watcher", files{"package.json": scripts(`"pretest": "prettier --write .", "test": "jest --watch", "lint": "eslint --fix src"`)}, nil, "lint=node_modules/.bin/eslint src; test=node_modules/.bin/jest", "safe part"},
+		{"placeholder", files{"package.json": scripts(`"test": "echo \"Error: no test specified\" && exit 1"`)}, nil, "test=node --test", "no tests"},
+		{"npx would download", files{"package.json": scripts(`"test": "node --test", "typecheck": "npx tsc --noEmit"`)}, nil, "test=npm test", "downloads"},
+		{"build writes sources", files{"tsconfig.json": "{}", "package.json": scripts(`"test": "jest", "build": "tsc"`)}, nil, "test=npm test", "does not ignore"},
+		{"build output is ignored", files{".gitignore": "out/", "tsconfig.json": `{"outDir": "out"}`, "package.json": scripts(`"test": "jest", "build": "tsc"`)}, nil, "build=npm run build; test=npm test", ""},
+		{"workspace fans out", files{"pnpm-workspace.yaml": "packages: [p/*]", "package.json": scripts(`"test": "pnpm -r test"`), "p/a/package.json": scripts(`"test": "jest"`), "examples/x/package.json": scripts(`"test": "jest"`)}, nil, "test=pnpm test", "examples"},
+		{"byte-order mark and CRLF", files{"bun.lock": "", "package.json": "\ufeff" + scripts("\r\n\"test\": \"jest\"")}, nil, "test=bun run test", ""},
+		{"broken manifest", files{"package.json": "{\n,}"}, nil, "test=npm test", "package.json:2"},
+		{"make installs", files{"go.mod": "", "a.go": "", "a_test.go": "", "Makefile": "GO ?= go\ntest: deps\n\t$(GO) test ./...\ndeps:\n\t@$(GO) get ./...\n"}, nil, goGates, "go get"},
+		{"build tags", files{"go.mod": "", "a.go": "", "integration_test.go": "//go:build integration\n"}, nil, goGates, "build tag"},
+		{"just watches", files{"Cargo.toml": "[package]\n[workspace]\n", "m/Cargo.toml": "[package]", "justfile": "test:\n  cargo watch -x test\n"}, nil, "build=cargo build --workspace; test=cargo test --workspace --no-fail-fast", "keeps running"},
+		{"ruff would fix", files{"pyproject.toml": "[tool.ruff]\nfix = true\n[tool.mypy]\n", "test_a.py": "def test_a(): pass"}, []string{".venv/bin/python", ".venv/bin/ruff"}, "lint=.venv/bin/ruff check --no-fix .; test=.venv/bin/python -m pytest", "mypy is configured but not installed"},
+		{"unittest", files{"tests/test_a.py": "import unittest"}, nil, "test=python3 -m unittest discover -s tests", ""},
+		{"mixed", files{"api/pom.xml": "<module>core</module>", "api/core/pom.xml": "", "api/mvnw": "", "web/package.json": scripts(`"test": "jest"`)}, nil, "api:test=./mvnw -B --fail-at-end test; web:test=npm test", ""},
+		{"gradle", files{"settings.gradle.kts": "", "gradlew": "", "app/build.gradle.kts": ""}, nil, "test=./gradlew cleanTest test --continue --no-build-cache --console=plain", ""},
+		{"cmake", files{".gitignore": "build", "CMakeLists.txt": "enable_testing()"}, nil, "build=cmake -S . -B build/flow && cmake --build build/flow; test=cmake -S . -B build/flow && cmake --build build/flow && ctest --test-dir build/flow --output-on-failure --no-tests=error --output-junit junit.xml", ""},
+	}
+	t.Setenv("PATH", t.TempDir())
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			root := t.TempDir()
+			for _, file := range c.installed {
+				file = filepath.Join(root, file)
+				if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, nil, 0o600) != nil {
+					t.Fatal("cannot write", file)
+				}
+			}
+			result := Gates(c.tree, root)
+			var gates []string
+			for _, gate := range result.Gates {
+				gates = append(gates, gate.Name+"="+gate.Run)
+			}
+			if got := strings.Join(gates, "; "); got != c.want {
+				t.Errorf("gates:\n got %s\nwant %s", got, c.want)
+			}
+			if got := strings.Join(result.Uncovered, "\n"); !strings.Contains(got, c.uncovered) || c.uncovered == "" && got != "" {
+				t.Errorf("uncovered: got %q, want %q", got, c.uncovered)
+			}
+		})
+	}
+}
+
+func TestScriptsLeavesOutWhatIsChecked(t *testing.T) {
+	tree := files{
+		"Makefile": "test:\n\tnpm test\n", "run_tests.sh": "mocha --config ci.json test/a.js\nnode src/cli.js", "ci.json": "", "test/a.js": "", "src/cli.js": "", "scripts/lint.js": "",
+		"package.json": scripts(`"pretest": "node scripts/lint.js", "test": "sh run_tests.sh", "start": "unrelated"`),
+	}
+	bodies, used := Scripts(tree, config.Gate{Run: "make test"})
+	if want := []string{"Makefile", "ci.json", "run_tests.sh", "scripts/lint.js"}; !slices.Equal(used, want) {
+		t.Errorf("files: got %q, want %q", used, want)
+	}
+	if !strings.Contains(bodies, "node scripts/lint.js") || strings.Contains(bodies, "unrelated") {
+		t.Errorf("bodies: %s", bodies)
+	}
+}
+
+func FuzzGates(f *testing.F) {
+	f.Add("A = $(A) x\ntest: test\n\t$(A); cd ..; make test\n")
+	f.Add("test *a='x': (lint 'y')\n  yarn workspaces foreach -A run test {{a}}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, gate := range Gates(files{"Makefile": text, "justfile": text, "package.json": text, "pyproject.toml": text}, "").Gates {
+			if gate.Name == "" || gate.Run == "" || gate.Source == "" {
+				t.Errorf("incomplete gate %+v", gate)
+			}
+		}
+	})
+}
