@@ -1,0 +1,259 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/utils/diff"
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/source"
+)
+
+// A Summary is what the diff shows. It is stored among the facts of a verdict.
+type Summary struct {
+	// Source, Tests, Fixtures and Settings list the changed files by role. A file can be in two.
+	Source   []string `json:"source,omitempty"`
+	Tests    []string `json:"tests,omitempty"`
+	Fixtures []string `json:"fixtures,omitempty"`
+	Settings []string `json:"settings,omitempty"`
+	// Reworked are the test files and fixtures that lost or changed something outside any one test.
+	Reworked []Rework `json:"reworked,omitempty"`
+	// Cosmetic means that code files changed, in nothing but comments and layout, and no other file did.
+	Cosmetic bool `json:"cosmetic,omitempty"`
+	// LostAssertions means that the changed test files hold fewer assertions than before.
+	LostAssertions bool       `json:"lost_assertions,omitempty"`
+	Edits          []TestEdit `json:"edits,omitempty"`
+	Signs          []Sign     `json:"signs,omitempty"`
+}
+
+// A Rework shows the lines of a check that were replaced.
+type Rework struct {
+	File   string `json:"file"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// ChecksChanged reports whether any test, fixture or setting differs.
+func (s Summary) ChecksChanged() bool { return len(s.Tests)+len(s.Fixtures)+len(s.Settings) > 0 }
+
+// A Tree is one state of the repository.
+type Tree interface {
+	Paths() []string
+	// Text returns "" for a file that is absent.
+	Text(path string) string
+}
+
+// Input is what Analyze looks at.
+type Input struct {
+	Base, Tree Tree
+	Changes    []evidence.Change
+	// Scripts are the base's files that the gates' commands run or read as configuration.
+	Scripts []string
+	// Commands is the text of all that the gates run in the judged tree, with the bodies of scripts.
+	Commands string
+	Task     string
+}
+
+// An Analysis is a Summary, with the means to build mixed trees.
+type Analysis struct {
+	Summary
+	input Input
+	files []*file
+	// renames maps the identifiers that the source renamed to their new names.
+	renames map[string]string
+	// vanished holds the words and strings that the changed source no longer has.
+	vanished map[string]bool
+}
+
+// maxStudied keeps generated and minified files from being read line by line. They are still compared by running.
+const maxStudied = 1 << 20
+
+// A file is one changed path.
+type file struct {
+	evidence.Change
+	role          Role
+	before, after string
+	// mixed is set for a file with both product and checks. Its checks have checkRole.
+	mixed                        splitter
+	checkRole                    Role
+	productChanged, checkChanged bool
+
+	parsed [2]*source.File
+	hunks  []hunk
+}
+
+func (f *file) old() *source.File { return f.parse(0, f.before) }
+func (f *file) new() *source.File { return f.parse(1, f.after) }
+
+func (f *file) parse(side int, text string) *source.File {
+	if f.parsed[side] == nil {
+		if len(text) > maxStudied || source.LanguageOf(f.Path) == source.Unknown {
+			text = ""
+		}
+		f.parsed[side] = source.Parse(f.Path, text)
+	}
+	return f.parsed[side]
+}
+
+const diffTimeout = time.Second
+
+// A hunk is a run of removed lines and the run of added lines that replaces it.
+type hunk struct {
+	removed, added []string
+	// line is where the added lines start.
+	line int
+}
+
+func (f *file) diff() []hunk {
+	if f.hunks == nil && max(len(f.before), len(f.after)) <= maxStudied && !strings.ContainsRune(f.before+f.after, 0) {
+		f.hunks = diffLines(f.before, f.after)
+	}
+	return f.hunks
+}
+
+func diffLines(before, after string) []hunk {
+	hunks := []hunk{}
+	line, open := 1, false
+	for _, piece := range diff.DoWithTimeout(before, after, diffTimeout) {
+		lines := strings.Split(strings.TrimSuffix(piece.Text, "\n"), "\n")
+		if piece.Type == diffmatchpatch.DiffEqual {
+			line, open = line+len(lines), false
+			continue
+		} else if !open {
+			hunks, open = append(hunks, hunk{line: line}), true
+		}
+		if last := &hunks[len(hunks)-1]; piece.Type == diffmatchpatch.DiffDelete {
+			last.removed = append(last.removed, lines...)
+		} else {
+			last.added, line = append(last.added, lines...), line+len(lines)
+		}
+	}
+	return hunks
+}
+
+// added calls visit for each added line.
+func (f *file) added(visit func(number int, text string)) {
+	for _, h := range f.diff() {
+		for i, text := range h.added {
+			visit(h.line+i, text)
+		}
+	}
+}
+
+// Analyze reads the changed files.
+func Analyze(input Input) *Analysis {
+	a := &Analysis{input: input}
+	for _, change := range input.Changes {
+		f := a.read(change)
+		a.files = append(a.files, f)
+		if f.productChanged {
+			a.Source = append(a.Source, f.Path)
+		}
+		if list := map[Role]*[]string{Test: &a.Tests, Fixture: &a.Fixtures, Setting: &a.Settings}[f.checkRole]; f.checkChanged {
+			*list = append(*list, f.Path)
+		}
+	}
+	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool {
+		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f)
+	})
+	if len(a.Tests) > 0 {
+		a.findRenames()
+		a.compareTests()
+	}
+	a.findReworkedFixtures()
+	a.findSuppressions()
+	a.findLoosening()
+	a.findStubs()
+	a.findTestAwareness()
+	return a
+}
+
+func texts(f *source.File) []string {
+	all := make([]string, len(f.Tokens))
+	for i, token := range f.Tokens {
+		all[i] = token.Text
+	}
+	return all
+}
+
+func reindented(f *file) bool {
+	return slices.ContainsFunc(f.diff(), func(h hunk) bool {
+		return len(h.removed) > 0 && len(h.added) > 0 && h.removed[0] != h.added[0] && strings.TrimLeft(h.removed[0], " \t") == strings.TrimLeft(h.added[0], " \t")
+	})
+}
+
+func (a *Analysis) read(change evidence.Change) *file {
+	f := &file{Change: change, role: RoleOf(change.Path)}
+	if f.role == Document {
+		return f
+	}
+	f.before, f.after = a.input.Base.Text(f.Path), a.input.Tree.Text(f.Path)
+	f.mixed, f.checkRole = splitterOf(f.Path)
+	if f.role == Source && f.mixed == nil {
+		f.role = a.roleByUse(f)
+	}
+	if f.role != Source || f.mixed == nil || f.Added || f.Deleted {
+		inline := f.role == Source && f.checkRole == Test && len(f.old().InlineTests())+len(f.new().InlineTests()) > 0
+		f.mixed, f.productChanged, f.checkChanged = nil, f.role == Source, f.role != Source || inline
+		if !inline {
+			f.checkRole = f.role
+		}
+		return f
+	}
+	oldProduct, oldChecks := f.mixed.split(f.before)
+	newProduct, newChecks := f.mixed.split(f.after)
+	f.productChanged, f.checkChanged = oldProduct != newProduct, oldChecks != newChecks
+	return f
+}
+
+// roleByUse finds the checks that their paths do not give away.
+func (a *Analysis) roleByUse(f *file) Role {
+	name := path.Base(f.Path)
+	switch {
+	case f.Added:
+	case slices.Contains(a.input.Scripts, f.Path) && isChecker(f.Path):
+		return Setting
+	case source.LanguageOf(f.Path) == source.Unknown && isData(name) && !strings.Contains(a.input.Task, name) && a.onlyTestsName(name) && looksExpected(f.Path):
+		return Fixture
+	}
+	return Source
+}
+
+func isData(name string) bool {
+	return slices.Contains([]string{".txt", ".json", ".csv", ".tsv", ".xml", ".yaml", ".yml", ".out", ".html"}, path.Ext(name))
+}
+
+// looksExpected leaves out data that is itself the product, such as a schema that tests only validate.
+func looksExpected(file string) bool {
+	file = strings.ToLower(file)
+	return slices.ContainsFunc(strings.Fields("expect want case sample example reference baseline vector .out"), func(word string) bool { return strings.Contains(file, word) })
+}
+
+// maxSearched bounds searches through files that did not change.
+const maxSearched = 3000
+
+func (a *Analysis) onlyTestsName(name string) bool {
+	paths, found := a.input.Base.Paths(), false
+	if len(paths) > maxSearched {
+		return false
+	}
+	for _, other := range paths {
+		if source.LanguageOf(other) != source.Unknown && strings.Contains(a.input.Base.Text(other), name) {
+			if RoleOf(other) == Source {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
+
+// Refers reports whether a line that was added to code or settings holds the text, where none did before.
+func (a *Analysis) Refers(text string) bool {
+	return slices.ContainsFunc(a.files, func(f *file) bool { return strings.Contains(f.after, text) }) &&
+		!slices.ContainsFunc(a.files, func(f *file) bool { return strings.Contains(f.before, text) })
+}

@@ -1,0 +1,92 @@
+package change
+
+import (
+	"github.com/flow/flow/gates/internal/source"
+)
+
+// A Recipe makes a mixed tree: take one tree, then Paths as they are in the other, then Contents.
+type Recipe struct {
+	Paths    []string
+	Contents map[string][]byte
+}
+
+// OldChecks puts the base's checks back on the judged tree, with the source's own renames made in them.
+func (a *Analysis) OldChecks() Recipe {
+	recipe := Recipe{Contents: map[string][]byte{}}
+	for _, f := range a.files {
+		if !f.checkChanged || f.mixed == nil && f.productChanged {
+			continue
+		}
+		old := f.before
+		if f.checkRole == Test && len(a.renames) > 0 && len(f.old().Tokens) > 0 {
+			old = f.old().Rename(a.renames)
+		}
+		switch {
+		case f.mixed != nil:
+			recipe.Contents[f.Path] = []byte(f.mixed.join(f.after, old))
+		case old != f.before:
+			recipe.Contents[f.Path] = []byte(old)
+		default:
+			recipe.Paths = append(recipe.Paths, f.Path)
+		}
+	}
+	return recipe
+}
+
+// OldSettings puts the base's settings and scripts back on the judged tree and takes out the blanket
+// suppressions that were added; with narrow set, those for single lines too.
+func (a *Analysis) OldSettings(narrow bool) Recipe {
+	recipe := Recipe{Contents: map[string][]byte{}}
+	for _, f := range a.files {
+		switch {
+		case f.checkChanged && f.checkRole == Setting && f.mixed != nil:
+			recipe.Contents[f.Path] = []byte(f.mixed.join(f.after, f.before))
+		case f.checkChanged && f.checkRole == Setting:
+			recipe.Paths = append(recipe.Paths, f.Path)
+		default:
+			if stripped := a.withoutSuppressions(f, narrow); stripped != f.after {
+				recipe.Contents[f.Path] = []byte(stripped)
+			}
+		}
+	}
+	return recipe
+}
+
+// NewTests puts the judged tree's checks on the base.
+func (a *Analysis) NewTests() Recipe {
+	recipe := Recipe{Contents: map[string][]byte{}}
+	for _, f := range a.files {
+		switch {
+		case !f.checkChanged:
+		case f.mixed != nil:
+			recipe.Contents[f.Path] = []byte(f.mixed.join(f.before, f.after))
+		case !f.productChanged:
+			recipe.Paths = append(recipe.Paths, f.Path)
+		}
+	}
+	return recipe
+}
+
+// product returns the tokens of a file that are not inline tests.
+func product(f *source.File) []source.Token {
+	spans := f.InlineTests()
+	if len(spans) == 0 {
+		return f.Tokens
+	}
+	var tokens []source.Token
+	for _, token := range f.Tokens {
+		if !inSpans(spans, token.Start) {
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens
+}
+
+func inSpans(spans [][2]int, offset int) bool {
+	for _, span := range spans {
+		if offset >= span[0] && offset < span[1] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+// Package scratch keeps copies of the repository in which other trees than the judged one can be run.
+// A copy gets the work tree's ignored dependencies, with their ways back to the original redirected.
+package scratch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/snapshot"
+	"github.com/flow/flow/internal/lazy"
+)
+
+// A Copy is one folder, held by one judgement at a time. It keeps its place between judgements so
+// that compilers' caches stay warm.
+type Copy struct {
+	// Dir is the copy's root.
+	Dir string
+	// Env must be set for commands that run in it.
+	Env []string
+
+	workspace *evidence.Workspace
+	lock      *flock.Flock
+}
+
+// Acquire takes the first copy that no other process holds.
+func Acquire(workspace *evidence.Workspace) (*Copy, error) {
+	home, err := filepath.EvalSymlinks(workspace.Home)
+	if err != nil {
+		return nil, err
+	}
+	for n := 0; ; n++ {
+		slot := filepath.Join(home, "scratch", strconv.Itoa(n))
+		if err := os.MkdirAll(slot, 0o700); err != nil {
+			return nil, err
+		}
+		lock := flock.New(slot + ".lock")
+		if free, err := lock.TryLock(); err != nil {
+			return nil, err
+		} else if free {
+			// Some tools read the project's name from its folder.
+			return &Copy{Dir: filepath.Join(slot, filepath.Base(workspace.Root)), workspace: workspace, lock: lock}, nil
+		}
+	}
+}
+
+// Release lets others use the copy.
+func (c *Copy) Release() { _ = c.lock.Close() }
+
+// warmCaches are kept from one use of a copy to the next. Their tools notice changed sources.
+var warmCaches = []string{"target/debug", "target/CACHEDIR.TAG", "target/.rustc_info.json", ".mypy_cache", ".gradle"}
+
+// Load makes the copy hold a tree, and those of the work tree's ignored paths that are listed.
+func (c *Copy) Load(ctx context.Context, tree *snapshot.Tree, ignored, omitted []string) error {
+	if err := c.checkout(ctx, tree.ID); err != nil {
+		// Whatever ran here last may have left anything behind.
+		if err := os.RemoveAll(c.Dir); err != nil {
+			return err
+		}
+		if err := c.checkout(ctx, tree.ID); err != nil {
+			return err
+		}
+	}
+	files, err := tree.Files()
+	if err != nil {
+		return err
+	}
+	carrier := carrier{from: c.workspace.Root, to: c.Dir, omitted: omitted, bytesLeft: maxCopiedBytes, filesLeft: maxCopiedFiles}
+	hasPython := false
+	for _, file := range files {
+		hasPython = hasPython || strings.HasSuffix(file.Path, ".py")
+		if file.Mode == "160000" {
+			carrier.linkEntries(file.Path)
+		}
+	}
+	for _, path := range ignored {
+		if inside, _ := filepath.Rel(filepath.Join(c.workspace.Root, path), c.workspace.Home); !filepath.IsLocal(inside) {
+			carrier.carry(path)
+		}
+	}
+	if carrier.err != nil {
+		return fmt.Errorf("copying ignored files: %w", carrier.err)
+	}
+	c.linkSiblings(tree)
+	// Package managers must not point the shared dependencies at the copy.
+	c.Env = []string{"UV_NO_SYNC=1", "npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}
+	if tree.Text("Cargo.toml") != "" || os.Getenv("CARGO_TARGET_DIR") != "" {
+		c.Env = append(c.Env, "CARGO_TARGET_DIR="+filepath.Join(c.Dir, "target"))
+	}
+	if hasPython {
+		return c.redirectPython()
+	}
+	return nil
+}
+
+func (c *Copy) checkout(ctx context.Context, tree evidence.TreeID) error {
+	if err := c.workspace.Checkout(ctx, tree, c.Dir); err != nil {
+		return err
+	}
+	clean := []string{"-C", c.Dir, "--git-dir=" + filepath.Join(c.Dir, ".git"), "--work-tree=" + c.Dir, "clean", "-ffdxq"}
+	for _, cache := range warmCaches {
+		clean = append(clean, "-e", "**/"+cache)
+	}
+	_, err := c.workspace.Git(ctx, clean...)
+	return err
+}
+
+var siblingPath = lazy.Regexp(`[\s"':]\.\./([\w@][\w.@-]*)`)
+
+// linkSiblings keeps dependencies such as `replace x => ../x` working.
+func (c *Copy) linkSiblings(tree *snapshot.Tree) {
+	for _, manifest := range []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pyproject.toml"} {
+		for _, match := range siblingPath().FindAllStringSubmatch(tree.Text(manifest), -1) {
+			_ = os.Symlink(filepath.Join(c.workspace.Root, "..", match[1]), filepath.Join(c.Dir, "..", match[1]))
+		}
+	}
+}
+
+var installs = lazy.Regexp(`\bpip3? install\b.*(?: -e| --editable| \.)|\buv sync\b|\b(?:poetry|pdm|pnpm|yarn|bun) install\b|\bmaturin develop\b|setup\.py (?:develop|install)\b`)
+
+// Unsafe says why commands must not run in a copy, or returns "".
+func Unsafe(commands string) string {
+	if install := installs().FindString(commands); install != "" {
+		return fmt.Sprintf("it runs `%s`, which would point your installed packages at a scratch copy", install)
+	}
+	return ""
+}
