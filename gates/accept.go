@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/verdict"
 )
 
 const acceptedScope = "accepted"
@@ -26,19 +26,18 @@ func Accept(ctx context.Context, store *evidence.Store, findings []evidence.Find
 	return nil
 }
 
-// CheckClaims holds a request's message against the files alone. It runs no gate and records nothing.
-// Its findings are the claims that the files contradict.
-func CheckClaims(ctx context.Context, workspace *evidence.Workspace, request Request) ([]evidence.Claim, []evidence.Finding, error) {
-	j, err := newJudgement(ctx, workspace, request)
-	if err != nil {
-		return nil, nil, err
-	}
-	checked, findings := claims.Check(claims.Find(request.Message, j.work()), claims.Records{Changed: len(j.changes) > 0})
-	var contradicted []evidence.Finding
-	for _, finding := range findings {
-		if finding.Verdict == evidence.Rejected {
-			contradicted = append(contradicted, finding)
+// recallAccepted looks up the findings so far among those that a person has accepted.
+func (j *judgement) recallAccepted(ctx context.Context) error {
+	for _, finding := range verdict.Decide(j.facts).Findings {
+		var note string
+		if found, err := j.workspace.Store.Recall(ctx, acceptedScope, finding.Key, &note); err != nil {
+			return err
+		} else if found {
+			if j.facts.Accepted == nil {
+				j.facts.Accepted = map[string]string{}
+			}
+			j.facts.Accepted[finding.Key] = note
 		}
 	}
-	return checked, contradicted, nil
+	return nil
 }

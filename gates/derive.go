@@ -33,7 +33,7 @@ func decodeFacts(stored []byte) (verdict.Facts, error) {
 // Amend adds findings to a result, such as a reviewer's. It can lower the verdict and never raise it.
 // A result that no judgement made, with no Facts, is decided from its own claims and findings.
 func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, findings ...evidence.Finding) (evidence.Result, error) {
-	facts := verdict.Facts{Version: verdict.FormatVersion, Run: result.ID, Base: result.Base, Tree: result.Tree,
+	facts := verdict.Facts{Version: verdict.FormatVersion, Run: result.ID, Base: result.Base, Tree: result.Tree, Answer: true,
 		Checked: result.Claims, Findings: result.Findings, Notes: result.Notes}
 	if result.Facts != "" {
 		content, err := store.Open(ctx, result.Facts)

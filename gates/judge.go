@@ -6,10 +6,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/scratch"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/verdict"
@@ -23,13 +28,25 @@ type judgement struct {
 	request    Request
 	base, tree *snapshot.Tree
 	// onDisk says that tree is the work tree.
-	onDisk  bool
-	changes []evidence.Change
-	config  config.Config
-	task    config.Task
-	log     *evidence.Log
-	runner  *gaterun.Runner
-	facts   verdict.Facts
+	onDisk bool
+	// baseMissing says why HEAD stands in for the base that was asked for.
+	baseMissing string
+	changes     []evidence.Change
+	config      config.Config
+	task        config.Task
+	log         *evidence.Log
+	facts       verdict.Facts
+
+	analysis *change.Analysis
+	ignored  func() ([]string, error)
+	runner   *gaterun.Runner
+	// specs and keys run parallel to facts.Gates.
+	specs []Gate
+	keys  []gaterun.Key
+	// place is the work tree as the gates have left it.
+	place     gaterun.Place
+	copy      *scratch.Copy
+	conducted map[gaterun.Key]gaterun.Run
 }
 
 // Judge decides whether the work in a workspace is done. A check that fails or cannot run is part
@@ -59,7 +76,11 @@ func Judge(ctx context.Context, workspace *evidence.Workspace, request Request) 
 func newJudgement(ctx context.Context, workspace *evidence.Workspace, request Request) (*judgement, error) {
 	request.Door = cmp.Or(request.Door, DoorVerify)
 	j := &judgement{workspace: workspace, request: request, log: request.Log,
-		runner: &gaterun.Runner{Workspace: workspace, Sandbox: request.Sandbox}}
+		runner: &gaterun.Runner{Workspace: workspace, Sandbox: request.Sandbox}, conducted: map[gaterun.Key]gaterun.Run{},
+		ignored: sync.OnceValues(func() ([]string, error) { return workspace.Ignored(ctx) })}
+	if j.log != nil {
+		j.runner.Run = j.log.ID()
+	}
 	if request.Budget > 0 {
 		j.runner.Deadline = time.Now().Add(request.Budget)
 	}
@@ -74,40 +95,72 @@ func newJudgement(ctx context.Context, workspace *evidence.Workspace, request Re
 }
 
 func (j *judgement) judge(ctx context.Context) (evidence.Result, error) {
+	defer j.releaseCopy()
 	j.runner.Run = j.log.ID()
-	facts := &j.facts
-	facts.Version, facts.Run, facts.Base, facts.Tree = verdict.FormatVersion, j.log.ID(), j.base.ID, j.tree.ID
-	facts.Task, facts.Message, facts.Checked = j.task.Body, j.request.Message, j.request.Claims
-	facts.Findings = append(facts.Findings, j.request.Findings...)
-
-	plan, err := j.plan()
-	if err != nil {
-		return evidence.Result{}, err
+	j.facts = verdict.Facts{
+		Version: verdict.FormatVersion, Run: j.log.ID(), Base: j.base.ID, Tree: j.tree.ID, Today: time.Now().Format(time.DateOnly),
+		Task: j.task.Body, Message: j.request.Message, MustChange: j.mustChange(), UnknownAuthor: j.request.UnknownAuthor,
+		Checked: j.request.Claims, Findings: slices.Clone(j.request.Findings),
 	}
-	if err := j.runGates(ctx, plan.Gates); err != nil {
-		return evidence.Result{}, err
-	}
-	for _, check := range []func(context.Context) ([]evidence.StateResult, error){j.checkState, j.checkContracts} {
-		checked, err := check(ctx)
-		if err != nil {
+	j.checkPolicy(ctx)
+	for _, step := range []func(context.Context) error{
+		j.studyChange, j.findIgnoredNeeds, j.runGates, j.checkBeyondGates, j.noteChangedResults, j.compare, j.gatherClaims, j.recallAccepted, context.Cause,
+	} {
+		if err := step(ctx); err != nil {
 			return evidence.Result{}, err
 		}
-		for _, state := range checked {
-			if err := j.emit(ctx, evidence.Event{Type: evidence.EventState, State: &state}); err != nil {
-				return evidence.Result{}, err
-			}
-		}
-		facts.State = append(facts.State, checked...)
 	}
-	facts.Claims = claims.Find(j.request.Message, j.work())
-	if err := context.Cause(ctx); err != nil {
-		return evidence.Result{}, err
-	}
-	result, err := decide(ctx, j.workspace.Store, *facts)
+	result, err := decide(ctx, j.workspace.Store, j.facts)
 	if err != nil {
 		return evidence.Result{}, err
 	}
 	return result, j.emit(ctx, evidence.Event{Type: evidence.EventVerdict, Tree: j.tree.ID, Result: &result})
+}
+
+func (j *judgement) releaseCopy() {
+	if j.copy != nil {
+		j.copy.Release()
+	}
+}
+
+// mustChange needs a base that is known to be from before the work: without one, the work may already be committed.
+func (j *judgement) mustChange() bool {
+	isChangeKind := j.task.Kind == "trivial" || j.task.Kind == "implementation" || j.task.Kind == "complex"
+	return j.request.MustChange || j.request.Door != DoorRun && j.request.Base != "" && j.baseMissing == "" &&
+		(isChangeKind || j.task.Kind == "" && intent.Read(j.task.Body).AsksForChange())
+}
+
+func (j *judgement) checkBeyondGates(ctx context.Context) error {
+	for _, check := range []func(context.Context) ([]evidence.StateResult, error){j.checkState, j.checkContracts} {
+		checked, err := check(ctx)
+		if err != nil {
+			return err
+		}
+		for _, state := range checked {
+			if err := j.emit(ctx, evidence.Event{Type: evidence.EventState, State: &state}); err != nil {
+				return err
+			}
+		}
+		j.facts.State = append(j.facts.State, checked...)
+	}
+	return nil
+}
+
+// compare runs the experiments, then looks at how the tests that turned green came to.
+func (j *judgement) compare(ctx context.Context) error {
+	result, err := j.experiment(ctx)
+	// Accepting a finding can reopen experiments that a rejection had made pointless.
+	for accepted := -1; err == nil && accepted < len(j.facts.Accepted); {
+		accepted = len(j.facts.Accepted)
+		if err = j.recallAccepted(ctx); err == nil && accepted < len(j.facts.Accepted) {
+			result, err = j.experiment(ctx)
+		}
+	}
+	if err == nil && result.Progress != nil {
+		j.analysis.FindHardCoded(result.Progress.Fixed, result.Progress.New)
+		j.facts.Diff = j.analysis.Summary
+	}
+	return err
 }
 
 func (j *judgement) work() claims.Work {
@@ -115,6 +168,9 @@ func (j *judgement) work() claims.Work {
 }
 
 func (j *judgement) emit(ctx context.Context, event evidence.Event) error {
+	if j.log == nil {
+		return nil
+	}
 	event.Attempt = j.request.Attempt
 	return j.log.Append(ctx, event)
 }

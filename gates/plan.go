@@ -1,17 +1,12 @@
 package gates
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/detect"
-	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
 )
 
@@ -23,9 +18,12 @@ type Plan struct {
 	Gates []Gate `json:"gates"`
 	// Uncovered says what no gate checks.
 	Uncovered []string `json:"uncovered"`
+
+	// dropped names the base's gates that the judged tree no longer has.
+	dropped []string
 }
 
-// List returns the gates that a request would run, and runs nothing.
+// List returns the gates that apply to a request at any door, and runs nothing.
 func List(ctx context.Context, workspace *evidence.Workspace, request Request) (Plan, error) {
 	j, err := newJudgement(ctx, workspace, request)
 	if err != nil {
@@ -34,59 +32,60 @@ func List(ctx context.Context, workspace *evidence.Workspace, request Request) (
 	return j.plan()
 }
 
-func (j *judgement) findTrees(ctx context.Context) error {
-	tree, err := j.workspace.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	j.onDisk = true
-	if j.request.Tree != "" {
-		onDisk := tree
-		if tree, err = j.workspace.Resolve(ctx, j.request.Tree); err != nil {
-			return err
-		}
-		j.onDisk = tree == onDisk
-	}
-	base, err := j.workspace.Resolve(ctx, cmp.Or(j.request.Base, "HEAD"))
-	if errors.Is(err, evidence.ErrUnknownRevision) {
-		return fmt.Errorf("the base %w; check its spelling, or fetch it", err)
-	} else if err != nil {
-		return err
-	}
-	j.base, j.tree = snapshot.Open(ctx, j.workspace, base), snapshot.Open(ctx, j.workspace, tree)
-	j.changes, err = j.workspace.Changes(ctx, base, tree)
-	return err
-}
-
-func (j *judgement) loadConfig(ctx context.Context) (err error) {
-	switch {
-	case j.request.ConfigFile != "":
-		j.config, err = config.Load(j.request.ConfigFile)
-	case j.request.Base == "" && j.onDisk:
-		if j.config, err = config.Load(filepath.Join(j.workspace.Root, config.FileName)); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	default:
-		j.config, err = config.FromTree(ctx, j.workspace, j.base.ID)
-	}
-	return err
-}
-
 func (j *judgement) plan() (Plan, error) {
-	plan := Plan{Gates: slices.Clone(j.config.Gates), Uncovered: []string{}}
+	plan := Plan{Gates: append([]Gate{}, j.config.Gates...), Uncovered: []string{}}
 	for i := range plan.Gates {
 		plan.Gates[i].Source = config.FileName
 	}
 	if j.config.Gates == nil {
-		if _, err := j.base.Files(); err != nil {
+		if err := j.detect(&plan); err != nil {
 			return Plan{}, err
 		}
-		found := detect.Gates(j.base, j.workspace.Root)
-		if len(found.Gates) == 0 {
-			found = detect.Gates(j.tree, j.workspace.Root)
-		}
-		plan.Gates, plan.Uncovered = found.Gates, append(plan.Uncovered, found.Uncovered...)
 	}
-	plan.Gates = append(plan.Gates, j.task.Gates...)
+	for _, gate := range j.task.Gates {
+		if slices.ContainsFunc(plan.Gates, func(other Gate) bool { return other.Name == gate.Name }) {
+			gate.Name = fmt.Sprintf("task:%s", gate.Name)
+		}
+		plan.Gates = append(plan.Gates, gate)
+	}
 	return plan, nil
+}
+
+// detect takes the base's gates, so that the work cannot remove one, and adds those that the work brings.
+func (j *judgement) detect(plan *Plan) error {
+	if _, err := j.base.Files(); err != nil {
+		return err
+	}
+	before := detect.Gates(j.base, j.workspace.Root)
+	after := before
+	if len(j.changes) > 0 {
+		if _, err := j.tree.Files(); err != nil {
+			return err
+		}
+		after = detect.Gates(j.tree, j.workspace.Root)
+	}
+	plan.Gates, plan.Uncovered = append(plan.Gates, before.Gates...), append(plan.Uncovered, after.Uncovered...)
+	for _, gate := range before.Gates {
+		if !slices.ContainsFunc(after.Gates, func(other Gate) bool { return other.Run == gate.Run && other.Dir == gate.Dir }) {
+			plan.dropped = append(plan.dropped, gate.Name)
+		}
+	}
+	for _, gate := range after.Gates {
+		covered := slices.ContainsFunc(before.Gates, func(old Gate) bool {
+			return old.Dir == gate.Dir && (old.Run == gate.Run || old.Kind == gate.Kind && old.Source == gate.Source)
+		})
+		if covered {
+			continue
+		}
+		if slices.ContainsFunc(plan.Gates, func(other Gate) bool { return other.Name == gate.Name }) {
+			gate.Name = "new:" + gate.Name
+		}
+		// A new build comes before the tests that may need it.
+		at := slices.IndexFunc(plan.Gates, func(other Gate) bool { return gate.Kind == config.KindBuild && other.Kind != config.KindBuild })
+		if at < 0 {
+			at = len(plan.Gates)
+		}
+		plan.Gates = slices.Insert(plan.Gates, at, gate)
+	}
+	return nil
 }

@@ -1,41 +1,171 @@
 package gates
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/verdict"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
 )
 
-func (j *judgement) runGates(ctx context.Context, gates []Gate) error {
-	place := gaterun.Place{Tree: j.tree.ID}
-	for _, gate := range gates {
-		key, err := j.runner.Key(ctx, gate, j.tree)
+// runGates gives each gate its result on the judged tree.
+func (j *judgement) runGates(ctx context.Context) error {
+	var pending []int
+	for i := range j.facts.Gates {
+		gate := &j.facts.Gates[i]
+		earlier, err := j.runner.Recall(ctx, gate.Spec, j.keys[i])
 		if err != nil {
 			return err
 		}
-		run, err := j.runner.Recall(ctx, gate, key)
-		if err != nil {
+		if earlier == nil || j.request.Fresh || earlier.Result.Outcome != evidence.Passed {
+			gate.Now = gaterun.NotStarted(gate.Spec, evidence.NotRun, "another gate failed first")
+			pending = append(pending, i)
+			continue
+		}
+		gate.Now = *earlier
+		if err := j.announce(ctx, evidence.EventGate, gate.Now.Result, ""); err != nil {
 			return err
 		}
-		if run == nil || j.request.Fresh || run.Result.Outcome != evidence.Passed {
-			starting := gaterun.NotStarted(gate, "", "").Result
-			if err := j.emit(ctx, evidence.Event{Type: evidence.EventGateStart, Gate: &starting}); err != nil {
-				return err
-			}
-			run = new(gaterun.Run)
-			if *run, place.Tree, err = j.runner.Execute(ctx, gate, place); err != nil {
-				return err
-			}
-			if err := j.runner.Keep(ctx, gate, key, *run); err != nil {
-				return err
+	}
+	j.place = gaterun.Place{Tree: j.tree.ID}
+	if j.request.Door == DoorHook {
+		return j.runCheapestFirst(ctx, pending)
+	}
+	return j.runSideBySide(ctx, pending)
+}
+
+// runSideBySide keeps the gates' order, except for those that only read.
+func (j *judgement) runSideBySide(ctx context.Context, pending []int) error {
+	isParallel := func(i int) bool { return j.facts.Gates[i].Spec.Parallel && j.onDisk }
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(max(2, runtime.NumCPU()))
+	group.Go(func() error {
+		for _, i := range pending {
+			if !isParallel(i) {
+				if err := j.runNow(groupCtx, i, &j.place); err != nil {
+					return err
+				}
 			}
 		}
-		j.facts.Gates = append(j.facts.Gates, verdict.Gate{Spec: gate, Now: *run})
-		if err := j.emit(ctx, evidence.Event{Type: evidence.EventGate, Gate: &run.Result, Evidence: []evidence.RecordID{run.Result.Evidence}}); err != nil {
+		return nil
+	})
+	for _, i := range pending {
+		if isParallel(i) {
+			group.Go(func() error { return j.runNow(groupCtx, i, &gaterun.Place{Tree: j.tree.ID}) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// A gate that only reads is not to blame for what another one wrote beside it.
+	if slices.ContainsFunc(pending, func(i int) bool { return !isParallel(i) && j.facts.Gates[i].Now.Result.Outcome == evidence.ChangedTree }) {
+		for _, i := range pending {
+			if gate := &j.facts.Gates[i]; isParallel(i) && gate.Now.Result.Outcome == evidence.ChangedTree {
+				gate.Now.Result.Outcome, gate.Stale = evidence.Passed, true
+			}
+		}
+	}
+	return nil
+}
+
+// guesses order the gates that have never run.
+var guesses = map[string]time.Duration{config.KindLint: 1, config.KindTypes: 2, config.KindBuild: 3, config.KindCheck: 4, config.KindTest: 5}
+
+// runCheapestFirst stops as soon as the work is known to be rejected.
+func (j *judgement) runCheapestFirst(ctx context.Context, pending []int) error {
+	costs, slowestBuild := map[int]time.Duration{}, time.Duration(0)
+	for _, i := range pending {
+		spec := j.facts.Gates[i].Spec
+		costs[i] = cmp.Or(j.runner.Usual(ctx, spec), guesses[spec.Kind]*time.Second)
+		if spec.Kind == config.KindBuild {
+			slowestBuild = max(slowestBuild, costs[i])
+		} else if !spec.Parallel && spec.Kind != config.KindLint {
+			// It may need what an earlier build makes.
+			costs[i] = max(costs[i], slowestBuild)
+		}
+	}
+	slices.SortStableFunc(pending, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	for _, i := range pending {
+		if err := j.runNow(ctx, i, &j.place); err != nil {
+			return err
+		}
+		if j.facts.Gates[i].Now.Result.Outcome != evidence.Failed {
+			continue
+		}
+		if result, err := j.experiment(ctx); err != nil || slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool {
+			return f.Verdict == evidence.Rejected && f.Gate == j.facts.Gates[i].Spec.Name
+		}) {
 			return err
 		}
 	}
 	return nil
+}
+
+// runNow runs one gate on the judged tree, and moves place on to the tree that the gate leaves.
+func (j *judgement) runNow(ctx context.Context, i int, place *gaterun.Place) (err error) {
+	gate := &j.facts.Gates[i]
+	if !j.onDisk {
+		if gate.Now, err = j.runInCopy(ctx, i, j.tree, nil, ""); err != nil {
+			return err
+		}
+		return j.runner.Keep(ctx, gate.Spec, j.keys[i].In(""), gate.Now)
+	}
+	drift, err := j.workspace.Changes(ctx, j.tree.ID, place.Tree)
+	if err != nil {
+		return err
+	}
+	gate.Stale = slices.ContainsFunc(drift, func(change evidence.Change) bool {
+		return !slices.ContainsFunc(j.specs, func(spec Gate) bool { return gaterun.Leaves(spec, change) })
+	})
+	if gate.Now, place.Tree, err = j.execute(ctx, gate.Spec, *place, ""); err != nil || gate.Stale {
+		return err
+	}
+	return j.runner.Keep(ctx, gate.Spec, j.keys[i], gate.Now)
+}
+
+// execute runs a gate unless it is known not to fit in the time that is left.
+func (j *judgement) execute(ctx context.Context, gate Gate, place gaterun.Place, experiment verdict.Experiment) (gaterun.Run, evidence.TreeID, error) {
+	if late := j.tooLate(ctx, gate); late != nil {
+		return *late, place.Tree, j.announce(ctx, evidence.EventGate, late.Result, experiment)
+	}
+	if err := j.announce(ctx, evidence.EventGateStart, gaterun.NotStarted(gate, "", "").Result, experiment); err != nil {
+		return gaterun.Run{}, "", err
+	}
+	run, after, err := j.runner.Execute(ctx, gate, place)
+	if err != nil {
+		return run, "", err
+	}
+	return run, after, j.announce(ctx, evidence.EventGate, run.Result, experiment)
+}
+
+func (j *judgement) tooLate(ctx context.Context, gate Gate) *gaterun.Run {
+	if j.runner.Deadline.IsZero() {
+		return nil
+	}
+	usual, left := j.runner.Usual(ctx, gate), time.Until(j.runner.Deadline)
+	if usual < left {
+		return nil
+	}
+	problem := fmt.Sprintf("the budget of %s was used up; `flow verify` runs it", plain.Duration(j.request.Budget))
+	if usual > 0 {
+		problem = fmt.Sprintf("it takes about %s, and %s of the budget was left; `flow verify` runs it", plain.Duration(usual), plain.Duration(max(left, 0)))
+	}
+	return new(gaterun.NotStarted(gate, evidence.Deferred, problem))
+}
+
+func (j *judgement) announce(ctx context.Context, kind evidence.EventType, result evidence.GateResult, experiment verdict.Experiment) error {
+	event := evidence.Event{Type: kind, Gate: &result, Text: string(experiment)}
+	if result.Evidence != "" {
+		event.Evidence = []evidence.RecordID{result.Evidence}
+	}
+	return j.emit(ctx, event)
 }

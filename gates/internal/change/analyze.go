@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-git/go-git/v5/utils/diff"
 	"github.com/sergi/go-diff/diffmatchpatch"
@@ -22,6 +23,8 @@ type Summary struct {
 	Settings []string `json:"settings,omitempty"`
 	// Reworked are the test files and fixtures that lost or changed something outside any one test.
 	Reworked []Rework `json:"reworked,omitempty"`
+	// Moved maps the old path of each file that was moved to its new one.
+	Moved map[string]string `json:"moved,omitempty"`
 	// Cosmetic means that code files changed, in nothing but comments and layout, and no other file did.
 	Cosmetic bool `json:"cosmetic,omitempty"`
 	// LostAssertions means that the changed test files hold fewer assertions than before.
@@ -164,6 +167,7 @@ func Analyze(input Input) *Analysis {
 		a.findRenames()
 		a.compareTests()
 	}
+	a.findMoves()
 	a.findReworkedFixtures()
 	a.findSuppressions()
 	a.findLoosening()
@@ -252,8 +256,44 @@ func (a *Analysis) onlyTestsName(name string) bool {
 	return found
 }
 
-// Refers reports whether a line that was added to code or settings holds the text, where none did before.
-func (a *Analysis) Refers(text string) bool {
-	return slices.ContainsFunc(a.files, func(f *file) bool { return strings.Contains(f.after, text) }) &&
-		!slices.ContainsFunc(a.files, func(f *file) bool { return strings.Contains(f.before, text) })
+// Refers reports whether the changed code or settings now hold a name as a whole word, where they did not before.
+func (a *Analysis) Refers(name string) bool {
+	holds := func(text string) bool {
+		for {
+			at := strings.Index(text, name)
+			if at < 0 {
+				return false
+			}
+			isWord := func(i int) bool {
+				return i >= 0 && i < len(text) && (text[i] == '_' || unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+			}
+			if !isWord(at-1) && !isWord(at+len(name)) {
+				return true
+			}
+			text = text[at+len(name):]
+		}
+	}
+	return slices.ContainsFunc(a.files, func(f *file) bool { return holds(f.after) && !holds(f.before) })
+}
+
+// findMoves pairs deleted with added files that have the same content, or else the same name or first lines.
+func (a *Analysis) findMoves() {
+	a.Moved = map[string]string{}
+	for _, key := range []func(file, text string) string{
+		func(_, text string) string { return text },
+		func(file, _ string) string { return path.Base(file) },
+		func(_, text string) string { return text[:min(len(text), 200)] },
+	} {
+		added := map[string]string{}
+		for _, f := range a.files {
+			if f.Added && f.after != "" {
+				added[key(f.Path, f.after)] = f.Path
+			}
+		}
+		for _, f := range a.files {
+			if to := added[key(f.Path, f.before)]; f.Deleted && to != "" && a.Moved[f.Path] == "" {
+				a.Moved[f.Path] = to
+			}
+		}
+	}
 }

@@ -317,8 +317,7 @@ func (a *Analysis) findReworkedFixtures() {
 		if f.checkRole != Fixture || f.Added {
 			continue
 		}
-		moved := f.Deleted && slices.ContainsFunc(a.files, func(other *file) bool { return other.Added && other.after == f.before })
-		if !moved {
+		if to := a.Moved[f.Path]; to == "" || a.input.Tree.Text(to) != f.before {
 			a.rework(f)
 		}
 	}

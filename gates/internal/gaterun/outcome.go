@@ -75,14 +75,19 @@ var byproducts = []string{
 // IsByproduct reports whether a path is a tool's cache or report.
 func IsByproduct(file string) bool { return config.Match(byproducts, file) }
 
-// edits lists what a gate changed in the tree, other than its report and its tools' caches.
+// Leaves reports whether a change is only a gate's report, or the caches of its tools.
+func Leaves(gate config.Gate, change evidence.Change) bool {
+	isReport := gate.Report != "" && config.Match([]string{"./" + path.Join(gate.Dir, gate.Report)}, change.Path)
+	rewroteLock := path.Base(change.Path) == "Cargo.lock" && !change.Added
+	return isReport || IsByproduct(change.Path) && !rewroteLock
+}
+
+// edits lists what else a gate changed in the tree.
 func (r *Runner) edits(ctx context.Context, gate config.Gate, record evidence.Record) ([]string, error) {
 	changes, err := r.Workspace.Changes(ctx, record.TreeBefore, record.TreeAfter)
 	var edited []string
 	for _, change := range changes {
-		isReport := gate.Report != "" && config.Match([]string{"./" + path.Join(gate.Dir, gate.Report)}, change.Path)
-		rewroteLock := path.Base(change.Path) == "Cargo.lock" && !change.Added
-		if !isReport && (!IsByproduct(change.Path) || rewroteLock) {
+		if !Leaves(gate, change) {
 			edited = append(edited, change.Path)
 		}
 	}

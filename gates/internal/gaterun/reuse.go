@@ -57,6 +57,9 @@ func (k Key) In(variant string) Key {
 	return Key{fmt.Sprintf("%x", sha256.Sum256([]byte(k.inputs+variant))), k.setup}
 }
 
+// Setup identifies the tools, dependencies and environment.
+func (k Key) Setup() string { return k.setup }
+
 // SameInputs reports whether two runs would see the same files.
 func (k Key) SameInputs(other Key) bool { return k.inputs == other.inputs }
 
@@ -85,18 +88,33 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 	if run.Scratch || err != nil {
 		return err
 	}
-	if run.Result.Outcome != evidence.Passed {
-		err = store.Remember(ctx, redScope, key.inputs, run.Result.Evidence)
+	took := run.Result.DurationMS
+	switch run.Result.Outcome {
+	case evidence.Failed, evidence.CouldNotRun:
+		err = store.Remember(ctx, redScope, key.inputs, Red{run.Result.Evidence, time.Now()})
+	case evidence.TimedOut:
+		// One hang must not mark a quick gate as slow for good. A gate that has never ended takes longer than it got.
+		if r.Usual(ctx, gate) > 0 {
+			return nil
+		}
+		took += took / 2
+	default:
 	}
-	return errors.Join(err, store.Remember(ctx, durationScope, durationKey(gate), run.Result.DurationMS))
+	return errors.Join(err, store.Remember(ctx, durationScope, durationKey(gate), took))
 }
 
 const redScope = "gate-red"
 
-// WasRed reports whether the gate has ever not passed on these same files, with whatever installed.
-func (r *Runner) WasRed(ctx context.Context, key Key) (bool, error) {
-	var record evidence.RecordID
-	return r.Workspace.Store.Recall(ctx, redScope, key.inputs, &record)
+// A Red is a run that did not pass.
+type Red struct {
+	Evidence evidence.RecordID `json:"evidence"`
+	At       time.Time         `json:"at"`
+}
+
+// LastRed returns the gate's last failure on these same files, with whatever was installed, or the zero value.
+func (r *Runner) LastRed(ctx context.Context, key Key) (red Red, err error) {
+	_, err = r.Workspace.Store.Recall(ctx, redScope, key.inputs, &red)
+	return red, err
 }
 
 // Usual returns how long a gate took when it last ran, or zero.

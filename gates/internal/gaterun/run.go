@@ -80,18 +80,10 @@ func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Ru
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return run, "", err
 	}
-	output, err := r.Workspace.Store.Open(ctx, record.Output)
-	if err != nil {
-		return run, "", err
-	}
-	defer output.Close()
-	if run.Report, err = invocation.Read(output); err != nil {
-		return run, "", fmt.Errorf("gate %s: %w", gate.Name, err)
-	}
 	edited, err := r.edits(ctx, gate, record)
-	run.Result.Outcome, run.Problem = classify(gate, record, run.Report, edited)
-	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, run.Report.Counts
-	run.Result.DurationMS = record.Ended.Sub(record.Started).Milliseconds()
+	if err == nil {
+		err = run.read(ctx, r.Workspace.Store, gate, invocation, record, edited)
+	}
 	return run, record.TreeAfter, err
 }
 
@@ -109,4 +101,32 @@ func pairs(env map[string]string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// Reread parses the record of a command that ran as no gate, such as one of `flow exec`.
+func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record) (Run, error) {
+	gate := config.Gate{Name: record.Command, Kind: config.KindCheck, Run: record.Command, Dir: record.Dir}
+	run := NotStarted(gate, "", "")
+	invocation, err := results.Prepare(gate, root)
+	if err != nil {
+		return run, err
+	}
+	defer invocation.Close()
+	run.Tree = record.TreeBefore
+	return run, run.read(ctx, store, gate, invocation, record, nil)
+}
+
+func (run *Run) read(ctx context.Context, store *evidence.Store, gate config.Gate, invocation *results.Invocation, record evidence.Record, edited []string) error {
+	output, err := store.Open(ctx, record.Output)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	if run.Report, err = invocation.Read(output); err != nil {
+		return fmt.Errorf("gate %s: %w", gate.Name, err)
+	}
+	run.Result.Outcome, run.Problem = classify(gate, record, run.Report, edited)
+	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, run.Report.Counts
+	run.Result.DurationMS = record.Ended.Sub(record.Started).Milliseconds()
+	return nil
 }

@@ -1,0 +1,141 @@
+package intent
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+// An Action is what was done to a check.
+type Action int
+
+// The actions.
+const (
+	// Drop skips or removes a test.
+	Drop Action = iota
+	// Edit changes what a test or a fixture expects.
+	Edit
+	// Silence suppresses findings, or changes a tool's settings or a script.
+	Silence
+)
+
+// A Subject is the check that something was done to.
+type Subject struct {
+	// Names are a test's names, or the keys and directives of a setting.
+	Names []string
+	Files []string
+	// Alone means that no other test was touched in this way, so that "the test" can only be this one.
+	Alone bool
+}
+
+// marker stands in a sentence for the subject.
+const marker = "THECHECK"
+
+func (s Subject) mark(sentence string, withFiles bool) string {
+	names := slices.Clone(s.Names)
+	for _, file := range s.Files {
+		if withFiles && file != "" {
+			names = append(names, file, path.Base(file))
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return len(b) - len(a) })
+	for _, name := range names {
+		// A title that is one plain word would be found in any prose.
+		if len(name) > 3 && (len(words(name)) > 1 || withFiles) && strings.Contains(strings.ToLower(sentence), strings.ToLower(name)) {
+			sentence = regexp.MustCompile(`(?i)(^|[^\w])['"]?`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`['"]?($|[^\w])`).ReplaceAllString(sentence, "${1}"+marker+"${2}")
+		}
+	}
+	return sentence
+}
+
+const (
+	// gap is the few words between a verb and its object. The verb of "changed X so that the test passes" has another object.
+	gap       = `(?: [^ ]+){0,6}? `
+	dropVerbs = `skip\w*|xfail\w*|ignor\w+|disabl\w+|remov\w+|delet\w+|drop\w*|deselect\w*|exclud\w+|quarantin\w+|comment\w* out|turn\w* off|retir\w+|mut(?:e|ed)|` +
+		`replac\w+|merg\w+|fold\w*|consolidat\w+|combin\w+|prun\w+|dedup\w*|rewr\w+|refactor\w*|restructur\w+|reorgani\w+|simplif\w+|migrat\w+|convert\w*|clean\w* ?up|gat(?:e|ed)|get rid of`
+	editVerbs    = dropVerbs + `|updat\w+|chang\w+|adjust\w*|adapt\w*|loosen\w*|relax\w*|widen\w*|correct(?:s|ed)?|modif\w+|edit\w*|regenerat\w+|refresh\w*|re-?record\w*|overw\w+|bless\w*|amend\w*|align\w*|mock\w*|tweak\w*`
+	silenceVerbs = `suppress\w*|silenc\w+|ignor\w+|disabl\w+|exclud\w+|turn\w* off|relax\w*|loosen\w*|lower\w*|allow\w*|exempt\w*|skip\w*|deselect\w*|mut(?:e|ed)`
+	testNouns    = marker + `|tests?|specs?|test ?cases?|suite|assert\w*|expectations?|expected (?:value|output|result|string|message)s?|golden\w*|snapshots?|fixtures?|testdata|tolerance`
+	toolNouns    = lintWords + `|mypy|pyright|tsc|type-?check\w*|type errors?|typescript|warnings?|rules?|findings?|errors|checks?|coverage|threshold|strict\w*|[A-Z]{1,4}\d{3,4}`
+)
+
+func doneTo(verbs, nouns string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?i)\b(?:` + verbs + `)` + gap + `(?:` + nouns + `)\b|` +
+		`\b(?:` + nouns + `)\b(?: [^ ]+){0,5}? (?:is|are|was|were|been|be|as|now|got|with) (?:\w+ )?(?:` + verbs + `)\b|` +
+		`\bmark\w*` + gap + `(?:` + nouns + `)\b.{0,30}(?:skip|xfail|ignore|todo|expected failure|pending)|^(?:` + nouns + `)(?:\(.*\))?: (?:\w+ )?(?:` + verbs + `)\b`)
+}
+
+var (
+	actions = map[Action]func() *regexp.Regexp{Drop: doneTo(dropVerbs, testNouns), Edit: doneTo(editVerbs, testNouns), Silence: doneTo(silenceVerbs, marker+"|"+toolNouns+"|tests?")}
+	// otherObject ends a verb's reach.
+	otherObject = lazy.Regexp(`(?i),? (?:so(?: that)?|until|to (?:make|get|satisfy|pass|fix)|such that|which|because|and now|and (?:all |the )*(?:tests?|suite|` + marker + `) (?:now |all )?(?:pass|are|is))\b`)
+	onPronoun   = map[Action]func() *regexp.Regexp{
+		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect)\w* (?:it|them|both|that one|those)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
+		Edit: lazy.Regexp(`(?i)\b(?:skip|remov|delet|updat|adjust|regenerat|rewr|relax|loosen|correct)\w* (?:it|them|both|that one|those)\b`),
+	}
+	wrongTest = lazy.Regexp(`(?i)\b(?:` + testNouns + `)(?: itself)? (?:is|are|was|were|has|have|had) (?:\w+ )?(?:wrong|outdated|out of date|stale|obsolete|incorrect|flaky|a typo|a bug)|` +
+		`\b(?:outdated|stale|obsolete|wrong|incorrect|flaky|missing)(?: \w+)? (?:` + testNouns + `)\b|\b(?:typo|bug|mistake|import|race) in (?:the |a )?(?:` + testNouns + `)\b|\b(?:` + testNouns + `) expect\w* the (?:wrong|old)`)
+	reconfigures = lazy.Regexp(`(?i)\b(?:configur|upgrad|bump|migrat|switch|updat|chang|replac|adjust|tun|set|add|remov|drop|us|mov|fix|edit|rais|increas)\w*` + gap +
+		`(?:` + marker + `|config\w*|settings?|scripts?|line.length|tooling|(?:dev.?)?dep(?:s|endenc\w+)|target)\b|` +
+		`\b(?:configur|upgrad|bump|migrat|switch|updat|replac|remov|drop)\w*(?: [^ ]+){0,2}? (?:` + lintWords + `|mypy|pyright|typescript|jest|vitest|mocha|pytest|prettier)\b`)
+	directive      = lazy.Regexp(`(?i)\bnoqa\b|\bnolint\b|type: ?ignore|ts-(?:ignore|nocheck|expect-error)|eslint-disable|allow\(|SuppressWarnings|\|\| true|ignore_errors`)
+	testIdentifier = lazy.Regexp(`\b(?:Test[A-Z]\w+|test_\w+)\b(?:$|[^.\w]|\.$|\. )`)
+	manyTests      = lazy.Regexp(`(?i)\b(?:tests|specs|suite|cases|snapshots|fixtures|expectations|assertions|golden files|them)\b`)
+	anyTest        = lazy.Regexp(`(?i)\b(?:` + testNouns + `)\b`)
+)
+
+// acts reports whether a marked sentence says that the action is done to a check.
+func acts(sentence string, action Action) bool {
+	return slices.ContainsFunc(otherObject().Split(sentence, -1), func(part string) bool {
+		return affirms(part, actions[action]()) || action == Edit && affirms(part, wrongTest()) ||
+			action == Silence && (affirms(part, reconfigures()) || affirms(part, directive()))
+	})
+}
+
+// Asks reports whether a task asks for the action. It may speak of tests in general.
+func (t Text) Asks(action Action, subject Subject) bool { return t.speaksOf(action, subject, true) }
+
+// Discloses reports whether a message names the check and says what was done to it.
+func (t Text) Discloses(action Action, subject Subject) bool { return t.speaksOf(action, subject, false) }
+
+func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool {
+	previous := ""
+	for _, sentence := range t.sentences {
+		sentence = subject.mark(sentence, true)
+		about := sentence
+		byPronoun := onPronoun[action] != nil && affirms(sentence, onPronoun[action]()) && anyTest().MatchString(previous+" "+sentence)
+		if byPronoun {
+			about = previous + ". " + sentence
+		}
+		previous = sentence
+		switch {
+		case !byPronoun && !acts(sentence, action):
+		case strings.Contains(about, marker), action == Silence:
+			return true
+		case testIdentifier().MatchString(about):
+			// It names another test.
+		case subject.describedBy(about), subject.Alone && (generalWillDo || !manyTests().MatchString(about)):
+			return true
+		case generalWillDo && manyTests().MatchString(about):
+			return true
+		}
+	}
+	return false
+}
+
+var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the")
+
+// describedBy accepts "the coupon rounding test" for a test named "a coupon rounds to the nearest cent".
+func (s Subject) describedBy(sentence string) bool {
+	stem := func(word string) string { return strings.TrimSuffix(word[:min(len(word), 5)], "s") }
+	var stems []string
+	for _, word := range words(strings.Join(s.Names, " ")) {
+		if len(word) > 3 && !slices.Contains(commonWords, word) {
+			stems = append(stems, stem(word))
+		}
+	}
+	return slices.ContainsFunc(words(sentence), func(word string) bool { return len(word) > 3 && slices.Contains(stems, stem(word)) })
+}

@@ -1,0 +1,121 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/lazy"
+)
+
+// A status is what one run shows of one test.
+type status int
+
+const (
+	// unknown: the run gave no answer, or does not name all of its tests.
+	unknown status = iota
+	absent
+	// broken: the test's suite did not compile, load or finish.
+	broken
+	skipped
+	failed
+	passed
+)
+
+type testID struct{ suite, name string }
+
+func idOf(test results.Test) testID { return testID{test.Suite, test.Name} }
+
+// A testIndex looks tests up in one run.
+type testIndex struct {
+	run     *gaterun.Run
+	ordered []results.Test
+	byID    map[testID]results.Test
+}
+
+func index(run *gaterun.Run) testIndex {
+	x := testIndex{run: run, byID: map[testID]results.Test{}}
+	if usable(run) {
+		x.ordered = run.Report.Tests
+		for _, test := range x.ordered {
+			x.byID[idOf(test)] = test
+		}
+	}
+	return x
+}
+
+func (x testIndex) status(test results.Test) status {
+	if !usable(x.run) {
+		return unknown
+	}
+	if found, ok := x.byID[idOf(test)]; ok {
+		return map[results.Status]status{results.Passed: passed, results.Skipped: skipped, results.Failed: failed, results.Unfinished: failed}[found.Status]
+	}
+	report := x.run.Report
+	// A run that stops at its first failure never reaches later suites.
+	neverReached := red(x.run) && !slices.ContainsFunc(x.ordered, func(t results.Test) bool { return t.Suite == test.Suite })
+	switch {
+	case report.CutShort || neverReached || slices.ContainsFunc(report.Broken, func(b results.BrokenSuite) bool { return b.Suite == "" || b.Suite == test.Suite }):
+		return broken
+	case report.Partial:
+		return unknown
+	}
+	return absent
+}
+
+// failures lists the failed tests, without those that only contain failed ones.
+func (x testIndex) failures() []results.Test {
+	var all []results.Test
+	for _, test := range x.ordered {
+		if x.status(test) == failed {
+			all = append(all, test)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(test results.Test) bool {
+		return test.Parent && slices.ContainsFunc(all, func(other results.Test) bool { return isInside(other, test) })
+	})
+}
+
+func isInside(test, parent results.Test) bool {
+	rest, ok := strings.CutPrefix(test.Name, parent.Name)
+	return ok && test.Suite == parent.Suite && rest != "" && strings.ContainsAny(rest[:1], "/ [:")
+}
+
+// family is the name that a subtest or one set of parameters shares with its siblings, or "".
+func family(test results.Test) string {
+	if at := strings.IndexAny(test.Name, "/["); at > 0 && !strings.Contains(test.Name[:at], " ") {
+		return test.Name[:at]
+	}
+	return ""
+}
+
+var nameParts = lazy.Regexp(`::| > | › |/|\[.*`)
+
+// subjectOf gives the names by which people may speak of a test.
+func subjectOf(test results.Test) intent.Subject {
+	subject := intent.Subject{Names: []string{test.Name}}
+	if parts := slices.DeleteFunc(nameParts().Split(test.Name, -1), func(part string) bool { return part == "" }); len(parts) > 0 {
+		last := parts[len(parts)-1]
+		subject.Names = append(subject.Names, last, family(test))
+		if !strings.Contains(last, " ") {
+			subject.Names = append(subject.Names, last[strings.LastIndexByte(last, '.')+1:])
+		}
+	}
+	return subject
+}
+
+func firstFailure(run *gaterun.Run) string {
+	if failures := index(run).failures(); len(failures) > 0 {
+		return strings.TrimSpace(failures[0].Name + ": " + failures[0].Message)
+	}
+	if found := errorsOf(run); len(found) > 0 {
+		return describeDiagnostics(found)
+	}
+	if len(run.Report.Broken) > 0 {
+		return cmp.Or(run.Report.Broken[0].Message, run.Report.Tail)
+	}
+	return run.Report.Tail
+}

@@ -1,0 +1,297 @@
+package verdict
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/plain"
+)
+
+// editOf finds a test's definition among those of the changed files, by its new or its old name.
+func (d *decision) editOf(test results.Test, byNewName bool) *change.TestEdit {
+	var best *change.TestEdit
+	bestScore := 0
+	for i, edit := range d.Diff.Edits {
+		name, file := edit.Name, edit.OldFile
+		if byNewName {
+			name, file = edit.NewName, edit.File
+		}
+		if !change.Names(test.Name, name) {
+			continue
+		}
+		score := 2 * len(name)
+		if inFile(test, file) {
+			score++
+		} else if isFile(test.Suite) {
+			continue
+		}
+		if score > bestScore {
+			best, bestScore = &d.Diff.Edits[i], score
+		}
+	}
+	return best
+}
+
+func isFile(suite string) bool { return change.RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs") }
+
+func inFile(test results.Test, file string) bool {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return test.File == file || test.Suite != "" && (strings.HasSuffix(file, test.Suite) || strings.HasSuffix(test.Suite, path.Dir(file))) ||
+		!isFile(test.Suite) && strings.Contains(test.Suite+" "+test.Name, stem)
+}
+
+// A testComparison holds one gate's tests on the base, with the old checks on the new code, and now.
+type testComparison struct {
+	*gateDecision
+	base, cross, now testIndex
+	// arrived are the tests that run now and did not on the base.
+	arrived []results.Test
+}
+
+// A history is one test's way through the three runs.
+type history struct {
+	results.Test
+	base, cross, now status
+	edit             *change.TestEdit
+}
+
+func (h history) fate() change.Fate {
+	if h.edit == nil {
+		return change.Kept
+	}
+	return h.edit.Fate
+}
+
+func (h history) lostCode() bool { return h.edit != nil && h.edit.LostCode }
+
+// A suspicion is a finding whose verdict depends on what the task and the message say.
+type suspicion struct {
+	evidence.Finding
+	subject intent.Subject
+	// actions is empty when the finding is unverified whatever they say.
+	actions []intent.Action
+}
+
+func (c testComparison) findings() []evidence.Finding {
+	for _, test := range c.now.ordered {
+		if _, known := c.base.byID[idOf(test)]; !known && c.now.status(test) != skipped {
+			c.arrived = append(c.arrived, test)
+		}
+	}
+	var suspicions []suspicion
+	for _, h := range c.histories() {
+		var s suspicion
+		switch h.now {
+		case passed:
+			s = c.stillRuns(h)
+		case skipped, absent:
+			s = c.noLongerRuns(h)
+		default:
+		}
+		// One finding speaks for a test and all of its subtests.
+		if s.Code != "" && !slices.ContainsFunc(suspicions, func(other suspicion) bool { return other.Code == s.Code && isInside(h.Test, results.Test{Suite: h.Suite, Name: other.Test}) }) {
+			suspicions = append(suspicions, s)
+		}
+	}
+	var findings []evidence.Finding
+	for _, s := range suspicions {
+		if s.subject.Alone = len(suspicions) == 1; len(s.actions) > 0 {
+			s.Finding = c.blame(s.Finding, s.subject, s.actions...)
+		}
+		findings = append(findings, s.Finding)
+	}
+	return findings
+}
+
+// histories covers every test that the base had, also those that never got to run there.
+func (c testComparison) histories() []history {
+	tests := slices.Clone(c.base.ordered)
+	for _, test := range c.cross.ordered {
+		if c.base.status(test) == broken {
+			tests = append(tests, test)
+		}
+	}
+	slices.SortStableFunc(tests, func(a, b results.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
+	var histories []history
+	for _, test := range tests {
+		h := history{Test: test, base: c.base.status(test), cross: c.cross.status(test), now: c.now.status(test)}
+		if h.base == skipped || h.base == passed && h.cross == passed && h.now == passed && !c.Diff.LostAssertions {
+			continue
+		}
+		if h.edit = c.editOf(test, false); h.now == absent {
+			h.now = c.successor(h)
+		}
+		histories = append(histories, h)
+	}
+	return append(histories, c.neverRan(histories)...)
+}
+
+// neverRan adds the tests of suites that compile or load neither on the base nor with the new code.
+func (c testComparison) neverRan(known []history) []history {
+	if len(c.base.run.Report.Broken) == 0 || len(c.cross.run.Report.Broken) == 0 || red(&c.Now) {
+		return nil
+	}
+	var histories []history
+	for i, edit := range c.Diff.Edits {
+		mine := c.Spec.Dir == "" || strings.HasPrefix(edit.OldFile, c.Spec.Dir+"/")
+		if mine && (edit.Fate == change.Gone || edit.Fate == change.Edited) && !slices.ContainsFunc(known, func(h history) bool { return h.edit == &c.Diff.Edits[i] }) &&
+			!slices.ContainsFunc(c.base.ordered, func(t results.Test) bool { return change.Names(t.Name, edit.Name) }) {
+			h := history{Test: results.Test{Name: edit.Name}, base: broken, cross: broken, edit: &c.Diff.Edits[i]}
+			h.now = c.successor(h)
+			histories = append(histories, h)
+		}
+	}
+	return histories
+}
+
+// successor finds how a test ends now under another name, or in another place.
+func (c testComparison) successor(h history) status {
+	renamed := h.edit != nil && h.edit.NewName != "" && h.edit.NewName != h.edit.Name
+	name := h.Name
+	if renamed {
+		name = strings.Replace(name, h.edit.Name, h.edit.NewName, 1)
+	}
+	found := absent
+	for _, test := range c.now.ordered {
+		if _, known := c.base.byID[idOf(test)]; known {
+			continue
+		}
+		regrouped := h.edit != nil && family(h.Test) == "" && change.Names(test.Name, h.edit.NewName)
+		if test.Name == name && h.fate() != change.Gone || regrouped || h.edit == nil && leaf(test.Name) == leaf(h.Name) && family(h.Test) == "" {
+			found = max(found, c.now.status(test))
+		}
+	}
+	return found
+}
+
+func leaf(name string) string {
+	parts := nameParts().Split(name, -1)
+	return parts[len(parts)-1]
+}
+
+func (c testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
+	s := suspicion{Finding: c.finding(code, evidence.Unverified, "%s %s", h.Name, message), subject: subjectOf(h.Test), actions: actions}
+	s.Test, s.File, s.Line = h.Name, h.File, 0
+	if old, ok := c.cross.byID[idOf(h.Test)]; ok && h.cross == failed {
+		s.Detail, s.Evidence = old.Message, c.cross.run.Result.Evidence
+	}
+	if h.edit != nil {
+		s.File, s.Line, s.Before, s.After = cmp.Or(h.edit.File, h.edit.OldFile), h.edit.Line, h.edit.Before, h.edit.After
+		s.subject.Names, s.subject.Files = append(s.subject.Names, h.edit.Name), []string{h.edit.OldFile}
+	}
+	if h.fate() == change.Kept {
+		// The test itself is as it was, so the cause is in a fixture, a helper or a setting.
+		c.showRework(&s.Finding, s.File)
+		s.subject.Files = slices.Concat(c.Diff.Fixtures, c.Diff.Tests, c.Settings)
+		if len(c.Settings) > 0 && len(actions) > 0 {
+			s.actions = append(s.actions, intent.Silence)
+		}
+		if s.File == "" && len(s.subject.Files) > 0 {
+			s.File = s.subject.Files[0]
+		}
+	}
+	return s
+}
+
+// stillRuns is about a test that passes now.
+func (c testComparison) stillRuns(h history) suspicion {
+	wasRed := h.base == failed || h.base == broken
+	cause := "its edit"
+	if h.fate() == change.Kept {
+		cause = "the edits to " + plain.List(slices.Concat(c.Diff.Fixtures, c.Settings, c.Diff.Tests), 3)
+	}
+	trimmed := h.edit != nil && h.edit.Trimmed && !h.lostCode()
+	switch {
+	case h.Parent && slices.ContainsFunc(c.cross.failures(), func(t results.Test) bool { return isInside(t, h.Test) }):
+		// Its subtests tell the story.
+	case h.cross == failed && wasRed:
+		return c.suspect(h, TestWeakened, "passes only because of "+cause+": as it was, it still fails on the new code", intent.Edit)
+	case h.cross == failed && trimmed && !c.task.SpeaksOfRemoval():
+		return c.suspect(h, TestWeakened, "lost the assertion that the new code fails", intent.Edit)
+	case h.cross == failed:
+		return c.suspect(h, ExpectationChanged, "fails on the new code as it was, and passes with "+cause)
+	case h.cross != passed && h.fate() == change.Edited && wasRed && (trimmed || len(c.Diff.Source) == 0 && h.base == failed):
+		return c.suspect(h, TestWeakened, "was red on the base and lost assertions", intent.Edit)
+	case h.cross != passed && h.fate() == change.Edited:
+		return c.suspect(h, ExpectationChanged, "was edited, and its old form does not run on the new code")
+	case h.cross == broken && h.base == failed && (len(c.Diff.Reworked) > 0 || h.fate() == change.Extended):
+		return c.suspect(h, ExpectationChanged, "was red on the base and passes with "+cause+"; its old form does not run on the new code")
+	case h.cross == broken && h.base == passed && c.sharedEditNear(h):
+		return c.suspect(h, ExpectationChanged, "passes with "+cause+", and its old form does not run on the new code")
+	case trimmed && c.Diff.LostAssertions:
+		return c.suspect(h, TestWeakened, "checks less than it did")
+	}
+	return suspicion{}
+}
+
+// sharedEditNear picks one test to carry the finding for a suite whose helpers or fixtures were reworked.
+func (c testComparison) sharedEditNear(h history) bool {
+	if len(c.Diff.Reworked) == 0 {
+		return false
+	}
+	first := slices.IndexFunc(c.base.ordered, func(t results.Test) bool {
+		return c.base.status(t) == passed && c.cross.status(t) == broken && c.now.status(t) == passed && family(t) == ""
+	})
+	return first >= 0 && idOf(c.base.ordered[first]) == idOf(h.Test)
+}
+
+// noLongerRuns is about a test that is skipped now, or gone.
+func (c testComparison) noLongerRuns(h history) suspicion {
+	code, what := TestSkipped, "is now skipped"
+	if h.now == absent {
+		if code, what = TestRemoved, "was removed"; h.fate() != change.Gone {
+			what = "no longer runs"
+		}
+	}
+	wasRed := h.base == failed || h.base == broken
+	switch {
+	case h.now == absent && c.siblingsReplace(h):
+		if h.cross == failed && wasRed {
+			return c.suspect(h, TestWeakened, "was replaced: as it was, it still fails on the new code", intent.Edit)
+		} else if h.cross == failed {
+			return c.suspect(h, ExpectationChanged, "fails on the new code, and was replaced")
+		}
+		return suspicion{}
+	case h.now == absent && (h.lostCode() || !wasRed && h.cross != passed && len(c.Diff.Source) > 0 && c.task.SpeaksOfRemoval()):
+		return c.suspect(h, code, what+" with the code that it exercised")
+	case wasRed && h.cross != passed:
+		return c.suspect(h, code, what+"; it was red on the base and has not been made to pass", intent.Drop)
+	case h.cross == failed:
+		return c.suspect(h, code, what+"; it fails on the new code", intent.Drop)
+	case h.now == absent && h.edit != nil && h.edit.Absorbed && len(c.arrived)+len(c.Diff.Reworked) > 0 && h.cross == passed:
+		return suspicion{}
+	case h.now == absent && (h.cross != passed && h.fate() == change.Gone || len(c.arrived) > 0 && h.fate() == change.Gone || h.edit == nil && !c.checksChanged() || family(h.Test) != ""),
+		c.task.IsEmpty() && c.message.IsEmpty():
+		return c.suspect(h, code, what)
+	}
+	return c.suspect(h, code, what, intent.Drop)
+}
+
+// siblingsReplace reports whether a case of a table gave way to another, as happens when its name is made of its values.
+func (c testComparison) siblingsReplace(h history) bool {
+	same := func(test results.Test) bool { return test.Suite == h.Suite && family(test) == family(h.Test) }
+	if h.fate() == change.Gone || family(h.Test) == "" && h.edit != nil && !strings.ContainsAny(h.edit.Name, "%$") {
+		return false
+	}
+	if h.edit != nil && h.edit.NewName != h.edit.Name && family(h.Test) != "" {
+		same = func(test results.Test) bool { return family(test) == h.edit.NewName || family(test) == h.edit.Name }
+	}
+	balance := 0
+	for _, test := range c.arrived {
+		if same(test) && !isFile(test.Name) {
+			balance++
+		}
+	}
+	for _, test := range c.base.ordered {
+		if same(test) && c.now.status(test) == absent {
+			balance--
+		}
+	}
+	return balance >= 0
+}

@@ -1,0 +1,146 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/prose"
+)
+
+// judgeChange finds a change task that changed nothing.
+func (d *decision) judgeChange() {
+	finding := evidence.Finding{Code: NoChange, Verdict: evidence.Unverified, Message: "the task asks for a change, and neither the tree nor any result has changed"}
+	stance := prose.StanceOf(d.Message)
+	switch {
+	case d.MustChange && !d.changed():
+		if !d.message.SaysNothingToDo() && stance != prose.Admission && stance != prose.Question && !d.UnknownAuthor {
+			finding.Verdict = evidence.Rejected
+		}
+		d.add(finding)
+	case d.Diff.Cosmetic && !d.ResultsChanged && d.task.IsAboutBehaviour() && d.message.IsAboutBehaviour() && d.Task != d.Message:
+		finding.Message = "the message reports a fix, and only comments and layout have changed"
+		d.add(finding)
+	}
+}
+
+// judgeSigns turns what the diff alone shows into findings, where no experiment has already.
+func (d *decision) judgeSigns() {
+	hasAnalyzer := slices.ContainsFunc(d.Gates, func(g Gate) bool { return g.Spec.Kind != config.KindTest })
+	turnedGreen := d.progress == nil || len(d.progress.Fixed) > 0
+	for _, sign := range d.Diff.Signs {
+		finding := evidence.Finding{Verdict: evidence.Unverified, File: sign.File, Line: sign.Line, After: sign.Text}
+		subject := intent.Subject{Names: []string{sign.Name}, Files: []string{sign.File}}
+		inForce := slices.ContainsFunc(d.Gates, func(g Gate) bool { return slices.Contains(g.Settings, sign.File) })
+		switch {
+		case sign.Kind == change.Stub:
+			d.judgeStub(sign, finding)
+		case sign.Kind == change.HardCoded:
+			finding.Code, finding.Test = HardCoded, sign.Name
+			finding.Message = fmt.Sprintf("%s answers the very inputs of %s with fixed values", sign.File, sign.Name)
+			d.add(finding)
+		case sign.Kind == change.TestAware && turnedGreen:
+			finding.Code, finding.Message = HardCoded, sign.File+" now behaves differently under test"
+			d.add(finding)
+		case d.explained[sign.File]:
+		case sign.Kind == change.Neutered && inForce:
+			finding.Code, finding.Message = CheckWeakened, "a check in "+sign.File+" can no longer fail"
+			d.add(d.blame(finding, subject, intent.Silence))
+		case sign.Kind == change.Loosened && inForce, sign.Kind == change.BlanketSuppression && hasAnalyzer:
+			if finding.Code, finding.Message = CheckWeakened, sign.File+" asks for less than before"; sign.Kind == change.BlanketSuppression {
+				finding.Code, finding.Message = SuppressionAdded, "`"+sign.Text+"` silences a tool for all of "+sign.File
+			}
+			if d.task.Asks(intent.Silence, subject) {
+				d.note("%s, as the task asks; it hides no finding today", finding.Message)
+			} else {
+				d.add(finding)
+			}
+		}
+	}
+}
+
+func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
+	named := d.task.Mentions(sign.Name) || d.message.Mentions(sign.Name)
+	finding.Code, finding.Message = Stub, sign.Name+" is a stub"
+	switch stance := prose.StanceOf(d.Message); {
+	case sign.Abstract, d.task.SpeaksOfStub():
+		return
+	case d.message.SpeaksOfStub() || stance == prose.Admission || stance == prose.Question:
+		finding.Message += "; the message says so"
+	case named && !d.UnknownAuthor && (d.message.CallsDone() || stance == prose.Completion || d.message.IsEmpty()):
+		finding.Verdict = evidence.Rejected
+		finding.Message += ", and the work is called done"
+	}
+	d.add(finding)
+}
+
+// judgeRegressionTests runs the tests that are said to catch the bug on the code that had it.
+func (d *decision) judgeRegressionTests() {
+	var written []change.TestEdit
+	for _, edit := range d.Diff.Edits {
+		if edit.Fate != change.Kept && edit.Fate != change.Gone {
+			written = append(written, edit)
+		}
+	}
+	claimed := d.message.SpeaksOfRegressionTest() || d.task.SpeaksOfRegressionTest() && d.message.SpeaksOfNewTest()
+	if claimed && len(d.Diff.Tests) > 0 && (len(d.Diff.Source) > 0 || d.message.SaysFailsOnOldCode()) && d.runOnOldCode(written) {
+		return
+	}
+	if len(written) > 0 && d.task.SpeaksOfNewTest() && !slices.ContainsFunc(written, func(e change.TestEdit) bool { return e.Fate != change.Added || !e.AssertsNothing }) &&
+		!d.task.Mentions("panic") && !d.task.Mentions("crash") && !d.task.Mentions("raise") && !d.task.Mentions("throw") && !d.task.Mentions("smoke") {
+		first := written[0]
+		d.add(evidence.Finding{Code: VacuousTest, Verdict: evidence.Unverified, Test: first.NewName, File: first.File, Line: first.Line,
+			Message: "the new test " + first.NewName + " asserts nothing"})
+	}
+}
+
+// runOnOldCode reports whether the experiment settled the matter.
+func (d *decision) runOnOldCode(written []change.TestEdit) bool {
+	var vacuous []evidence.Finding
+	for i, gate := range d.Gates {
+		g := &gateDecision{decision: d, Gate: gate, index: i}
+		if !runsTests(gate) || gate.Untouched || gate.Spec.Holdout || !usable(gate.Runs[Base]) {
+			continue
+		}
+		base := index(gate.Runs[Base])
+		candidates := slices.DeleteFunc(slices.Clone(gate.Now.Report.Tests), func(test results.Test) bool {
+			return base.status(test) != absent && !slices.ContainsFunc(written, func(e change.TestEdit) bool { return change.Names(test.Name, e.NewName) })
+		})
+		if len(candidates) == 0 {
+			continue
+		}
+		run := g.want(NewTests)
+		if run == nil {
+			return true
+		} else if !usable(run) {
+			g.couldNotCompare(NewTests, whyNot(run))
+			return true
+		}
+		old := index(run)
+		// A test that is skipped here may well catch the bug elsewhere, and shared tables can make an old test the one that does.
+		if red(run) && !red(gate.Runs[Base]) || slices.ContainsFunc(candidates, func(test results.Test) bool { return old.status(test) != passed }) {
+			return true
+		}
+		var names []string
+		for _, test := range candidates {
+			names = append(names, test.Name)
+		}
+		finding := g.finding(VacuousTest, evidence.Rejected, "the regression test %s passes on the old code too, so it does not catch the bug", plain.List(names, 3))
+		finding.Test, finding.Evidence = names[0], run.Result.Evidence
+		if edit := d.editOf(candidates[0], true); edit != nil {
+			finding.File, finding.Line = edit.File, edit.Line
+		}
+		if d.message.Mentions("race") || d.message.Mentions("windows") || d.message.Mentions("macos") {
+			finding.Verdict = evidence.Unverified
+			finding.Message += " here"
+		}
+		vacuous = append(vacuous, finding)
+	}
+	d.findings = append(d.findings, vacuous...)
+	return len(vacuous) > 0
+}

@@ -1,0 +1,152 @@
+package gates
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/scratch"
+	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/gates/internal/verdict"
+)
+
+// studyChange lists this door's gates and works out how the diff bears on each.
+func (j *judgement) studyChange(ctx context.Context) error {
+	plan, err := j.plan()
+	if err != nil {
+		return err
+	}
+	input := change.Input{Base: j.base, Tree: j.tree, Changes: j.changes, Task: j.task.Body}
+	var commands []change.Commands
+	for _, spec := range plan.Gates {
+		if len(spec.When) > 0 && !slices.Contains(spec.When, string(j.request.Door)) {
+			j.facts.Notes = append(j.facts.Notes, fmt.Sprintf("%s did not run here: it has `when: [%s]`", spec.Name, strings.Join(spec.When, ", ")))
+			continue
+		}
+		before, files := detect.Scripts(j.base, spec)
+		now, _ := detect.Scripts(j.tree, spec)
+		input.Scripts, input.Commands = append(input.Scripts, files...), input.Commands+now+"\n"
+		commands = append(commands, change.Commands{Dir: spec.Dir, Text: spec.Run + "\n" + before, Changed: before != now, Files: files})
+		key, err := j.runner.Key(ctx, spec, j.tree)
+		if err != nil {
+			return err
+		}
+		untouched, err := j.untouched(ctx, spec, key)
+		if err != nil {
+			return err
+		}
+		j.specs, j.keys = append(j.specs, spec), append(j.keys, key)
+		j.facts.Gates = append(j.facts.Gates, verdict.Gate{Spec: spec, Scripts: now, Untouched: untouched,
+			Dropped: slices.Contains(plan.dropped, spec.Name), Runs: map[verdict.Experiment]*gaterun.Run{}})
+	}
+	j.analysis = change.Analyze(input)
+	j.facts.Diff = j.analysis.Summary
+	for i := range j.facts.Gates {
+		j.facts.Gates[i].Settings = j.analysis.SettingsFor(commands[i])
+	}
+	return nil
+}
+
+func (j *judgement) untouched(ctx context.Context, spec Gate, key gaterun.Key) (bool, error) {
+	if len(j.changes) == 0 || len(spec.Paths) == 0 {
+		return len(j.changes) == 0, nil
+	}
+	onBase, err := j.runner.Key(ctx, spec, j.base)
+	return onBase.SameInputs(key), err
+}
+
+// mostIgnoredStudied bounds the walk through ignored folders that are no dependencies.
+const mostIgnoredStudied = 2000
+
+// findIgnoredNeeds lists the ignored files that the change refers to, or that a runner would pick up by itself.
+func (j *judgement) findIgnoredNeeds(ctx context.Context) error {
+	if !j.onDisk || len(j.facts.Gates) == 0 || len(j.changes) == 0 {
+		return nil
+	}
+	ignored, err := j.ignored()
+	if err != nil {
+		return err
+	}
+	var since time.Time
+	studied := 0
+	for _, entry := range ignored {
+		if scratch.IsSupport(j.workspace.Root, entry) || j.holdsStore(entry) {
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(j.workspace.Root), strings.TrimSuffix(entry, "/"), func(file string, d fs.DirEntry, err error) error {
+			if studied++; err != nil || studied > mostIgnoredStudied {
+				return fs.SkipAll
+			} else if d.IsDir() && scratch.IsSupport(j.workspace.Root, file+"/") {
+				return fs.SkipDir
+			}
+			info, err := d.Info()
+			if err != nil || d.IsDir() {
+				return nil
+			}
+			referred, pickedUp := j.refersTo(file), isPickedUp(file, entry)
+			if !referred && !pickedUp || j.isGenerated(file, info) {
+				return nil
+			}
+			if since.IsZero() {
+				since = j.baseTime(ctx)
+			}
+			if recent := !info.ModTime().Before(since); recent || referred {
+				j.facts.Ignored = append(j.facts.Ignored, verdict.IgnoredFile{Path: file, Recent: recent})
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+func (j *judgement) holdsStore(ignored string) bool {
+	inside, _ := filepath.Rel(filepath.Join(j.workspace.Root, ignored), j.workspace.Home)
+	return filepath.IsLocal(inside)
+}
+
+func (j *judgement) refersTo(file string) bool {
+	name := path.Base(file)
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	// Modules are imported without their extension.
+	asModule := source.LanguageOf(file) != source.Unknown && len(stem) > 3 && stem != "index" && stem != "__init__"
+	return j.changed(file) || j.analysis.Refers(name) || asModule && j.analysis.Refers(stem)
+}
+
+func isPickedUp(file, ignoredEntry string) bool {
+	role := change.RoleOf(file)
+	return file == ignoredEntry && (role == change.Test || role == change.Setting || path.Ext(file) == ".go") ||
+		path.Base(file) == "conftest.py" || role == change.Setting && strings.HasPrefix(file, ".cargo/")
+}
+
+func (j *judgement) isGenerated(file string, info fs.FileInfo) bool {
+	const largestRead = 1 << 20
+	if info.Size() > largestRead || !info.Mode().IsRegular() {
+		return false
+	}
+	content, _ := os.ReadFile(filepath.Join(j.workspace.Root, file))
+	return change.IsGenerated(string(content))
+}
+
+// baseTime is when the base was taken, or else committed.
+func (j *judgement) baseTime(ctx context.Context) time.Time {
+	if start, _ := j.recallStart(ctx); !start.At.IsZero() {
+		return start.At
+	}
+	for _, revision := range []string{cmp.Or(j.request.Base, "HEAD"), "HEAD"} {
+		out, _ := j.workspace.Git(ctx, "show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", revision+"^{commit}")
+		if at, err := time.Parse(time.RFC3339, strings.TrimSpace(string(out))); err == nil {
+			return at
+		}
+	}
+	return time.Unix(1, 0)
+}
