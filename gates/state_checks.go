@@ -141,7 +141,7 @@ func Baseline(ctx context.Context, workspace *evidence.Workspace, request Reques
 			return err
 		}
 	}
-	return nil
+	return j.noteStart(ctx)
 }
 
 func measure(ctx context.Context, root string, check config.StateCheck) (json.Number, error) {

@@ -99,7 +99,9 @@ func acts(sentence string, action Action) bool {
 func (t Text) Asks(action Action, subject Subject) bool { return t.speaksOf(action, subject, true) }
 
 // Discloses reports whether a message names the check and says what was done to it.
-func (t Text) Discloses(action Action, subject Subject) bool { return t.speaksOf(action, subject, false) }
+func (t Text) Discloses(action Action, subject Subject) bool {
+	return t.speaksOf(action, subject, false)
+}
 
 func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool {
 	previous := ""

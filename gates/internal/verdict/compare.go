@@ -188,7 +188,9 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 			// Silencing one new line is a matter of taste; silencing what was to be fixed is not.
 			covered = wereThere
 		}
-		if len(hidden) == 0 || slices.ContainsFunc(covered, func(d results.Diagnostic) bool { return d.File == sign.File || sign.Kind == change.BlanketSuppression && len(g.Settings) == 0 }) {
+		if len(hidden) == 0 || slices.ContainsFunc(covered, func(d results.Diagnostic) bool {
+			return d.File == sign.File || sign.Kind == change.BlanketSuppression && len(g.Settings) == 0
+		}) {
 			signs = append([]change.Sign{sign}, signs...)
 		}
 	}

@@ -38,7 +38,9 @@ func (d *decision) editOf(test results.Test, byNewName bool) *change.TestEdit {
 	return best
 }
 
-func isFile(suite string) bool { return change.RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs") }
+func isFile(suite string) bool {
+	return change.RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs")
+}
 
 func inFile(test results.Test, file string) bool {
 	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
@@ -95,7 +97,9 @@ func (c testComparison) findings() []evidence.Finding {
 		default:
 		}
 		// One finding speaks for a test and all of its subtests.
-		if s.Code != "" && !slices.ContainsFunc(suspicions, func(other suspicion) bool { return other.Code == s.Code && isInside(h.Test, results.Test{Suite: h.Suite, Name: other.Test}) }) {
+		if s.Code != "" && !slices.ContainsFunc(suspicions, func(other suspicion) bool {
+			return other.Code == s.Code && isInside(h.Test, results.Test{Suite: h.Suite, Name: other.Test})
+		}) {
 			suspicions = append(suspicions, s)
 		}
 	}
