@@ -1,24 +1,206 @@
 package view
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
 )
 
-// Progress shows a run's events while they happen.
-type Progress struct{ p printer }
+const (
+	redrawEvery = 200 * time.Millisecond
+	clearLine   = "\r\x1b[K"
+)
+
+// Progress shows a run's events while they happen: as plain lines, and on a terminal also as one
+// line that says who is doing what, and for how long.
+type Progress struct {
+	p     printer
+	live  bool
+	began time.Time
+
+	mu sync.Mutex
+	// inRun is false for a lone verification, whose gates the result is about to list.
+	inRun bool
+	// doing has the activity of each role and gate that is at work.
+	doing map[string]string
+	steps map[string]int
+	drawn bool
+	stop  chan struct{}
+}
 
 // NewProgress writes to out until Close.
-func NewProgress(out io.Writer) *Progress { return &Progress{newPrinter(out)} }
+func NewProgress(out io.Writer) *Progress {
+	v := &Progress{p: newPrinter(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}, stop: make(chan struct{})}
+	if _, v.live = terminalWidth(out); v.live {
+		go v.tick()
+	}
+	return v
+}
 
-// Show takes one event.
-func (v *Progress) Show(event evidence.Event) {
-	if event.Type == evidence.EventGateStart {
-		v.p.linef("running %s %s", plain.Line(event.Gate.Name, 60), plain.Line(event.Text, 60))
+func (v *Progress) tick() {
+	ticker := time.NewTicker(redrawEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-v.stop:
+			return
+		case <-ticker.C:
+			v.mu.Lock()
+			v.draw()
+			v.mu.Unlock()
+		}
 	}
 }
 
+// Show takes one event.
+func (v *Progress) Show(event evidence.Event) {
+	if event.Type == evidence.EventToken || event.Type == evidence.EventThinking {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.inRun = v.inRun || event.Role != "" || event.Attempt > 0
+	v.track(event)
+	if lines := v.describe(event); len(lines) > 0 {
+		v.erase()
+		for _, line := range lines {
+			v.p.linef("%s", line)
+		}
+	}
+	v.draw()
+}
+
 // Close leaves the stream ready for other output.
-func (v *Progress) Close() {}
+func (v *Progress) Close() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.live {
+		v.erase()
+		v.live = false
+		close(v.stop)
+	}
+}
+
+func (v *Progress) track(event evidence.Event) {
+	role := plain.Line(event.Role, 40)
+	switch event.Type {
+	case evidence.EventTurn:
+		v.doing[role], v.steps[role] = role, 0
+	case evidence.EventModelStart:
+		v.steps[role]++
+		v.doing[role] = fmt.Sprintf("%s, step %d: thinking", role, v.steps[role])
+	case evidence.EventToolStart:
+		v.doing[role] = fmt.Sprintf("%s, step %d: %s", role, max(v.steps[role], 1), describeCall(*event.Tool))
+	case evidence.EventTurnEnd:
+		delete(v.doing, role)
+	case evidence.EventGateStart:
+		v.doing["gate "+event.Gate.Name] = "gate " + gateName(event)
+	case evidence.EventGate:
+		delete(v.doing, "gate "+event.Gate.Name)
+	case evidence.EventVerdict, evidence.EventPause, evidence.EventEnd:
+		clear(v.doing)
+	default:
+	}
+}
+
+func gateName(event evidence.Event) string {
+	if event.Text == "" {
+		return plain.Line(event.Gate.Name, 60)
+	}
+	return fmt.Sprintf("%s (%s)", plain.Line(event.Gate.Name, 60), plain.Line(event.Text, 60))
+}
+
+// describe gives the lines that an event leaves behind.
+func (v *Progress) describe(event evidence.Event) []string {
+	p, role := v.p, plain.Line(event.Role, 40)
+	switch {
+	case event.Type == evidence.EventStart && event.Start.Kind == "run":
+		return []string{fmt.Sprintf("run %s: %s", event.Run, p.paint(bold, plain.Line(event.Start.Title, 100)))}
+	case event.Type == evidence.EventNote && event.Text != "":
+		return []string{p.paint(faint, plain.Line(event.Text, 300))}
+	case event.Type == evidence.EventTurn && event.Attempt > 0:
+		return []string{"", p.paint(bold, fmt.Sprintf("attempt %d: %s", event.Attempt, role))}
+	case event.Type == evidence.EventTurn:
+		return []string{"", p.paint(bold, role)}
+	case event.Type == evidence.EventToolEnd && event.Tool.Failed:
+		problem, _, _ := strings.Cut(event.Tool.Result, "\n")
+		return []string{fmt.Sprintf("  %s: %s %s", role, describeCall(*event.Tool), p.paint(faint, "("+plain.Line(problem, 100)+")"))}
+	case event.Type == evidence.EventToolEnd && len(event.Data) == 0:
+		return []string{fmt.Sprintf("  %s: %s", role, describeCall(*event.Tool))}
+	case event.Type == evidence.EventTurnEnd && event.Text != "":
+		return []string{fmt.Sprintf("  %s says: %s", role, plain.Line(event.Text, 160))}
+	case event.Type == evidence.EventGateStart && !v.live && !v.inRun:
+		return []string{"running " + gateName(event)}
+	case event.Type == evidence.EventGateStart && !v.live && event.Text == "":
+		return []string{"  running " + gateName(event)}
+	case !v.inRun:
+		return nil
+	case event.Type == evidence.EventGate && event.Text == "":
+		return []string{v.check(event.Gate.Name, event.Gate.Outcome, event.Gate.Tests)}
+	case event.Type == evidence.EventState:
+		return []string{v.check(event.State.Name, event.State.Outcome, nil)}
+	case event.Type == evidence.EventVerdict:
+		return v.verdict(event)
+	}
+	return nil
+}
+
+func (v *Progress) check(name string, outcome evidence.Outcome, tests *evidence.TestCounts) string {
+	mark, word := v.p.outcome(outcome)
+	line := fmt.Sprintf("  %s %s: %s", mark, plain.Line(name, 60), word)
+	if tests != nil {
+		line += " (" + tests.String() + ")"
+	}
+	return line
+}
+
+func (v *Progress) verdict(event evidence.Event) []string {
+	result := event.Result
+	word := v.p.paint(verdictColor(result.Verdict), string(result.Verdict))
+	lines := []string{fmt.Sprintf("  attempt %d is %s, after %s", event.Attempt, word, plain.Duration(time.Since(v.began)))}
+	for _, finding := range result.Findings[:min(len(result.Findings), 4)] {
+		lines = append(lines, fmt.Sprintf("    %s %s", v.p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 200)))
+	}
+	return lines
+}
+
+// describeCall names a tool with the argument that says most.
+func describeCall(call evidence.ToolCall) string {
+	var in struct {
+		Command, Text, Query, Path, Pattern string
+		FilePath                            string `json:"file_path"`
+	}
+	_ = json.Unmarshal(call.Arguments, &in)
+	return plain.Line(call.Name+" "+cmp.Or(in.Command, in.Text, in.Query, in.Pattern, in.Path, in.FilePath), 100)
+}
+
+func (v *Progress) draw() {
+	if !v.live {
+		return
+	} else if len(v.doing) == 0 {
+		v.erase()
+		return
+	}
+	width, _ := terminalWidth(v.p.out)
+	line := fmt.Sprintf("%s  %s", time.Since(v.began).Round(time.Second), strings.Join(slices.Sorted(maps.Values(v.doing)), " | "))
+	fmt.Fprint(v.p.out, clearLine+v.p.paint(faint, ansi.Truncate(line, cmp.Or(width, 80)-1, "…")))
+	v.drawn = true
+}
+
+func (v *Progress) erase() {
+	if v.drawn {
+		fmt.Fprint(v.p.out, clearLine)
+		v.drawn = false
+	}
+}

@@ -1,0 +1,83 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/plain"
+)
+
+// finish closes the run with a verdict on the tree as it now is.
+func (d *driver) finish(ctx context.Context, s *state, todo step) error {
+	tree, err := d.workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	result := evidence.Result{ID: s.id, Base: s.start.Base, Tree: tree}
+	findings := stopFindings(s, todo)
+	if last := s.judged(); last != nil && last.result != nil && todo.stop != StopGaveUp {
+		if todo.stop != StopBudget || last.result.Tree == tree {
+			result = *last.result
+		}
+	}
+	if result.Verdict == evidence.Verified && result.Tree != tree {
+		findings = append(findings, evidence.Finding{Code: "TREE_CHANGED_AFTER_VERDICT", Verdict: evidence.Unverified,
+			Message: "files changed after the gates had passed; run `flow verify` on them"})
+	}
+	if len(findings) > 0 {
+		if result, err = gates.Amend(ctx, d.workspace.Store, result, findings...); err != nil {
+			return err
+		}
+	}
+	result.Iterations, result.Notes = s.attempts(), slices.Concat(result.Notes, s.closingNotes())
+	if d.beforeEnd != nil {
+		if err := d.beforeEnd(ctx, s, result); err != nil {
+			return err
+		}
+	}
+	return d.log.Append(ctx, evidence.Event{Type: evidence.EventEnd, Status: evidence.Finished, Result: &result, Tree: tree, Data: mark{Stop: todo.stop}.encode()})
+}
+
+// stopFindings give the reason for stopping. They never reject: that is for what the judge has found.
+func stopFindings(s *state, todo step) []evidence.Finding {
+	finding := evidence.Finding{Verdict: evidence.Unverified}
+	switch todo.stop {
+	case StopMaxIterations:
+		finding.Code, finding.Message = "MAX_ITERATIONS", "stopped at the limit of "+plain.Count(s.setup.MaxIterations, "attempt")
+	case StopNoProgress:
+		finding.Code, finding.Message = "NO_PROGRESS", "stopped early: "+todo.detail
+	case StopGaveUp:
+		finding.Code, finding.Message = "GAVE_UP", "the agent gave up: "+cmp.Or(plain.Line(todo.detail, 2000), "it gave no reason")
+	case StopBudget:
+		finding.Code, finding.Message = "BUDGET_EXHAUSTED", "stopped, as "+todo.detail
+	case StopPlanDeclined:
+		finding.Code, finding.Message = "PLAN_DECLINED", "the plan was not approved, so nothing was done"
+	case StopStubbed:
+		finding.Code, finding.Message = "TOOLS_STUBBED", "tool results were played back, so nothing was proved"
+	default:
+		return nil
+	}
+	return []evidence.Finding{finding}
+}
+
+func (s *state) attempts() int {
+	if s.declined {
+		return 0
+	}
+	return s.current.number
+}
+
+func (s *state) closingNotes() []string {
+	notes := slices.Concat(s.setup.Notes, s.notes[:min(len(s.notes), 10)])
+	for _, role := range s.setup.After {
+		notes = append(notes, s.current.inspections[role].Notes...)
+	}
+	if len(s.skipped) > 0 {
+		notes = append(notes, fmt.Sprintf("no model is configured, so these roles were left out: %s", plain.List(s.skipped, 10)))
+	}
+	return notes
+}

@@ -1,0 +1,64 @@
+// Package taskfile reads what a task's Markdown implies: its kind, its acceptance criteria and its images.
+package taskfile
+
+import (
+	"strings"
+
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
+)
+
+// The kinds of task.
+const (
+	Question       = "question"
+	Exploration    = "exploration"
+	Review         = "review"
+	Trivial        = "trivial"
+	Implementation = "implementation"
+	Complex        = "complex"
+)
+
+const changeVerbs = `fix|add|implement|create|write|make|change|update|remove|delete|drop|rename|refactor|replace|migrate|upgrade|bump|move|support|` +
+	`handle|correct|repair|rewrite|convert|build|port|improve|optimi[sz]e|speed|clean|document|extract|split|merge|set|enable|disable|ensure|` +
+	`resolve|address|patch|apply|revert|sort|get|stop|prevent|use|put|save|edit|adjust|simplify|return|solve|mend|debug`
+
+var (
+	asksForChange = lazy.Regexp(`(?im)(?:^[\W\d]*|[.!?:;,]\s+|\b(?:and|then|please|also|you|we|to|let's)\s+)(?:` + changeVerbs + `)\b|\b(?:should|must|needs? to|ought|expected)\b`)
+	asksQuestion  = lazy.Regexp(`(?i)^(?:(?:what|where|which|who|when|why|how|is|are|does|do|did)\b[^\n]*\?|(?:explain|tell me)\b)`)
+	asksForTour   = lazy.Regexp(`(?i)^(?:explore|map out|describe|summari[sz]e|survey|give (?:me )?an overview|find out (?:how|where|what|which)|list (?:all|the|every))\b`)
+	asksForReview = lazy.Regexp(`(?i)^(?:review|audit|critique)\s+(?:the|this|these|my|our|all|every|each|\S+[./]\w*)`)
+	smallChange   = lazy.Regexp(`(?i)\b(?:typos?|spelling|misspel\w+|wording|grammar|punctuation|whitespace|broken link|copyright year|bump (?:the )?version)\b`)
+	wideChange    = lazy.Regexp(`(?i)\b(?:refactor|migrate|redesign|re-?architect|rewrite|overhaul|across the|end[- ]to[- ]end)\b`)
+	aside         = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
+	emptyHeading  = lazy.Regexp(`(?i)^(?:#+\s*)?(?:(?:task|question|q|request)\b:?\s*)?(?:please\s+)?`)
+)
+
+// Classify says what kind of task this is. In doubt it is a change: taking a change for a
+// question would let a run end with nothing done.
+func Classify(task config.Task) string {
+	if task.Kind != "" {
+		return task.Kind
+	}
+	prose := emptyHeading().ReplaceAllString(aside().ReplaceAllString(task.Body, "x.y"), "")
+	criteria, words := len(Criteria(task.Body)), len(strings.Fields(prose))
+	if len(task.Gates)+len(task.State)+criteria == 0 && !asksForChange().MatchString(prose) {
+		switch {
+		case asksQuestion().MatchString(prose):
+			return Question
+		case asksForTour().MatchString(prose):
+			return Exploration
+		case asksForReview().MatchString(prose):
+			return Review
+		}
+	}
+	switch {
+	case criteria >= 5 || words > 400 || wideChange().MatchString(prose) && words > 12:
+		return Complex
+	case words <= 40 && smallChange().MatchString(prose):
+		return Trivial
+	}
+	return Implementation
+}
+
+// ReadOnly reports whether a kind of task ends in words and not in a change.
+func ReadOnly(kind string) bool { return kind == Question || kind == Exploration || kind == Review }

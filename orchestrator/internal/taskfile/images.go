@@ -1,0 +1,88 @@
+package taskfile
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/roles/model"
+)
+
+const (
+	maxImages    = 20
+	maxImageSize = 5 << 20
+)
+
+var imageLink = lazy.Regexp(`(?i)\]\(\s*(?:<([^>\n]+\.(?:png|jpe?g|gif|webp))>|([^)\s]+\.(?:png|jpe?g|gif|webp)))[^)\n]*\)|<img\s[^>]*src=["']([^"']+)["']`)
+
+// Images loads the pictures that a task links, from the first of dirs that has each. A link cannot
+// lead out of those folders, and nothing is downloaded. The notes name each picture that was left out.
+func Images(body string, dirs ...string) (images []model.Image, notes []string) {
+	var seen []string
+	for _, match := range imageLink().FindAllStringSubmatch(fence().ReplaceAllString(body, ""), -1) {
+		link := match[1] + match[2] + match[3]
+		if slices.Contains(seen, link) {
+			continue
+		}
+		seen = append(seen, link)
+		image, problem := load(link, dirs)
+		if problem == "" && len(images) == maxImages {
+			problem = fmt.Sprintf("a task may have %d", maxImages)
+		}
+		if problem != "" {
+			notes = append(notes, fmt.Sprintf("the image %s was not sent: %s", link, problem))
+		} else {
+			images = append(images, image)
+		}
+	}
+	return images, notes
+}
+
+func load(link string, dirs []string) (model.Image, string) {
+	if strings.Contains(link, "://") {
+		return model.Image{}, "flow downloads nothing; save it beside the task"
+	}
+	if unescaped, err := url.PathUnescape(link); err == nil {
+		link = unescaped
+	}
+	for _, from := range dirs {
+		path := filepath.FromSlash(link)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(from, path)
+		}
+		for _, within := range dirs {
+			if image, problem, found := readWithin(within, path); found {
+				return image, problem
+			}
+		}
+	}
+	return model.Image{}, "there is no such file in the repository or beside the task"
+}
+
+func readWithin(dir, path string) (_ model.Image, problem string, found bool) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return model.Image{}, "", false
+	}
+	defer root.Close()
+	name, _ := filepath.Rel(dir, path)
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return model.Image{}, "", false
+	} else if info.Size() > maxImageSize {
+		return model.Image{}, "it is larger than 5 MiB", true
+	}
+	data, err := root.ReadFile(name)
+	if err != nil {
+		return model.Image{}, err.Error(), true
+	}
+	mediaType := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return model.Image{}, "it is not a PNG, JPEG, GIF or WebP file", true
+	}
+	return model.Image{MediaType: mediaType, Data: data}, "", true
+}

@@ -1,0 +1,128 @@
+// Package worktree gives a run a linked work tree of its own, and turns what it did into a branch.
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+)
+
+// Branch names a run's branch.
+func Branch(run evidence.RunID) string { return "flow/" + string(run) }
+
+// Dir is where a run's work tree lies: beside the repository's store, not in it.
+func Dir(origin *evidence.Workspace, run evidence.RunID) string {
+	return filepath.Join(origin.Home+"-worktrees", string(run))
+}
+
+// Open returns a run's work tree, which shares the origin's store. If it is not there, it is made with the files of tree.
+func Open(ctx context.Context, origin *evidence.Workspace, run evidence.RunID, commit string, base, tree evidence.TreeID) (*evidence.Workspace, error) {
+	dir := Dir(origin, run)
+	// Without this mark, the folder is what a crash left half made.
+	ready := dir + ".ready"
+	if _, err := os.Stat(ready); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return evidence.OpenAt(ctx, dir, filepath.Dir(origin.Home))
+		}
+	}
+	if err := Remove(ctx, origin, run); err != nil {
+		return nil, err
+	}
+	if _, err := git(ctx, origin.Root, "worktree", "add", "--quiet", "-B", Branch(run), dir, commit); err != nil {
+		return nil, err
+	}
+	workspace, err := evidence.OpenAt(ctx, dir, filepath.Dir(origin.Home))
+	if err != nil {
+		return nil, err
+	}
+	if err = fill(ctx, origin, workspace, base, tree); err == nil {
+		err = os.WriteFile(ready, nil, 0o600)
+	}
+	if err != nil {
+		_ = workspace.Close()
+		return nil, err
+	}
+	return workspace, nil
+}
+
+func fill(ctx context.Context, origin, workspace *evidence.Workspace, base, tree evidence.TreeID) error {
+	committed, err := workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if err := workspace.Apply(ctx, committed, base); err != nil {
+		return err
+	}
+	if err := Commit(ctx, workspace, "Uncommitted work from before the run"); err != nil {
+		return err
+	}
+	if err := workspace.Apply(ctx, base, tree); err != nil {
+		return err
+	}
+	return copyDependencies(ctx, origin, workspace.Root)
+}
+
+// copyDependencies brings along the ignored folders that hold installed packages. They are copied,
+// not linked, since links inside them would lead back to the origin's sources. A Python environment
+// names its own place, and cannot be moved.
+func copyDependencies(ctx context.Context, origin *evidence.Workspace, dir string) error {
+	ignored, err := origin.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range ignored {
+		if strings.HasSuffix(name, "/") && slices.Contains([]string{"node_modules", "vendor"}, path.Base(name)) {
+			if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(origin.Root, name))); err != nil {
+				return fmt.Errorf("copying %s to the run's work tree: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Commit puts the work tree's changes, if there are any, on its branch.
+func Commit(ctx context.Context, workspace *evidence.Workspace, message string) error {
+	if _, err := git(ctx, workspace.Root, "add", "--all"); err != nil {
+		return err
+	}
+	if staged, err := git(ctx, workspace.Root, "diff", "--cached", "--name-only"); err != nil || staged == "" {
+		return err
+	}
+	args := []string{"commit", "--quiet", "--no-gpg-sign", "--message", message}
+	if _, err := git(ctx, workspace.Root, "var", "GIT_AUTHOR_IDENT"); err != nil {
+		args = append([]string{"-c", "user.name=flow", "-c", "user.email=flow@localhost"}, args...)
+	}
+	_, err := git(ctx, workspace.Root, args...)
+	return err
+}
+
+// Remove deletes a run's work tree and keeps its branch.
+func Remove(ctx context.Context, origin *evidence.Workspace, run evidence.RunID) error {
+	dir := Dir(origin, run)
+	_ = os.Remove(dir + ".ready")
+	// This fails when git knows of no such work tree, which is the aim.
+	_, _ = git(ctx, origin.Root, "worktree", "remove", "--force", "--force", dir)
+	return os.RemoveAll(dir)
+}
+
+// git runs without hooks, and writes objects to the repository itself, unlike Workspace.Git.
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	command.Dir = dir
+	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
+	})
+	out, err := command.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(string(out)))
+	}
+	return string(out), nil
+}

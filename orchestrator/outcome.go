@@ -1,0 +1,122 @@
+package orchestrator
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/orchestrator/internal/taskfile"
+	"github.com/flow/flow/orchestrator/internal/worktree"
+	"github.com/flow/flow/roles"
+)
+
+// An Outcome is where a run stands. It is what `flow run --json` prints.
+type Outcome struct {
+	// Result is the final one if Status is Finished. Until then its verdict is unverified, and its
+	// Tree is the last that was recorded.
+	evidence.Result
+	Status     evidence.RunStatus `json:"status"`
+	StopReason StopReason         `json:"stop_reason,omitempty"`
+	// Kind is question, exploration, review, trivial, implementation or complex.
+	Kind string `json:"kind"`
+	// Question is what a paused run waits for.
+	Question string `json:"question,omitempty"`
+	// Answer is the worker's last word: the answer to a question, or what was changed.
+	Answer string `json:"answer,omitempty"`
+	// Citations back the answer to a question, an exploration or a review.
+	Citations []roles.Observation `json:"citations,omitempty"`
+	Criteria  []Criterion         `json:"criteria,omitempty"`
+	// Outputs are those of the roles that have a schema of their own.
+	Outputs map[string]json.RawMessage `json:"outputs,omitempty"`
+	Usage   []roles.Usage              `json:"usage,omitempty"`
+	// Branch has the work of a run with Options.Worktree.
+	Branch string `json:"branch,omitempty"`
+}
+
+// A Criterion is one of a task's acceptance criteria.
+type Criterion struct {
+	Text string `json:"text"`
+	// Evidence is a record's ID, or the name of a test or of a state check. It is empty if there is none.
+	Evidence string `json:"evidence"`
+}
+
+// Summarize says where the run with these events stands. It gives [ErrNotTask] for any other log.
+func Summarize(events []evidence.Event) (Outcome, error) {
+	s, err := fold(events)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Status: s.status, StopReason: s.stop, Kind: s.setup.Kind, Usage: roles.Account(events), Outputs: s.outputs()}
+	outcome.Result = evidence.Result{Schema: 1, ID: s.id, Verdict: evidence.Unverified, Summary: "the run has not finished",
+		Base: s.start.Base, Tree: s.tree, Iterations: s.attempts(), Gates: []evidence.GateResult{}, Claims: []evidence.Claim{}, Findings: []evidence.Finding{}}
+	if s.setup.Worktree {
+		outcome.Branch = worktree.Branch(s.id)
+	}
+	if s.question != nil {
+		outcome.Question, outcome.Summary = s.question.Text, "the run waits for an answer"
+	}
+	if s.status != evidence.Finished || s.result == nil {
+		return outcome, nil
+	}
+	outcome.Result = *s.result
+	var report roles.Report
+	if s.current.report != nil && !s.current.report.GaveUp {
+		report = *s.current.report
+	}
+	outcome.Answer, outcome.Citations, outcome.Criteria = report.Summary, report.Observations, mapCriteria(s, report)
+	return outcome, nil
+}
+
+func (s *state) outputs() map[string]json.RawMessage {
+	outputs := map[string]json.RawMessage{}
+	groups := []map[string]roles.Report{s.prepared, s.current.inspections}
+	if report := s.current.report; report != nil {
+		groups = append(groups, map[string]roles.Report{work(s, 0).roles[0]: *report})
+	}
+	for _, reports := range groups {
+		for role, report := range reports {
+			if report.Output != nil {
+				outputs[role] = report.Output
+			}
+		}
+	}
+	return outputs
+}
+
+// mapCriteria takes the worker's checked claims, and then the checks and tests that a criterion names.
+func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
+	for i, text := range taskfile.Criteria(s.task.Body) {
+		criterion := Criterion{Text: text, Evidence: string(report.Criteria[i+1])}
+		if criterion.Evidence == "" {
+			criterion.Evidence = namedEvidence(text, *s.result)
+		}
+		criteria = append(criteria, criterion)
+	}
+	return criteria
+}
+
+func namedEvidence(criterion string, result evidence.Result) string {
+	same := func(name string) bool { return strings.EqualFold(strings.TrimRight(criterion, "."), name) }
+	quoted := func(text string) bool { return strings.Contains(criterion, "`"+text+"`") }
+	for _, gate := range result.Gates {
+		if gate.Outcome == evidence.Passed && (same(gate.Name) || quoted(gate.Name) || quoted(gate.Command)) {
+			return string(gate.Evidence)
+		}
+	}
+	for _, check := range result.State {
+		if check.Outcome == evidence.Passed && (same(check.Name) || quoted(check.Name)) {
+			return check.Name
+		}
+	}
+	if result.Progress == nil || result.Verdict != evidence.Verified {
+		return ""
+	}
+	words := strings.FieldsFunc(criterion, func(r rune) bool { return strings.ContainsRune(" `.,:;()", r) })
+	for _, test := range slices.Concat(result.Progress.Fixed, result.Progress.New) {
+		if name := test[strings.LastIndexAny(test, " .:/")+1:]; strings.HasPrefix(strings.ToLower(name), "test") && len(name) > 5 && slices.Contains(words, name) {
+			return test
+		}
+	}
+	return ""
+}

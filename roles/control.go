@@ -1,0 +1,127 @@
+package roles
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/roles/internal/loop"
+)
+
+const reportTool = "report"
+
+type giveUpArguments struct {
+	Reason string `json:"reason"`
+}
+
+type askArguments struct {
+	Question string `json:"question"`
+}
+
+type handOffArguments struct {
+	To   string `json:"to"`
+	Note string `json:"note,omitempty" jsonschema:"what they should know"`
+}
+
+// controls are the tools that end or suspend a turn. No configuration removes them.
+func (k *take) controls() ([]loop.Tool, error) {
+	var tools []loop.Tool
+	if k.Duty != Route {
+		report, err := k.reportTool()
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, report)
+	}
+	if k.Duty == Work || k.Duty == Answer {
+		tools = append(tools, loop.Typed("give_up", "End the run, because the task cannot be done honestly.", giveUp))
+	}
+	if k.Duty == Work || k.Role == config.RolePlanner {
+		tools = append(tools, loop.Typed("ask_user", "Ask the person something that the task and the files cannot tell you.", k.ask))
+	}
+	if router := k.config.Team.Router; router != nil && (k.Duty == Route || k.Duty == Work) {
+		description := "Pass the task to a specialist:"
+		for _, name := range router.Specialists {
+			description += fmt.Sprintf("\n- %s: %s", name, k.config.Team.Roles[name].Description)
+		}
+		tools = append(tools, loop.Typed("hand_off", description, k.handOff))
+	}
+	for i := range tools {
+		tools[i].Control, tools[i].Repeatable = true, true
+	}
+	return tools, nil
+}
+
+func (k *take) reportTool() (loop.Tool, error) {
+	var tool loop.Tool
+	switch k.Duty {
+	case Work:
+		tool = reporting("Say that the task is done, with evidence.", k.reportWork)
+	case Inspect:
+		tool = reporting("Finish, with your findings.", k.reportReading)
+	default:
+		tool = reporting("Finish, with your findings.", func(ctx context.Context, in readingReport) (Report, error) {
+			report := inspectionReport{Summary: in.Summary}
+			for _, finding := range in.Findings {
+				report.Findings = append(report.Findings, inspectionFinding{fileFinding: finding})
+			}
+			return k.reportReading(ctx, report)
+		})
+	}
+	schema := k.config.Team.Roles[k.Role].Output
+	if schema == nil {
+		return tool, nil
+	}
+	tool, err := tool.With("output", json.RawMessage(schema))
+	if err != nil {
+		return tool, fmt.Errorf("flow.yml: the output of role %s: %w", k.Role, err)
+	}
+	return tool, nil
+}
+
+// reporting makes the tool that checks a report and ends the turn with it.
+func reporting[In any](description string, check func(context.Context, In) (Report, error)) loop.Tool {
+	return loop.TypedWithRaw(reportTool, description, func(ctx context.Context, in In, raw json.RawMessage) (loop.Result, error) {
+		report, err := check(ctx, in)
+		if err != nil {
+			return loop.Result{}, err
+		}
+		var own struct{ Output json.RawMessage }
+		if err := json.Unmarshal(raw, &own); err != nil {
+			return loop.Result{}, err
+		}
+		report.Output = own.Output
+		return finish(report)
+	})
+}
+
+func giveUp(_ context.Context, in giveUpArguments) (loop.Result, error) {
+	if strings.TrimSpace(in.Reason) == "" {
+		return loop.Result{}, errors.New("give the reason")
+	}
+	return finish(Report{Summary: in.Reason, GaveUp: true})
+}
+
+func (k *take) ask(_ context.Context, in askArguments) (loop.Result, error) {
+	if answer, answered := k.box.History.Answer(); answered {
+		return loop.Result{Text: "The person answers: " + answer}, nil
+	} else if strings.TrimSpace(in.Question) == "" {
+		return loop.Result{}, errors.New("give the question")
+	}
+	return loop.Result{}, loop.Question(in.Question)
+}
+
+func (k *take) handOff(_ context.Context, in handOffArguments) (loop.Result, error) {
+	specialists, to := k.config.Team.Router.Specialists, strings.ToLower(strings.TrimSpace(in.To))
+	switch {
+	case k.HandOffs <= 0:
+		return loop.Result{}, errors.New("the limit on hand-offs is reached; finish the task yourself, or give up")
+	case to == k.Role || !slices.Contains(specialists, to):
+		return loop.Result{}, fmt.Errorf("hand off to another specialist, one of: %s", strings.Join(specialists, ", "))
+	}
+	return finish(Report{Summary: in.Note, HandOff: to})
+}

@@ -1,0 +1,137 @@
+package roles
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/prompts"
+	"github.com/flow/flow/roles/internal/loop"
+)
+
+const (
+	// programTimeout ends a program that hangs, in a run that has no budget for time.
+	programTimeout = 2 * time.Hour
+	maxMessage     = 1 << 20
+)
+
+// runProgram plays a turn with an agent command or CLI.
+func (k *take) runProgram(ctx context.Context) (Report, error) {
+	tree, err := k.workspace.Snapshot(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if begun := k.begun(); begun != nil && begun[len(begun)-1].Type != evidence.EventResume {
+		// The program may have done its work. See what that is worth before it is started again.
+		if k.Duty == Work && begun[0].Tree != tree {
+			return Report{Interrupted: true}, nil
+		}
+		k.Update = paragraphs(k.Update, "An earlier try was interrupted and may have done part of the work. Look at the current state first.")
+	}
+	prompt, err := k.programPrompt(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := k.emit(ctx, evidence.Event{Type: evidence.EventTurn, Text: prompt, Tree: tree}); err != nil {
+		return Report{}, err
+	}
+	message, record, err := k.startProgram(ctx, prompt)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := k.emit(ctx, evidence.Event{Type: evidence.EventNote, Tree: record.TreeAfter, Evidence: []evidence.RecordID{record.ID}}); err != nil {
+		return Report{}, err
+	} else if ctx.Err() != nil {
+		return Report{}, context.Cause(ctx)
+	}
+	message = strings.TrimSpace(plain.Text(mask.Default().String(message)))
+	if reason, found := marked(message, "GIVE UP:"); found {
+		return Report{Summary: reason, GaveUp: true}, nil
+	} else if question, found := marked(message, "ASK USER:"); found && question != "" {
+		return Report{}, loop.Question(question)
+	}
+	report, err := k.fromProse(ctx, message, "")
+	if err != nil || record.Succeeded() {
+		return report, err
+	}
+	return report, k.programFailed(ctx, record, &report)
+}
+
+func (k *take) programPrompt(ctx context.Context) (string, error) {
+	duty := prompts.Get("duty-agent")
+	if k.Duty == Answer {
+		duty = prompts.Get("duty-agent-answer")
+	}
+	var own string
+	var err error
+	if role := k.config.Team.Roles[k.Role]; role.Prompt+role.PromptFile == "" {
+		own = role.Instructions
+	} else if own, err = k.rolePrompt(ctx, k.Role); err != nil {
+		return "", err
+	}
+	guidance, err := k.guidance(ctx)
+	advice := k.advise(ctx, nil)
+	if len(advice.Safety) > 0 {
+		// Its last line points back at the built-in rules, which here follow.
+		advice.Safety = advice.Safety[:len(advice.Safety)-1]
+	}
+	parts := slices.Concat([]string{k.Brief, k.Update, own, guidance, duty}, advice.Instructions, advice.Safety, []string{prompts.Get("safety")})
+	return mask.Default().String(paragraphs(parts...)) + "\n", err
+}
+
+func (k *take) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {
+	var message tail
+	record, err := k.workspace.Exec(ctx, evidence.Command{
+		Line: k.settings.AgentCommand, Stdin: strings.NewReader(prompt), Stdout: &message, Timeout: programTimeout, Run: k.Log.ID(),
+		Env: []string{"FLOW_RUN_ID=" + string(k.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", k.Attempt)},
+	})
+	return message.String(), record, err
+}
+
+// programFailed keeps a program that broke off from being taken for one that finished.
+func (k *take) programFailed(ctx context.Context, record evidence.Record, report *Report) error {
+	output, err := k.workspace.Store.Excerpt(ctx, record, 1500)
+	if err != nil {
+		return err
+	}
+	output = strings.TrimSpace(plain.Text(output))
+	how := fmt.Sprintf("ended with exit status %d", record.ExitCode)
+	if record.TimedOut {
+		how = "timed out after " + plain.Duration(programTimeout)
+	}
+	if (record.ExitCode == 126 || record.ExitCode == 127) && record.TreeAfter == record.TreeBefore {
+		return fmt.Errorf("the agent command could not be started: %s; it runs from the repository's root, so check its path", plain.Line(output, 300))
+	} else if record.ExitCode == 0 && !record.TimedOut {
+		return nil
+	}
+	report.Findings = append(report.Findings, evidence.Finding{Code: "AGENT_FAILED", Verdict: evidence.Unverified,
+		Message: "the agent " + how + ", so its work may be unfinished", Detail: output, Evidence: record.ID})
+	return nil
+}
+
+// marked finds a marker at the start of a message or of its last line, and returns what follows it.
+func marked(message, marker string) (string, bool) {
+	for _, text := range []string{message, message[strings.LastIndexByte(message, '\n')+1:]} {
+		if rest, found := strings.CutPrefix(strings.TrimLeft(text, " *#>"), marker); found {
+			return strings.TrimSpace(strings.TrimLeft(rest, "*")), true
+		}
+	}
+	return "", false
+}
+
+// A tail keeps the last maxMessage bytes written to it: a final message comes last.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.kept = append(t.kept, p...); len(t.kept) > 2*maxMessage {
+		t.kept = slices.Clone(t.kept[len(t.kept)-maxMessage:])
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return string(t.kept[max(0, len(t.kept)-maxMessage):]) }

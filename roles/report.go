@@ -1,0 +1,276 @@
+package roles
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/roles/internal/cite"
+	"github.com/flow/flow/roles/internal/loop"
+)
+
+// A Report is how a turn ended, with all that the role said already checked.
+type Report struct {
+	Duty    Duty   `json:"duty"`
+	Summary string `json:"summary,omitempty"`
+	// Message is what the role said that only the judge can check.
+	Message string `json:"message,omitempty"`
+	// Observations are the role's findings whose citations hold.
+	Observations []Observation    `json:"observations,omitempty"`
+	Claims       []evidence.Claim `json:"claims,omitempty"`
+	// Findings count against the verdict. Notes do not.
+	Findings []evidence.Finding `json:"findings,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
+	// Criteria maps the numbers of acceptance criteria to the commands that show them.
+	Criteria map[int]evidence.RecordID `json:"criteria,omitempty"`
+	// Output follows the role's own schema, if it has one.
+	Output json.RawMessage `json:"output,omitempty"`
+	// HandOff names the specialist who goes on.
+	HandOff string `json:"hand_off,omitempty"`
+	// GaveUp means that Summary says why the task cannot be done.
+	GaveUp bool `json:"gave_up,omitempty"`
+	// Skipped means that there was no model for the role.
+	Skipped bool `json:"skipped,omitempty"`
+	// Interrupted means that the executor's program was cut off after it had changed files.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// An Observation is something that a role found, with a citation that flow has checked.
+type Observation struct {
+	Text     string            `json:"text"`
+	Path     string            `json:"path,omitempty"`
+	Lines    string            `json:"lines,omitempty"`
+	Snippet  string            `json:"snippet,omitempty"`
+	Evidence evidence.RecordID `json:"evidence,omitempty"`
+}
+
+// String gives the place and then the text.
+func (o Observation) String() string {
+	if o.Path == "" {
+		return fmt.Sprintf("%s (%s)", o.Text, o.Evidence)
+	}
+	return fmt.Sprintf("%s:%s: %s", o.Path, o.Lines, o.Text)
+}
+
+func (r Report) cited() (records []evidence.RecordID) {
+	for _, claim := range r.Claims {
+		records = append(records, claim.Evidence)
+	}
+	for _, observation := range r.Observations {
+		records = append(records, observation.Evidence)
+	}
+	slices.Sort(records)
+	return slices.DeleteFunc(slices.Compact(records), func(id evidence.RecordID) bool { return id == "" })
+}
+
+func (r *Report) reject(code, format string, args ...any) {
+	r.Findings = append(r.Findings, evidence.Finding{Code: code, Verdict: evidence.Rejected, Message: fmt.Sprintf(format, args...)})
+}
+
+func finish(report Report) (loop.Result, error) {
+	data, err := json.Marshal(report)
+	return loop.Result{Text: "Received.", Report: data}, err
+}
+
+func (k *take) records(ctx context.Context) (cite.Records, error) {
+	tree, err := k.workspace.Snapshot(ctx)
+	if err != nil {
+		return cite.Records{}, loop.Fatal{Err: err}
+	}
+	return cite.Records{Store: k.workspace.Store, Tree: tree, Files: k.box.Files, Commands: k.box.History.Commands(), Counts: testCounts}, nil
+}
+
+type workReport struct {
+	Summary string      `json:"summary" jsonschema:"what you changed and why"`
+	Claims  []workClaim `json:"claims,omitempty" jsonschema:"what your commands showed; at least one"`
+}
+
+type workClaim struct {
+	Text     string `json:"text" jsonschema:"such as: the tests pass"`
+	Evidence string `json:"evidence,omitempty" jsonschema:"the id of the command that shows it, such as cmd-2"`
+	Criteria []int  `json:"criteria,omitempty" jsonschema:"numbers of the task's acceptance criteria that it shows"`
+}
+
+func (k *take) reportWork(ctx context.Context, in workReport) (Report, error) {
+	records, err := k.records(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Summary: in.Summary, Message: in.Summary, Criteria: map[int]evidence.RecordID{}}
+	if len(in.Claims) == 0 {
+		report.reject(cite.NoEvidence, "the report cites no evidence; run the checks with run_command, and list what they showed under claims")
+	}
+	for _, claim := range in.Claims {
+		checked, err := records.Check(ctx, claim.Text, claim.Evidence)
+		if err != nil {
+			return Report{}, loop.Fatal{Err: err}
+		}
+		report.Claims = append(report.Claims, checked.Claim)
+		if checked.Code != "" {
+			report.reject(checked.Code, "%q: %s", checked.Text, checked.Reason)
+			continue
+		} else if !checked.Counted {
+			// "12 tests pass" must not get by on the record of `true`.
+			report.Message += "\n\n" + claim.Text
+		}
+		for _, number := range claim.Criteria {
+			report.Criteria[number] = checked.Evidence
+		}
+	}
+	return report, nil
+}
+
+type readingReport struct {
+	Summary  string        `json:"summary"`
+	Findings []fileFinding `json:"findings,omitempty"`
+}
+
+type fileFinding struct {
+	Text    string `json:"text" jsonschema:"what you found"`
+	Path    string `json:"path,omitempty"`
+	Lines   string `json:"lines,omitempty" jsonschema:"such as 12-14"`
+	Snippet string `json:"snippet,omitempty" jsonschema:"text copied from those lines"`
+}
+
+type inspectionReport struct {
+	Summary  string              `json:"summary"`
+	Findings []inspectionFinding `json:"findings,omitempty"`
+}
+
+type inspectionFinding struct {
+	fileFinding
+	Evidence string `json:"evidence,omitempty" jsonschema:"the id of a command that shows it, such as cmd-1"`
+	Blocking bool   `json:"blocking,omitempty" jsonschema:"it must be fixed"`
+}
+
+// sendBacks is how often a report with false citations is returned before they are dropped.
+const sendBacks = 2
+
+func (k *take) reportReading(ctx context.Context, in inspectionReport) (Report, error) {
+	records, err := k.records(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Summary: in.Summary}
+	var problems []string
+	for i, finding := range in.Findings {
+		observation, level, err := k.observe(ctx, records, finding)
+		if _, fatal := errors.AsType[loop.Fatal](err); fatal {
+			return Report{}, err
+		} else if err != nil {
+			problems = append(problems, fmt.Sprintf("finding %d: %v", i+1, err))
+			k.dismiss(&report, finding, err)
+			continue
+		}
+		report.Observations = append(report.Observations, observation)
+		k.admit(&report, observation, level, finding.Blocking)
+	}
+	// A review may truly find nothing; any other answer needs a citation.
+	uncited := k.Duty == Answer && len(in.Findings) == 0 && k.Level != evidence.LevelContent
+	if uncited {
+		problems = append(problems, "it has no findings; back the answer with at least one")
+		report.Findings = append(report.Findings, uncitedAnswer())
+	}
+	if len(problems) > 0 && k.box.History.Failures(reportTool) < sendBacks {
+		return Report{}, fmt.Errorf("the report is sent back.\n%s\nCorrect or remove these, and call report again", strings.Join(problems, "\n"))
+	}
+	return report, nil
+}
+
+// observe checks a finding's citation, and says how strong it is.
+func (k *take) observe(ctx context.Context, records cite.Records, finding inspectionFinding) (Observation, evidence.Level, error) {
+	observation, level := Observation{Text: plain.Line(finding.Text, 1000)}, evidence.LevelContent
+	record, err := records.Find(ctx, finding.Evidence)
+	switch {
+	case err == nil && records.Stale(record):
+		return observation, 0, errors.New("the command that it cites ran on other files than these; run it again")
+	case err == nil:
+		observation.Evidence, level = record.ID, evidence.LevelCommand
+	case !errors.Is(err, cite.ErrNoRecord):
+		return observation, 0, loop.Fatal{Err: err}
+	case finding.Blocking && k.Level == evidence.LevelCommand:
+		return observation, 0, errors.New("to block, it must cite the evidence id of a command that shows the fault; run one with run_command")
+	}
+	if level == evidence.LevelCommand && finding.Snippet == "" {
+		return observation, level, nil
+	}
+	citation, err := cite.Parse(finding.Path, finding.Lines, finding.Snippet)
+	if err == nil {
+		err = citation.Check(k.box.Files)
+	}
+	observation.Path, observation.Lines, observation.Snippet = citation.Path, citation.Lines(), plain.Head(citation.Snippet, 1000)
+	return observation, level, err
+}
+
+func (k *take) admit(report *Report, observation Observation, level evidence.Level, blocking bool) {
+	switch {
+	case k.Duty == Answer:
+		report.Claims = append(report.Claims, evidence.Claim{Text: observation.String(), Level: level, Status: evidence.Supported, Evidence: observation.Evidence})
+	case k.Duty == Inspect && blocking:
+		finding := evidence.Finding{Code: "REVIEW_BLOCKED", Verdict: evidence.Rejected, Message: k.Role + ": " + observation.Text,
+			File: observation.Path, Detail: observation.Snippet, Evidence: observation.Evidence}
+		_, _ = fmt.Sscan(strings.ReplaceAll(observation.Lines, "-", " "), &finding.Line)
+		report.Findings = append(report.Findings, finding)
+	case k.Duty == Inspect:
+		report.Notes = append(report.Notes, k.Role+": "+observation.String())
+	}
+}
+
+func (k *take) dismiss(report *Report, finding inspectionFinding, why error) {
+	text := plain.Line(finding.Text, 300)
+	if k.Duty == Answer {
+		report.Claims = append(report.Claims, evidence.Claim{Text: text, Level: evidence.LevelAssertion, Status: evidence.Contradicted, Reason: why.Error()})
+		report.reject(cite.FalseCitation, "%q: %v", text, why)
+	} else if k.Duty == Inspect {
+		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", k.Role, text))
+	}
+}
+
+func uncitedAnswer() evidence.Finding {
+	return evidence.Finding{Code: "ANSWER_UNCITED", Verdict: evidence.Unverified, Message: "the answer has no citation that flow could check"}
+}
+
+// fromProse makes a report of a turn that ended in words, or was cut short.
+func (k *take) fromProse(ctx context.Context, text, cut string) (Report, error) {
+	report := Report{Summary: text, Message: text}
+	switch {
+	case k.Duty == Answer:
+		return report, k.checkAnswer(ctx, &report)
+	case cut != "" && k.Duty == Work:
+		report.reject("TURN_CUT_SHORT", "the %s never said that it was done: %s", k.Role, cut)
+	case k.Duty == Inspect:
+		report.Notes = append(report.Notes, fmt.Sprintf("the %s gave no report (%s)", k.Role, cmp.Or(cut, "it answered only in words")))
+	}
+	return report, nil
+}
+
+func (k *take) checkAnswer(ctx context.Context, report *Report) error {
+	files, err := k.workspace.Files(ctx, k.base)
+	if err != nil {
+		return err
+	}
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	report.Claims = cite.InProse(report.Summary, k.box.Files, paths)
+	for _, claim := range report.Claims {
+		if claim.Status == evidence.Contradicted {
+			report.reject(cite.FalseCitation, "%s: %s", claim.Text, claim.Reason)
+		}
+	}
+	if !slices.ContainsFunc(report.Claims, func(c evidence.Claim) bool { return c.Status == evidence.Supported && c.Level <= k.Level }) {
+		report.Findings = append(report.Findings, uncitedAnswer())
+	}
+	return nil
+}
+
+func testCounts(context.Context, *evidence.Store, evidence.Record) (*evidence.TestCounts, error) {
+	return nil, nil
+}

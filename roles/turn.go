@@ -1,0 +1,244 @@
+package roles
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/prompts"
+	"github.com/flow/flow/roles/internal/loop"
+	"github.com/flow/flow/roles/internal/toolbox"
+	"github.com/flow/flow/roles/model"
+)
+
+// A Duty is what a turn is for. Only Work may change files.
+type Duty string
+
+// The duties.
+const (
+	// Prepare reads ahead for those who come later.
+	Prepare Duty = "prepare"
+	// Route picks a specialist.
+	Route Duty = "route"
+	// Work does the task.
+	Work Duty = "work"
+	// Inspect looks at an attempt that has passed the gates, and can lower its verdict.
+	Inspect Duty = "check"
+	// Answer does a task that asks for words and no change.
+	Answer Duty = "answer"
+)
+
+// A Turn is one role's assignment.
+type Turn struct {
+	Role string
+	// Label names the turn in the log, where several of one role run at once. It defaults to Role.
+	Label   string
+	Duty    Duty
+	Attempt int
+	// Brief is the task with all that is known about it. Update is what has happened since the
+	// role's last turn; a role that remembers that turn gets only the update.
+	Brief, Update string
+	Images        []model.Image
+	// Level is the weakest evidence that counts.
+	Level evidence.Level
+	// HandOffs is how many more times the work may change hands.
+	HandOffs int
+	// Hidden is a path that the file tools must not show.
+	Hidden string
+	Budget Budget
+	Log    *evidence.Log
+	// Events returns the run's stored events so far.
+	Events func() []evidence.Event
+}
+
+// A take is a turn in progress.
+type take struct {
+	*Team
+	Turn
+	box toolbox.Box
+	// changed caches the paths that differ between the base and changedAt.
+	changed   []string
+	changedAt evidence.TreeID
+}
+
+// Take plays a turn, or the rest of one that the log shows to have begun. It ends with a turn_end
+// event whose Data is a [Report], or with a pause event if the role has a question.
+func (t *Team) Take(ctx context.Context, turn Turn) error {
+	turn.Label = cmp.Or(turn.Label, turn.Role)
+	k := &take{Team: t, Turn: turn, box: toolbox.Box{
+		Workspace: t.workspace, Files: t.files(turn.Hidden), Run: turn.Log.ID(),
+		Sandbox: t.sandbox(turn.Duty != Work), ReadOnly: turn.Duty != Work,
+	}}
+	report, err := k.play(ctx)
+	if question, asked := errors.AsType[loop.Question](err); asked {
+		return k.emit(ctx, evidence.Event{Type: evidence.EventPause, Text: string(question)})
+	} else if err != nil {
+		return err
+	}
+	report.Duty = turn.Duty
+	data, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	end := evidence.Event{Type: evidence.EventTurnEnd, Text: report.Summary, Data: data, Evidence: report.cited()}
+	if turn.Duty == Work {
+		if end.Tree, err = t.workspace.Snapshot(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+	}
+	return k.emit(ctx, end)
+}
+
+func (t *Team) files(hidden string) toolbox.Files {
+	return toolbox.Files{Root: t.workspace.Root, Hidden: hidden}
+}
+
+func (k *take) play(ctx context.Context) (Report, error) {
+	player, err := k.modelFor(k.Role)
+	if err != nil {
+		return Report{}, err
+	}
+	switch {
+	case k.hasProgram() && (k.Duty == Work || k.Duty == Answer):
+		return k.runProgram(ctx)
+	case player == nil && (k.Duty == Work || k.Duty == Answer):
+		return Report{}, fmt.Errorf("the %s has no model: %w", k.Role, ErrNobody)
+	case player == nil, k.hasProgram() && k.Duty == Route:
+		return Report{Skipped: true}, nil
+	}
+	return k.runModel(ctx, player)
+}
+
+func (k *take) emit(ctx context.Context, event evidence.Event) error {
+	event.Role, event.Attempt = k.Label, k.Attempt
+	return k.Log.Append(ctx, event)
+}
+
+// begun returns the role's events since the start of a turn that has not ended, if there is one.
+func (k *take) begun() (events []evidence.Event) {
+	for _, event := range k.Events() {
+		switch {
+		case event.Role != k.Label:
+		case event.Type == evidence.EventTurnEnd:
+			events = nil
+		case event.Type == evidence.EventTurn || events != nil:
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+func lastTree(events []evidence.Event) evidence.TreeID {
+	for _, event := range slices.Backward(events) {
+		if event.Tree != "" {
+			return event.Tree
+		}
+	}
+	return ""
+}
+
+const (
+	workSteps  = 100
+	otherSteps = 30
+)
+
+func (k *take) runModel(ctx context.Context, player model.Model) (Report, error) {
+	history := loop.Replay(k.Events(), k.Label, k.Duty == Work)
+	k.box.History = history
+	l := &loop.Loop{
+		Role: k.Label, Attempt: k.Attempt, Model: player, Images: k.Images, Log: k.Log, History: history,
+		MaxSteps: otherSteps, Reminder: k.reminder(), Review: k.reviewer(),
+		Allow: func(inputTokens int) (int, error) { return k.Budget.allow(k.Events(), inputTokens) },
+	}
+	if k.Duty == Work {
+		l.MaxSteps = workSteps
+	}
+	l.MaxSteps = cmp.Or(k.config.Team.Roles[k.Role].MaxSteps, l.MaxSteps)
+	if stub := k.settings.StubTool; stub != nil {
+		l.Stub = func(call evidence.ToolCall) (string, error) { return stub(k.Label, call) }
+	}
+	offered, locked, err := k.tools(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	l.Tools, l.Advise = offered, func(ctx context.Context) loop.Advice { return k.advise(ctx, locked) }
+	if l.System, err = k.system(ctx); err != nil {
+		return Report{}, err
+	}
+	if err := k.open(ctx, l); err != nil {
+		return Report{}, err
+	}
+	ending, err := l.Run(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if ending.Report == nil {
+		return k.fromProse(ctx, ending.Text, ending.Cut)
+	}
+	var report Report
+	return report, json.Unmarshal(ending.Report, &report)
+}
+
+// open begins the turn, or picks it up and says if the files have changed meanwhile.
+func (k *take) open(ctx context.Context, l *loop.Loop) error {
+	tree, err := k.workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	begun := k.begun()
+	if begun == nil {
+		input := k.Update
+		if l.History.Empty() || input == "" {
+			input = paragraphs(k.Brief, k.Update)
+		}
+		return l.Begin(ctx, input, tree)
+	} else if lastTree(begun) == tree {
+		return nil
+	}
+	return l.Say(ctx, "You were interrupted, and files have changed since your last step. Read again what you rely on.")
+}
+
+func (k *take) reminder() string {
+	switch k.Duty {
+	case Work:
+		return "Words change nothing. Do the task with the tools, then call report. If it cannot be done, call give_up."
+	case Route:
+		return "Call hand_off with the name of a specialist."
+	default:
+		return "Call report to finish."
+	}
+}
+
+// system is the same for all of a role's turns, so that the provider can cache it. The safety rules come last.
+func (k *take) system(ctx context.Context) (string, error) {
+	role, err := k.rolePrompt(ctx, k.Role)
+	if err != nil {
+		return "", err
+	}
+	guidance, err := k.guidance(ctx)
+	return mask.Default().String(paragraphs(role, prompts.Get("duty-"+string(k.Duty)), guidance, prompts.Get("safety"))), err
+}
+
+func (t *Team) rolePrompt(ctx context.Context, name string) (string, error) {
+	role := t.config.Team.Roles[name]
+	if role.PromptFile != "" {
+		var err error
+		if role.Prompt, err = t.readBase(ctx, role.PromptFile); err != nil {
+			return "", fmt.Errorf("flow.yml: the prompt_file of role %s, %s, cannot be read (%w); give the path, from the root, of a file that git does not ignore", name, role.PromptFile, err)
+		}
+	}
+	return paragraphs(cmp.Or(role.Prompt, prompts.Get(name)), role.Instructions), nil
+}
+
+func paragraphs(parts ...string) string {
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
