@@ -16,21 +16,29 @@ func (t *Team) chooseCast(context.Context) (err error) {
 	if t.model = t.settings.Model; t.model == nil && t.settings.ModelName != "" {
 		t.model, err = model.Open(model.Settings{Model: t.settings.ModelName})
 	}
-	if err == nil && t.model == nil && t.settings.AgentCommand == "" {
+	if worker, _ := t.modelFor("executor"); err == nil && worker == nil && t.settings.AgentCommand == "" {
 		return ErrNobody
 	}
 	return err
 }
 
 // modelFor returns nil for a role that has no model.
-func (t *Team) modelFor(string) (model.Model, error) { return t.model, nil }
+func (t *Team) modelFor(role string) (model.Model, error) {
+	if t.settings.ModelFor != nil {
+		if given := t.settings.ModelFor(role); given != nil {
+			return given, nil
+		}
+	}
+	return t.model, nil
+}
 
 // Name says who does the work.
 func (t *Team) Name() string {
 	if t.hasProgram() {
 		return plain.Line(cmp.Or(t.settings.Agent, t.settings.AgentCommand), 80)
 	}
-	return t.model.Name()
+	worker, _ := t.modelFor("executor")
+	return worker.Name()
 }
 
 // Notes say what was chosen without being asked for.

@@ -23,6 +23,8 @@ type Settings struct {
 	// With neither, flow.yml and the environment decide.
 	Model     model.Model
 	ModelName string
+	// ModelFor, if set, is asked first for each role's model. It may return nil.
+	ModelFor func(role string) model.Model
 	// Agent names an agent CLI, such as "claude", as the executor.
 	Agent string
 	// AgentCommand makes any program the executor. It gets the prompt on stdin and prints its final message.
