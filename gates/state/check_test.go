@@ -73,6 +73,7 @@ func TestEngines(t *testing.T) {
 				e.server = testkit.Postgres(t)
 			}
 			t.Run("inline", e.inlineChecks)
+			t.Run("conformance", e.conformance)
 		})
 	}
 }

@@ -1,0 +1,50 @@
+package probe
+
+import (
+	"fmt"
+	"strings"
+)
+
+// describe says in words what the part expects.
+func (p Part) describe() string {
+	switch p.Check {
+	case row:
+		var fields []string
+		for _, field := range p.Get("requiredFields").Items {
+			fields = append(fields, field.Key+" = "+show(field))
+		}
+		return "one row of " + p.text("table") + p.where("identityEq") + clause(", with ", fields, ", ")
+	case rowAbsent:
+		return "no row of " + p.text("table") + p.where("identityEq", "filterEq")
+	case relatedExists:
+		return "a row of " + p.text("childTable") + p.where("matchEq")
+	case antiJoin:
+		return fmt.Sprintf("each %s.%s%s to be a %s.%s%s", p.text("anchorTable"), p.text("anchorColumn"), p.where("filterEqAnchor"),
+			p.text("lookupTable"), p.text("lookupColumn"), p.where("filterEqLookup"))
+	}
+	subject := "the count of " + p.text("table")
+	if p.Check == joinCount {
+		subject = "the count of " + p.text("leftTable") + " joined to " + p.text("rightTable")
+	} else if p.text("fn") == "SUM" {
+		subject = "the sum of " + p.text("table") + "." + p.text("sumColumn")
+	}
+	bound := map[string]string{"gte": "at least ", "lte": "at most "}[p.At("/expect/op").Text]
+	return subject + p.where("whereEq") + " to be " + bound + show(p.At("/expect/value"))
+}
+
+func (p Part) where(lists ...string) string {
+	var conditions []string
+	for _, list := range lists {
+		for _, pair := range p.Get(list).Items {
+			conditions = append(conditions, pair.Get("column").Text+" = "+show(pair.Get("value")))
+		}
+	}
+	return clause(" where ", conditions, " and ")
+}
+
+func clause(opening string, items []string, separator string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return opening + strings.Join(items, separator)
+}

@@ -1,0 +1,232 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unique"
+
+	"github.com/flow/flow/gates/state/internal/events"
+	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/gates/state/internal/probe"
+	"github.com/flow/flow/gates/state/internal/registry"
+	"github.com/flow/flow/gates/state/internal/source"
+)
+
+const (
+	// batchSize is the number of steps that are resolved, read and judged together.
+	batchSize       = 512
+	witnessesAtOnce = 8
+)
+
+// A verifier checks the steps of one workflow. Steps are known by their place in calls and steps.
+type verifier struct {
+	db       source.DB
+	registry *Registry
+	options  Options
+	calls    []events.Step
+	steps    []Step
+
+	overwrites probe.Overwrites
+	// checkpoints holds each step's checkpoint key, in checkpoint mode.
+	checkpoints []string
+	// waiting are the steps to read again, and witnesses those that are not for the database.
+	waiting   []waitingStep
+	witnesses []int
+
+	// These are reused from batch to batch.
+	parsers  []jsonv.Parser
+	builder  source.Builder
+	parts    []probe.Part
+	outcomes []probe.Outcome
+	queries  []source.Query
+	scratch  []byte
+}
+
+type waitingStep struct {
+	place   int
+	overdue string
+}
+
+func newVerifier(db source.DB, registry *Registry, calls []events.Step, options Options) *verifier {
+	v := &verifier{db: db, registry: registry, options: options, calls: calls, steps: make([]Step, len(calls)),
+		parsers: make([]jsonv.Parser, min(len(calls), batchSize)), builder: source.Builder{Postgres: db.Postgres()}}
+	if options.Checkpoints {
+		v.checkpoints = make([]string, len(calls))
+	}
+	return v
+}
+
+func (v *verifier) run(ctx context.Context) error {
+	places := make([]int, len(v.calls))
+	for i := range places {
+		places[i] = i
+	}
+	if v.options.Overwrites {
+		v.noteOverwrites()
+	}
+	for deadline := time.Now().Add(v.options.Window); ; {
+		// Only a pass that starts after the deadline shows that the window went by.
+		last := !time.Now().Before(deadline)
+		v.waiting = v.waiting[:0]
+		for batch := range slices.Chunk(places, batchSize) {
+			if ctx.Err() == nil {
+				v.check(ctx, batch)
+			}
+		}
+		v.db.Release()
+		if last || len(v.waiting) == 0 || ctx.Err() != nil {
+			break
+		}
+		places = places[:0]
+		for _, step := range v.waiting {
+			places = append(places, step.place)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(v.options.Poll, time.Until(deadline))):
+		}
+	}
+	for _, late := range v.waiting {
+		step := &v.steps[late.place]
+		step.Status, step.Reasons[0].Code = Uncertain, late.overdue
+		step.Reasons[0].Message += fmt.Sprintf(", even after %s", v.options.Window)
+	}
+	v.askWitnesses(ctx)
+	return context.Cause(ctx)
+}
+
+func (v *verifier) noteOverwrites() {
+	v.overwrites = probe.Overwrites{}
+	for place, call := range v.calls {
+		if request, problem := v.resolve(place, &v.parsers[0]); problem == nil {
+			for _, part := range probe.AppendParts(nil, request) {
+				v.overwrites.Note(call.Seq, part)
+			}
+		}
+	}
+}
+
+// resolve fills in what a step declares, and gives what to check. The request lasts until the parser is used again.
+func (v *verifier) resolve(place int, parser *jsonv.Parser) (jsonv.Value, *registry.Problem) {
+	call, step := v.calls[place], &v.steps[place]
+	line, _ := parser.Parse(call.Line)
+	params := line.Get("params")
+	// A copy of the name lets the line be freed.
+	*step = Step{Seq: call.Seq, ToolID: unique.Make(line.Get("toolId").Text).Value(), Repeats: int(call.Repeats)}
+	if v.checkpoints != nil {
+		at := line.Get("langgraphCheckpoint")
+		v.checkpoints[place] = strings.Join([]string{at.Get("threadId").Text, at.Get("checkpointNs").Text, at.Get("checkpointId").Text}, "\x1f")
+	}
+	entry := v.registry.entries[step.ToolID]
+	if entry != nil {
+		step.ReleaseCritical, step.IntendedEffect.Narrative = entry.ReleaseCritical, entry.Describe(params)
+	}
+	if call.Diverged {
+		return jsonv.Value{}, &registry.Problem{Code: "RETRY_OBSERVATIONS_DIVERGE", Message: fmt.Sprintf("%d calls share this seq and differ", call.Repeats)}
+	} else if entry == nil {
+		return jsonv.Value{}, &registry.Problem{Code: "UNKNOWN_TOOL", Message: "the registry does not list this tool"}
+	}
+	request, problem := entry.Resolve(params, registry.Extensions{QualifiedTables: v.options.QualifiedTables, JSONColumns: v.options.JSONColumns})
+	if problem == nil {
+		v.scratch = request.Append(v.scratch[:0])
+		step.Request = slices.Clone(v.scratch)
+	}
+	return request, problem
+}
+
+// check settles a batch of steps with one call to the database.
+func (v *verifier) check(ctx context.Context, places []int) {
+	v.parts, v.outcomes, v.queries = v.parts[:0], v.outcomes[:0], v.queries[:0]
+	ends := make([]int, len(places))
+	for i, place := range places {
+		v.plan(place, &v.parsers[i])
+		ends[i] = len(v.parts)
+	}
+	answers := v.db.Read(ctx, v.queries)
+	for i, part := range v.parts {
+		if v.outcomes[i].Status == "" {
+			v.outcomes[i], answers = part.Judge(&answers[0], v.options.JSONColumns), answers[1:]
+		}
+	}
+	start := 0
+	for i, place := range places {
+		if ends[i] == start {
+			continue
+		}
+		outcome := probe.RollUp(v.parts[start:ends[i]], v.outcomes[start:ends[i]])
+		if v.steps[place].settle(outcome); v.options.Window > 0 && outcome.Overdue != "" {
+			v.waiting = append(v.waiting, waitingStep{place, outcome.Overdue})
+		} else {
+			v.calls[place].Line = ""
+		}
+		start = ends[i]
+	}
+}
+
+// plan adds a step's parts and queries to the batch, or deals with a step that has none.
+func (v *verifier) plan(place int, parser *jsonv.Parser) {
+	request, problem := v.resolve(place, parser)
+	if problem != nil {
+		v.steps[place].settle(probe.Unchecked(problem.Code, problem.Message))
+		return
+	}
+	first := len(v.parts)
+	if v.parts = probe.AppendParts(v.parts, request); len(v.parts) == first {
+		v.witnesses = append(v.witnesses, place)
+	}
+	for i := first; i < len(v.parts); i++ {
+		var superseded *probe.Outcome
+		if v.parts[i], superseded = v.overwrites.Remainder(v.calls[place].Seq, v.parts[i]); superseded != nil {
+			v.outcomes = append(v.outcomes, *superseded)
+		} else {
+			v.outcomes, v.queries = append(v.outcomes, probe.Outcome{}), append(v.queries, v.parts[i].Query(&v.builder))
+		}
+	}
+}
+
+// askWitnesses runs once the snapshot is released, so that a slow service holds no lock.
+func (v *verifier) askWitnesses(ctx context.Context) {
+	var asking sync.WaitGroup
+	turns := make(chan struct{}, witnessesAtOnce)
+	for _, place := range v.witnesses {
+		step := &v.steps[place]
+		if !v.db.Postgres() && !v.options.Witnesses {
+			step.settle(probe.Unchecked("STATE_WITNESS_UNAVAILABLE_IN_SQLITE_FILE_MODE", "with a SQLite database, witnesses are not contacted"))
+			continue
+		}
+		turns <- struct{}{}
+		asking.Go(func() {
+			request, _ := jsonv.Parse(string(step.Request))
+			step.settle(probe.Witness(ctx, request))
+			<-turns
+		})
+	}
+	asking.Wait()
+}
+
+func (s *Step) settle(o probe.Outcome) {
+	s.Status, s.Reasons, s.Evidence = Status(o.Status), []Reason{}, jsonv.Obj(o.Evidence.Items...).Append(make([]byte, 0, 16))
+	if s.Status != Verified {
+		s.Reasons = []Reason{{Code: o.Code, Message: o.Message, Field: o.Field, Expected: o.Expected, Observed: o.Observed}}
+	}
+}
+
+func (v *verifier) checkpointVerdicts() []Checkpoint {
+	var groups []Checkpoint
+	var tallies []tally
+	known := map[string]int{}
+	for place, key := range v.checkpoints {
+		i, seen := known[key]
+		if !seen {
+			i, known[key] = len(groups), len(groups)
+			groups, tallies = append(groups, Checkpoint{Key: key}), append(tallies, tally{})
+		}
+		tallies[i].add(v.steps[place].Status)
+		groups[i].Seqs, groups[i].Verdict = append(groups[i].Seqs, v.steps[place].Seq), tallies[i].status(Verified)
+	}
+	return groups
+}
