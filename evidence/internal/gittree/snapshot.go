@@ -8,10 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Snapshot returns the tree of the tracked and the untracked, not ignored files as they are on disk.
 func (r *Repo) Snapshot(ctx context.Context) (string, error) {
+	if tree, ok := r.cachedTree(); ok {
+		return tree, nil
+	}
+	began := time.Now()
 	index, err := r.newIndex()
 	if err != nil {
 		return "", err
@@ -42,7 +47,12 @@ func (r *Repo) Snapshot(ctx context.Context) (string, error) {
 	if err := r.addNested(ctx, index, plan.nested); err != nil {
 		return "", err
 	}
-	return index.writeTree(ctx)
+	tree, err := index.writeTree(ctx)
+	// An inner repository has a cache of its own, which this one could not vouch for.
+	if err == nil && len(plan.nested) == 0 {
+		r.keepTree(ctx, tree, fields(listing), began)
+	}
+	return tree, err
 }
 
 type snapshotPlan struct {
