@@ -2,46 +2,145 @@ package results
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"io"
-	"regexp"
 	"strings"
 
-	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
 
-// An Invocation is one run of a gate, adjusted so that the runner names each test and uses no cached result.
-type Invocation struct {
-	// Line is the shell command to run, and Env the NAME=value pairs to add.
-	Line string
-	Env  []string
+// maxLine is how much of one line is parsed: half from its start and half from its end.
+const maxLine = 16 << 10
+
+// A format reads one runner's output.
+type format interface {
+	// read reports whether the line was this runner's.
+	read(line string) bool
+	// active means that a run is under way. Other formats then see nothing,
+	// so that what a test prints is not taken for another runner.
+	active() bool
+	// end is called when the output stops.
+	end()
 }
 
-// Prepare is called just before a gate runs in the checkout at root. Call Close after Read.
-func Prepare(gate config.Gate, _ string) (*Invocation, error) {
-	return &Invocation{Line: strings.Replace(gate.Run, "go test ", "go test -v -count=1 ", 1)}, nil
+// A stream hands each line of one process's output to the format that it belongs to.
+type stream struct {
+	formats  []format
+	owner    format
+	findings *findings
 }
 
-var goResult = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+)`)
+func newStream(c *collector, at place) *stream {
+	s := scope{c, at}
+	return &stream{findings: &findings{scope: s}, formats: []format{
+		&goTest{scope: s}, &pytest{scope: s}, &unittest{scope: s}, &cargoTest{scope: s}, &nextest{scope: s}, &vitest{scope: s},
+		&jest{scope: s}, &nodeSpec{scope: s}, &tap{scope: s}, &ctest{scope: s}, &mocha{scope: s}, &totalsOnly{scope: s},
+	}}
+}
 
-// Read parses the run's raw output as a stream, and the report files that this run wrote.
-func (*Invocation) Read(output io.Reader) (Report, error) {
-	var report Report
-	var counts evidence.TestCounts
-	lines := bufio.NewScanner(output)
-	for lines.Scan() {
-		line := plain.Text(lines.Text())
-		report.Tail += line + "\n"
-		report.Tail = report.Tail[max(0, len(report.Tail)-2000):]
-		if match := goResult.FindStringSubmatch(line); match != nil {
-			status := map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}[match[1]]
-			*map[Status]*int{Passed: &counts.Passed, Failed: &counts.Failed, Skipped: &counts.Skipped}[status]++
-			report.Tests, report.Counts = append(report.Tests, Test{Name: match[2], Status: status}), &counts
+func (s *stream) read(line string) {
+	if owner := s.owner; owner != nil {
+		claimed := owner.read(line)
+		if !owner.active() {
+			s.owner = nil
+		}
+		if claimed || s.owner != nil {
+			return
 		}
 	}
-	return report, lines.Err()
+	for _, f := range s.formats {
+		if f.read(line) {
+			if f.active() {
+				s.owner = f
+			}
+			return
+		}
+	}
+	s.findings.read(line)
 }
 
-// Close removes what Prepare made.
-func (*Invocation) Close() {}
+func (s *stream) end() {
+	for _, f := range s.formats {
+		f.end()
+	}
+}
+
+// Read parses the run's raw output as a stream, and the report files that this run wrote.
+func (inv *Invocation) Read(output io.Reader) (Report, error) {
+	c := &collector{hints: inv.hints}
+	streams := newStreams(c, inv.place)
+	trouble := obstacles{scope: scope{c, inv.place}}
+	var tail lastLines
+	err := eachLine(output, func(line string) {
+		if line != "" {
+			tail.add(line)
+			trouble.read(line)
+		}
+		streams.read(line)
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	streams.end()
+	inv.readReportFiles(c)
+	trouble.end()
+	report := c.finish()
+	report.Tail = inv.place.scrub(tail.String())
+	return report, nil
+}
+
+// eachLine calls visit with each line, cleaned of escape sequences and trailing spaces.
+func eachLine(r io.Reader, visit func(string)) error {
+	lines := bufio.NewReaderSize(r, 4*maxLine)
+	var long []byte
+	for {
+		chunk, err := lines.ReadSlice('\n')
+		if len(long) > 0 || len(chunk) > maxLine {
+			if long = append(long, chunk...); len(long) > maxLine {
+				long = append(long[:maxLine/2], long[len(long)-maxLine/2:]...)
+			}
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			chunk, long = long, long[:0]
+		}
+		if len(chunk) > 0 {
+			visit(clean(chunk))
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func clean(raw []byte) string {
+	// npm's spinner and others redraw by moving to the first column.
+	const firstColumn = "\x1b[1G"
+	if i := bytes.Index(raw, []byte(firstColumn)); i >= 0 {
+		raw = bytes.ReplaceAll(raw, []byte(firstColumn), []byte("\r"))
+	}
+	return strings.TrimRight(plain.Text(string(bytes.TrimRight(raw, "\r\n"))), " \t")
+}
+
+type lastLines struct {
+	ring [64]string
+	next int
+}
+
+func (l *lastLines) add(line string) {
+	l.ring[l.next] = line
+	l.next = (l.next + 1) % len(l.ring)
+}
+
+func (l *lastLines) String() string {
+	var all strings.Builder
+	for i := range l.ring {
+		if line := l.ring[(l.next+i)%len(l.ring)]; line != "" {
+			all.WriteString(line + "\n")
+		}
+	}
+	return strings.ToValidUTF8(all.String()[max(0, all.Len()-maxMessage):], "")
+}

@@ -68,6 +68,8 @@ type Report struct {
 	// Replayed means that the runner printed results from its own cache in place of running.
 	Replayed    bool         `json:"replayed,omitempty"`
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+	// TooManyDiagnostics means that Diagnostics holds only the first of them.
+	TooManyDiagnostics bool `json:"too_many_diagnostics,omitempty"`
 	// FailsSilently means that the output reports findings of a tool that exits 0 regardless, like gofmt -l.
 	FailsSilently bool `json:"fails_silently,omitempty"`
 	// Missing says what kept the command from running at all, such as `ruff: not found`.

@@ -1,0 +1,240 @@
+package results
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+const (
+	cargoRunner = "cargo test"
+	docTests    = " doc-tests"
+)
+
+var (
+	cargoBinary  = lazy.Regexp(`^ +Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.exe)?\)$`)
+	cargoRunning = lazy.Regexp(`^running (\d+) tests?$`)
+	docTestLine  = lazy.Regexp(`^(\S+) - (.*?) ?\(line (\d+)\)`)
+	rustPanic    = lazy.Regexp(`panicked at (?:'.*', )?(\S+):(\d+):\d+:?$`)
+	nextestLine  = lazy.Regexp(`^ +(?:TRY \d+ )?(PASS|LEAK|FAIL|SKIP|TIMEOUT|ABORT|SIG[A-Z]+) \[[^\]]*\] +(?:\([ \d/─]+\) +)?(\S+) +(\S+)$`)
+)
+
+type cargoTest struct {
+	scope
+	suite string
+	cargoBinaryRun
+	// stopped means that cargo gave up at a failing binary, and ran none after it.
+	stopped bool
+}
+
+type cargoBinaryRun struct {
+	batch
+	running bool
+	nested  int
+	// byLabel finds a failure by the name that was printed, line number included.
+	byLabel   map[string]*Test
+	pending   *Test
+	reporting bool
+	entry     rustFailure
+	stray     excerpt
+}
+
+func (c *cargoTest) active() bool {
+	return c.running && (c.suite != "" || len(c.tests) > 0 || c.hints.runs["cargo"])
+}
+
+func (c *cargoTest) read(line string) bool {
+	switch {
+	case strings.HasPrefix(line, "     Running ") && cargoBinary().MatchString(line):
+		m := cargoBinary().FindStringSubmatch(line)
+		c.begin(m[2] + " " + m[1])
+	case strings.HasPrefix(line, "   Doc-tests "):
+		c.begin(strings.TrimPrefix(line, "   Doc-tests ") + docTests)
+	case strings.HasPrefix(line, "running ") && cargoRunning().MatchString(line):
+		if c.running && c.suite != "" {
+			c.nested++
+		} else {
+			c.abandon()
+			c.running = true
+		}
+	case hasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):
+		c.abandon()
+		c.stopped = true
+	case strings.HasPrefix(line, "error: ") && containsAny(line, " target failed:", " targets failed:"):
+		c.stopped = false
+	case !c.running:
+		return false
+	case strings.HasPrefix(line, "test result: "):
+		if c.nested > 0 {
+			c.nested--
+			break
+		}
+		c.entry.close(c.scope)
+		if strings.HasSuffix(c.suite, docTests) {
+			// They end in any order, and those of one item share a name.
+			slices.SortStableFunc(c.tests, func(a, b *Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
+		}
+		c.commit(cargoRunner, &c.batch, countWords(line))
+		c.cargoBinaryRun = cargoBinaryRun{}
+	case c.nested > 0:
+	case line == "failures:" || line == "successes:":
+		c.entry.close(c.scope)
+		c.reporting = true
+	case c.reporting:
+		c.readReport(line)
+	default:
+		c.readProgress(line)
+		return c.active()
+	}
+	return true
+}
+
+func (c *cargoTest) begin(suite string) {
+	c.abandon()
+	c.suite = suite
+}
+
+func (c *cargoTest) readProgress(line string) {
+	ending := line
+	if rest, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(rest, " ...") {
+		label, after, _ := strings.Cut(rest, " ...")
+		c.pending, ending = c.test(label), strings.TrimSpace(after)
+	}
+	switch {
+	case c.pending == nil:
+		c.stray.add(line)
+		return
+	case ending == "ok" || hasAnyPrefix(ending, "ok <", "bench:"):
+		c.settle(c.pending, Passed)
+	case strings.HasPrefix(ending, "FAILED"):
+		c.settle(c.pending, Failed)
+	case strings.HasPrefix(ending, "ignored"):
+		c.settle(c.pending, Skipped)
+		c.describe(c.pending, strings.TrimPrefix(ending[len("ignored"):], ", "))
+	default:
+		c.stray.add(ending)
+		return
+	}
+	c.pending = nil
+}
+
+func (c *cargoTest) test(label string) *Test {
+	for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
+		label = strings.TrimSuffix(label, mode)
+	}
+	test := &Test{Suite: c.suite, Name: label, Status: Unfinished}
+	if strings.HasSuffix(label, ")") {
+		if m := docTestLine().FindStringSubmatch(label); m != nil {
+			test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
+			c.locate(test, m[1], m[3])
+		}
+	}
+	if c.keep(&c.batch, test) {
+		if c.byLabel == nil {
+			c.byLabel = map[string]*Test{}
+		}
+		c.byLabel[strings.Clone(label)] = test
+	}
+	return test
+}
+
+func (c *cargoTest) readReport(line string) {
+	label, ok := strings.CutPrefix(line, "---- ")
+	if label, isHeader := strings.CutSuffix(label, " stdout ----"); ok && isHeader {
+		c.entry.close(c.scope)
+		if c.entry.test = c.byLabel[label]; c.entry.test == nil {
+			c.entry.test = c.test(label)
+		}
+		if c.entry.test.Status == Unfinished {
+			c.settle(c.entry.test, Failed)
+		}
+		return
+	}
+	c.entry.read(c.place, line)
+}
+
+// abandon ends a binary that never printed its result.
+func (c *cargoTest) abandon() {
+	// Other programs also say "running 3 tests".
+	if c.running && (c.suite != "" || len(c.tests) > 0 || c.hints.runs["cargo"]) {
+		c.entry.close(c.scope)
+		c.broke(c.suite, "", cmp.Or(strings.TrimSpace(c.stray.String()), "the test binary exited before its tests ended"))
+		c.cutShort(cargoRunner, &c.batch)
+	}
+	c.cargoBinaryRun = cargoBinaryRun{}
+}
+
+func (c *cargoTest) end() {
+	c.abandon()
+	c.report.Partial = c.report.Partial || c.stopped
+}
+
+// A rustFailure gathers a panic's text and place, without its backtrace.
+type rustFailure struct {
+	test      *Test
+	text      excerpt
+	backtrace bool
+}
+
+func (f *rustFailure) read(at place, line string) {
+	switch {
+	case f.test == nil || line == "" || strings.Contains(line, "RUST_BACKTRACE"):
+	case strings.Contains(line, "panicked at ") && rustPanic().MatchString(line):
+		if m := rustPanic().FindStringSubmatch(line); f.test.Line == 0 {
+			at.locate(f.test, m[1], m[2])
+		}
+		f.text, f.backtrace = excerpt{}, false
+	case strings.HasSuffix(line, "stack backtrace:"):
+		f.backtrace = true
+	case !f.backtrace:
+		f.text.add(line)
+	}
+}
+
+func (f *rustFailure) close(s scope) {
+	if f.test != nil && f.test.Status == Failed {
+		s.describe(f.test, f.text.String())
+	}
+	*f = rustFailure{}
+}
+
+type nextest struct {
+	scope
+	batch
+	running bool
+	entry   rustFailure
+}
+
+func (n *nextest) active() bool { return n.running }
+
+func (n *nextest) read(line string) bool {
+	switch {
+	case strings.HasPrefix(line, "    Starting ") && strings.Contains(line, " across ") && strings.Contains(line, " binar"):
+		n.running = true
+	case !n.running:
+		return false
+	case strings.HasPrefix(line, "     Summary ["):
+		n.entry.close(n.scope)
+		totals := countWords(line)
+		// Ignored tests are counted but not listed.
+		n.named.Skipped = totals.Skipped
+		n.commit("cargo nextest", &n.batch, totals)
+		n.running = false
+	case strings.Contains(line, "] ") && nextestLine().MatchString(line):
+		n.entry.close(n.scope)
+		m := nextestLine().FindStringSubmatch(line)
+		status := cmp.Or(goStatus(strings.Replace(m[1], "LEAK", "PASS", 1)), Failed)
+		n.entry.test = n.add(&n.batch, m[2], m[3], status)
+	case !hasAnyPrefix(line, "────", "  Cancelling "):
+		n.entry.read(n.place, strings.TrimPrefix(line, "    "))
+	}
+	return true
+}
+
+func (n *nextest) end() {
+	if n.running {
+		n.cutShort("cargo nextest", &n.batch)
+	}
+}

@@ -1,0 +1,122 @@
+package results
+
+import (
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+var (
+	ctestStart  = lazy.Regexp(`^ +Start +\d+: (.+)$`)
+	ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.+?) \.*(?: +|\*\*\*)(Passed|Failed|Skipped|Not Run|Timeout|Exception)(.*?) +[\d.]+ sec$`)
+)
+
+type ctest struct {
+	scope
+	batch
+	running bool
+	started map[string]*Test
+	entry   failure
+}
+
+func (c *ctest) active() bool { return c.running }
+
+func (c *ctest) read(line string) bool {
+	switch {
+	case strings.HasPrefix(line, "No tests were found!!!"):
+		c.recognise("ctest")
+		c.running = false
+	case strings.HasPrefix(line, "Test project ") && c.isFolder(line[len("Test project "):]):
+		c.running, c.started = true, map[string]*Test{}
+	case !c.running:
+		return false
+	case strings.HasPrefix(line, "Total Tests: "):
+		c.running = false
+	case startsWithDigit(line) && strings.Contains(line, "% tests passed"):
+		c.entry.close(c.scope)
+		c.commit("ctest", &c.batch, c.named)
+		c.running = false
+	case strings.Contains(line, " Start ") && ctestStart().MatchString(line):
+		c.entry.close(c.scope)
+		if name := ctestStart().FindStringSubmatch(line)[1]; len(c.started) < maxSuites {
+			c.started[name] = c.add(&c.batch, "", name, Unfinished)
+		}
+	case strings.HasSuffix(line, " sec") && ctestResult().MatchString(line):
+		c.readResult(ctestResult().FindStringSubmatch(line))
+	default:
+		c.entry.read(c.place, line)
+	}
+	return true
+}
+
+func (p place) isFolder(printed string) bool {
+	return strings.HasPrefix(printed, "/") || strings.Index(printed, ":/") == 1 || p.exists(p.file(printed))
+}
+
+func (c *ctest) readResult(m []string) {
+	c.entry.close(c.scope)
+	test := c.started[m[1]]
+	if delete(c.started, m[1]); test == nil {
+		test = c.add(&c.batch, "", m[1], Unfinished)
+	}
+	switch {
+	case m[2] == "Passed":
+		c.settle(test, Passed)
+	case m[2] == "Skipped" || strings.Contains(m[3], "Disabled"):
+		c.settle(test, Skipped)
+	default:
+		c.settle(test, Failed)
+		c.entry = failure{open: true, test: test}
+		c.entry.text.add(m[2] + m[3])
+	}
+}
+
+func (c *ctest) end() {
+	if c.entry.close(c.scope); c.running {
+		c.cutShort("ctest", &c.batch)
+	}
+}
+
+var surefireTotals = lazy.Regexp(`^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`)
+
+// totalsOnly reads the runners that name their tests in report files, or have none to name.
+type totalsOnly struct{ scope }
+
+const mavenRunner = "maven"
+
+func (totalsOnly) active() bool { return false }
+func (totalsOnly) end()         {}
+
+func (t totalsOnly) read(line string) bool {
+	switch {
+	case line == "Error: no test specified":
+		t.recognise("npm")
+	case line == "[INFO] No tests to run." || line == "[INFO] Tests are skipped.":
+		t.recognise(mavenRunner)
+	case strings.HasPrefix(line, "> Task ") && containsAny(line, ":test NO-SOURCE", ":test SKIPPED"):
+		t.recognise("gradle")
+	case strings.HasPrefix(line, "> Task ") && containsAny(line, ":test UP-TO-DATE", ":test FROM-CACHE"):
+		t.report.Replayed = true
+	case t.hints.isTest && hasAnyPrefix(line, "[ERROR] COMPILATION ERROR", "error: could not compile `"):
+		t.broke("", "", t.firstErrors(line))
+	case strings.Contains(line, "Tests run: ") && surefireTotals().MatchString(line):
+		m := surefireTotals().FindStringSubmatch(line)
+		totals := counts{Failed: number(m[2]) + number(m[3]), Skipped: number(m[4])}
+		totals.Passed = max(0, number(m[1])-total(totals))
+		t.commit(mavenRunner, &batch{}, totals)
+	default:
+		return false
+	}
+	return true
+}
+
+func (t totalsOnly) firstErrors(headline string) string {
+	var text excerpt
+	text.add(headline)
+	for _, d := range t.report.Diagnostics {
+		if !d.Warning && len(text.tail) == 0 {
+			text.add(d.File + ": " + d.Message)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,208 @@
+package results
+
+import (
+	"slices"
+	"strings"
+)
+
+const maxOpenTests = 20_000
+
+// A goPackage is the output of one test binary.
+type goPackage struct {
+	batch
+	verbose bool
+	// verdict is the binary's own last word, PASS or FAIL.
+	verdict string
+	open    map[string]*goCase
+	// speaker printed the lines that follow.
+	speaker *goCase
+	// serial is the top-level test that no other can start beside.
+	serial       *goCase
+	crash, stray excerpt
+	inStack      bool
+}
+
+type goCase struct {
+	test *Test
+	kept bool
+	log  excerpt
+	// nestedAt is where the tests begin that this one printed, or 0.
+	nestedAt int
+}
+
+func goStatus(word string) Status {
+	switch word {
+	case "PASS":
+		return Passed
+	case "FAIL":
+		return Failed
+	case "SKIP":
+		return Skipped
+	}
+	return ""
+}
+
+// goResult reads "--- PASS: TestName (0.00s)", which may follow output that lacked a line feed.
+func goResult(line string) (status Status, name string, indent int) {
+	if !strings.HasSuffix(line, "s)") {
+		return "", "", 0
+	}
+	at, end := strings.LastIndex(line, "--- "), strings.LastIndex(line, " (")
+	if at < 0 || end < at+len("--- PASS: x") || line[at+8:at+10] != ": " {
+		return "", "", 0
+	}
+	if status = goStatus(line[at+4 : at+8]); status == "" {
+		return "", "", 0
+	}
+	return status, line[at+10 : end], at
+}
+
+func (p *goPackage) read(s scope, line string) bool {
+	if strings.HasPrefix(line, "=== ") && p.readMarker(s, line) {
+		return true
+	}
+	if status, name, indent := goResult(line); status != "" && p.readResult(s, line[:indent], name, status) {
+		return true
+	}
+	switch {
+	case line == "PASS" || line == "FAIL":
+		if p.verbose || len(p.tests) > 0 {
+			p.verdict = line
+		}
+		if len(p.open) > 0 {
+			p.verdict = ""
+		}
+	case hasAnyPrefix(line, "panic: ", "fatal error: ") || !p.crash.empty():
+		p.readCrash(s, line)
+	case p.speaker != nil:
+		p.speaker.log.add(strings.TrimPrefix(line, "    "))
+	case line != "" && len(p.stray.tail) == 0:
+		p.stray.add(line)
+	}
+	return p.verbose && p.verdict == ""
+}
+
+// readCrash keeps a panic's words and the frames that are in the checkout, without the addresses that differ on every run.
+func (p *goPackage) readCrash(s scope, line string) {
+	p.inStack = p.inStack || strings.HasPrefix(line, "goroutine ")
+	if len(p.crash.tail) > 0 || line == "" || strings.HasPrefix(line, "[signal ") {
+		return
+	}
+	if !p.inStack {
+		p.crash.add(line)
+	} else if frame := s.scrub(line); frame != line {
+		frame, _, _ = strings.Cut(frame, " +0x")
+		p.crash.add(frame)
+	}
+}
+
+func (p *goPackage) readMarker(s scope, line string) bool {
+	verb, name, _ := strings.Cut(line[4:], " ")
+	name = strings.TrimLeft(name, " ")
+	switch verb {
+	case "RUN":
+		if !hasAnyPrefix(name, "Test", "Example", "Fuzz") {
+			return false
+		}
+		p.start(s, name)
+	case "PAUSE":
+		if p.serial == p.open[name] {
+			p.serial = nil
+		}
+	case "CONT", "NAME":
+		p.speaker = p.open[name]
+	default:
+		return false
+	}
+	return p.verbose
+}
+
+func (p *goPackage) start(s scope, name string) {
+	p.flush(s)
+	p.verbose, p.verdict = true, ""
+	if p.open == nil {
+		p.open = map[string]*goCase{}
+	}
+	started := &goCase{test: &Test{Name: name, Status: Unfinished}}
+	if slash := strings.LastIndexByte(name, '/'); slash >= 0 {
+		for ; slash >= 0; slash = strings.LastIndexByte(name[:slash], '/') {
+			if parent := p.open[name[:slash]]; parent != nil {
+				parent.test.Parent = true
+				break
+			}
+		}
+	} else if p.serial == nil {
+		p.serial = started
+	} else if p.serial.nestedAt == 0 {
+		p.serial.nestedAt = len(p.tests)
+	}
+	started.kept = s.keep(&p.batch, started.test)
+	if p.speaker = started; len(p.open) < maxOpenTests {
+		p.open[name] = started
+	} else {
+		p.overflowed = true
+	}
+}
+
+func (p *goPackage) readResult(s scope, before, name string, status Status) bool {
+	ended := p.open[name]
+	indented := strings.HasPrefix(before, " ")
+	switch {
+	case ended == nil && p.verbose && !p.overflowed, indented && !strings.Contains(name, "/"), indented && strings.TrimSpace(before) != "":
+		return false
+	case ended == nil:
+		if !hasAnyPrefix(name, "Test", "Example", "Fuzz") {
+			return false
+		}
+		if last := p.speaker; last != nil && strings.HasPrefix(name, last.test.Name+"/") {
+			last.test.Parent = true
+		}
+		ended = &goCase{test: &Test{Name: name, Status: Unfinished}}
+	}
+	p.flush(s)
+	delete(p.open, name)
+	p.settle(ended.test, status)
+	if !ended.kept {
+		s.keep(&p.batch, ended.test)
+	}
+	if ended == p.serial {
+		p.dropNested(ended)
+		p.serial = nil
+	}
+	p.speaker, p.crash, p.stray, p.inStack = ended, excerpt{}, excerpt{}, false
+	return true
+}
+
+// dropNested forgets the tests of an inner run, which a test printed as its own output.
+func (p *goPackage) dropNested(outer *goCase) {
+	if outer.nestedAt == 0 || outer.nestedAt > len(p.tests) {
+		return
+	}
+	own := slices.DeleteFunc(p.tests[outer.nestedAt:], func(t *Test) bool {
+		if t == outer.test || strings.HasPrefix(t.Name, outer.test.Name+"/") {
+			return false
+		}
+		tally(&p.named, t.Status, -1)
+		delete(p.open, t.Name)
+		return true
+	})
+	p.tests = p.tests[:outer.nestedAt+len(own)]
+}
+
+// flush stores the speaker's log once it has ended. Without -v, and for examples, the log follows the result.
+func (p *goPackage) flush(s scope) {
+	if c := p.speaker; c != nil && (c.test.Status == Failed || c.test.Status == Skipped) {
+		s.describe(c.test, c.log.String())
+	}
+}
+
+// explain gives a crash to the tests that it ended.
+func (p *goPackage) explain(s scope) {
+	p.flush(s)
+	for _, c := range p.open {
+		s.describe(c.test, c.log.String()+p.crash.String())
+	}
+	if c := p.speaker; c != nil && c.test.Status == Failed && !p.crash.empty() {
+		s.describe(c.test, c.log.String()+p.crash.String())
+	}
+}

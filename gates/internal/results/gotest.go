@@ -1,0 +1,225 @@
+package results
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+const goRunner = "go test"
+
+var (
+	goPackageLine  = lazy.Regexp(`(?:^|\b)(ok  |FAIL)\t(\S+)(?:\t(\d[\d.]*s|\(cached\))| \[(build|setup) failed\])`)
+	goSource       = lazy.Regexp(`(?m)^\s*(\S+\.go):(\d+)(?::| \+0x|$)`)
+	gotestsumEntry = lazy.Regexp(`^=== (FAIL|SKIP): (\S+) (\S+) .*\(`)
+)
+
+// goTest reads go test, plain, verbose or as JSON, and gotestsum.
+type goTest struct {
+	scope
+	current goPackage
+	// byImportPath holds the packages whose JSON events are interleaved.
+	byImportPath map[string]*goPackage
+	// interrupted is a package that ended in the middle of a test, and before is the state until then.
+	// If that test ends after all, what came between was its own output.
+	interrupted *goPackage
+	before      collector
+	// buildErrors is what the compiler said of the package that it named last.
+	buildErrors         excerpt
+	building            bool
+	verbose, sawPackage bool
+	silentPass          bool
+	digest              batch
+	digestEntry         failure
+}
+
+func (g *goTest) active() bool { return g.current.verbose && g.current.verdict == "" }
+
+func (g *goTest) read(line string) bool {
+	if strings.HasPrefix(line, `{"`) && !g.active() && g.readEvent(line) {
+		return true
+	}
+	if g.interrupted != nil {
+		if _, name, _ := goResult(line); g.interrupted.open[name] != nil && g.current.open[name] == nil {
+			g.current, g.interrupted, *g.collector = *g.interrupted, nil, g.before
+			for _, test := range g.current.tests {
+				test.Suite = ""
+			}
+		}
+	}
+	return g.readText(&g.current, line) || g.readDigest(line)
+}
+
+func (g *goTest) readText(pkg *goPackage, line string) bool {
+	if strings.Contains(line, "\t") && g.readPackageLine(pkg, line) {
+		return true
+	}
+	if strings.HasPrefix(line, "# ") && !pkg.verbose {
+		g.building = true
+	} else if g.building = g.building && !pkg.verbose && line != "" && !hasAnyPrefix(line, "=== ", "--- "); g.building && len(g.buildErrors.tail) == 0 {
+		g.buildErrors.add(line)
+	}
+	return pkg.read(g.scope, line)
+}
+
+func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
+	if strings.HasPrefix(line, "?   \t") || strings.HasPrefix(line, "\t") && strings.Contains(line, "\t\tcoverage: ") {
+		g.recognise(goRunner)
+		return true
+	}
+	if !containsAny(line, "ok  \t", "FAIL\t") || strings.HasPrefix(line, " ") {
+		return false
+	}
+	m := goPackageLine().FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	g.sawPackage, g.building = true, false
+	if m[4] != "" {
+		g.recognise(goRunner)
+		g.broke(m[2], "", cmp.Or(g.buildErrors.String(), m[4]+" failed"))
+		return true
+	}
+	ok := m[1] != "FAIL"
+	if len(pkg.open) > 0 && pkg == &g.current && g.interrupted == nil {
+		saved := *pkg
+		saved.tests = slices.Clone(pkg.tests)
+		g.interrupted, g.before = &saved, *g.collector
+	}
+	g.report.Replayed = g.report.Replayed || m[3] == "(cached)"
+	g.verbose = g.verbose || pkg.verbose
+	if !pkg.verbose && !strings.Contains(line, "[no tests to run]") && (ok || len(pkg.tests) > 0) {
+		g.silentPass = true
+	}
+	g.close(pkg, m[2], ok)
+	return true
+}
+
+func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
+	importPath = strings.Clone(importPath)
+	if ok && pkg.verdict == "PASS" {
+		pkg.tests = slices.DeleteFunc(pkg.tests, func(t *Test) bool { return t.Status == Failed || t.Status == Unfinished })
+		pkg.named.Failed, pkg.open = 0, nil
+	}
+	pkg.explain(g.scope)
+	for _, test := range pkg.tests {
+		if test.Suite = importPath; test.Message != "" {
+			g.locateSource(test)
+		}
+	}
+	crashed := !pkg.crash.empty() && !ok
+	if crashed || len(pkg.open) > 0 || !ok && pkg.named.Failed == 0 {
+		g.broke(importPath, "", cmp.Or(pkg.crash.String(), pkg.stray.String(), "the test binary exited before its tests ended"))
+	}
+	switch {
+	case len(pkg.open) > 0 || pkg.verbose && pkg.verdict == "" && (ok || crashed):
+		g.cutShort(goRunner, &pkg.batch)
+	case pkg.verbose:
+		g.commit(goRunner, &pkg.batch, pkg.named)
+	default:
+		g.take(goRunner, &pkg.batch, pkg.named)
+	}
+	*pkg = goPackage{}
+}
+
+// locateSource finds the file that a message names. Go prints only its base name, so
+// the folder is the longest end of the import path that holds such a file.
+func (g *goTest) locateSource(test *Test) {
+	for _, m := range goSource().FindAllStringSubmatch(test.Message, 20) {
+		if strings.Contains(m[1], "/") {
+			if !path.IsAbs(m[1]) && g.exists(m[1]) {
+				test.File, test.Line = m[1], number(m[2])
+				return
+			}
+			continue
+		}
+		for folder, more := test.Suite, true; more; _, folder, more = strings.Cut(folder+"/", "/") {
+			folder = strings.TrimSuffix(folder, "/")
+			for _, file := range []string{path.Join(g.dir, folder, m[1]), path.Join(folder, m[1])} {
+				if g.exists(file) {
+					test.File, test.Line = file, number(m[2])
+					return
+				}
+			}
+			if folder == "" {
+				break
+			}
+		}
+	}
+}
+
+func (g *goTest) readEvent(line string) bool {
+	var event struct{ Action, Package, ImportPath, Output string }
+	if !strings.Contains(line, `"Action":"`) || json.Unmarshal([]byte(line), &event) != nil || event.Package+event.ImportPath == "" {
+		return false
+	}
+	text := strings.TrimRight(event.Output, "\n")
+	if event.Action == "build-output" {
+		g.buildErrors.add(text)
+		(&findings{scope: g.scope}).read(text)
+	}
+	if g.byImportPath == nil {
+		g.byImportPath = map[string]*goPackage{}
+	}
+	if event.Action != "output" {
+		return true
+	}
+	pkg := g.byImportPath[event.Package]
+	if pkg == nil {
+		if len(g.byImportPath) >= maxSuites {
+			g.report.Partial = true
+			return true
+		}
+		pkg = &goPackage{}
+		g.byImportPath[event.Package] = pkg
+	}
+	if strings.Contains(text, "\t"+event.Package) && g.readPackageLine(pkg, text) {
+		delete(g.byImportPath, event.Package)
+	} else {
+		pkg.read(g.scope, clean([]byte(text)))
+	}
+	return true
+}
+
+// readDigest reads what gotestsum prints last, which is all there is in its short formats.
+func (g *goTest) readDigest(line string) bool {
+	switch {
+	case hasAnyPrefix(line, "=== FAIL: ", "=== SKIP: "):
+		m := gotestsumEntry().FindStringSubmatch(line)
+		if g.digestEntry.close(g.scope); m != nil {
+			g.digestEntry = failure{open: true, test: g.add(&g.digest, m[2], m[3], goStatus(m[1]))}
+		}
+	case strings.HasPrefix(line, "DONE ") && strings.Contains(line, " test") && strings.Contains(line, " in ") && startsWithDigit(line[5:]):
+		g.digestEntry.close(g.scope)
+		if totals := countWords(line); !g.sawPackage {
+			totals.Passed = max(0, number(strings.Fields(line)[1])-total(totals))
+			g.commit(goRunner, &g.digest, totals)
+		}
+		g.discard(&g.digest)
+	case g.digestEntry.open:
+		g.digestEntry.read(g.place, line)
+	default:
+		return false
+	}
+	return true
+}
+
+func (g *goTest) end() {
+	if g.current.verbose {
+		g.close(&g.current, "", g.current.verdict == "PASS")
+	}
+	for _, importPath := range slices.Sorted(maps.Keys(g.byImportPath)) {
+		if pkg := g.byImportPath[importPath]; pkg.verbose {
+			g.close(pkg, importPath, false)
+		}
+	}
+	// Under -v, a package that passes in silence ran nothing.
+	if g.silentPass && !g.verbose && !g.hints.goVerbose {
+		g.report.Partial, g.uncounted = true, true
+	}
+}

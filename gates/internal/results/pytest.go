@@ -1,0 +1,266 @@
+package results
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+const pytestWords = `PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS`
+
+var (
+	pytestTotals   = lazy.Regexp(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)(?: \([\d:]+\))?$`)
+	pytestStart    = lazy.Regexp(`^([^\s:]+\.\w+)::([^\s\[]+(?:\[.*?\])?)(?: <- \S+)?(?: (.*))?$`)
+	pytestEnding   = lazy.Regexp(`^(` + pytestWords + `)(?: \((.*)\))?(?: *\[[ \d%/]+\]| +[\d.]+[mu]?s)?$`)
+	pytestListed   = lazy.Regexp(`^(?:\[gw\d+\] (?:\[[ \d%/]+\] )?)?(` + pytestWords + `|SUBFAIL\S*?(?: ?[(\[].*[)\]])?) ([^\s:]+\.\w+)::([^\s\[]+(?:\[.*?\])?)(?: - (.*)| .*)?$`)
+	pytestSkip     = lazy.Regexp(`^SKIPPED \[\d+\] ([^\s:]+):(\d+): (.*)`)
+	pytestProgress = lazy.Regexp(`^[.FEsxX]+ +\[ *\d+%\]$`)
+	pytestFrame    = lazy.Regexp(`^(\S+\.\w+):(\d+):(?: |$)`)
+)
+
+type pytest struct {
+	scope
+	pytestSession
+}
+
+type pytestSession struct {
+	batch
+	running, hasHeader bool
+	// nested counts the sessions that a test is printing.
+	nested int
+	// section is the title of the last banner, and empty while tests run.
+	section string
+	byID    map[string]*Test
+	files   map[string]bool
+	pending *Test
+	// The rest is one entry of the FAILURES or ERRORS section.
+	title         string
+	errors, other excerpt
+	frame         Test
+	captured      bool
+	unloaded      int
+}
+
+func (p *pytest) active() bool { return p.running }
+
+func pytestStatus(word string) Status {
+	switch word {
+	case "PASSED", "XPASS":
+		return Passed
+	case "SKIPPED", "XFAIL":
+		return Skipped
+	}
+	return Failed
+}
+
+// banner returns the title of a line like "==== title ====".
+func banner(line string, rule byte) (string, bool) {
+	if len(line) < 5 || line[0] != rule || line[len(line)-1] != rule {
+		return "", false
+	}
+	title := strings.Trim(line, string(rule))
+	if len(title) < 3 || title[0] != ' ' || title[len(title)-1] != ' ' {
+		return "", false
+	}
+	return title[1 : len(title)-1], true
+}
+
+func (p *pytest) read(line string) bool {
+	title, isBanner := banner(line, '=')
+	if !isBanner {
+		title = line
+	}
+	switch {
+	case strings.HasSuffix(line, "==") && strings.Contains(line, "= test session starts ="):
+		if p.running {
+			p.nested++
+		} else {
+			p.running, p.hasHeader = true, true
+		}
+	case (isBanner || !p.hasHeader) && (startsWithDigit(title) || strings.HasPrefix(title, "no tests ran")) && strings.Contains(title, " in ") && pytestTotals().MatchString(title):
+		if p.nested > 0 {
+			p.nested--
+		} else {
+			p.finish(countWords(title))
+		}
+	case p.nested > 0:
+	case !p.running && !p.beginsQuietly(line, title, isBanner):
+		return false
+	case isBanner && (p.section != "" || p.pending == nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info"):
+		p.closeEntry()
+		p.section = title
+	case strings.HasPrefix(line, "!!!"):
+		p.readInterruption(line)
+	case strings.HasPrefix(line, "INTERNALERROR> "):
+		p.other.add(strings.TrimPrefix(line, "INTERNALERROR> "))
+	case p.section == "":
+		p.readProgress(line)
+	case p.section == "FAILURES" || p.section == "ERRORS":
+		p.readEntry(line)
+	case p.section == "short test summary info":
+		p.readListed(line)
+	}
+	return true
+}
+
+// beginsQuietly recognises a session that has no header, as under -q.
+func (p *pytest) beginsQuietly(line, title string, isBanner bool) bool {
+	switch {
+	case strings.HasPrefix(line, "ImportError while loading conftest "):
+		p.recognise("pytest")
+		p.broke("", "", line)
+	case isBanner:
+		p.running = title == "short test summary info" || p.hints.runs["pytest"] && (title == "ERRORS" || title == "FAILURES")
+	case strings.HasSuffix(line, "%]"):
+		p.running = pytestProgress().MatchString(line) || strings.Contains(line, ".py::") && pytestStart().MatchString(line)
+	}
+	return p.running
+}
+
+func (p *pytest) readInterruption(line string) {
+	title, _ := banner(line, '!')
+	switch {
+	case strings.Contains(title, "stopping after"):
+		p.report.Partial = true
+	case strings.Contains(title, "during collection"):
+		p.report.Partial = true
+	case containsAny(title, "Interrupt", "Exit"):
+		p.report.CutShort = true
+	}
+}
+
+func (p *pytest) readProgress(line string) {
+	if strings.Contains(line, "::") {
+		if strings.HasPrefix(line, "[gw") {
+			p.readListed(line)
+			return
+		}
+		if m := pytestStart().FindStringSubmatch(line); m != nil {
+			p.pending, line = p.test(m[1], m[2]), m[3]
+		}
+	}
+	if p.pending == nil || !containsAny(line, "PASS", "FAIL", "ERROR", "SKIPPED") {
+		return
+	}
+	if m := pytestEnding().FindStringSubmatch(line); m != nil {
+		p.record(p.pending, pytestStatus(m[1]))
+		if m[2] != "" && p.pending.Status == Skipped {
+			p.describe(p.pending, m[2])
+		}
+		p.pending = nil
+	}
+}
+
+func (p *pytest) test(file, name string) *Test {
+	id := file + "::" + name
+	if test := p.byID[id]; test != nil {
+		return test
+	}
+	if p.byID == nil {
+		p.byID, p.files = map[string]*Test{}, map[string]bool{}
+	}
+	test := &Test{Suite: p.file(file), Name: name, Status: Unfinished}
+	if p.keep(&p.batch, test) {
+		p.byID[id], p.files[test.Suite], test.File = test, true, test.Suite
+	}
+	return test
+}
+
+// record keeps a test failed, as when it passes and its teardown does not.
+func (p *pytest) record(test *Test, status Status) {
+	if test.Status != Failed {
+		p.settle(test, status)
+	}
+}
+
+func (p *pytest) readListed(line string) {
+	if strings.HasPrefix(line, "SKIPPED [") {
+		// A file that skips itself has no tests to name.
+		if m := pytestSkip().FindStringSubmatch(line); m != nil && len(p.files) > 0 && !p.files[p.file(m[1])] && isPythonTestFile(m[1]) {
+			p.describe(p.add(&p.batch, p.file(m[1]), p.file(m[1]), Skipped), m[3])
+		}
+		return
+	}
+	if !strings.Contains(line, "::") {
+		return
+	}
+	if m := pytestListed().FindStringSubmatch(line); m != nil {
+		test := p.test(m[2], m[3])
+		if p.record(test, pytestStatus(m[1])); test.Message == "" && test.Status != Passed {
+			p.describe(test, m[4])
+		}
+	}
+}
+
+func isPythonTestFile(file string) bool {
+	base := file[strings.LastIndexByte(file, '/')+1:]
+	return strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.py")
+}
+
+func (p *pytest) readEntry(line string) {
+	if title, ok := banner(line, '_'); ok && !strings.HasPrefix(title, "_ ") {
+		p.closeEntry()
+		p.title = title
+		return
+	}
+	switch {
+	case p.captured || line == "":
+	case strings.HasPrefix(line, "-") && strings.Contains(line, "- Captured "):
+		p.captured = true
+	case strings.HasPrefix(line, "E "):
+		p.errors.add(strings.TrimSpace(line[1:]))
+	default:
+		p.other.add(line)
+		if line[0] != ' ' && p.frame.Line == 0 {
+			if m := pytestFrame().FindStringSubmatch(line); m != nil {
+				p.locate(&p.frame, m[1], m[2])
+			}
+		}
+	}
+}
+
+func (p *pytest) closeEntry() {
+	message := cmp.Or(p.errors.String(), p.other.String())
+	if file, ok := strings.CutPrefix(p.title, "ERROR collecting "); ok {
+		p.unloaded++
+		p.broke(p.file(file), p.file(file), message)
+	} else if p.title != "" {
+		title := p.title
+		for _, prefix := range []string{"ERROR at setup of ", "ERROR at teardown of ", "[doctest] "} {
+			title = strings.TrimPrefix(title, prefix)
+		}
+		test := p.undescribed(func(t *Test) bool { return strings.ReplaceAll(t.Name, "::", ".") == title })
+		if p.describe(test, message); test != nil && p.frame.Line > 0 {
+			test.File, test.Line = p.frame.File, p.frame.Line
+		}
+	}
+	p.title, p.errors, p.other, p.frame, p.captured = "", excerpt{}, excerpt{}, Test{}, false
+}
+
+func (p *pytest) finish(totals counts) {
+	if p.section == "" && !p.other.empty() {
+		p.broke("", "", p.other.String())
+	}
+	p.closeEntry()
+	totals.Failed = max(0, totals.Failed-p.unloaded)
+	// Under -s, a result can be lost in the test's own output.
+	p.tests = slices.DeleteFunc(p.tests, func(t *Test) bool { return t.Status == Unfinished && !p.report.CutShort })
+	// One test can fail several times over, in its subtests or its teardown.
+	if p.named.Failed > 0 && p.named.Failed < totals.Failed && p.named.Passed+p.named.Failed >= totals.Passed && p.named.Skipped >= totals.Skipped {
+		p.named = totals
+	}
+	p.commit("pytest", &p.batch, totals)
+	p.pytestSession = pytestSession{}
+}
+
+func (p *pytest) end() {
+	if p.running {
+		if p.section == "" && !p.other.empty() {
+			p.broke("", "", p.other.String())
+		}
+		p.closeEntry()
+		p.cutShort("pytest", &p.batch)
+	}
+}

@@ -1,0 +1,219 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
+)
+
+const maxReportFile = 256 << 20
+
+// jvmReports are where Maven and Gradle write, in a project and two levels of modules.
+const jvmReports = "{,*/,*/*/}{target/{surefire,failsafe}-reports,build/test-results/*}/TEST-*.xml"
+
+// A stamp tells a file that this run wrote from one that was left by another.
+type stamp struct{ modified, size int64 }
+
+func (inv *Invocation) noteReportFiles() {
+	if inv.gate.Report != "" {
+		inv.reportGlobs = []string{inv.gate.Report}
+	} else if inv.hints.runs["jvm"] {
+		inv.reportGlobs = []string{jvmReports}
+	}
+	inv.earlier = inv.reportFiles()
+}
+
+func (inv *Invocation) reportFiles() map[string]stamp {
+	files := map[string]stamp{}
+	for _, glob := range inv.reportGlobs {
+		base, pattern := doublestar.SplitPattern(path.Clean(filepath.ToSlash(glob)))
+		if !filepath.IsAbs(base) {
+			base = filepath.Join(inv.place.root, inv.place.dir, base)
+		}
+		matches, _ := doublestar.Glob(os.DirFS(base), pattern)
+		for _, match := range matches {
+			if info, err := os.Stat(filepath.Join(base, match)); err == nil && info.Mode().IsRegular() {
+				files[filepath.Join(base, match)] = stamp{info.ModTime().UnixNano(), info.Size()}
+			}
+		}
+	}
+	return files
+}
+
+// readReportFiles uses the files in place of the output, unless the output named all the tests that they do.
+func (inv *Invocation) readReportFiles(c *collector) {
+	now := inv.reportFiles()
+	written := scope{&collector{hints: hints{isTest: true}}, inv.place}
+	for _, file := range slices.Sorted(maps.Keys(now)) {
+		if now[file] == inv.earlier[file] {
+			continue
+		}
+		if err := readReportFile(written, file, now[file].size); err != nil {
+			c.report.Partial = true
+			scope{c, inv.place}.broke("", inv.place.file(file), fmt.Sprintf("the report %s cannot be read: %v", file, err))
+		}
+	}
+	complete := len(c.committed) > 0 && !c.report.Partial && total(c.totals) >= total(written.totals) && (c.totals.Failed > 0 || written.totals.Failed == 0)
+	if len(written.report.Runners) == 0 || complete {
+		return
+	}
+	for _, runner := range written.report.Runners {
+		c.recognise(runner)
+	}
+	c.report.Broken = append(c.report.Broken, written.report.Broken...)
+	c.report.CutShort = c.report.CutShort || written.report.CutShort
+	if total(written.totals) < total(c.totals) || written.totals.Failed == 0 && c.totals.Failed > 0 {
+		// The files cover only a part of the run.
+		if c.report.Partial = true; len(c.committed) == 0 {
+			c.committed = written.committed
+		}
+		if c.totals.Failed == 0 {
+			c.totals.Failed = written.totals.Failed
+		}
+		return
+	}
+	c.committed, c.totals, c.uncounted = written.committed, written.totals, false
+	c.report.Partial, c.report.Subtotals = written.report.Partial, append(c.report.Subtotals, written.report.Subtotals...)
+}
+
+func readReportFile(s scope, name string, size int64) error {
+	if size > maxReportFile {
+		return fmt.Errorf("it is larger than %d MB", maxReportFile>>20)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if start, _ := text.Peek(512); bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
+		return readJUnit(s, text)
+	}
+	stream := newStream(s.collector, s.place)
+	defer stream.end()
+	return eachLine(text, stream.read)
+}
+
+type junitCase struct {
+	Name      string        `xml:"name,attr"`
+	Class     string        `xml:"classname,attr"`
+	File      string        `xml:"file,attr"`
+	Line      string        `xml:"line,attr"`
+	Status    string        `xml:"status,attr"`
+	Failures  []junitDetail `xml:"failure"`
+	Errors    []junitDetail `xml:"error"`
+	SkipNotes []junitDetail `xml:"skipped"`
+}
+
+type junitDetail struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func readJUnit(s scope, r io.Reader) error {
+	decoder := xml.NewDecoder(transform.NewReader(r, withoutControls{}))
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		encoding, err := htmlindex.Get(label)
+		if err != nil || strings.HasPrefix(strings.ToLower(label), "utf") {
+			// The byte-order mark has decided already.
+			return input, nil
+		}
+		return encoding.NewDecoder().Reader(input), nil
+	}
+	var b batch
+	suite, isJUnit := "", false
+	for {
+		token, err := decoder.Token()
+		if element, ok := token.(xml.StartElement); ok {
+			switch element.Name.Local {
+			case "testsuites", "testsuite":
+				isJUnit = true
+				if i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == "name" }); i >= 0 {
+					suite = element.Attr[i].Value
+				}
+			case "testcase":
+				var c junitCase
+				if err = decoder.DecodeElement(&c, &element); err == nil {
+					c.addTo(s, &b, suite)
+				}
+			}
+		}
+		if err != nil {
+			if isJUnit {
+				s.commit("JUnit XML", &b, b.named)
+			}
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			return err
+		}
+	}
+}
+
+var jvmFrame = lazy.Regexp(`at (?:\S+/)?([\w.$]+)\.[^.(]+\((\w+\.(java|kt|groovy|scala)):(\d+)\)`)
+
+func (c junitCase) addTo(s scope, b *batch, suite string) {
+	status, details := Passed, slices.Concat(c.Failures, c.Errors)
+	if len(details) > 0 || c.Status == "fail" {
+		status = Failed
+	} else if details = c.SkipNotes; len(details) > 0 || c.Status == "notrun" || c.Status == "disabled" {
+		status = Skipped
+	}
+	test := s.add(b, s.scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
+	if c.File != "" {
+		s.locate(test, c.File, c.Line)
+	}
+	if len(details) == 0 {
+		return
+	}
+	message, trace := details[0].Message, plain.Head(details[0].Text, maxLine)
+	if head, _, _ := strings.Cut(trace, "\n\tat "); strings.Contains(head, message) {
+		message = head
+	} else {
+		message += "\n" + head
+	}
+	s.describe(test, plain.Text(message))
+	for _, m := range jvmFrame().FindAllStringSubmatch(trace, -1) {
+		if class, _, _ := strings.Cut(m[1], "$"); strings.HasPrefix(c.Class, class) {
+			source := path.Join("src/test", strings.Replace(m[3], "kt", "kotlin", 1), path.Dir(strings.ReplaceAll(class, ".", "/")), m[2])
+			if found, _ := doublestar.Glob(os.DirFS(filepath.Join(s.root, s.dir)), "{,*/,*/*/}"+source); len(found) > 0 {
+				s.locate(test, found[0], m[4])
+			}
+			return
+		}
+	}
+}
+
+// withoutControls blanks the control characters that runners copy into reports, and that XML forbids.
+type withoutControls struct{ transform.NopResetter }
+
+func (withoutControls) Transform(dst, src []byte, _ bool) (written, read int, err error) {
+	n := copy(dst, src)
+	for i, c := range dst[:n] {
+		if c < ' ' && c != '\n' && c != '\t' && c != '\r' {
+			dst[i] = ' '
+		}
+	}
+	if n < len(src) {
+		err = transform.ErrShortDst
+	}
+	return n, n, err
+}

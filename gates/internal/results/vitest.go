@@ -1,0 +1,135 @@
+package results
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+)
+
+var (
+	vitestHeader = lazy.Regexp(`^ (RUN|DEV) +v\d\S* (.+)$`)
+	vitestID     = lazy.Regexp(`^(?:\|(.+?)\| +| (\S.*?)  )?(\S+\.\w+)(?::\d+(?::\d+)?)?(?: > (.*)| +[(\[].*)?$`)
+	vitestSuffix = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+)
+
+type vitest struct {
+	scope
+	vitestRun
+}
+
+type vitestRun struct {
+	batch
+	running bool
+	// at is the folder that vitest's paths start from.
+	at place
+	// section is the title of the last rule, and empty while tests run.
+	section string
+	// entries share one error, which is printed once under all their names.
+	entries []failure
+}
+
+func (v *vitest) active() bool { return v.running }
+
+func (v *vitest) read(line string) bool {
+	if !v.running {
+		return hasAnyPrefix(line, " RUN ", " DEV ") && v.begin(line)
+	}
+	indent, text := indentOf(line)
+	switch {
+	case strings.HasPrefix(line, "      Tests  "), strings.HasPrefix(line, "No test files found"):
+		v.closeEntries()
+		v.commit("vitest", &v.batch, countWords(line))
+		v.vitestRun = vitestRun{}
+	case strings.HasPrefix(line, " Test Files  "):
+		v.closeEntries()
+	case strings.HasPrefix(line, "⎯"):
+		v.closeEntries()
+		if title := strings.Trim(line, "⎯ "); title != "" && title[0] != '[' {
+			if v.section = title; containsAny(title, "Unhandled Rejection", "Uncaught Exception", "Startup Error") || title == "Unhandled Error" {
+				v.entries = []failure{{open: true}}
+			}
+		}
+	case v.section != "" && strings.HasPrefix(line, " FAIL  "):
+		v.openEntry(line[len(" FAIL  "):])
+	case v.section != "":
+		for i := range v.entries {
+			v.entries[i].read(v.at, line)
+		}
+	case indent == 1:
+		v.readResult(text)
+	}
+	return true
+}
+
+func (v *vitest) begin(line string) bool {
+	m := vitestHeader().FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	v.running, v.at = true, v.place
+	if dir := v.file(m[2]); !filepath.IsAbs(dir) {
+		v.at.dir = dir
+	}
+	v.report.Watching = v.report.Watching || m[1] == "DEV"
+	return true
+}
+
+func (v *vitest) identify(id string) (suite, file, name string) {
+	m := vitestID().FindStringSubmatch(id)
+	if m == nil {
+		return "", "", ""
+	}
+	file = v.at.file(m[3])
+	return strings.TrimSpace(m[1] + m[2] + " " + file), file, m[4]
+}
+
+func (v *vitest) readResult(text string) {
+	mark, id, _ := strings.Cut(text, " ")
+	status := Skipped
+	switch mark {
+	case "✓":
+		status = Passed
+	case "×":
+		status = Failed
+	case "↓", "□":
+	default:
+		return
+	}
+	if suite, file, name := v.identify(id); name != "" {
+		v.add(&v.batch, suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
+	}
+}
+
+func (v *vitest) openEntry(id string) {
+	if len(v.entries) > 0 && !v.entries[0].text.empty() || len(v.entries) > maxDepth {
+		v.closeEntries()
+	}
+	suite, file, name := v.identify(id)
+	if name == "" || strings.Contains(v.section, "Suites") {
+		v.entries = append(v.entries, failure{open: true, brokenFile: file})
+		return
+	}
+	name = v.scrub(name)
+	test := v.undescribed(func(t *Test) bool { return t.Suite == suite && t.Name == name })
+	if test == nil && v.named.Failed < number(v.section[strings.LastIndexByte(v.section, ' ')+1:]) {
+		test = v.add(&v.batch, suite, name, Failed)
+		test.File = file
+	}
+	if test != nil {
+		v.entries = append(v.entries, failure{open: true, test: test})
+	}
+}
+
+func (v *vitest) closeEntries() {
+	for i := range v.entries {
+		v.entries[i].close(v.scope)
+	}
+	v.entries = nil
+}
+
+func (v *vitest) end() {
+	if v.closeEntries(); v.running {
+		v.cutShort("vitest", &v.batch)
+	}
+}
