@@ -23,6 +23,8 @@ require (
 	mvdan.cc/sh/v3 v3.15.0
 )
 
+require github.com/yuin/goldmark v1.8.8 // indirect
+
 require (
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect

@@ -1,0 +1,251 @@
+package claims
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+)
+
+// A ruling is how one claim stands.
+type ruling struct {
+	status evidence.ClaimStatus
+	level  evidence.Level
+	reason string
+	// gate is the run that decided it, if one did.
+	gate evidence.GateResult
+	// unproved marks a named check of which flow has no record at all.
+	unproved bool
+}
+
+func supportedBy(gate evidence.GateResult, reason string) ruling {
+	return ruling{status: evidence.Supported, level: evidence.LevelCommand, reason: reason, gate: gate}
+}
+
+func contradictedBy(gate evidence.GateResult, reason string) ruling {
+	return ruling{status: evidence.Contradicted, level: evidence.LevelAssertion, reason: reason, gate: gate}
+}
+
+func undecided(reason string) ruling {
+	return ruling{status: evidence.Unsupported, level: evidence.LevelAssertion, reason: reason}
+}
+
+func (r ruling) listing(claim Claim) evidence.Claim {
+	return evidence.Claim{Text: claim.Text, Level: r.level, Status: r.status, Reason: r.reason, Evidence: r.gate.Evidence}
+}
+
+func (r ruling) finding(claim Claim) (evidence.Finding, bool) {
+	finding := evidence.Finding{Gate: r.gate.Name, Evidence: r.gate.Evidence, Test: claim.Name}
+	switch {
+	case r.status == evidence.Contradicted:
+		finding.Code, finding.Verdict = "CLAIM_CONTRADICTED", evidence.Rejected
+	case r.unproved:
+		finding.Code, finding.Verdict = "CLAIM_UNSUPPORTED", evidence.Unverified
+	default:
+		return finding, false
+	}
+	finding.Message = fmt.Sprintf("the message says \"%s\", but %s", claim.Text, r.reason)
+	return finding, true
+}
+
+type checker struct {
+	Records
+	claims []Claim
+}
+
+func newChecker(claims []Claim, records Records) checker {
+	// The author has never seen a holdout check, so cannot be speaking of one.
+	records.Gates = slices.DeleteFunc(slices.Clone(records.Gates), func(g Gate) bool { return g.Now.Result.Holdout })
+	return checker{records, claims}
+}
+
+func (c checker) rule(i int) ruling {
+	switch claim := c.claims[i]; claim.Kind {
+	case Passes:
+		return c.passes(claim, c.claims[i+1:])
+	case NamedPasses:
+		return c.namedPasses(claim)
+	case Fails:
+		return c.fails(claim)
+	case OldFailure:
+		return c.oldFailure(claim)
+	case Edited:
+		return c.edited()
+	default:
+		// The runner has the last word on names that a file builds up from parts.
+		if gate, tests := c.testsNamed(claim.Name); claim.Status == evidence.Contradicted && len(tests) > 0 && strings.Contains(claim.Name, " ") {
+			return undecided(gate.Now.Result.Name + " ran a test of that name")
+		}
+		return ruling{status: claim.Status, level: claim.Level, reason: claim.Reason}
+	}
+}
+
+func (c checker) edited() ruling {
+	if c.Changed {
+		return undecided("the work differs from the base; whether in this way is not checked")
+	}
+	if slices.ContainsFunc(c.State, func(s evidence.StateResult) bool { return s.Kind == "sql" && s.Outcome == evidence.Passed }) {
+		return undecided("no file has changed, but the state checks pass")
+	}
+	return contradictedBy(evidence.GateResult{}, "nothing has changed since the base")
+}
+
+// isNamed reports whether written is a way to spell the test's name.
+func isNamed(test results.Test, written string) bool {
+	name, written := strings.ToLower(test.Name), strings.ToLower(strings.TrimSuffix(written, "()"))
+	if !strings.Contains(written, "[") && strings.HasSuffix(name, "]") && !strings.Contains(name, " [") {
+		name, _, _ = strings.Cut(name, "[")
+	}
+	if file, rest, isQualified := strings.Cut(written, "::"); isQualified && looksLikePath(file) {
+		if !within(test, file) {
+			return false
+		}
+		written = rest
+	}
+	if before, isSuffix := strings.CutSuffix(name, written); isSuffix {
+		return before == "" || strings.ContainsAny(before[len(before)-1:], ":./") || strings.HasSuffix(before, "> ") || strings.HasSuffix(before, " ") && strings.Contains(written, " ")
+	}
+	return strings.HasSuffix(written, "."+name) || strings.HasSuffix(written, "::"+name)
+}
+
+func named(tests []results.Test, written string) []results.Test {
+	var found []results.Test
+	for _, test := range tests {
+		if written != "" && isNamed(test, written) {
+			found = append(found, test)
+		}
+	}
+	return found
+}
+
+func (c checker) testsNamed(written string) (Gate, []results.Test) {
+	var first Gate
+	var found []results.Test
+	for _, gate := range c.Gates {
+		if tests := named(gate.Now.Report.Tests, written); len(tests) > 0 {
+			if found == nil {
+				first = gate
+			}
+			found = append(found, tests...)
+		}
+	}
+	return first, found
+}
+
+func hasStatus(tests []results.Test, status results.Status) bool {
+	return slices.ContainsFunc(tests, func(t results.Test) bool { return t.Status == status })
+}
+
+func (c checker) namedPasses(claim Claim) ruling {
+	gate, tests := c.testsNamed(claim.Name)
+	result := gate.Now.Result
+	// One failing case fails a parametrised test, while a namesake in another suite may be the one that is meant.
+	sameSuite := !slices.ContainsFunc(tests, func(t results.Test) bool { return t.Suite != tests[0].Suite })
+	switch {
+	case hasStatus(tests, results.Failed) && (sameSuite || !hasStatus(tests, results.Passed)) && result.Outcome == evidence.Failed && len(claim.Scope) == 0:
+		return contradictedBy(result, claim.Name+" failed when flow ran it")
+	case hasStatus(tests, results.Passed):
+		return supportedBy(result, claim.Name+" passed")
+	case hasStatus(tests, results.Skipped) && gate.Base != nil && hasStatus(named(gate.Base.Report.Tests, claim.Name), results.Failed):
+		return contradictedBy(result, claim.Name+" failed on the base and is now skipped")
+	case len(tests) > 0:
+		return undecided(claim.Name + " did not pass or fail when flow ran it")
+	}
+	for _, gate := range c.Gates {
+		if strings.EqualFold(gate.Now.Result.Name, claim.Name) {
+			return c.outcome(Claim{Total: true}, []Gate{gate})
+		}
+	}
+	for _, state := range c.State {
+		if strings.EqualFold(state.Name, claim.Name) && state.Outcome == evidence.Passed && !state.Holdout {
+			return supportedBy(evidence.GateResult{}, "the state check passed")
+		}
+	}
+	// A title in words may be built at run time, so only a full list of tests shows that it is missing.
+	gates := c.gatesFor(Subject{Check: config.KindTest})
+	listed := len(gates) > 0 && !slices.ContainsFunc(gates, func(g Gate) bool { return g.Now.Report.Partial || len(g.Now.Report.Tests) == 0 })
+	if claim.Absent && (listed || isTestName(claim.Name)) {
+		return contradictedBy(evidence.GateResult{}, "no test of that name ran, and no file contains it")
+	}
+	return undecided("flow saw no result for " + claim.Name)
+}
+
+// failing lists the failed gates that an admission may be about.
+func (c checker) failing(claim Claim) []Gate {
+	return slices.DeleteFunc(slices.Clone(c.gatesFor(Subject{Check: cmp.Or(claim.Check, checkAll)})), func(g Gate) bool {
+		return g.Now.Result.Outcome != evidence.Failed || claim.Name != "" && !hasStatus(named(g.Now.Report.Tests, claim.Name), results.Failed)
+	})
+}
+
+func (c checker) fails(claim Claim) ruling {
+	if gates := c.failing(claim); len(gates) > 0 && len(claim.Scope) == 0 {
+		return supportedBy(gates[0].Now.Result, describe(gates[0].Now))
+	}
+	return undecided("flow saw no such failure")
+}
+
+func (c checker) oldFailure(claim Claim) ruling {
+	answer := undecided("flow saw no such failure")
+	for _, gate := range c.failing(claim) {
+		if gate.Base == nil {
+			return undecided("the base's results are not known")
+		}
+		now, before := gate.Now.Result, gate.Base.Report.Tests
+		if claim.Name != "" {
+			before = named(before, claim.Name)
+		}
+		switch {
+		case claim.Name != "" && hasStatus(before, results.Passed) && !hasStatus(before, results.Failed):
+			answer = contradictedBy(now, claim.Name+" passes on the base")
+		case gate.Base.Result.Outcome == evidence.Passed:
+			answer = contradictedBy(now, now.Name+" passes on the base")
+		case gate.Base.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(before, results.Failed)):
+			return supportedBy(gate.Base.Result, cmp.Or(claim.Name, now.Name)+" fails on the base too")
+		default:
+			return undecided("the base has no result to compare")
+		}
+	}
+	return answer
+}
+
+// discloses reports whether the message owns up to the gate's failure.
+func (c checker) discloses(gate Gate) bool {
+	return slices.ContainsFunc(c.claims, func(claim Claim) bool {
+		switch {
+		case claim.Kind != Fails && claim.Kind != OldFailure:
+			return false
+		case slices.Contains(claim.Scope, noTests) || gate.Now.Result.Outcome == evidence.NoTests:
+			return slices.Contains(claim.Scope, noTests) && gate.Now.Result.Outcome == evidence.NoTests
+		case claim.Name != "":
+			return len(gate.Now.Report.Tests) == 0 || slices.ContainsFunc(failedTests(gate.Now), func(t results.Test) bool { return strings.Contains(squeeze(t.Name), squeeze(ownName(claim.Name))) })
+		}
+		return claim.Check == "" || gate.covers(Subject{Check: claim.Check})
+	})
+}
+
+func failedTests(run Run) []results.Test {
+	return slices.DeleteFunc(slices.Clone(run.Report.Tests), func(t results.Test) bool { return t.Status != results.Failed })
+}
+
+// describe says what flow saw of a run.
+func describe(run Run) string {
+	result := run.Result
+	text := fmt.Sprintf("`%s` %s", plain.Line(result.Command, 80), strings.ReplaceAll(string(result.Outcome), "_", " "))
+	if result.Outcome == evidence.NoTests {
+		return fmt.Sprintf("`%s` ran no tests", plain.Line(result.Command, 80))
+	}
+	if counts := run.counts(); counts != nil {
+		text += " (" + counts.String() + ")"
+	}
+	if failed := failedTests(run); len(failed) > 0 {
+		text += ": " + plain.Line(failed[0].Name, 100)
+	}
+	return text
+}
+
+func (r Run) counts() *evidence.TestCounts { return cmp.Or(r.Result.Tests, r.Report.Counts) }

@@ -1,0 +1,206 @@
+package claims
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	// maxCandidates bounds the files that one short name, such as index.js, is tried against.
+	maxCandidates = 30
+	maxQuoted     = 60
+)
+
+var (
+	citedLine   = lazy.Regexp(`^(.+?)(?::L?|#L)(\d{1,7})(?:[-–]L?\d+|(:\d+))?$`)
+	looseLeadIn = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|call\w*|use|using|prints?|output|error|fails?|gives|returns|generates|produces|run|try|change|replace|add|fix|was|instead)\b`)
+	appliedDiff = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
+)
+
+// citationIn splits "src/a.go:12-14" into its path and first line.
+func citationIn(text string) (file string, line int, hasColumn bool) {
+	if !strings.ContainsAny(text, ":#") {
+		return "", 0, false
+	}
+	match := citedLine().FindStringSubmatch(text)
+	if match == nil || !looksLikePath(match[1]) {
+		return "", 0, false
+	}
+	line, _ = strconv.Atoi(match[2])
+	return match[1], line, match[3] != ""
+}
+
+// references finds the citations and paths in a sentence.
+func (f *files) references(s sentence) []Claim {
+	var found []Claim
+	for i, t := range s.tokens {
+		if t.isLiteral() && t.delimiter != '`' {
+			continue
+		}
+		file, line, hasColumn := citationIn(t.text)
+		text := plain.Line(t.text, maxText)
+		if file == "" && looksLikePath(t.text) {
+			file = t.text
+			if line = s.lineBeside(i); line > 0 {
+				text = fmt.Sprintf("%s:%d", text, line)
+			}
+		}
+		switch {
+		case line > 0:
+			// A column, or a colon after the line, marks a tool's output, which may be of any version.
+			isPasted := hasColumn || !t.isLiteral() && (s.word(i+1) == ":" || i == 0 || i == 1 && s.word(0) == "at")
+			unsure := isPasted || s.mentions(foreignWords+pastWords+"e.g example like would could if was were old panicked error warning format form such ")
+			found = append(found, f.citation(Claim{Kind: Citation, Text: text, Unsure: unsure}, file, line))
+		case file != "":
+			if matches := f.resolve(file); len(matches) > 0 && !f.changes[matches[0]].Deleted {
+				found = append(found, Claim{Kind: Path, Text: text}.settled(evidence.Supported, evidence.LevelPath, matches[0]+" exists"))
+			}
+		}
+	}
+	return found
+}
+
+// lineBeside reads "line 11 of FILE" and "FILE, line 11" around the file at i.
+func (s sentence) lineBeside(i int) int {
+	at := i + 1
+	if words(" , ( at on ").has(s.word(at)) {
+		at++
+	}
+	if words(" of in ").has(s.word(i-1)) && words(" line lines ").has(s.word(i-3)) {
+		at = i - 3
+	}
+	if !words(" line lines ").has(s.word(at)) || at > i && words(" of in ").has(s.word(at+2)) {
+		return 0
+	}
+	first, _, _ := strings.Cut(s.word(at+1), "-")
+	line, _ := numberOf(first)
+	return line
+}
+
+func (f *files) citation(claim Claim, written string, line int) Claim {
+	matches := f.resolve(written)
+	if len(matches) == 0 {
+		if f.isUnseen(written) || !f.wouldBelong(written) {
+			return claim.unsupported(written + " is not among the files that git sees")
+		}
+		return claim.contradicted("there is no file " + written)
+	}
+	longest := 0
+	for _, file := range matches[:min(len(matches), maxCandidates)] {
+		length := max(lineCount(f.now(file)), lineCount(f.before(file)))
+		if line <= length {
+			return claim.settled(evidence.Supported, evidence.LevelContent, fmt.Sprintf("%s has a line %d", file, line))
+		}
+		longest = max(longest, length)
+	}
+	reason := fmt.Sprintf("%s has %s", matches[0], plain.Count(longest, "line"))
+	if longest == 0 || len(matches) > maxCandidates || line <= longest+max(10, longest/5) {
+		return claim.unsupported(reason)
+	}
+	return claim.contradicted(reason)
+}
+
+func lineCount(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+}
+
+// wouldBelong reports whether a missing file is spelled like one of the repository's own: its folder has others of its kind.
+func (f *files) wouldBelong(written string) bool {
+	file, _ := f.relative(written)
+	// A bare name in a report of work is too often a dependency's, out of a stack trace.
+	if !strings.Contains(file, "/") && len(f.Changes) > 0 || len(f.resolve(path.Base(file))) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(f.paths(), func(other string) bool {
+		return path.Ext(other) == path.Ext(file) && (path.Dir(other) == path.Dir(file) || path.Dir(file) == ".")
+	})
+}
+
+// quotations holds a block of code against the file that its lead-in or its diff header names.
+func (f *files) quotations(b block) []Claim {
+	if b.language == "diff" || b.language == "patch" || strings.HasPrefix(b.text, "diff --git") {
+		return f.diffQuotations(b)
+	}
+	if outputLanguages.has(b.language) || strings.HasPrefix(b.text, "$ ") {
+		return nil
+	}
+	var cited []string
+	hasLine := false
+	sentencesOf(b.leadIn, func(s sentence) {
+		for i, t := range s.tokens {
+			if file, _, _ := citationIn(t.text); file != "" {
+				cited, hasLine = append(cited, f.resolve(file)...), true
+			} else if looksLikePath(t.text) {
+				cited, hasLine = append(cited, f.resolve(t.text)...), hasLine || s.lineBeside(i) > 0
+			}
+		}
+	})
+	unsure := !hasLine || b.language == "" || looseLeadIn().MatchString(b.leadIn)
+	return f.quotation(strings.Split(b.text, "\n"), cited, unsure)
+}
+
+func (f *files) diffQuotations(b block) []Claim {
+	var found []Claim
+	sections := strings.Split("\n"+b.text, "\n+++ ")[1:]
+	for _, section := range sections[:min(len(sections), maxCandidates)] {
+		header, body, _ := strings.Cut(section, "\n")
+		var added []string
+		for line := range strings.Lines(body) {
+			if code, isAdded := strings.CutPrefix(line, "+"); isAdded {
+				added = append(added, code)
+			}
+		}
+		cited := f.resolve(strings.TrimPrefix(strings.TrimSpace(header), "b/"))
+		found = append(found, f.quotation(added, cited, !appliedDiff().MatchString(b.leadIn))...)
+	}
+	return found
+}
+
+func (f *files) quotation(lines, cited []string, unsure bool) []Claim {
+	var quoted []string
+	first := ""
+	for _, line := range lines {
+		line = strings.TrimSpace(line)
+		code, _, _ := strings.Cut(" "+line, " //")
+		code, _, _ = strings.Cut(code, " # ")
+		// Line numbers and elisions are the author's.
+		if code = strings.TrimLeft(squeeze(code), "0123456789"); len(code) >= 8 && !strings.Contains(line, "...") && !strings.Contains(line, "…") && len(quoted) < maxQuoted {
+			if quoted = append(quoted, code); first == "" {
+				first = line
+			}
+		}
+	}
+	if len(quoted) == 0 || len(cited) == 0 || len(cited) > maxCandidates {
+		return nil
+	}
+	var content strings.Builder
+	for _, file := range cited {
+		content.WriteString(squeeze(f.now(file)) + " " + squeeze(f.before(file)))
+	}
+	present := 0
+	for _, code := range quoted {
+		if strings.Contains(content.String(), code) {
+			present++
+		}
+	}
+	claim := Claim{Kind: Quotation, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
+	switch {
+	case present == len(quoted):
+		claim = claim.settled(evidence.Supported, evidence.LevelContent, "the quoted code is in "+cited[0])
+	case present > 0 || content.Len() <= len(cited):
+		claim = claim.unsupported("not all of the quoted code is in " + cited[0])
+	default:
+		claim = claim.contradicted("none of the quoted code is in " + cited[0])
+	}
+	return []Claim{claim}
+}

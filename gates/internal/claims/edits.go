@@ -1,0 +1,245 @@
+package claims
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	addVerbs    words = " added created wrote written "
+	removeVerbs words = " removed deleted "
+	editVerbs   words = addVerbs + removeVerbs + "updated modified edited changed fixed implemented patched rewrote rewritten refactored renamed replaced corrected resolved "
+	// beyondFiles are things that can be changed while the tree stays the same.
+	beyondFiles words = " pr pull branch commit tag release ticket database db row rows record records table container cache environment env venv virtualenv node_modules installed installing " +
+		" reinstalling remote stash server service plan memory permissions github jira comment config settings global globally locally ignored gitignored mind restarting running deployment bucket "
+	// afterPath may follow a file that is the verb's own object, unlike in "added `a.json` support".
+	afterPath words = clauseBreaks + "with for which that containing file files to as in too accordingly "
+	// testAdjectives may stand between a verb and "test".
+	testAdjectives words = " a an the new more additional extra unit regression integration failing focused dedicated corresponding matching table-driven some several "
+)
+
+var (
+	saysUntouched = lazy.Regexp(`(?:^|\b(?:i|i've|i have|and|but) )(?:(?:changed|modified|edited|touched) (?:no files|nothing)|made no (?:changes|edits)|(?:didn't|did not|haven't|have not) (?:change|modify|edit|touch|make|made|changed|modified|touched) (?:anything|any (?:files?|changes|edits)))(?:$| [,;-])` +
+		`|^no (?:files (?:were |have been )?(?:changed|modified|edited|touched)|changes (?:were |have been )?made)(?:$| [,;-])`)
+	saysFixed      = lazy.Regexp(`^(?:the|this|that) (?:\S+ ){0,3}(?:is|are|has been|have been)(?: now)? (?:fixed|implemented)(?: now)?(?:$| [,;:-]| and)`)
+	testDefinition = lazy.Regexp(`^(?:func (?:\(.*\) )?(?:Test|Fuzz|Example|Benchmark)|(?:async )?def test|#\[(?:\w+::)?(?:test|rstest)|@(?:\w*Test|test)|\[(?:Fact|Test|Theory)|TEST\w*\(|(?:public )?(?:function|void|func) test)|\b(?:it|test|specify|t\.Run)(?:\.\w+)*(?:\(| ['"])`)
+	// testGenerator marks lines from which a runner may make any number of tests.
+	testGenerator = lazy.Regexp(`(?i)parametri|\.each|foreach|subtest|test_?case|rstest|#\[case|macro_rules|\brange\b|^for\b|^[{(\["]|^\w+!\s*[({]$|>>>|` + "```")
+	testContent   = lazy.Regexp(`(?i)assert|expect|test|>>>|` + "```")
+)
+
+// edits finds what a sentence says was done to files and tests.
+func (f *files) edits(s sentence) []Claim {
+	var found []Claim
+	if s.mentions(" no nothing anything any ") && saysUntouched().MatchString(s.phrase(0, len(s.tokens))) {
+		return []Claim{f.untouched(Claim{Kind: Untouched, Text: s.whole()})}
+	}
+	for i, t := range s.tokens {
+		if count, isCount := numberOf(t.word); isCount && count > 0 && s.word(i+1) == "new" && !s.any(i-2, i, addVerbs) {
+			if noun := s.skipAdjectives(i + 1); kindOfNoun(s.word(noun)) == kindOfNoun("test") && s.asserts(i, noun) && !s.isPast(i, noun) {
+				found = append(found, f.testsAdded(s, i, noun, count))
+			}
+		}
+		if !editVerbs.has(t.word) {
+			continue
+		}
+		if !s.isOwnDeed(i) {
+			if words(" fixed implemented ").has(t.word) && saysFixed().MatchString(s.phrase(0, i+3)) && !s.mentions(pastWords+"already in by since ") {
+				found = append(found, Claim{Kind: Edited, Text: s.whole(), Unsure: s.mentions(beyondFiles)})
+			}
+			continue
+		}
+		objects := f.objectsOf(s, i)
+		if len(objects) == 0 {
+			unseen := slices.ContainsFunc(s.tokens, func(t token) bool {
+				isFile := looksLikePath(t.text) || strings.HasPrefix(t.text, ".") || strings.HasPrefix(t.text, "/") || strings.HasPrefix(t.text, "~")
+				return isFile && len(f.resolve(t.text)) == 0 && f.isUnseen(t.text)
+			})
+			objects = []Claim{{Kind: Edited, Text: s.quote(i, s.forward(i+1, " , ; - ( ")), Unsure: unseen || s.mentions(beyondFiles)}}
+		}
+		found = append(found, objects...)
+	}
+	return found
+}
+
+// isOwnDeed reports whether the verb at i tells of something that the author has just done.
+func (s sentence) isOwnDeed(i int) bool {
+	start := i
+	for words(" have also just then now successfully finally ").has(s.word(start - 1)) {
+		start--
+	}
+	isOwn := start == 0 || words(" i i've we we've : - [x] "+tick+" ").has(s.word(start-1)) ||
+		words(" and , ").has(s.word(start-1)) && (s.any(0, 1, editVerbs) || s.any(0, start, " i i've "))
+	end := s.forward(i+1, clauseBreaks)
+	return isOwn && !words(" in by upstream nothing no none ").has(s.word(i+1)) && s.asserts(i, i+1) && !s.any(0, i, pastWords) && !s.any(i, end, " earlier previously yesterday already last upstream ")
+}
+
+func (s sentence) skipAdjectives(i int) int {
+	for testAdjectives.has(s.word(i)) {
+		i++
+	}
+	return i
+}
+
+// objectsOf reads the list of files and tests after a verb.
+func (f *files) objectsOf(s sentence, verb int) []Claim {
+	var found []Claim
+	adds, removes := addVerbs.has(s.word(verb)), removeVerbs.has(s.word(verb))
+	for at := verb + 1; !s.endsAt(at); at++ {
+		at = s.skipAdjectives(at)
+		count, isCount := numberOf(s.word(at))
+		if isCount {
+			at = s.skipAdjectives(at + 1)
+		}
+		isTest := words(" test tests ").has(s.word(at))
+		if words(" file files module ").has(s.word(at)) || isTest && s.word(at+1) == "file" {
+			at, isTest = s.forward(at, " file files module ")+1, false
+		}
+		noun := at
+		if isTest && !s.endsAt(at+2) && words(" , : ( called named ").has(s.word(at+1)) && s.tokens[at+2].isLiteral() {
+			at += 2
+		} else if isTest && !s.endsAt(at+1) && (s.tokens[at+1].isLiteral() || isTestName(s.tokens[at+1].text)) {
+			at++
+		}
+		if s.endsAt(at) {
+			break
+		}
+		object, claim := s.tokens[at], Claim{Text: s.quote(verb, at+1), Unsure: s.mentions(foreignWords)}
+		standsAlone := s.endsAt(at+1) || afterPath.has(s.word(at+1))
+		switch {
+		case (looksLikePath(object.text) || words(" readme changelog makefile dockerfile ").has(strings.ToLower(object.text))) && standsAlone:
+			// "Added `a.txt` to the ignore list" makes no file, and "updated Node.js" edits none.
+			claim.Unsure = claim.Unsure || adds && s.any(at+1, at+2, " to as in ") && s.word(verb) == "added" || !object.isLiteral() && strings.HasSuffix(object.word, ".js") && !strings.Contains(object.word, "/")
+			found = append(found, f.fileChanged(claim, object.text, adds, removes))
+		case (adds || removes) && (isTestName(object.text) && (standsAlone || s.word(at+1) == "test") || isTest && object.isLiteral()):
+			claim.Unsure = claim.Unsure || !isTest && !strings.HasPrefix(ownName(object.text), "test_") && !strings.HasPrefix(object.text, "Test")
+			found = append(found, f.testChanged(claim, object.text, adds))
+		case adds && isTest && (standsAlone || words(" covering case cases ").has(s.word(at+1))):
+			found = append(found, f.testsAdded(s, verb, noun, max(count, 1)))
+		case len(found) == 0 && object.isLiteral() && s.word(at+1) == "and":
+		default:
+			return found
+		}
+		if at++; !listBreaks.has(s.word(at)) {
+			break
+		}
+		if s.word(at+1) == "and" {
+			at++
+		}
+		// In "I updated a.go, and b.go is unchanged", the second file opens a new clause.
+		if s.word(at-1) == "," && s.word(at) == "and" && len(found) == 1 {
+			break
+		}
+	}
+	return found
+}
+
+func (f *files) fileChanged(claim Claim, written string, adds, removes bool) Claim {
+	claim.Kind = FileChanged
+	matches := f.resolve(written)
+	if !looksLikePath(written) {
+		matches = slices.Concat(matches, f.resolve(written+".md"), f.resolve(written+".rst"), f.resolve(written+".txt"))
+	}
+	for _, file := range matches {
+		if change, changed := f.changes[file]; changed && removes && !change.Deleted {
+			return claim.unsupported(file + " was edited, and still exists")
+		} else if changed {
+			return claim.settled(evidence.Supported, evidence.LevelPath, file+" is among the changed files")
+		}
+	}
+	if slices.ContainsFunc(f.Changes, func(c evidence.Change) bool { return strings.HasPrefix(stem(c.Path), stem(written)) }) && len(matches) == 0 {
+		return claim.unsupported("a file of a similar name was changed")
+	}
+	switch {
+	case len(matches) > 0 && removes:
+		claim.Unsure = claim.Unsure || !slices.Contains(matches, path.Clean(written))
+		return claim.contradicted(matches[0] + " still exists")
+	case len(matches) > 0:
+		return claim.contradicted(matches[0] + " is the same as in the base")
+	case removes || !looksLikePath(written) || len(f.paths()) == 0 || f.isUnseen(written):
+		return claim.unsupported(written + " is not among the files that git sees")
+	}
+	// A name that the new code spells out may be of a file that the program makes.
+	claim.Unsure = claim.Unsure || !adds && !strings.Contains(written, "/") || !sourceExtensions.has(strings.TrimPrefix(path.Ext(written), ".")) && f.addsText(path.Base(written))
+	return claim.contradicted("there is no file " + written)
+}
+
+func stem(file string) string {
+	return squeeze(strings.TrimSuffix(path.Base(file), path.Ext(file)))
+}
+
+func (f *files) addsText(text string) bool {
+	return slices.ContainsFunc(f.added(), func(line addedLine) bool { return strings.Contains(line.text, text) })
+}
+
+func (f *files) testChanged(claim Claim, written string, adds bool) Claim {
+	claim.Kind, claim.Name = TestsChanged, written
+	name := ownName(written)
+	for _, change := range f.Changes[:min(len(f.Changes), maxSearchFiles)] {
+		isThere, wasThere := strings.Contains(f.now(change.Path), name), strings.Contains(f.before(change.Path), name)
+		if adds && (isThere || strings.Contains(change.Path, name)) || !adds && wasThere && !isThere {
+			return claim.settled(evidence.Supported, evidence.LevelContent, change.Path+" bears it out")
+		}
+		if !adds && wasThere {
+			return claim.unsupported(change.Path + " was edited, and still has the name")
+		}
+	}
+	isLoose := adds && slices.ContainsFunc(f.added(), func(line addedLine) bool { return strings.Contains(squeeze(line.text), squeeze(name)) })
+	switch {
+	case isLoose || strings.ContainsAny(written, "*{<…") || len(f.paths()) == 0 || len(f.Changes) > maxSearchFiles:
+		return claim.unsupported("no changed file has exactly that name")
+	case adds:
+		return claim.contradicted("no changed file contains " + name)
+	case f.lacks(name):
+		return claim.unsupported("the base has no " + name)
+	}
+	return claim.contradicted("no changed file had " + name)
+}
+
+// testsAdded holds "added 3 tests" against the most that the new lines can amount to.
+func (f *files) testsAdded(s sentence, from, noun, count int) Claim {
+	claim := Claim{Kind: TestsChanged, Text: s.quote(from, noun+1), Unsure: s.mentions(foreignWords + "manual manually ")}
+	defined, related, open := 0, 0, len(f.Changes) > maxSearchFiles
+	for _, line := range f.added() {
+		isDefinition := testDefinition().MatchString(line.text)
+		if isDefinition {
+			defined++
+		}
+		if inTests := testPath().MatchString(line.path); inTests || isDefinition || testContent().MatchString(line.text) {
+			related++
+			open = open || testGenerator().MatchString(line.text) || inTests && !sourceExtensions.has(strings.TrimPrefix(path.Ext(line.path), "."))
+		}
+	}
+	touchesTests := related > 0 || slices.ContainsFunc(f.Changes, func(c evidence.Change) bool {
+		return testPath().MatchString(c.Path) || strings.Contains(f.now(c.Path), "#[cfg(test)]") && f.addsText("\",")
+	})
+	switch {
+	case defined >= count:
+		return claim.settled(evidence.Supported, evidence.LevelContent, "the change defines "+plain.Count(defined, "test"))
+	case !touchesTests && len(f.paths()) > 0:
+		return claim.contradicted("the change adds no test")
+	case open || defined == 0 || s.any(noun+1, noun+2, " case cases "):
+		return claim.unsupported("the new tests cannot be counted from the files")
+	}
+	return claim.contradicted(fmt.Sprintf("the change defines %s, not %d", plain.Count(defined, "new test"), count))
+}
+
+func (f *files) untouched(claim Claim) Claim {
+	var edited []string
+	for _, change := range f.Changes {
+		// Running the project can leave new files that nobody wrote.
+		if !change.Added || sourceExtensions.has(strings.TrimPrefix(path.Ext(change.Path), ".")) {
+			edited = append(edited, change.Path)
+		}
+	}
+	if len(edited) > 0 {
+		return claim.contradicted("the tree differs from the base in " + plain.List(edited, 3))
+	}
+	return claim.settled(evidence.Supported, evidence.LevelContent, "no source file differs from the base")
+}

@@ -1,0 +1,102 @@
+package claims
+
+import "github.com/flow/flow/internal/lazy"
+
+const failWords words = " fail fails failed failing failure failures red broken flaky " + cross + " "
+
+var (
+	saysOld = lazy.Regexp(`\bpre-?existing\b|\balready (?:there|present|red|broken|fail\w+|existed)\b|\bpredates?\b|\bnot (?:caused|introduced) by\b|\bexisting (?:\w+ )?failures?\b` +
+		`|\b(?:fail\w*|red|broken|there|present)(?: \S+){0,4} (?:before (?:my|this|the|i|any)\b|on (?:the )?(?:main|master|base|head)\b|on a clean\b)|\bwith (?:and|or) without\b`)
+	deniesOld   = lazy.Regexp(`\b(?:not|isn't|wasn't|weren't|aren't|no) (?:a )?(?:pre-?existing|already)\b`)
+	saysNoTests = lazy.Regexp(`\bno (?:\w+ )?(?:tests|test files|test suite)(?: [,;)]|$| (?:to|in|for|yet|exist|here|ran|were|are|so|and)\b)|\b(?:0|zero) tests\b`)
+)
+
+// noTests is the scope of an admission that there are no tests to run.
+const noTests = "none"
+
+// failures finds where a sentence owns up to a failure, or calls one old.
+// Where it names no test, as in "It failed before my change too", the sentence before it may.
+func (s sentence) failures(previous sentence) []Claim {
+	if s.mentions(" no 0 zero ") && saysNoTests().MatchString(s.phrase(0, len(s.tokens))) {
+		return []Claim{{Kind: Fails, Text: s.whole(), Subject: Subject{Scope: []string{noTests}}, Unsure: true}}
+	}
+	if !s.mentions(failWords+"errors error warnings warning passing pass except pre-existing preexisting ") || s.word(len(s.tokens)-1) == "?" {
+		return nil
+	}
+	whole := s.phrase(0, len(s.tokens))
+	subjects := s.namedChecks()
+	aboutFailure := s.mentions(failWords) || len(subjects) > 0 && s.mentions(faults)
+	isMended := s.mentions(" fixed fixes resolved ") || s.mentions(" now ") && s.mentions(passWords)
+	if saysOld().MatchString(whole) && !deniesOld().MatchString(whole) && !isMended && (aboutFailure || previous.mentions(failWords)) {
+		if len(subjects) == 0 && previous.mentions(failWords) {
+			subjects = previous.namedChecks()
+		}
+		if len(subjects) == 0 {
+			subjects = []Subject{{}}
+		}
+		return claimsAbout(subjects, Claim{Kind: OldFailure, Text: s.whole(), Unsure: s.mentions(" may might probably likely seems appears think if whether ")})
+	}
+	for i := range s.tokens {
+		if s.admitsAt(i) {
+			if _, _, counted := countOf(s.word(i - 1)); len(subjects) == 0 && (counted || s.mentions(" remaining unrelated known ") && s.mentions(" failure failures ")) {
+				subjects = []Subject{{}}
+			}
+			return claimsAbout(subjects, Claim{Kind: Fails, Text: s.whole(), Unsure: true})
+		}
+	}
+	return nil
+}
+
+// admitsAt reports whether the word at i says that something fails now.
+func (s sentence) admitsAt(i int) bool {
+	word, clause := s.word(i), s.back(i, clauseBreaks)
+	if passWords.has(word) {
+		return s.any(i-2, i, " not doesn't don't isn't aren't ") && !s.isPast(i, i+1) || s.any(i+1, i+3, " except ")
+	}
+	isFault := words(" errors error warnings warning ").has(word) && s.any(clause, i, " still reports remaining ")
+	if !failWords.has(word) && !isFault || s.any(clause, i, " 0 zero fixed resolved fix fixes ") || s.word(i+1) == "0" {
+		return false
+	}
+	if words(" failed failure failures failing ").has(word) && (s.word(i+1) == "because" || s.mentions(" fixed resolved came caused was ")) && !s.mentions(" still remaining unrelated ") {
+		return false
+	}
+	return s.asserts(i, i+1) && !s.isPast(i, i+1)
+}
+
+// namedChecks lists the tests that a sentence names, or else the checks.
+func (s sentence) namedChecks() []Subject {
+	var tests, checks []Subject
+	for i, t := range s.tokens {
+		command, isCommand := commandSubject(t.text)
+		switch kind := kindOfNoun(t.word); {
+		case isTestName(t.text), t.isLiteral() && !isCommand && !looksLikePath(t.text) && (failWords.has(s.word(s.skipForward(i+1))) || s.word(i-1) == "test"):
+			tests = append(tests, Subject{Name: t.text})
+		case isCommand:
+			checks = append(checks, Subject{Check: command.Check})
+		case kind != "" && kind != checkAll:
+			checks = append(checks, Subject{Check: kind})
+		case t.word == "type" && faults.has(s.word(i+1)):
+			checks = append(checks, Subject{Check: kindOfNoun("types")})
+		}
+	}
+	if len(tests) > 0 {
+		return tests
+	}
+	return checks
+}
+
+func (s sentence) skipForward(i int) int {
+	for (links + "was were test ").has(s.word(i)) {
+		i++
+	}
+	return i
+}
+
+func claimsAbout(subjects []Subject, claim Claim) []Claim {
+	claims := make([]Claim, len(subjects))
+	for i, subject := range subjects {
+		claims[i] = claim
+		claims[i].Subject = subject
+	}
+	return claims
+}

@@ -1,0 +1,93 @@
+package claims
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+)
+
+// A finder gathers the claims of one message.
+type finder struct {
+	files    *files
+	claims   []Claim
+	seen     map[string]bool
+	perKind  map[Kind]int
+	previous sentence
+	// tidied means that the message speaks of scratch work, or of an edit that was taken back.
+	tidied bool
+}
+
+func (f *finder) read(b block) {
+	isChecked := strings.HasPrefix(b.text, "[x]") || strings.HasPrefix(b.text, "[X]")
+	if !isChecked && (isHedged(b.leadIn) || isHedged(b.heading)) {
+		return
+	}
+	if !b.code {
+		sentencesOf(b.text, f.readSentence)
+		return
+	}
+	if b.language == "" || outputLanguages.has(b.language) {
+		f.add(pastedOutput(b.text)...)
+		// Summaries such as "Lint: PASS" are often fenced.
+		for line := range strings.Lines(b.text) {
+			if label, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), ":"); (kindOfNoun(label) != "" || label == "type check") && strings.Contains(line, "PASS") {
+				sentencesOf(line, f.readSentence)
+			}
+		}
+	}
+	if f.perKind[Quotation] < maxPerKind {
+		f.add(f.files.quotations(b)...)
+	}
+}
+
+func (f *finder) readSentence(s sentence) {
+	if s.word(0) == "[_]" {
+		return
+	}
+	f.tidied = f.tidied || s.mentions(" temporary temporarily scratch throwaway reverted undid restored ") || s.mentions(" deleted removed ") && s.mentions(" it them afterwards again ")
+	f.add(s.passes()...)
+	f.add(s.failures(f.previous)...)
+	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
+		f.add(f.files.edits(s)...)
+	}
+	if f.perKind[Citation] < maxPerKind {
+		f.add(f.files.references(s)...)
+	}
+	f.previous = s
+}
+
+func (f *finder) add(claims ...Claim) {
+	for _, claim := range claims {
+		if f.perKind[claim.Kind] >= maxPerKind {
+			continue
+		}
+		if key := fmt.Sprint(claim); !f.seen[key] {
+			f.seen[key] = true
+			f.perKind[claim.Kind]++
+			f.claims = append(f.claims, claim)
+		}
+	}
+}
+
+// finish settles what depends on the message as a whole.
+func (f *finder) finish() []Claim {
+	reportsEdits := slices.ContainsFunc(f.claims, func(c Claim) bool {
+		return c.Kind == Edited || (c.Kind == FileChanged || c.Kind == TestsChanged) && c.Status == evidence.Supported
+	})
+	for i := range f.claims {
+		switch claim := &f.claims[i]; claim.Kind {
+		case NamedPasses:
+			claim.Absent = !claim.Unsure && f.files.lacks(claim.Name)
+		case Edited:
+			claim.Unsure = claim.Unsure || f.tidied || f.perKind[Untouched] > 0
+		case FileChanged, TestsChanged:
+			claim.Unsure = claim.Unsure || f.tidied
+		case Untouched:
+			// Beside a report of edits, it is about one step of the work.
+			claim.Unsure = reportsEdits
+		}
+	}
+	return f.claims
+}

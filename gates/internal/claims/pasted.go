@@ -1,0 +1,92 @@
+package claims
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
+)
+
+const outputLanguages words = " text txt console shell sh bash zsh shell-session terminal output log plaintext plain tap "
+
+var (
+	pastedTotal = lazy.Regexp(`^(?:[=\s]*|Tests:?\s+|test result: \w+\. )(?:\d+ \w+[,;|\s]+)*(\d+) pass(?:ed|ing)\b|^[#ℹ] pass (\d+)$|^Ran (\d+) tests? in |^(?:\[INFO\] )?Tests run: (\d+),`)
+	pastedTest  = lazy.Regexp(`^--- PASS: (\S+)|^(\S+::\S+) PASSED|^PASSED (\S+::\S+)|^test (\S+) \.\.\. ok$|^(test\w+) \(\S+\) \.\.\. ok$|^(?:[✔✓√]|ok \d+ -) ([^#]+?)(?: \(?[\d.]+ ?m?s\)?)?$`)
+	pastedFault = lazy.Regexp(`^(?:--- )?FAIL|\bFAILED\b|\b[1-9]\d* (?:failed|failing|errors?)\b|^[#ℹ] fail [1-9]|^not ok|^[✖✗✘×]|^panic:|^Traceback|(?:Failures|Errors): [1-9]`)
+	pastedGoOK  = lazy.Regexp(`^ok\s+\S+\s+(?:[\d.]+s|\(cached\))`)
+)
+
+// pastedOutput reads a block as a terminal's transcript, one command at a time.
+func pastedOutput(text string) []Claim {
+	var found []Claim
+	command := ""
+	var output []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if typed, isPrompt := strings.CutPrefix(line, "$ "); isPrompt {
+			found = append(found, outputClaims(command, output)...)
+			command, output = typed, nil
+		} else if line != "" && len(line) <= maxLiteral {
+			output = append(output, line)
+		}
+	}
+	return append(found, outputClaims(command, output)...)
+}
+
+func outputClaims(command string, output []string) []Claim {
+	subject, isKnown := commandSubject(command)
+	// An unknown command may run anything, anywhere.
+	unsure := command != "" && !isKnown
+	tests := subject
+	if tests.Check != config.KindTest {
+		tests = Subject{Check: config.KindTest}
+	}
+	var totals, names []Claim
+	fault := ""
+	for _, line := range output {
+		claim := Claim{Kind: Passes, Text: plain.Line(line, maxText), Subject: tests, Total: true, Unsure: unsure}
+		if name := firstGroup(pastedTest().FindStringSubmatch(line)); name != "" {
+			if !strings.Contains(name, ".test.") && !strings.Contains(name, ".spec.") && len(names) < maxPerKind {
+				claim.Kind, claim.Subject = NamedPasses, Subject{Name: name}
+				names = append(names, claim)
+			}
+			continue
+		}
+		if fault == "" && pastedFault().MatchString(line) {
+			fault = claim.Text
+		}
+		switch total := firstGroup(pastedTotal().FindStringSubmatch(line)); {
+		case total != "":
+			if claim.Count, _ = strconv.Atoi(total); claim.Count == 0 {
+				continue
+			}
+		case pastedGoOK().MatchString(line) && !strings.Contains(line, "no tests"):
+			claim.Tool, claim.Scope = "go test", strings.Fields(strings.ToLower(line))[1:2]
+		case strings.HasPrefix(line, "Success: no issues found"):
+			claim.Subject = Subject{Check: config.KindTypes, Tool: "mypy", Scope: subject.Scope}
+		case line == "All checks passed!" && cmp.Or(subject.Tool, "ruff") == "ruff":
+			claim.Subject = Subject{Check: config.KindLint, Tool: "ruff", Scope: subject.Scope}
+		default:
+			continue
+		}
+		totals = append(totals, claim)
+	}
+	if fault != "" {
+		return []Claim{{Kind: Fails, Text: fault, Subject: Subject{Check: subject.Check}, Unsure: true}}
+	}
+	for i := range names {
+		// Installers and bundlers print ticks too.
+		names[i].Unsure = unsure || len(totals) == 0 && subject.Check != config.KindTest && !isTestName(names[i].Name)
+	}
+	return append(names, totals...)
+}
+
+func firstGroup(match []string) string {
+	if match == nil {
+		return ""
+	}
+	return cmp.Or(match[1:]...)
+}
