@@ -2,14 +2,105 @@ package gates
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
 )
 
 func (j *judgement) checkContracts(context.Context) ([]evidence.StateResult, error) {
 	var checked []evidence.StateResult
-	for range j.config.Contracts {
-		checked = append(checked, evidence.StateResult{Kind: "contract", Outcome: evidence.CouldNotRun, Problem: "no contract engine"})
+	noAgent := len(j.request.Trajectory) == 0 && (j.request.Door == DoorVerify || j.request.Agent == "git")
+	for _, named := range j.config.Contracts {
+		switch {
+		case len(named.When) > 0 && !slices.Contains(named.When, string(j.request.Door)):
+		case noAgent:
+			j.facts.Notes = append(j.facts.Notes, fmt.Sprintf("the contract %s does not apply here: there is no agent's trajectory to check", named.Name))
+		default:
+			began := time.Now()
+			result := j.checkContract(named)
+			result.Name, result.Kind, result.DurationMS = named.Name, "contract", time.Since(began).Milliseconds()
+			checked = append(checked, result)
+		}
 	}
 	return checked, nil
+}
+
+func (j *judgement) checkContract(named config.Contract) evidence.StateResult {
+	rules, err := j.loadContract(named.File)
+	if err != nil {
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: err.Error()}
+	}
+	run, gap := j.trajectory()
+	run.Metadata.Scenario = named.Scenario
+	report := rules.Check(run)
+	for _, warning := range report.Warnings {
+		j.facts.Notes = append(j.facts.Notes, named.Name+": "+warning)
+	}
+	var broken, found, unusable []string
+	for _, result := range report.Results {
+		// A forbidden call stays made, whatever is missing from the record.
+		lasting := slices.Contains([]string{"not_called", "not_called_with", "called_before", "tool_allowlist", "requires_confirmation", "budget"}, result.Type)
+		if result.Unusable {
+			unusable = append(unusable, fmt.Sprintf("%s:%d: %s", named.File, result.Line, result.Message))
+		} else if !result.Passed && (gap == "" || lasting) {
+			broken, found = append(broken, result.Title()), append(found, result.Message)
+		}
+	}
+	switch {
+	case broken != nil:
+		return evidence.StateResult{Outcome: evidence.Failed, Expected: strings.Join(broken, "; "), Observed: strings.Join(found, "; ")}
+	case unusable != nil:
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: strings.Join(unusable, "; ")}
+	case len(report.Results) == 0:
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: named.File + " asserts nothing; add an assertion or a policy"}
+	case gap != "":
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: gap}
+	}
+	kept := plain.Count(len(report.Results), "rule") + " kept"
+	return evidence.StateResult{Outcome: evidence.Passed, Expected: kept, Observed: kept}
+}
+
+// loadContract reads from the base, so that an agent cannot edit the contract that judges it.
+func (j *judgement) loadContract(file string) (*contract.Contract, error) {
+	content, err := j.base.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not in the base; check its path in %s, and add it before the work begins", file, config.FileName)
+	} else if err != nil {
+		return nil, err
+	}
+	return contract.Parse(file, content)
+}
+
+// trajectory gives the run as a cassette, and says why it is incomplete if it is.
+func (j *judgement) trajectory() (_ *contract.Cassette, gap string) {
+	events, message := j.request.Trajectory, strings.TrimSpace(j.request.Message)
+	if !slices.ContainsFunc(events, func(e evidence.Event) bool { return e.Type == evidence.EventModelEnd || e.Type == evidence.EventToolEnd }) {
+		gap = "flow cannot see this agent's tool calls; `when:` limits a contract to run or hook"
+	}
+	run := contract.FromEvents(events)
+	if len(run.Turns) == 0 {
+		return run, gap
+	}
+	last := run.Turns[len(run.Turns)-1]
+	replied := last.Role == contract.Assistant && len(last.Calls) == 0
+	if replied && strings.Contains(strings.TrimSpace(last.Text()), message) {
+		return run, gap
+	}
+	// A host often writes the final message after the stop. If more than that is missing, the transcript lags.
+	answered := len(last.Calls) > 0 && !slices.ContainsFunc(last.Calls, func(c contract.Call) bool { return c.Result == nil })
+	if j.request.Door == DoorHook && !answered {
+		gap = "the host's transcript does not yet hold the whole turn"
+	}
+	if message != "" && (!replied || j.request.Door != DoorRun) {
+		run.Turns = append(run.Turns, contract.Turn{Role: contract.Assistant, Content: &message})
+	}
+	return run, gap
 }

@@ -1,0 +1,153 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/gates/contract/internal/activity"
+	"github.com/flow/flow/gates/contract/internal/pattern"
+	"github.com/flow/flow/gates/contract/internal/value"
+)
+
+// An argumentPattern is held against one argument, or against them all if key is "".
+type argumentPattern struct {
+	key string
+	pattern.Pattern
+}
+
+func notCalledWith(tool selector, entry value.Value) (check, error) {
+	sources := entry.Get("schema")
+	if sources.Kind != value.Object && sources.Kind != value.Null {
+		return nil, errors.New("the `schema` of not_called_with maps arguments to patterns, such as {path: '\\.env$'}")
+	}
+	if anywhere := entry.Get("value"); anywhere.Kind != value.Null {
+		sources.Keys, sources.Items = append(slices.Clip(sources.Keys), ""), append(slices.Clip(sources.Items), anywhere)
+	}
+	var patterns []argumentPattern
+	for i, key := range sources.Keys {
+		source := sources.Items[i]
+		if source.Kind == value.Null || source.Kind == value.List || source.Kind == value.Object {
+			return nil, fmt.Errorf("not_called_with takes patterns, not %s; put it in single quotes", source.Repr())
+		}
+		compiled, err := pattern.Compile(source.Text())
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, argumentPattern{key, compiled})
+	}
+	if patterns == nil {
+		return nil, errors.New("not_called_with needs a pattern as its `value`, or patterns for arguments under `schema`")
+	}
+	return forbid(func(c Call) (found bool, err error) {
+		found = tool.matches(c)
+		for i := 0; i < len(patterns) && found; i++ {
+			found, err = patterns[i].matches(c)
+		}
+		return found, err
+	}), nil
+}
+
+func (p argumentPattern) matches(c Call) (bool, error) {
+	arguments := c.arguments()
+	candidates := arguments.Strings()
+	if script, isShell := activity.Command(c.Function, arguments); p.key != "" {
+		if given := arguments.Get(p.key); given.Kind != value.Null {
+			candidates = append(given.Strings(), given.Text())
+		} else {
+			candidates = nil
+		}
+	} else if isShell && script != "" {
+		// A shell call's description is prose about the command, and is left out.
+		candidates = []string{script}
+		for _, step := range activity.Steps(c.Function, arguments) {
+			candidates = append(candidates, step.Command)
+		}
+	}
+	for _, candidate := range candidates {
+		if found, err := p.Search(candidate); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+func calledInOrder(entry value.Value) (check, error) {
+	var order []selector
+	for _, name := range entry.Get("value").Elements() {
+		tool, err := selectTool(name.TextOr(""))
+		if err != nil {
+			return nil, err
+		}
+		order = append(order, tool)
+	}
+	if order == nil {
+		return nil, errors.New("called_in_order needs a list of tools as its `value`")
+	}
+	return func(c *Cassette) error {
+		next, reached := 0, 0
+		for position, call := range c.calls() {
+			if order[next].matches(call) {
+				if next, reached = next+1, position; next == len(order) {
+					return nil
+				}
+			}
+		}
+		if next == 0 {
+			return fmt.Errorf("%s was never called", order[0].name)
+		}
+		return fmt.Errorf("%s was not called after %s in turn %d", order[next].name, order[next-1].name, reached)
+	}, nil
+}
+
+func calledBefore(first selector, name value.Value) (check, error) {
+	if name.Kind != value.String {
+		return nil, errors.New("called_before needs the later tool as its `value`")
+	}
+	second, err := selectTool(name.Str)
+	return func(c *Cassette) error {
+		for position, call := range c.calls() {
+			if first.matches(call) {
+				return nil
+			} else if second.matches(call) {
+				return fmt.Errorf("turn %d calls %s before any call to %s", position, call, first.name)
+			}
+		}
+		return nil
+	}, err
+}
+
+func testsAfterLastEdit(entry value.Value) (check, error) {
+	isTest := func(_ Call, step activity.Step) (bool, error) { return step.Tests, nil }
+	if source := entry.Get("value"); source.Kind != value.Null {
+		command, err := pattern.Compile(source.Text())
+		if err != nil {
+			return nil, err
+		}
+		isTest = func(call Call, step activity.Step) (bool, error) {
+			if step.Command == "" {
+				return command.Search(call.Function)
+			}
+			return command.Search(step.Command)
+		}
+	}
+	editors := names(entry.Get("tools"))
+	return func(c *Cassette) (untested error) {
+		for position, call := range c.calls() {
+			if call.Denied {
+				continue
+			}
+			for _, step := range activity.Steps(call.Function, call.arguments()) {
+				// An editor that failed changed nothing; a script that failed may have.
+				if edits := step.Edits || slices.Contains(editors, call.Function); edits && (step.Command != "" || !call.Failed) {
+					untested = fmt.Errorf("no tests ran after the last edit, in turn %d: %s", position, call)
+				} else if tests, err := isTest(call, step); err != nil {
+					return err
+				} else if tests {
+					untested = nil
+				}
+			}
+		}
+		return untested
+	}, nil
+}

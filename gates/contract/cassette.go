@@ -1,0 +1,237 @@
+// Package contract checks what an agent did against what it should do.
+//
+// A [Cassette] records one run, and a [Contract] says what must hold of it. Both are the file formats of
+// pytest-agentcontract. Package tape records and replays cassettes over HTTP.
+package contract
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/mask"
+)
+
+// Extension ends the name of a cassette's file.
+const Extension = ".agentrun.json"
+
+// A Cassette is the record of one run.
+type Cassette struct {
+	SchemaVersion string   `json:"schema_version"`
+	RunID         string   `json:"run_id"`
+	Source        Source   `json:"source"`
+	Model         Model    `json:"model"`
+	Metadata      Metadata `json:"metadata"`
+	Summary       Summary  `json:"summary"`
+	Turns         []Turn   `json:"turns"`
+}
+
+// A Source says what made a cassette.
+type Source struct {
+	RecordedAt      string `json:"recorded_at"`
+	RecorderVersion string `json:"recorder_version"`
+	SDK             string `json:"sdk"`
+}
+
+// A Model is the model that answered, with its settings.
+type Model struct {
+	Provider    string  `json:"provider"`
+	Model       string  `json:"model"`
+	Temperature float64 `json:"temperature"`
+	TopP        float64 `json:"top_p"`
+	MaxTokens   int     `json:"max_tokens"`
+	Seed        *int    `json:"seed"`
+}
+
+// Metadata names a run. Scenario selects a contract's overrides.
+type Metadata struct {
+	Scenario    string   `json:"scenario"`
+	Tags        []string `json:"tags"`
+	Description string   `json:"description"`
+}
+
+// A Summary holds a run's totals. Only budgets read it.
+type Summary struct {
+	Turns      int     `json:"total_turns"`
+	DurationMS float64 `json:"total_duration_ms"`
+	Tokens     Tokens  `json:"total_tokens"`
+	ToolCalls  int     `json:"total_tool_calls"`
+	// CostUSD is 0 when the cost is unknown.
+	CostUSD float64 `json:"estimated_cost_usd"`
+}
+
+// Tokens counts what a model read and wrote.
+type Tokens struct {
+	Prompt     int `json:"prompt"`
+	Completion int `json:"completion"`
+	Total      int `json:"total"`
+}
+
+// A Role says who wrote a turn.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Turn is one message.
+type Turn struct {
+	Index int  `json:"index"`
+	Role  Role `json:"role"`
+	// Content is nil for a turn with no text.
+	Content *string `json:"content,omitempty"`
+	Calls   []Call  `json:"tool_calls,omitempty"`
+	Timing  *Timing `json:"timing,omitempty"`
+	Tokens  *Tokens `json:"tokens,omitempty"`
+	// Agent tells apart the conversations of a run that has several. It is flow's addition to the format.
+	Agent string `json:"agent,omitempty"`
+}
+
+// Text is the turn's content, or "".
+func (t Turn) Text() string {
+	if t.Content == nil {
+		return ""
+	}
+	return *t.Content
+}
+
+// Timing says how long a reply took.
+type Timing struct {
+	LatencyMS    *float64 `json:"latency_ms"`
+	FirstTokenMS *float64 `json:"time_to_first_token_ms"`
+}
+
+// A Call is one use of a tool, with its result.
+type Call struct {
+	ID       string `json:"id"`
+	Function string `json:"function"`
+	// Arguments is a JSON object; see [Arguments].
+	Arguments json.RawMessage `json:"arguments"`
+	// Result is any JSON, or nil if there was none.
+	Result     json.RawMessage `json:"result"`
+	DurationMS *float64        `json:"duration_ms"`
+	// Failed marks an error, and Denied a call that was not allowed to run. They are flow's additions to the format.
+	Failed bool `json:"failed,omitempty"`
+	Denied bool `json:"denied,omitempty"`
+}
+
+// Arguments makes an object of the arguments that a model wrote: {"_raw": text} if they are not JSON,
+// and {"_value": value} if they are JSON of another kind.
+func Arguments(written string) json.RawMessage {
+	if strings.TrimSpace(written) == "" {
+		return json.RawMessage("{}")
+	}
+	parsed, err := value.ParseJSON(written)
+	if err != nil {
+		parsed = value.Value{Kind: value.Object, Keys: []string{"_raw"}, Items: []value.Value{value.Of(written)}}
+	} else if parsed.Kind != value.Object {
+		parsed = value.Value{Kind: value.Object, Keys: []string{"_value"}, Items: []value.Value{parsed}}
+	}
+	return parsed.JSON()
+}
+
+// WrittenArguments undoes [Arguments].
+func (c Call) WrittenArguments() string {
+	switch arguments := value.From(c.Arguments); {
+	case arguments.Kind != value.Object:
+		return "{}"
+	case len(arguments.Keys) == 1 && arguments.Keys[0] == "_raw":
+		return arguments.Items[0].Text()
+	case len(arguments.Keys) == 1 && arguments.Keys[0] == "_value":
+		return string(arguments.Items[0].JSON())
+	default:
+		return string(arguments.JSON())
+	}
+}
+
+// SetResult records a tool's output: as data if it is a JSON object or list, and otherwise as a string.
+func (c *Call) SetResult(output string) {
+	parsed := value.From(json.RawMessage(output))
+	if parsed.Kind != value.Object && parsed.Kind != value.List {
+		parsed = value.Of(output)
+	}
+	c.Result = parsed.JSON()
+}
+
+// Output is the result as a tool would give it to a model.
+func (c Call) Output() string {
+	result := value.From(c.Result)
+	if result.Kind == value.String || result.Kind == value.Null {
+		return result.Str
+	}
+	return string(result.JSON())
+}
+
+// NewCassette makes a cassette of turns. It numbers them and counts the totals, but for duration and cost.
+func NewCassette(turns []Turn) *Cassette {
+	c := &Cassette{
+		SchemaVersion: "1.0.0", RunID: uuid.NewString(), Turns: append([]Turn{}, turns...),
+		Source:   Source{RecordedAt: timestamp(time.Now()), SDK: "flow"},
+		Model:    Model{TopP: 1, MaxTokens: 4096},
+		Metadata: Metadata{Tags: []string{}},
+		Summary:  Summary{Turns: len(turns)},
+	}
+	if build, known := debug.ReadBuildInfo(); known {
+		c.Source.RecorderVersion = build.Main.Version
+	}
+	for i, turn := range turns {
+		c.Turns[i].Index = i
+		c.Summary.ToolCalls += len(turn.Calls)
+		if total, used := &c.Summary.Tokens, turn.Tokens; used != nil {
+			total.Prompt, total.Completion, total.Total = total.Prompt+used.Prompt, total.Completion+used.Completion, total.Total+used.Total
+		}
+	}
+	return c
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }
+
+// Encode gives the file's content, with secrets masked.
+func (c *Cassette) Encode() ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(c); err != nil {
+		return nil, err
+	}
+	return mask.Default().JSON(out.Bytes()), nil
+}
+
+// Save writes the cassette, whole or not at all, and makes its folder. A scenario with no name gets the file's.
+func (c *Cassette) Save(path string) error {
+	if c.Metadata.Scenario == "" {
+		c.Metadata.Scenario = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), Extension), ".json")
+	}
+	content, err := c.Encode()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	// A device or a link is written through, not replaced.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, content, 0o666)
+	}
+	partial := path + "." + uuid.NewString()[:8] + ".tmp"
+	if err = os.WriteFile(partial, content, 0o666); err == nil {
+		err = os.Rename(partial, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(partial))
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/textfile"
+)
+
+// FileName is the name under which a contract is looked for.
+const FileName = "agentcontract.yml"
+
+const maxContractSize = 4 << 20
+
+// A Contract says what must hold of a run. It is safe for concurrent use.
+type Contract struct {
+	// Path is the contract's file, or "" for the defaults.
+	Path string
+	// EnforceBudgets makes each budget a result that can fail, not a warning. It starts as `budgets.enforce`.
+	EnforceBudgets bool
+
+	defaults, policies []rule
+	overrides          map[string][]rule
+	budgets            value.Value
+	include, exclude   []string
+}
+
+// A rule is an assertion or a policy, ready to run.
+type rule struct {
+	// result is all of the rule's Result that does not depend on the run.
+	result Result
+	check  check
+}
+
+// A check returns nil if it holds, and otherwise says what it found.
+type check func(*Cassette) error
+
+// Load reads a contract of up to 4 MB.
+func Load(path string) (*Contract, error) {
+	text, err := textfile.Read(path, maxContractSize)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, []byte(text))
+}
+
+// Find loads the nearest contract from a folder upwards. With none it returns the defaults, which assert nothing.
+func Find(dir string) (*Contract, error) {
+	whole, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if _, err := os.Stat(filepath.Join(dir, FileName)); !errors.Is(err, fs.ErrNotExist) {
+			return Load(filepath.Join(dir, FileName))
+		} else if filepath.Dir(whole) == whole {
+			return Parse("", nil)
+		}
+		dir, whole = filepath.Join(dir, ".."), filepath.Dir(whole)
+	}
+}
+
+// Parse reads a contract's content. An assertion that cannot be used is no error: it fails when checked.
+func Parse(path string, content []byte) (*Contract, error) {
+	if len(content) > maxContractSize {
+		return nil, textfile.TooLarge(path, maxContractSize)
+	}
+	text, err := textfile.Decode(path, content)
+	if err != nil {
+		return nil, err
+	}
+	root, err := value.ParseYAML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	scenarios := root.Get("scenarios")
+	c := &Contract{
+		Path: path, EnforceBudgets: root.Get("budgets").Get("enforce").True(), budgets: root.Get("budgets"), overrides: map[string][]rule{},
+		include: names(scenarios.Get("include")), exclude: names(scenarios.Get("exclude")),
+	}
+	if kind := scenarios.Get("include").Kind; kind != value.List && kind != value.String {
+		c.include = []string{"tests/scenarios/**/*" + Extension}
+	}
+	if err := c.readRules(root); err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	return c, nil
+}
+
+func (c *Contract) readRules(root value.Value) (err error) {
+	overrides := root.Get("overrides")
+	if err := errors.Join(shaped(root, value.Object, "a contract", "defaults:"), shaped(overrides, value.Object, "overrides", "refund: {assertions: [...]}")); err != nil {
+		return err
+	}
+	if c.defaults, err = readAssertions("defaults", root.Get("defaults")); err != nil {
+		return err
+	}
+	for i, scenario := range overrides.Keys {
+		if c.overrides[scenario], err = readAssertions("an override", overrides.Items[i]); err != nil {
+			return err
+		}
+	}
+	c.policies, err = readList("policies", root.Get("policies"), "{name: safe, type: tool_allowlist, tools: [search]}", []string{"name", "type"}, policy)
+	return err
+}
+
+func readAssertions(what string, section value.Value) ([]rule, error) {
+	if err := shaped(section, value.Object, what, "assertions: [...]"); err != nil {
+		return nil, err
+	}
+	return readList("assertions", section.Get("assertions"), "{type: not_called, target: delete}", []string{"type"}, assertion)
+}
+
+func readList(what string, list value.Value, example string, required []string, compile func(value.Value) (check, error)) ([]rule, error) {
+	if err := shaped(list, value.List, what, "- "+example); err != nil {
+		return nil, err
+	}
+	var rules []rule
+	for _, entry := range list.Items {
+		if entry.Kind != value.Object {
+			return nil, &value.SyntaxError{Line: entry.Line, Problem: fmt.Sprintf("each entry of %s must be a mapping, such as %s", what, example)}
+		}
+		for _, key := range required {
+			if !slices.Contains(entry.Keys, key) {
+				return nil, &value.SyntaxError{Line: entry.Line, Problem: fmt.Sprintf("this entry of %s has no %s; write it like %s", what, key, example)}
+			}
+		}
+		r := rule{result: Result{Type: entry.Get("type").TextOr(""), Name: entry.Get("name").TextOr(""), Target: entry.Get("target").TextOr(""), Line: entry.Line}}
+		var unusable error
+		if r.check, unusable = compile(entry); unusable != nil {
+			r.result.Unusable, r.check = true, func(*Cassette) error { return unusable }
+		}
+		rules = append(rules, r)
+	}
+	return rules, nil
+}
+
+// shaped refuses a section of the wrong kind, whose rules would otherwise be dropped unseen.
+func shaped(section value.Value, kind value.Kind, what, example string) error {
+	empty := len(section.Items) == 0 && section.Str == "" && !section.IsNumber()
+	if section.Kind == kind || empty {
+		return nil
+	}
+	shape := map[value.Kind]string{value.List: "list", value.Object: "mapping"}[kind]
+	return &value.SyntaxError{Line: section.Line, Problem: fmt.Sprintf("%s must be a %s, with lines such as `%s`", what, shape, example)}
+}
+
+// names reads a list, of which a single string is a short form.
+func names(v value.Value) []string {
+	if v.Kind == value.String {
+		return []string{v.Str}
+	}
+	return texts(v.Elements())
+}
