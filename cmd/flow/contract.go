@@ -25,7 +25,7 @@ func contractCommands(a *app) []*cobra.Command {
 	}
 	command.AddGroup(&cobra.Group{ID: groupContracts, Title: "Check:"}, &cobra.Group{ID: groupCassettes, Title: "Record and replay:"})
 	command.AddCommand(contractCheckCommand(a), contractInfoCommand(a), contractValidateCommand(a), contractInitCommand(a),
-		contractExportCommand(a), contractImportCommand(a))
+		contractRecordCommand(a), contractReplayCommand(a), contractExportCommand(a), contractImportCommand(a))
 	return []*cobra.Command{command}
 }
 

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -234,4 +235,22 @@ func (c *Cassette) Save(path string) error {
 		return errors.Join(err, os.RemoveAll(partial))
 	}
 	return nil
+}
+
+// CanSave tries whether a cassette could be written at a path, so that a run is not paid for and then lost.
+func CanSave(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it, such as run%s", path, Extension)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	dir := filepath.Dir(path)
+	for _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) && filepath.Dir(dir) != dir; _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	trial, err := os.CreateTemp(dir, ".cassette-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
 }

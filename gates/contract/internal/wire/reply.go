@@ -1,0 +1,181 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/gates/contract/internal/value"
+)
+
+// A Reply is what a model answered.
+type Reply struct {
+	ID      string
+	Text    string
+	Calls   []contract.Call
+	Tokens  *contract.Tokens
+	CostUSD float64
+	// Finished means that the model ended its answer, and Closed that the body has nothing more to say.
+	Finished, Closed bool
+}
+
+// ParseReply reads a response's body, streamed or not, as far as it has arrived.
+func ParseReply(api API, body []byte) Reply {
+	var a assembler
+	read := map[API]func(value.Value){Chat: a.chat, Responses: a.responses, Messages: a.messages}[api]
+	failed := false
+	use := func(document value.Value) {
+		failed = failed || document.Get("error").Kind != value.Null || document.Get("type").Str == "error"
+		read(document)
+	}
+	if whole, err := value.ParseJSON(string(body)); err == nil {
+		use(whole)
+		a.Closed = true
+	} else {
+		a.events(string(body), use)
+	}
+	a.Text, a.Finished = string(a.text), a.Finished && !failed
+	for _, partial := range a.partials {
+		a.Calls = append(a.Calls, contract.Call{ID: partial.id, Function: partial.name, Arguments: contract.Arguments(cmp.Or(string(partial.arguments), partial.initial))})
+	}
+	return a.Reply
+}
+
+type assembler struct {
+	Reply
+	text     []byte
+	partials []*partialCall
+}
+
+type partialCall struct {
+	index, id, name string
+	// initial stands for the arguments if no piece of them follows.
+	initial   string
+	arguments []byte
+}
+
+func (a *assembler) events(stream string, use func(value.Value)) {
+	data := ""
+	for line := range strings.Lines(stream) {
+		piece, isData := strings.CutPrefix(line, "data:")
+		if data += piece; !isData {
+			data = ""
+		} else if strings.TrimSpace(data) == "[DONE]" {
+			a.Closed = true
+		} else if document, err := value.ParseJSON(data); err == nil {
+			use(document)
+			data = ""
+		}
+	}
+}
+
+// usage takes the counts that an event gives. Anthropic's input count leaves out cached tokens.
+func (a *assembler) usage(used value.Value) {
+	if used.Kind != value.Object {
+		return
+	}
+	sum := func(keys ...string) (total int) {
+		for _, key := range keys {
+			total += int(used.Get(key).Num)
+		}
+		return total
+	}
+	known := cmp.Or(a.Tokens, &contract.Tokens{})
+	known.Prompt = max(known.Prompt, sum("prompt_tokens"), sum("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"))
+	known.Completion = max(known.Completion, sum("completion_tokens"), sum("output_tokens"))
+	known.Total = known.Prompt + known.Completion
+	a.Tokens = known
+	if cost, given := used.Get("cost").Number(); given {
+		a.CostUSD = cost
+	}
+}
+
+func (a *assembler) take(item value.Value) {
+	for _, message := range readItem(item) {
+		a.text, a.Calls = append(a.text, message.Text...), append(a.Calls, message.Calls...)
+	}
+}
+
+func (a *assembler) chat(chunk value.Value) {
+	a.usage(chunk.Get("usage"))
+	for _, choice := range chunk.Get("choices").Elements() {
+		if choice.Get("index").Num != 0 {
+			continue
+		}
+		delta := choice.Get("delta")
+		if whole := choice.Get("message"); delta.Kind == value.Null && whole.Kind == value.Object {
+			whole.Set("role", value.Of("assistant"))
+			a.take(whole)
+			a.Finished = true
+		}
+		a.Finished = a.Finished || choice.Get("finish_reason").Str != ""
+		a.text = append(a.text, text(delta.Get("content"))+delta.Get("refusal").Str...)
+		for _, piece := range delta.Get("tool_calls").Elements() {
+			function := piece.Get("function")
+			partial := a.continued(piece.Get("index").Str, piece.Get("id").Str, function.Get("name").Str)
+			partial.arguments = append(partial.arguments, written(function.Get("arguments"))...)
+		}
+	}
+}
+
+// continued finds the call that a piece belongs to, or starts one. Services repeat and omit both ids and indexes.
+func (a *assembler) continued(index, id, name string) *partialCall {
+	for _, partial := range slices.Backward(a.partials) {
+		if id != "" && partial.id == id || id == "" && (index == "" || partial.index == index) {
+			if name != "" && (id == "" || partial.index != index) && json.Valid(partial.arguments) {
+				break
+			}
+			partial.name = cmp.Or(partial.name, name)
+			return partial
+		}
+	}
+	a.partials = append(a.partials, &partialCall{index: index, id: id, name: name})
+	return a.partials[len(a.partials)-1]
+}
+
+func (a *assembler) responses(event value.Value) {
+	response := event
+	switch event.Get("type").Str {
+	case "response.output_item.done":
+		a.take(event.Get("item"))
+		return
+	case "response.completed", "response.incomplete":
+		response = event.Get("response")
+	default:
+		if status := event.Get("status").Str; event.Get("output").Kind != value.List || status != "" && status != "completed" && status != "incomplete" {
+			return
+		}
+	}
+	if output := response.Get("output").Elements(); len(output) > 0 {
+		a.text, a.Calls = nil, nil
+		for _, item := range output {
+			a.take(item)
+		}
+	}
+	a.usage(response.Get("usage"))
+	a.ID, a.Finished, a.Closed = response.Get("id").Str, true, true
+}
+
+func (a *assembler) messages(event value.Value) {
+	index, block, delta := event.Get("index").Str, event.Get("content_block"), event.Get("delta")
+	a.usage(event.Get("usage"))
+	a.usage(event.Get("message").Get("usage"))
+	a.text = append(a.text, block.Get("text").Str+delta.Get("text").Str...)
+	switch kind := event.Get("type").Str; {
+	case event.Get("role").Str == "assistant":
+		a.take(event)
+		a.Finished = true
+	case kind == "message_stop":
+		a.Finished, a.Closed = true, true
+	case block.Get("type").Str == "tool_use":
+		a.partials = append(a.partials, &partialCall{index: index, id: block.Get("id").Str, name: block.Get("name").Str, initial: written(block.Get("input"))})
+	case kind == "content_block_delta":
+		for _, partial := range a.partials {
+			if partial.index == index {
+				partial.arguments = append(partial.arguments, delta.Get("partial_json").Str...)
+			}
+		}
+	}
+}
