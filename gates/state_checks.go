@@ -19,7 +19,8 @@ import (
 )
 
 func (j *judgement) checkState(ctx context.Context) ([]evidence.StateResult, error) {
-	checks := slices.Concat(j.config.State, j.task.State)
+	// A project's registry has nothing to say of work that called none of its tools. A task's must be satisfied.
+	checks := slices.Concat(slices.DeleteFunc(slices.Clone(j.config.State), j.nothingToCheck), j.task.State)
 	if !j.runner.Deadline.IsZero() {
 		// The gates may have used up the budget, and a query seldom needs more than a moment.
 		var cancel context.CancelFunc
@@ -47,10 +48,8 @@ func (j *judgement) checkState(ctx context.Context) ([]evidence.StateResult, err
 }
 
 func (j *judgement) checkDatabase(ctx context.Context, checks []config.StateCheck, places []int, results []evidence.StateResult) {
-	db, openErr := openDatabase(ctx, j.workspace.Root, checks[places[0]])
-	if openErr == nil {
-		defer db.Close()
-	}
+	db, closeDB, openErr := j.openJudged(ctx, checks[places[0]])
+	defer closeDB()
 	var inline []state.Check
 	var inlinePlaces []int
 	for _, i := range places {
@@ -60,6 +59,8 @@ func (j *judgement) checkDatabase(ctx context.Context, checks []config.StateChec
 		}
 		if err != nil {
 			results[i] = couldNotCheck(checks[i], err)
+		} else if checks[i].Registry != "" {
+			results[i] = j.checkRegistry(ctx, db, checks[i])
 		} else {
 			inline, inlinePlaces = append(inline, check), append(inlinePlaces, i)
 		}
@@ -112,6 +113,31 @@ func openDatabase(ctx context.Context, root string, check config.StateCheck) (*s
 		return nil, err
 	}
 	return state.Open(ctx, location, check.Timeout)
+}
+
+// openJudged reads a database that is part of the judged tree from that tree, if the disk holds another.
+func (j *judgement) openJudged(ctx context.Context, check config.StateCheck) (db *state.DB, release func(), err error) {
+	var scratch string
+	release = func() {
+		if db != nil {
+			db.Close()
+		}
+		_ = os.RemoveAll(scratch)
+	}
+	if path, _ := locate("", check.DB); !j.onDisk && slices.Contains(j.tree.Paths(), filepath.ToSlash(path)) {
+		content, err := j.tree.ReadFile(filepath.ToSlash(path))
+		if err != nil {
+			return nil, release, err
+		} else if scratch, err = os.MkdirTemp("", "flow-state-"); err != nil {
+			return nil, release, err
+		}
+		check.DB = filepath.Join(scratch, "copy.db")
+		if err := os.WriteFile(check.DB, content, 0o600); err != nil {
+			return nil, release, err
+		}
+	}
+	db, err = openDatabase(ctx, j.workspace.Root, check)
+	return db, release, err
 }
 
 const baselineScope = "state-baseline"

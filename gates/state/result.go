@@ -34,7 +34,9 @@ const (
 )
 
 // Contradicted reports whether the database was read, and does not hold what was declared.
-func (s Status) Contradicted() bool { return s == Missing || s == Inconsistent || s == PartiallyVerified }
+func (s Status) Contradicted() bool {
+	return s == Missing || s == Inconsistent || s == PartiallyVerified
+}
 
 // A Result is the verification of one workflow. Its JSON is AgentSkeptic's, with some keys added.
 type Result struct {
@@ -215,7 +217,9 @@ func (r Reason) NextAction() string {
 	case "STATE_WITNESS_NOT_SUPPORTED":
 		return "Check this effect with SQL or an http_witness."
 	}
-	if strings.HasSuffix(r.Code, "_WITHIN_WINDOW") {
+	if strings.HasPrefix(r.Code, "MAPPING_") {
+		return "Describe this tool in a registry, and use `flow state verify`."
+	} else if strings.HasSuffix(r.Code, "_WITHIN_WINDOW") {
 		return "Verify again later or with a longer window; if nothing changes, the write was lost."
 	}
 	return "Make the registry's entry fit the call's parameters."

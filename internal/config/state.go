@@ -37,6 +37,8 @@ type StateCheck struct {
 	Workflow string `yaml:"workflow"`
 	// Within is how long a registry's writes may take to appear.
 	Within time.Duration `yaml:"within"`
+	// Witnesses lets a registry's HTTP witnesses be contacted although the database is SQLite.
+	Witnesses bool `yaml:"witnesses"`
 
 	// Holdout marks a check that the agent is never shown.
 	Holdout bool `yaml:"-"`
@@ -50,7 +52,7 @@ func (s *StateCheck) validate() error {
 	sources := given(map[string]bool{"query": s.Query != "", "table": s.Table != "", "registry": s.Registry != ""})
 	forms := given(map[string]bool{"expect": s.Expect != nil, "exists": s.Exists != nil, "absent": s.Absent != nil,
 		"count": s.Count != nil, "changed_by": s.ChangedBy != nil})
-	registryKeys := given(map[string]bool{"events": s.Events != "", "workflow": s.Workflow != "", "within": s.Within != 0})
+	registryKeys := given(map[string]bool{"events": s.Events != "", "workflow": s.Workflow != "", "within": s.Within != 0, "witnesses": s.Witnesses})
 	switch {
 	case s.DB == "":
 		return invalid("db", "a state check needs `db:`, the path of a SQLite file or a postgres:// URL")

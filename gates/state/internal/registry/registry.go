@@ -50,7 +50,9 @@ func Parse(name, text string) (map[string]*Entry, *Problem) {
 	return entries, nil
 }
 
-func lineAt(text string, offset int) int { return strings.Count(text[:min(offset, len(text))], "\n") + 1 }
+func lineAt(text string, offset int) int {
+	return strings.Count(text[:min(offset, len(text))], "\n") + 1
+}
 
 // entryLine finds the line on which an item of the top-level list starts.
 func entryLine(text string, index int) int {

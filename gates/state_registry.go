@@ -1,0 +1,149 @@
+package gates
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+)
+
+// registry reads the registry from where the judging flow.yml came from, so that an agent cannot edit it.
+func (j *judgement) registry(check config.StateCheck) (*state.Registry, error) {
+	tree, where := j.base, "the base"
+	if j.request.Base == "" {
+		tree, where = j.tree, "the tree"
+	}
+	content, err := tree.ReadFile(check.Registry)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no %s; add it before the work begins, and do not ignore it in git", where, check.Registry)
+	} else if err != nil {
+		return nil, err
+	}
+	return state.ParseRegistry(check.Registry, content)
+}
+
+func (j *judgement) nothingToCheck(check config.StateCheck) bool {
+	if !check.NeedsToolEvents() {
+		return false
+	}
+	registry, err := j.registry(check)
+	if err != nil || len(toolEvents(registry, j.request.Trajectory)) > 0 {
+		return false
+	}
+	j.facts.Notes = append(j.facts.Notes, fmt.Sprintf("%s: not checked, as flow saw no call of a tool in %s", check.Name, check.Registry))
+	return true
+}
+
+// toolEvents writes the registry's tools' calls that reported success as an event file.
+func toolEvents(registry *state.Registry, trajectory []evidence.Event) []byte {
+	var lines bytes.Buffer
+	emitter, started := state.NewEmitter(&lines, "agent"), map[string]json.RawMessage{}
+	for _, event := range trajectory {
+		call := event.Tool
+		if call != nil && event.Type == evidence.EventToolStart {
+			started[call.ID] = call.Arguments
+		}
+		if call == nil || event.Type != evidence.EventToolEnd || call.Failed || call.Denied {
+			continue
+		}
+		// Hosts call the tool of an MCP server mcp__server__tool.
+		server, tool, _ := strings.Cut(strings.TrimPrefix(call.Name, "mcp__"), "__")
+		names := []string{call.Name, server + "." + tool, tool}
+		if at := slices.IndexFunc(names, registry.Has); at >= 0 {
+			arguments := call.Arguments
+			if len(arguments) == 0 {
+				arguments = started[call.ID]
+			}
+			if emitter.Emit(names[at], arguments) != nil {
+				// With no parameters, the step is reported as one that could not be checked.
+				_ = emitter.Emit(names[at], struct{}{})
+			}
+		}
+	}
+	return lines.Bytes()
+}
+
+func (j *judgement) registryEvents(registry *state.Registry, check config.StateCheck) (io.ReadCloser, error) {
+	if check.Events != "" {
+		path, err := locate(j.workspace.Root, check.Events)
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(path)
+	} else if lines := toolEvents(registry, j.request.Trajectory); len(lines) > 0 {
+		return io.NopCloser(bytes.NewReader(lines)), nil
+	}
+	return nil, fmt.Errorf("flow saw no call of a tool in %s", check.Registry)
+}
+
+func (j *judgement) checkRegistry(ctx context.Context, db *state.DB, check config.StateCheck) evidence.StateResult {
+	start := time.Now()
+	registry, err := j.registry(check)
+	if err != nil {
+		return couldNotCheck(check, err)
+	}
+	calls, err := j.registryEvents(registry, check)
+	if err != nil {
+		return couldNotCheck(check, err)
+	}
+	defer calls.Close()
+	options := state.Options{Window: check.Within, Poll: min(check.Within, 100*time.Millisecond),
+		QualifiedTables: true, JSONColumns: true, Overwrites: true, Witnesses: check.Witnesses}
+	if check.Events != "" {
+		options.WorkflowID = check.Workflow
+	}
+	verified, err := db.Verify(ctx, registry, calls, options)
+	if err != nil {
+		return couldNotCheck(check, err)
+	}
+	result := summarize(verified)
+	result.Name, result.Kind, result.DurationMS = check.Name, "sql", time.Since(start).Milliseconds()
+	return result
+}
+
+// summarize reports the first step that the database contradicts, even if others could not be checked.
+func summarize(verified *state.Result) evidence.StateResult {
+	var failed []state.Step
+	var others, unchecked []string
+	for _, reason := range verified.RunLevelReasons {
+		unchecked = append(unchecked, reason.Message)
+	}
+	for _, step := range verified.Steps {
+		if step.Status == state.Verified {
+			continue
+		}
+		line := fmt.Sprintf("%s: %s", cmp.Or(step.IntendedEffect.Narrative, step.ToolID), step.Reasons[0].Message)
+		// A value that was masked before it reached the judge cannot be held against the agent.
+		if !step.Status.Contradicted() || bytes.Contains(step.Request, []byte("[masked]")) {
+			unchecked = append(unchecked, line)
+		} else if failed = append(failed, step); len(failed) > 1 {
+			others = append(others, line)
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		step, reason := failed[0], failed[0].Reasons[0]
+		problem := fmt.Sprintf("%s reported success, but %s. %s", step.ToolID, reason.Message, reason.NextAction())
+		if len(others) > 0 {
+			problem += " Also: " + plain.List(others, 5)
+		}
+		return evidence.StateResult{Outcome: evidence.Failed, Query: step.IntendedEffect.Narrative, Expected: reason.Expected, Observed: reason.Observed, Problem: problem}
+	case len(unchecked) > 0:
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: plain.List(unchecked, 5)}
+	}
+	effects := "the effects of " + plain.Count(len(verified.Steps), "call")
+	return evidence.StateResult{Outcome: evidence.Passed, Expected: effects, Observed: effects}
+}
