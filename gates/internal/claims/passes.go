@@ -168,6 +168,11 @@ func (s sentence) listBefore(i int) []phrase {
 		if s.word(to) == "(" && s.any(to, i, " ) ") && !s.any(to, to+2, " all ") && subject.Command == "" && s.any(to, i, " except only excluding ") {
 			subject.Scope = append(subject.Scope, "except")
 		}
+		// In "205 tests across `a`, `b` and `c`", the names are places, not more subjects.
+		if !isLast && subject.Name == "" && len(subject.Scope) > 0 && s.any(from, to, " across in from under ") {
+			subjects = slices.DeleteFunc(subjects, func(p phrase) bool { return p.Name != "" })
+			subject.Scope = append(subject.Scope, "and")
+		}
 		subjects = append(subjects, subject)
 		if !subject.whole || !listBreaks.has(s.word(from-1)) {
 			break
@@ -227,6 +232,10 @@ func (s sentence) passClaim(subject phrase, praise, end int) Claim {
 		claim.Unsure = claim.Unsure || strings.HasPrefix(narrowing, "on ") || strings.HasPrefix(narrowing, "in c")
 	} else if s.word(end) == "in" && !s.endsAt(end+1) && !strings.ContainsAny(s.word(end + 1)[:min(1, len(s.word(end+1)))], "0123456789") {
 		claim.Scope = append(slices.Clip(claim.Scope), strings.ToLower(s.tokens[s.forward(end+1, clauseBreaks)-1].text))
+	}
+	// "Tests passed: admin (34), forms (70)" speaks of those suites only.
+	if claim.Check == config.KindTest && s.word(end) == ":" && claim.Count == 0 && !s.endsAt(end+1) && s.any(end+2, end+3, " ( , ") {
+		claim.Scope = append(slices.Clip(claim.Scope), "listed")
 	}
 	saysAll := subject.all || s.any(praise-2, praise, " all ") || s.any(end, end+3, " 0 zero no ") && s.any(end, end+5, " failed failures failing ")
 	claim.Total = claim.Count == 0 || subject.outOf == claim.Count || saysAll && subject.outOf == 0

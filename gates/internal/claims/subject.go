@@ -166,6 +166,8 @@ func (s sentence) phraseIn(from, to int) (phrase, bool) {
 		word := s.word(i)
 		switch {
 		case wholeWords.has(word) || kindOfNoun(word) == found.Check && found.Check != "" || word == "command":
+		case passWords.has(word):
+			return phrase{}, false
 		case i == head+1 && words(" cases files ").has(word):
 			found.Scope, found.count = append(found.Scope, word), 0
 		case s.any(head+1, i+1, prepositions) || s.tokens[i].isLiteral() && i == head+1:
