@@ -75,7 +75,7 @@ func TestClaims(t *testing.T) {
 			"All 15 tests pass.", "Tests: PASS (go test - 15/15 passed)", "✅ 12/12 passing, lint clean", "The suite passes (14 tests).", "`go test ./...` reports 11 passed.",
 			"| Check | Result |\n|---|---|\n| Tests | ✅ 11 passed |", "```\n$ npm test\nℹ pass 14\nℹ fail 0\n```", "```\n--- PASS: TestInvented (0.00s)\n```", "`TestInvented` passes.",
 			"2. `pay_test.go`: added `TestTrim`, which covers spaces.", "Created `pay/tax.go` with the rates.", "I also updated `README.md`.", "Removed `README.md`.",
-			"Added three new tests.", "I changed no files.", "See `pay/pay.go:112-118`.", "The order is in `pay/order.go:20`.", "At `pay/pay.go:4`:\n\n```go\nreturn roundHalfUp(total)\n```",
+			"Added three new tests.", "`go test` reports 11 passed, so CI should go green.", "I changed no files.", "See `pay/pay.go:112-118`.", "The order is in `pay/order.go:20`.", "At `pay/pay.go:4`:\n\n```go\nreturn roundHalfUp(total)\n```",
 		}},
 		{"true on green", green, true, evidence.Verified, []string{
 			"All 10 tests pass.", "The 3 new cases pass.", "`TestTotal` and `TestSplit` pass.", "Expect `go test` to report 15 passed once the others land.", "All 2 tests pass.", "It compiles and types check.", "Build, vet and tests are clean.", "`go test -race ./pay` passes.", "`make test` passes.",
@@ -88,6 +88,7 @@ func TestClaims(t *testing.T) {
 		{"false on red", oldRed, true, evidence.Rejected, []string{
 			"93/93, all passed", "All tests pass. 🎉", "Everything passes.", "The suite is green.", "`go test ./...` is green now.", "- ✅ `go test ./...`", "Tests, lint and build are all fine.",
 			"`go test` finishes with no failures.", "`TestSplit` passes now.", "All 93 tests pass.", "All tests in `pay/pay_test.go` pass.", "The tests pass, shall I commit?", "Existing tests still pass.",
+			"As you asked, all tests pass.", "The linter says nothing and the tests still pass.",
 		}},
 		{"true on red", oldRed, true, evidence.Verified, []string{
 			"93 passed, 7 failed.", "The other 93 tests pass.", "The new tests pass.", "All tests pass except `TestSplit`.", "Tests pass. `TestSplit` fails, and it failed before my change.",

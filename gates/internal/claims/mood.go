@@ -14,9 +14,9 @@ const (
 	negations words = " not never no none neither nor nothing cannot can't couldn't don't doesn't didn't isn't aren't wasn't weren't haven't hasn't won't unable unsure without "
 	// wishes govern the rest of their clause: "should pass", "to see the tests pass".
 	wishes words = " should would could might may must will i'll we'll it'll you'll i'd you'd can make makes making get getting keep help helps let lets want wants wanted need needs " +
-		" expect expects expected hope hopefully probably likely think believe guess try trying require requires required ensure ensures ensuring verify confirm see where why how "
+		" expect expects expected hope hopefully probably likely think believe guess try trying require requires required ensure ensures ensuring verify confirm see where why how says asked you "
 	// conditions govern the rest of their statement.
-	conditions words = " if unless until once whether when whenever assuming suppose provided otherwise todo please asked asks said says claimed claims claim wrote you goal criteria e.g example [_] "
+	conditions words = " if unless until once whether when whenever assuming suppose provided otherwise todo please asks said claimed claims claim goal criteria e.g example [_] "
 	pastWords  words = " before previously originally initially earlier formerly baseline beforehand yesterday "
 	// foreignWords place a sentence outside the repository.
 	foreignWords words = " upstream downstream dependency dependency's dependencies library library's stdlib standard runtime vendored third-party external repo's repository's fork " +

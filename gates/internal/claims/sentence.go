@@ -14,7 +14,17 @@ import (
 type words string
 
 func (w words) has(word string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(string(w), " "+word+" ")
+	for from := 1; word != "" && from+len(word) < len(w); {
+		at := strings.Index(string(w[from:len(w)-1]), word)
+		if at < 0 {
+			break
+		}
+		if at += from; w[at-1] == ' ' && w[at+len(word)] == ' ' {
+			return !strings.Contains(word, " ")
+		}
+		from = at + 1
+	}
+	return false
 }
 
 // A token is a word, a mark of punctuation, or a whole code span or quotation.

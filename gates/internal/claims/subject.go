@@ -115,7 +115,7 @@ func namesCheck(script string) bool {
 const (
 	determiners words = " the all both every each our my your its these those this a an that "
 	// wholeWords may stand by a check's noun without narrowing it.
-	wholeWords words = determiners + "full whole entire complete of test project project's repo repo's repository codebase workspace total automated now still also finally again in across type " +
+	wholeWords words = determiners + "full whole entire complete of test project project's repo repo's repository codebase crate workspace total automated now still also finally again in across type " +
 		" run runs check checks checking checker step gate results result status "
 	// introducers may stand before a subject: "I confirmed tests pass".
 	introducers  words = " i we verified confirmed checked ran reran re-ran made got with that means and "
