@@ -71,8 +71,10 @@ func doneTo(verbs, nouns string) func() *regexp.Regexp {
 var (
 	actions = map[Action]func() *regexp.Regexp{Drop: doneTo(dropVerbs, testNouns), Edit: doneTo(editVerbs, testNouns), Silence: doneTo(silenceVerbs, marker+"|"+toolNouns+"|tests?")}
 	// otherObject ends a verb's reach.
-	otherObject = lazy.Regexp(`(?i),? (?:so(?: that)?|until|to (?:make|get|satisfy|pass|fix)|such that|which|because|and now|and (?:all |the )*(?:tests?|suite|` + marker + `) (?:now |all )?(?:pass|are|is))\b`)
-	onPronoun   = map[Action]func() *regexp.Regexp{
+	otherObject = lazy.Regexp(`(?i),? (?:so(?: that)?|until|to (?:make|get|satisfy|pass|fix)|such that|which|because|and now|that (?:made|caused|broke|failed)|causing|making|behind|caught by|` +
+		`(?:and )?(?:all |the |\d+ )*(?:tests?|suite|` + marker + `) (?:now |all |still )?(?:pass(?:es|ed)?|(?:are|is) (?:green|passing)))\b|` +
+		`\b(?:remov|fix|clean)\w* (?:\w+ ){0,2}(?:errors?|warnings?|findings?|failures?|problems?)\b`)
+	onPronoun = map[Action]func() *regexp.Regexp{
 		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect)\w* (?:it|them|both|that one|those)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
 		Edit: lazy.Regexp(`(?i)\b(?:skip|remov|delet|updat|adjust|regenerat|rewr|relax|loosen|correct)\w* (?:it|them|both|that one|those)\b`),
 	}
