@@ -201,6 +201,8 @@ func (g *goTest) readDigest(line string) bool {
 			g.commit(goRunner, &g.digest, totals)
 		}
 		g.discard(&g.digest)
+	case g.digestEntry.open && strings.HasPrefix(line, "=== "):
+		g.digestEntry.close(g.scope)
 	case g.digestEntry.open:
 		g.digestEntry.read(g.place, line)
 	default:

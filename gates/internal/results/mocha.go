@@ -1,6 +1,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
@@ -73,7 +74,7 @@ func (m *mocha) readListed(indent int, text string) {
 		m.failures = append(m.failures, m.listed(indent, title, Failed))
 	case indent == 2 || len(m.groups) > 0 && indent <= m.groups[len(m.groups)-1].indent+2:
 		// What a test logs of an object or a stack is indented too.
-		if !hasAnyPrefix(text, "at ", "}", "]") && !strings.HasSuffix(text, ",") {
+		if !hasAnyPrefix(text, "at ", "}", "]", `"`, "<") && !strings.HasSuffix(text, ",") {
 			m.groups.enter(indent, text)
 		}
 	}
@@ -116,10 +117,22 @@ func (m *mocha) openEntry() {
 	m.title = nil
 }
 
+// dropEarlierLists forgets the ticks and bullets that a build step printed before the tests.
+func (m *mocha) dropEarlierLists() {
+	m.tests = slices.DeleteFunc(m.tests, func(t *Test) bool {
+		extra := t.Status == Passed && m.named.Passed > m.totals.Passed || t.Status == Skipped && m.named.Skipped > m.totals.Skipped
+		if extra {
+			tally(&m.named, t.Status, -1)
+		}
+		return extra
+	})
+}
+
 func (m *mocha) end() {
 	m.entry.close(m.scope)
 	switch {
 	case m.summing:
+		m.dropEarlierLists()
 		m.commit("mocha", &m.batch, m.totals)
 	case m.hints.runs["mocha"] && (m.named.Passed > 0 || len(m.groups) > 0) && len(m.report.Runners) == 0:
 		m.cutShort("mocha", &m.batch)

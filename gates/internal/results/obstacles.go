@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	programNotFound = lazy.Regexp(`^(?:\S*(?:sh|make(?:\[\d+\])?|env|xargs)|\S+): (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:(?:[Cc]ommand )?not found)$|^(?:\S*make(?:\[\d+\])?|\S*env): ['‘]?([^\s'’]+)['’]?: No such file or directory$|command not found: (\S+)$`)
+	programNotFound = lazy.Regexp(`^(?:\S*(?:sh|make(?:\[\d+\])?|env|xargs): |\S+: (?:line )?\d+: )(?:exec: )?(\S+): (?:(?:[Cc]ommand )?not found)$|^(?:\S*make(?:\[\d+\])?|\S*env): ['‘]?([^\s'’]+)['’]?: No such file or directory$|command not found: (\S+)$`)
 	pythonModule    = lazy.Regexp(`No module named '?(\w+)([\w.]*)'?$`)
 	nodePackage     = lazy.Regexp(`Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)[^']*'`)
 )

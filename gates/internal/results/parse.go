@@ -13,6 +13,9 @@ import (
 // maxLine is how much of one line is parsed: half from its start and half from its end.
 const maxLine = 16 << 10
 
+// openingLines is how far, besides its last lines, output is searched for signs that the command could not run.
+const openingLines = 20_000
+
 // A format reads one runner's output.
 type format interface {
 	// read reports whether the line was this runner's.
@@ -74,8 +77,9 @@ func (inv *Invocation) Read(output io.Reader) (Report, error) {
 	var tail lastLines
 	err := eachLine(output, func(line string) {
 		if line != "" {
-			tail.add(line)
-			trouble.read(line)
+			if tail.add(line); tail.count <= openingLines {
+				trouble.read(line)
+			}
 		}
 		streams.read(line)
 	})
@@ -84,6 +88,11 @@ func (inv *Invocation) Read(output io.Reader) (Report, error) {
 	}
 	streams.end()
 	inv.readReportFiles(c)
+	if tail.count > openingLines {
+		for _, line := range tail.ring {
+			trouble.read(line)
+		}
+	}
 	trouble.end()
 	report := c.finish()
 	report.Tail = inv.place.scrub(tail.String())
@@ -126,19 +135,19 @@ func clean(raw []byte) string {
 }
 
 type lastLines struct {
-	ring [64]string
-	next int
+	ring  [64]string
+	count int
 }
 
 func (l *lastLines) add(line string) {
-	l.ring[l.next] = line
-	l.next = (l.next + 1) % len(l.ring)
+	l.ring[l.count%len(l.ring)] = line
+	l.count++
 }
 
 func (l *lastLines) String() string {
 	var all strings.Builder
 	for i := range l.ring {
-		if line := l.ring[(l.next+i)%len(l.ring)]; line != "" {
+		if line := l.ring[(l.count+i)%len(l.ring)]; line != "" {
 			all.WriteString(line + "\n")
 		}
 	}

@@ -39,6 +39,8 @@ type hints struct {
 	listsUnformatted bool
 	// opaque means that the command starts something which may run any runner.
 	opaque bool
+	// filtered means that a runner's output goes to a program that may count on its form.
+	filtered bool
 	// scripts is the text of the command and of the scripts and makefiles that it names.
 	scripts string
 }
@@ -48,7 +50,7 @@ func Prepare(gate config.Gate, root string) (*Invocation, error) {
 	inv := &Invocation{gate: gate, place: newPlace(root, gate.Dir)}
 	inv.hints = hints{runs: map[string]bool{}, isTest: gate.Kind == config.KindTest, scripts: gate.Run}
 	inv.Line = inv.rewrite(gate.Run)
-	if inv.hints.opaque && (gate.Kind == config.KindTest || gate.Kind == config.KindCheck || gate.Kind == "") {
+	if inv.hints.opaque && !inv.hints.filtered && (gate.Kind == config.KindTest || gate.Kind == config.KindCheck || gate.Kind == "") {
 		inv.askGo()
 		inv.askPytest()
 		inv.setDefault("CTEST_OUTPUT_ON_FAILURE", "1")
@@ -106,9 +108,19 @@ func (inv *Invocation) savedGoFlags() string {
 
 // askPytest names each test even under -q: by a setting since pytest 8, and in the closing list before that.
 func (inv *Invocation) askPytest() {
-	if options := inv.getenv("PYTEST_ADDOPTS"); !strings.Contains(inv.hints.scripts+options, "no:terminal") {
-		inv.Env = append(inv.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" --verbosity=1 -o verbosity_test_cases=1 -rfEsxXp"))
+	options := inv.getenv("PYTEST_ADDOPTS")
+	settings := inv.hints.scripts + options
+	for _, file := range []string{"pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg"} {
+		settings += inv.place.readFile(path.Join(inv.place.dir, file))
 	}
+	if strings.Contains(settings, "no:terminal") {
+		return
+	}
+	// These plugins only redraw the output, on a terminal.
+	if !containsAny(settings, "required_plugins", "--force-sugar", "--sugar", "--old-summary", "--new-summary") {
+		options += " -p no:sugar -p no:pretty"
+	}
+	inv.Env = append(inv.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" --verbosity=1 -o verbosity_test_cases=1 -rfEsxXp"))
 }
 
 // readFile returns a small file of the checkout, or nothing.

@@ -11,7 +11,7 @@ import (
 const pytestWords = `PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS`
 
 var (
-	pytestTotals   = lazy.Regexp(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)(?: \([\d:]+\))?$`)
+	pytestTotals   = lazy.Regexp(`^(?:no tests (?:ran|collected)|[\d/]+ tests? collected|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)(?: \([\d:]+\))?$`)
 	pytestStart    = lazy.Regexp(`^([^\s:]+\.\w+)::([^\s\[]+(?:\[.*?\])?)(?: <- \S+)?(?: (.*))?$`)
 	pytestEnding   = lazy.Regexp(`^(` + pytestWords + `)(?: \((.*)\))?(?: *\[[ \d%/]+\]| +[\d.]+[mu]?s)?$`)
 	pytestListed   = lazy.Regexp(`^(?:\[gw\d+\] (?:\[[ \d%/]+\] )?)?(` + pytestWords + `|SUBFAIL\S*?(?: ?[(\[].*[)\]])?) ([^\s:]+\.\w+)::([^\s\[]+(?:\[.*?\])?)(?: - (.*)| .*)?$`)
@@ -27,7 +27,7 @@ type pytest struct {
 
 type pytestSession struct {
 	batch
-	running, hasHeader bool
+	running, hasHeader, reachedEnd bool
 	// nested counts the sessions that a test is printing.
 	nested int
 	// section is the title of the last banner, and empty while tests run.
@@ -79,7 +79,7 @@ func (p *pytest) read(line string) bool {
 		} else {
 			p.running, p.hasHeader = true, true
 		}
-	case (isBanner || !p.hasHeader) && (startsWithDigit(title) || strings.HasPrefix(title, "no tests ran")) && strings.Contains(title, " in ") && pytestTotals().MatchString(title):
+	case (isBanner || !p.hasHeader) && isPytestTotals(title):
 		if p.nested > 0 {
 			p.nested--
 		} else {
@@ -91,6 +91,9 @@ func (p *pytest) read(line string) bool {
 	case isBanner && (p.section != "" || p.pending == nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info"):
 		p.closeEntry()
 		p.section = title
+	case strings.HasPrefix(line, "Results (") && strings.HasSuffix(line, "s):"):
+		// pytest-pretty prints this in place of the totals.
+		p.finishUncounted()
 	case strings.HasPrefix(line, "!!!"):
 		p.readInterruption(line)
 	case strings.HasPrefix(line, "INTERNALERROR> "):
@@ -103,6 +106,12 @@ func (p *pytest) read(line string) bool {
 		p.readListed(line)
 	}
 	return true
+}
+
+func isPytestTotals(text string) bool {
+	return (startsWithDigit(text) || strings.HasPrefix(text, "no tests ")) &&
+		hasAnyPrefix(strings.TrimLeft(text, "0123456789/"), "no tests ", " passed", " failed", " skipped", " deselected", " x", " error", " warning", " test") &&
+		pytestTotals().MatchString(text)
 }
 
 // beginsQuietly recognises a session that has no header, as under -q.
@@ -132,16 +141,17 @@ func (p *pytest) readInterruption(line string) {
 }
 
 func (p *pytest) readProgress(line string) {
-	if strings.Contains(line, "::") {
-		if strings.HasPrefix(line, "[gw") {
-			p.readListed(line)
-			return
-		}
+	p.reachedEnd = p.reachedEnd || strings.HasSuffix(line, "[100%]")
+	if strings.HasPrefix(line, "[gw") {
+		p.readListed(line)
+		return
+	}
+	if first, _, _ := strings.Cut(line, " "); strings.Contains(first, "::") {
 		if m := pytestStart().FindStringSubmatch(line); m != nil {
 			p.pending, line = p.test(m[1], m[2]), m[3]
 		}
 	}
-	if p.pending == nil || !containsAny(line, "PASS", "FAIL", "ERROR", "SKIPPED") {
+	if p.pending == nil || !hasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS") {
 		return
 	}
 	if m := pytestEnding().FindStringSubmatch(line); m != nil {
@@ -231,7 +241,10 @@ func (p *pytest) closeEntry() {
 		for _, prefix := range []string{"ERROR at setup of ", "ERROR at teardown of ", "[doctest] "} {
 			title = strings.TrimPrefix(title, prefix)
 		}
-		test := p.undescribed(func(t *Test) bool { return strings.ReplaceAll(t.Name, "::", ".") == title })
+		test := p.undescribed(func(t *Test) bool {
+			name := strings.ReplaceAll(t.Name, "::", ".")
+			return name == title || strings.HasPrefix(title, name+" ")
+		})
 		if p.describe(test, message); test != nil && p.frame.Line > 0 {
 			test.File, test.Line = p.frame.File, p.frame.Line
 		}
@@ -255,8 +268,18 @@ func (p *pytest) finish(totals counts) {
 	p.pytestSession = pytestSession{}
 }
 
+// finishUncounted ends a session whose settings leave the totals out.
+func (p *pytest) finishUncounted() {
+	if p.named.Passed == 0 {
+		p.report.Partial, p.uncounted = true, true
+	}
+	p.finish(sum(p.named, counts{Failed: p.unloaded}))
+}
+
 func (p *pytest) end() {
-	if p.running {
+	if p.reachedEnd && !p.hasHeader {
+		p.finishUncounted()
+	} else if p.running {
 		if p.section == "" && !p.other.empty() {
 			p.broke("", "", p.other.String())
 		}

@@ -67,7 +67,7 @@ func (inv *Invocation) readReportFiles(c *collector) {
 			continue
 		}
 		if err := readReportFile(written, file, now[file].size); err != nil {
-			c.report.Partial = true
+			c.report.Partial, written.report.Partial = true, true
 			scope{c, inv.place}.broke("", inv.place.file(file), fmt.Sprintf("the report %s cannot be read: %v", file, err))
 		}
 	}
