@@ -143,7 +143,7 @@ func update(s *state, attempt int) string {
 		if s.salvaged.Verdict == evidence.Rejected {
 			parts = append(parts, gates.Feedback(*s.salvaged))
 		}
-	} else if last := s.judged(); last != nil && last.result != nil {
+	} else if last := s.judged(); last != nil {
 		parts = append(parts, fmt.Sprintf("## Attempt %d of %d\nThe last attempt was not accepted. Its edits are in place.", attempt, s.setup.MaxIterations), gates.Feedback(*last.result))
 	}
 	if attempt == s.current.number && s.current.note != "" {

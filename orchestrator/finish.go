@@ -19,7 +19,7 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 	}
 	result := evidence.Result{ID: s.id, Base: s.start.Base, Tree: tree}
 	findings := stopFindings(s, todo)
-	if last := s.judged(); last != nil && last.result != nil && todo.stop != StopGaveUp {
+	if last := s.judged(); last != nil && todo.stop != StopGaveUp {
 		if todo.stop != StopBudget || last.result.Tree == tree {
 			result = *last.result
 		}
@@ -28,12 +28,20 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 		findings = append(findings, evidence.Finding{Code: "TREE_CHANGED_AFTER_VERDICT", Verdict: evidence.Unverified,
 			Message: "files changed after the gates had passed; run `flow verify` on them"})
 	}
+	notes := s.closingNotes()
+	if report := s.current.report; report != nil && report.Failure != nil && !s.current.lowered {
+		if result.Verdict == evidence.Verified {
+			notes = append(notes, report.Failure.Message)
+		} else {
+			findings = append(findings, *report.Failure)
+		}
+	}
 	if len(findings) > 0 {
 		if result, err = gates.Amend(ctx, d.workspace.Store, result, findings...); err != nil {
 			return err
 		}
 	}
-	result.Iterations, result.Notes = s.attempts(), slices.Concat(result.Notes, s.closingNotes())
+	result.Iterations, result.Notes = s.attempts(), slices.Concat(result.Notes, notes)
 	if d.beforeEnd != nil {
 		if err := d.beforeEnd(ctx, s, result); err != nil {
 			return err

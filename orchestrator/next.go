@@ -130,7 +130,11 @@ func inspect(s *state) step {
 	return step{action: finish, stop: StopDecided}
 }
 
+// objections are what speaks against an attempt that the judge has verified.
 func objections(s *state) (findings []evidence.Finding) {
+	if failure := s.current.report.Failure; failure != nil && !s.shownDone(s.current.result) {
+		findings = append(findings, *failure)
+	}
 	for _, role := range s.setup.After {
 		findings = append(findings, s.current.inspections[role].Findings...)
 	}

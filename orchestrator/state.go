@@ -105,6 +105,9 @@ func (s *state) apply(event evidence.Event) error {
 		s.tree = event.Tree
 	}
 	if event.Attempt > s.current.number {
+		if s.current.result == nil {
+			return errors.New("an attempt begins before the last one has a verdict")
+		}
 		s.earlier = append(s.earlier, s.current)
 		s.current, s.salvaged = &attempt{number: event.Attempt, worker: s.current.worker}, nil
 	}
@@ -170,12 +173,16 @@ func (s *state) applyReport(role string, report roles.Report) {
 	}
 }
 
-// applyVerdict lets the work of an interrupted turn stand only if something shows that it is done.
-// Green alone does not, since half of a feature is green too.
+// shownDone reports whether more than green speaks for work that nobody has called finished,
+// since half of a feature is green too.
+func (s *state) shownDone(result *evidence.Result) bool {
+	return result.Verdict == evidence.Verified && (len(s.task.Gates)+len(s.task.State) > 0 || result.Progress != nil && len(result.Progress.Fixed) > 0)
+}
+
+// applyVerdict lets the work of an interrupted turn stand only if it is shown to be done.
 func (s *state) applyVerdict(result *evidence.Result) {
 	now := s.current
-	shown := len(s.task.Gates)+len(s.task.State) > 0 || result.Progress != nil && len(result.Progress.Fixed) > 0
-	if now.report.Interrupted && now.result == nil && (result.Verdict != evidence.Verified || !shown) {
+	if now.report.Interrupted && now.result == nil && !s.shownDone(result) {
 		now.report, s.salvaged = nil, result
 		return
 	}

@@ -109,9 +109,9 @@ func (k *take) programFailed(ctx context.Context, record evidence.Record, report
 	} else if record.ExitCode == 0 && !record.TimedOut {
 		return nil
 	}
-	report.Findings = append(report.Findings, evidence.Finding{Code: "AGENT_FAILED", Verdict: evidence.Unverified,
-		Message: "the agent " + how + ", so its work may be unfinished", Detail: output, Evidence: record.ID})
-	return nil
+	report.Failure = &evidence.Finding{Code: "AGENT_FAILED", Verdict: evidence.Unverified,
+		Message: "the agent " + how + ", so its work may be unfinished", Detail: output, Evidence: record.ID}
+	return k.emit(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf("the agent %s: %s", how, output[strings.LastIndexByte(output, '\n')+1:])})
 }
 
 // marked finds a marker at the start of a message or of its last line, and returns what follows it.

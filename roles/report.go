@@ -37,6 +37,8 @@ type Report struct {
 	GaveUp bool `json:"gave_up,omitempty"`
 	// Skipped means that there was no model for the role.
 	Skipped bool `json:"skipped,omitempty"`
+	// Failure says how the executor's program broke off, if it did.
+	Failure *evidence.Finding `json:"failure,omitempty"`
 	// Interrupted means that the executor's program was cut off after it had changed files.
 	Interrupted bool `json:"interrupted,omitempty"`
 }
@@ -83,7 +85,7 @@ func (k *take) records(ctx context.Context) (cite.Records, error) {
 	if err != nil {
 		return cite.Records{}, loop.Fatal{Err: err}
 	}
-	return cite.Records{Store: k.workspace.Store, Tree: tree, Files: k.box.Files, Commands: k.box.History.Commands(), Counts: testCounts}, nil
+	return cite.Records{Store: k.workspace.Store, Tree: tree, Files: k.box.Files, Commands: k.box.History.Commands()}, nil
 }
 
 type workReport struct {
@@ -269,8 +271,4 @@ func (k *take) checkAnswer(ctx context.Context, report *Report) error {
 		report.Findings = append(report.Findings, uncitedAnswer())
 	}
 	return nil
-}
-
-func testCounts(context.Context, *evidence.Store, evidence.Record) (*evidence.TestCounts, error) {
-	return nil, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -29,8 +30,6 @@ type Records struct {
 	Files Files
 	// Commands are the role's own, which it cites as cmd-1 and so on.
 	Commands []evidence.RecordID
-	// Counts reads a record's test totals, or nil.
-	Counts func(context.Context, *evidence.Store, evidence.Record) (*evidence.TestCounts, error)
 }
 
 // ErrNoRecord means that a reference names no command that flow ran.
@@ -108,7 +107,7 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	} else if !record.Succeeded() && !admitsRed {
 		return fault(Differs, "`%s` ended with exit status %d", command, record.ExitCode)
 	}
-	counts, err := r.Counts(ctx, r.Store, record)
+	counts, err := gates.TestCounts(ctx, r.Store, record)
 	if err != nil {
 		return checked, err
 	}

@@ -102,11 +102,11 @@ func (b Box) list(ctx context.Context, in listArguments) (loop.Result, error) {
 	} else if len(out) == 0 {
 		return loop.Result{Text: "No files there. Leave out the path to list the root."}, nil
 	}
-	return loop.Result{Text: Outline(strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), maxListed)}, nil
+	return loop.Result{Text: outline(strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), maxListed)}, nil
 }
 
-// Outline lists paths in about limit lines, folding the deepest folders first.
-func Outline(paths []string, limit int) string {
+// outline lists paths in about limit lines, folding the deepest folders first.
+func outline(paths []string, limit int) string {
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	for depth := 8; ; depth-- {
 		var entries []string
