@@ -212,7 +212,7 @@ func recallMap(ctx context.Context, workspace *evidence.Workspace, tree evidence
 	blobs, task, shared := blobsOf(files), strings.ToLower(task), map[roles.Observation]int{}
 	for _, name := range slices.Sorted(maps.Keys(kept)) {
 		for _, finding := range kept[name].Findings {
-			if blob := blobs[finding.Path]; blob == "" || blob != kept[name].Blobs[finding.Path] {
+			if blob := blobs[finding.Path]; blob == "" || blob != kept[name].Blobs[finding.Path] || slices.Contains(known, finding) {
 				continue
 			}
 			known = append(known, finding)

@@ -93,6 +93,7 @@ func TestAQuotaErrorStopsTheRunAndLeavesItResumable(t *testing.T) {
 	if !errors.Is(err, model.ErrQuota) || outcome.Status != evidence.Errored || len(f.server.Requests()) != 1 {
 		t.Fatalf("got %s, %v after %d requests", outcome.Status, err, len(f.server.Requests()))
 	}
+	f.options.Team.Model = f.server.Model()
 	f.expect(f.resume(outcome.ID, ""), evidence.Verified, 1)
 }
 

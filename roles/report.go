@@ -173,10 +173,8 @@ func (k *take) reportReading(ctx context.Context, in inspectionReport) (Report, 
 		report.Observations = append(report.Observations, observation)
 		k.admit(&report, observation, level, finding.Blocking)
 	}
-	// A review may truly find nothing; any other answer needs a citation.
-	uncited := k.Duty == Answer && len(in.Findings) == 0 && k.Level != evidence.LevelContent
-	if uncited {
-		problems = append(problems, "it has no findings; back the answer with at least one")
+	if k.Duty == Answer && len(in.Findings) == 0 {
+		problems = append(problems, "it has no findings; back the answer with at least one, even if it only shows that all is well")
 		report.Findings = append(report.Findings, uncitedAnswer())
 	}
 	if len(problems) > 0 && k.box.History.Failures(reportTool) < sendBacks {

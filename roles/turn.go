@@ -194,11 +194,12 @@ func (k *take) open(ctx context.Context, l *loop.Loop) error {
 	begun := k.begun()
 	if begun == nil {
 		input := k.Update
-		if l.History.Empty() || input == "" {
+		if !l.History.Remembers() || input == "" {
 			input = paragraphs(k.Brief, k.Update)
 		}
 		return l.Begin(ctx, input, tree)
-	} else if lastTree(begun) == tree {
+	}
+	if seen := slices.DeleteFunc(begun, func(e evidence.Event) bool { return e.Type == evidence.EventResume }); lastTree(seen) == tree {
 		return nil
 	}
 	return l.Say(ctx, "You were interrupted, and files have changed since your last step. Read again what you rely on.")

@@ -50,7 +50,7 @@ func TestCitationsInProse(t *testing.T) {
 		"See src/a.go:4 `return a + b`.":            "2 supported",
 		"It is at `a.go:3`.":                        "3 supported",
 		"In src/a.go.":                              "3 supported",
-		"At src/a.go:3 `Add(a, b)` sums":            "2 supported",
+		"At src/a.go:3 `Add(a, b int)` sums":        "2 supported",
 		"See src/a.go:40":                           "4 contradicted",
 		"See src/a.go:4 `return a * b`":             "4 contradicted",
 		"See src/b.go:4":                            "4 contradicted",

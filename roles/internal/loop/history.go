@@ -31,7 +31,9 @@ const (
 // A History is one role's conversation. It is a fold over that role's events, so a live turn and a
 // resumed one take the same path.
 type History struct {
-	messages []model.Message
+	// forgetful conversations start afresh with each turn.
+	forgetful bool
+	messages  []model.Message
 	// task is the first input, and input the latest. Compaction keeps both.
 	task, input string
 	// trail has a line for each call so far.
@@ -60,14 +62,11 @@ type turn struct {
 
 // Replay rebuilds a role's conversation from a run's events. Unless it is continuous, each turn starts afresh.
 func Replay(events []evidence.Event, role string, continuous bool) *History {
-	h := &History{}
+	h := &History{forgetful: !continuous}
 	for _, event := range events {
-		if event.Role != role {
-			continue
-		} else if event.Type == evidence.EventTurn && !continuous {
-			*h = History{}
+		if event.Role == role {
+			h.apply(event)
 		}
-		h.apply(event)
 	}
 	return h
 }
@@ -75,8 +74,8 @@ func Replay(events []evidence.Event, role string, continuous bool) *History {
 // Commands lists the records that the role's tools have made, oldest first.
 func (h *History) Commands() []evidence.RecordID { return h.commands }
 
-// Empty reports whether the conversation has yet to begin.
-func (h *History) Empty() bool { return len(h.messages) == 0 }
+// Remembers reports whether a new turn will see earlier ones.
+func (h *History) Remembers() bool { return !h.forgetful && len(h.messages) > 0 }
 
 // Failures counts the failed calls of a tool in this turn.
 func (h *History) Failures(tool string) int { return h.failures[tool] }
@@ -92,6 +91,9 @@ func (h *History) Answer() (string, bool) {
 func (h *History) apply(event evidence.Event) {
 	switch event.Type {
 	case evidence.EventTurn:
+		if h.forgetful {
+			*h = History{forgetful: true}
+		}
 		// A turn that was abandoned must not leave calls without results.
 		for _, call := range h.pending {
 			h.messages = append(h.messages, model.Message{Role: model.ToolResult, CallID: call.ID, Text: interrupted, Failed: true})
