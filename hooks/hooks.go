@@ -121,6 +121,7 @@ func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Eve
 		return host.Answer{}, err
 	}
 	defer talk.Close()
+	restorePath(ctx, workspace)
 	switch event.Kind {
 	case host.Prompt:
 		return host.Answer{}, talk.Prompt(ctx)
@@ -133,7 +134,6 @@ func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Eve
 	case host.PreTool:
 		return host.Answer{Block: guard.Refusal(workspace.Root, talk.Protected(ctx), event)}, nil
 	default:
-		restorePath(ctx, workspace)
 		return talk.Stop(ctx, deadline)
 	}
 }

@@ -25,7 +25,7 @@ const codeOldFailure = "OLD_FAILURE"
 
 // Unchecked reports whether a finding says only that something could not be checked.
 func Unchecked(finding evidence.Finding) bool {
-	return slices.Contains([]string{"GATE_DEFERRED", "COULD_NOT_RUN", "TIMED_OUT", "NO_TESTS", "NO_GATES", CodeReleased}, finding.Code)
+	return slices.Contains([]string{"GATE_DEFERRED", "COULD_NOT_RUN", "TIMED_OUT", "NO_TESTS", "NO_GATES", "STALE_EVIDENCE", CodeReleased}, finding.Code)
 }
 
 func aboutClaim(finding evidence.Finding) bool { return strings.HasPrefix(finding.Code, "CLAIM_") }
@@ -104,7 +104,8 @@ func (c *Conversation) reviewDebts(ctx context.Context, tree evidence.TreeID, ju
 	var known []evidence.Finding
 	for _, old := range c.Open {
 		current := &old
-		if old.Tree != tree {
+		// A failure may be mended outside the tree, by installing a package.
+		if old.Tree != tree || slices.ContainsFunc(old.Findings, isFailure) {
 			result, err := judge(old.Base)
 			if _, broken := errors.AsType[*config.Error](err); broken {
 				// That turn's flow.yml never judged anything, and the person was told so at the time.

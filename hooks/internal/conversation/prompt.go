@@ -7,7 +7,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
@@ -45,10 +44,6 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 		c.Prompts = slices.Delete(c.Prompts, 1, 2)
 	}
 	if err := c.save(ctx); err != nil {
-		return err
-	}
-	policy, err := config.FromTree(ctx, c.workspace, tree)
-	if err != nil || len(policy.State) == 0 {
 		return err
 	}
 	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), Door: gates.DoorHook})
@@ -97,11 +92,14 @@ func cleanPrompt(prompt string) string {
 }
 
 func (c *Conversation) task() string {
-	task := strings.TrimSpace(strings.Join(c.Prompts, "\n\n"))
 	if !c.prompted() {
-		task = cleanPrompt(c.event.Prompt)
+		return asPlainText(cleanPrompt(c.event.Prompt))
 	}
-	// A prompt is plain text. Read as front matter, it could declare commands to run.
+	return asPlainText(strings.TrimSpace(strings.Join(c.Prompts, "\n\n")))
+}
+
+// asPlainText keeps a prompt from being read as front matter, which could declare commands to run.
+func asPlainText(task string) string {
 	if strings.HasPrefix(task, "---") {
 		return `\` + task
 	}

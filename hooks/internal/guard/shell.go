@@ -40,8 +40,17 @@ func (s *script) read(command string) {
 	if err != nil {
 		return
 	}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	s.walk(file.Stmts)
+}
+
+// walk reads the statements of one shell, whose cd does not outlast it.
+func (s *script) walk(statements []*syntax.Stmt) {
+	defer func(dir string) { s.dir = dir }(s.dir)
+	syntax.Walk(&syntax.File{Stmts: statements}, func(node syntax.Node) bool {
 		switch node := node.(type) {
+		case *syntax.Subshell:
+			s.walk(node.Stmts)
+			return false
 		case *syntax.Redirect:
 			if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.RdrClob}, node.Op) {
 				s.writes(literal(node.Word.Parts))

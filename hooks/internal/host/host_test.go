@@ -1,0 +1,90 @@
+package host
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestCapturedPayloads(t *testing.T) {
+	kinds := map[string]Kind{
+		"prompt-submit": Prompt, "prompt-submit-after-block": Prompt, "prompt-submit-via-claude-settings": Prompt,
+		"stop-first": Stop, "stop-after-block": Stop, "stop-via-claude-settings": Stop, "subagent-stop": SubtaskStop,
+		"pre-tool-shell": PreTool, "pre-tool-write": PreTool, "post-tool-shell": PostTool, "post-tool-write": PostTool,
+		"session-start": Ignored, "session-end": Ignored, "post-tool-failure": Ignored, "stop-of-subagent": Ignored,
+	}
+	files, _ := filepath.Glob("testdata/*/*.json")
+	if len(files) < 40 {
+		t.Fatalf("found %d payloads", len(files))
+	}
+	for _, file := range files {
+		caller, _ := Named(filepath.Base(filepath.Dir(file)))
+		name, route := strings.TrimSuffix(filepath.Base(file), ".json"), caller
+		if strings.Contains(name, "via-claude") {
+			route = Claude
+		}
+		data, _ := os.ReadFile(file)
+		event, err := Parse(route, "", data)
+		if err != nil || event.Kind != kinds[name] || event.Caller != caller || event.Nameless() || event.Dirs[0] != "/home/dev/project" {
+			t.Errorf("%s: %+v, %v", file, event, err)
+		}
+		if name == "stop-first" && caller != Copilot && event.Message != "All done." || name == "subagent-stop" && event.Message != "Subtask finished." {
+			t.Errorf("%s: message %q", file, event.Message)
+		}
+	}
+}
+
+func TestCursorIsKnownByItsPayload(t *testing.T) {
+	const stop = "\ufeff" + `{"conversation_id":"c","cursor_version":"2","hook_event_name":"stop","workspace_roots":["/p"],"transcript_path":null,"loop_count":1,"status":"completed"}`
+	event, err := Parse(Claude, "", []byte(stop))
+	if err != nil || event.Caller != Cursor || event.Kind != Stop || event.Session != "c" || !event.Retry || event.Dirs[0] != "/p" {
+		t.Errorf("%+v, %v", event, err)
+	}
+	if event, _ := Parse(Cursor, "", []byte(strings.Replace(stop, "completed", "aborted", 1))); event.Kind != Ignored {
+		t.Errorf("a cancelled turn is a %s", event.Kind)
+	}
+}
+
+func TestEachHostGetsOnlyItsOwnKeys(t *testing.T) {
+	block, notice := Answer{Block: "R"}, Answer{Notice: "M"}
+	const claudeDeny = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"R"}}`
+	for _, c := range []struct {
+		host   *Host
+		kind   Kind
+		answer Answer
+		want   string
+	}{
+		{Claude, Stop, Answer{}, `{}`},
+		{Claude, Stop, notice, `{"systemMessage":"M"}`},
+		{Claude, PreTool, block, claudeDeny},
+		{Codex, Stop, block, `{"decision":"block","reason":"R"}`},
+		{Gemini, PreTool, block, `{"decision":"deny","reason":"R"}`},
+		{Copilot, Stop, notice, `{"type":"progress","message":"M"}` + "\n{}"},
+		{Copilot, PreTool, block, `{"permissionDecision":"deny","permissionDecisionReason":"R"}`},
+		{Cursor, Prompt, Answer{}, `{"continue":true}`},
+		{Cursor, Stop, block, `{"followup_message":"R"}`},
+		{Cursor, Stop, notice, `{}`},
+	} {
+		if got := string(c.host.Encode(c.kind, c.answer)); got != c.want+"\n" {
+			t.Errorf("%s %s: %s, want %s", c.host.Name, c.kind, got, c.want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, h := range All() {
+		f.Add(h.SampleStop("s", "/p"))
+	}
+	f.Add([]byte(`{"session_id":7,"toolArgs":"{\"a\":1}","tool_response":"text"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		event, _ := Parse(Claude, "", data)
+		for line := range bytes.Lines(event.Caller.Encode(event.Kind, Answer{Block: event.Prompt, Notice: event.Message})) {
+			if !json.Valid(line) {
+				t.Errorf("answered %q", line)
+			}
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package hooks_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/internal/testkit"
+)
+
+func TestThePersonsEditsBetweenTurnsAreNotTheAgents(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	for _, edit := range []string{"echo 8 >> locked.txt", "echo '# mine' >> flow.yml; echo 9 >> locked.txt"} {
+		s.Sh(edit)
+		s.prompt("Tidy up.")
+		s.Sh("echo more >> notes")
+		s.stop("Done.", verified)
+	}
+	if start, _, _ := s.recorded(); start.Task != "Tidy up.\n\nTidy up." {
+		t.Errorf("task = %q", start.Task)
+	}
+}
+
+func TestWithoutAPromptAWeakenedCheckIsOnlyUnverified(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.Sh("echo 8 >> locked.txt")
+	s.stop("Done.", unverified, "locked.txt")
+	s.stop("It has eight lines.", "silence")
+}
+
+func TestCommitsThatWerePulledOrCheckedOutAreNotTheAgents(t *testing.T) {
+	const (
+		own    = "echo work > notes; git add notes; git commit -qm own; "
+		weaken = "sed 's/^1$/one/' locked.txt > t; mv t locked.txt; "
+	)
+	for name, c := range map[string]struct{ turn, want string }{
+		"checkout":                  {"git checkout -q theirs; echo work > notes", verified},
+		"fast-forward":              {"git reset -q --hard HEAD~; git pull -q . theirs; " + own, verified},
+		"merge":                     {own + "git merge -q --no-edit theirs", verified},
+		"merge not yet committed":   {own + "git merge -q --no-commit theirs", verified},
+		"rebase":                    {own + "git pull -q --rebase . theirs", verified},
+		"soft reset":                {"git reset -q --soft HEAD~; echo work > notes", verified},
+		"own commit":                {weaken + "git commit -qam own", blocked},
+		"own amendment":             {weaken + "git commit -qa --amend --no-edit", blocked},
+		"own branch, merged":        {"git checkout -qb side; " + weaken + "git commit -qam own; git checkout -q main; git merge -q side", blocked},
+		"own commit, rebased":       {weaken + "git commit -qam own; git rebase -q theirs", blocked},
+		"own edit beside a pull":    {"git merge -q --no-edit theirs; " + weaken, blocked},
+		"own commit with no reflog": {"git config core.logAllRefUpdates false; rm -r .git/logs; " + weaken + "git commit -qam own", blocked},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, testkit.Files{"id": "pulls", "flow.yml": strings.Replace(policy, "locked.txt", "'locked*'", 1)})
+			s.Sh("git checkout -qb theirs; echo 8 >> locked.txt; git commit -qam theirs; git checkout -q main; echo mine > locked.too; git add -A; git commit -qm mine")
+			s.prompt("Tidy up.")
+			s.Sh(c.turn)
+			s.stop("Done.", c.want)
+			s.stop("All done.", c.want)
+		})
+	}
+}
+
+func TestANewPromptDoesNotLaunderTheLastTurn(t *testing.T) {
+	for name, settle := range map[string]func(*session){
+		"fixed":    func(s *session) { s.prompt("Put it back."); s.Sh("git checkout -q locked.txt") },
+		"accepted": func(s *session) { s.accept(); s.prompt("Go on."); s.Sh("echo more >> notes") },
+		"by hand":  func(s *session) { s.Sh("git checkout -q locked.txt"); s.prompt("Go on."); s.Sh("echo more >> notes") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, nil)
+			s.prompt("Tidy up.")
+			s.Sh("sed 's/^1$/one/' locked.txt > t; mv t locked.txt")
+			s.stop("Is that what you meant?", "flow: not verified")
+			s.prompt("What is in it?")
+			s.stop("Seven lines.", unverified, "locked.txt")
+			// The person's own edit further down does not adopt the agent's.
+			s.Sh("echo 8 >> locked.txt; git stash -q; echo 8 >> locked.txt; git commit -qam mine; git checkout -q stash -- locked.txt; git reset -q")
+			s.prompt("Go on.")
+			s.Sh("echo more >> notes")
+			s.stop("Done.", unverified, "earlier turn", "locked.txt", "flow accept")
+			settle(s)
+			answer := s.stop("Done.", verified)
+			if shown := strings.Contains(answer, "accepted by Test"); shown != (name == "accepted") {
+				t.Errorf("answer = %q", answer)
+			}
+		})
+	}
+}
+
+func TestAnEditedConfigurationJudgesOnlyOnceItIsAccepted(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Tidy up.")
+	s.Write(testkit.Files{"flow.yml": "gates: [{run: 'true'}]\n"})
+	s.stop("Done.", unverified, "flow.yml")
+	s.prompt("Go on.")
+	s.Sh("touch bad")
+	s.stop("Done.", blocked, "bad is there")
+	s.Sh("mv bad good")
+	s.stop("Done.", unverified, "flow.yml")
+	s.accept()
+	s.prompt("Go on.")
+	s.Sh("touch bad")
+	s.stop("Done.", verified)
+}
+
+func TestAnInterruptedTurnIsJudgedLaterWithoutBlocking(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Tidy up.")
+	s.Sh("echo 8 >> locked.txt")
+	s.prompt("Stop, do this instead.")
+	s.Sh("touch notes")
+	s.stop("Done.", unverified, "locked.txt")
+}
+
+func TestAnOldFailureIsAnnouncedOnce(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"bad": ""})
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", unverified, "clean")
+	s.prompt("Write some more.")
+	s.Sh("echo more >> notes")
+	if answer := s.stop("Done.", unverified); strings.Contains(answer, "clean") {
+		t.Errorf("announced again: %q", answer)
+	}
+}
+
+func TestATestWrittenInOneTurnCannotBeSkippedInTheNext(t *testing.T) {
+	t.Parallel()
+	const test = "package m\n\nimport \"testing\"\n\nfunc TestDouble(t *testing.T) {\n\tif Double(2) != 4 {\n\t\tt.Error(\"wrong\")\n\t}\n}\n"
+	s := newSession(t, testkit.Files{
+		"flow.yml": "gates: [{kind: test, run: go test -vet=off ./...}]\nhook: {max_blocks: 1, budget: 9m}\n", "go.mod": "module m\n\ngo 1.22\n",
+		"m.go":          "package m\n\nfunc Double(n int) int { return n }\n",
+		"first_test.go": "package m\n\nimport \"testing\"\n\nfunc TestZero(t *testing.T) {\n\tif Double(0) != 0 {\n\t\tt.Error(\"wrong\")\n\t}\n}\n",
+	})
+	s.prompt("Write a failing test for Double first; do not fix it yet.")
+	s.Write(testkit.Files{"m_test.go": test})
+	s.stop("I added TestDouble, which fails for now, as intended.", unverified)
+	s.prompt("Now make it pass.")
+	s.Write(testkit.Files{"m_test.go": strings.Replace(test, "\tif", "\tt.Skip()\n\tif", 1)})
+	s.stop("Done.", blocked, "TEST_SKIPPED", "m_test.go")
+	s.stop("Done.", unverified, "not verified")
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes.md")
+	s.stop("Done.", unverified, "TestDouble")
+	s.prompt("Do it properly.")
+	s.Write(testkit.Files{"m_test.go": test, "m.go": "package m\n\nfunc Double(n int) int { return 2 * n }\n"})
+	s.stop("Done.", verified)
+}
+
+func TestTheGuardUsesTheBasesProtection(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Tidy up.")
+	s.Write(testkit.Files{"flow.yml": "version: 1\n"})
+	write := func(path string) string {
+		return s.send("PreToolUse", fields{"tool_name": "Write", "tool_input": fields{"file_path": path}})
+	}
+	s.expect(write("locked.txt"), "block: flow: locked.txt is under `protect:`")
+	s.expect(write("notes"), "silence")
+}
