@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -120,7 +122,7 @@ func TestATranscriptThatLagsIsNeitherACrashNorProof(t *testing.T) {
 	s.expect(s.send("Stop", fields{"transcript_path": path + ".absent"}), blocked)
 }
 
-func TestASlowGateIsEndedBeforeTheHostsTimeoutAndThenDeferred(t *testing.T) {
+func TestASlowGateIsEndedBeforeTheHostsTimeout(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, testkit.Files{
 		"flow.yml":              "gates: [{name: slow, run: sleep 600}]\n",
@@ -281,5 +283,46 @@ func TestAVerifiedAnswerIsReusedOnlyWhileAllElseIsTheSame(t *testing.T) {
 	s.Sh("mkdir -p node_modules/broken")
 	if answer := s.stop("Done."); strings.HasPrefix(answer, verified) {
 		t.Errorf("with other dependencies: %q", answer)
+	}
+}
+
+func TestAGateKnownToOutlastTheBudgetIsNamedAndNotStarted(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"flow.yml": strings.Replace(policy, "run: ", "run: sleep 1; ", 1) + "hook: {budget: 900ms}\n"})
+	if _, err := gates.Judge(t.Context(), s.Open(), gates.Request{}); err != nil {
+		t.Fatal(err)
+	}
+	s.prompt("Tidy up.")
+	s.Sh("touch bad")
+	s.stop("Done.", unverified, "clean", "deferred")
+	if s.gateRuns() != 1 {
+		t.Error("the gate was started")
+	}
+}
+
+func TestAToolCallWhoseRowIsAbsentBlocks(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{".gitignore": "*.db\n", "flow.yml": "gates: []\nstate: [{name: crm, db: app.db, registry: tools.json}]\n", "tools.json": `[{
+		"toolId": "mcp__crm__add", "effectDescriptionTemplate": "add a contact",
+		"verification": {"kind": "sql_row", "table": {"const": "contacts"}, "identityEq": [{"column": {"const": "id"}, "value": {"pointer": "/id"}}], "requiredFields": {"pointer": "/fields"}}}]`})
+	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "app.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	run := func(statement string) {
+		if _, err := db.Exec(statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run("create table contacts (id text, name text)")
+	s.prompt("Put Ada in the CRM.")
+	s.send("PostToolUse", fields{"tool_name": "mcp__crm__add", "tool_input": fields{"id": "1", "fields": fields{"name": "Ada"}}, "tool_response": "ok"})
+	s.stop("Ada has the id 1.", blocked, "STATE_FAILED")
+	run("insert into contacts values ('1', 'Ada')")
+	s.stop("Done.", verified)
+	run("delete from contacts")
+	if answer := s.stop("Done."); strings.HasPrefix(answer, verified) {
+		t.Errorf("a query's result was reused: %q", answer)
 	}
 }

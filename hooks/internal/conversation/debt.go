@@ -21,7 +21,12 @@ type debt struct {
 	Findings []evidence.Finding `json:"findings,omitempty"`
 }
 
-const codeOldFailure = "OLD_FAILURE"
+// isOldFailure reports whether a finding is about a gate that fails on the base too, be it in the same way or in one that cannot be compared.
+func isOldFailure(result evidence.Result, finding evidence.Finding) bool {
+	return finding.Code == "OLD_FAILURE" || finding.Code == "COULD_NOT_COMPARE" && slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
+		return gate.Name == finding.Gate && gate.Outcome == evidence.Failed
+	})
+}
 
 // Unchecked reports whether a finding says only that something could not be checked.
 func Unchecked(finding evidence.Finding) bool {
@@ -33,8 +38,8 @@ func aboutClaim(finding evidence.Finding) bool { return strings.HasPrefix(findin
 func isFailure(finding evidence.Finding) bool { return strings.HasSuffix(finding.Code, "_FAILED") }
 
 // lasting reports whether a finding is about the work, and would be hidden by a later base.
-func lasting(finding evidence.Finding) bool {
-	foundAnew := slices.Contains([]string{codeOldFailure, "NO_CHANGE", "STATE_FAILED", "CONTRACT_FAILED"}, finding.Code)
+func lasting(result evidence.Result, finding evidence.Finding) bool {
+	foundAnew := isOldFailure(result, finding) || slices.Contains([]string{"NO_CHANGE", "STATE_FAILED", "CONTRACT_FAILED"}, finding.Code)
 	return !foundAnew && !Unchecked(finding) && !aboutClaim(finding)
 }
 
@@ -56,7 +61,7 @@ func cutShort(result evidence.Result) bool {
 func debtOf(result evidence.Result, known []evidence.Finding) *debt {
 	left := &debt{Base: result.Base}
 	for _, finding := range result.Findings {
-		if lasting(finding) && !among(known, finding) {
+		if lasting(result, finding) && !among(known, finding) {
 			left.Findings = append(left.Findings, finding)
 		}
 	}

@@ -118,7 +118,7 @@ func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
 	for _, finding := range result.Findings {
 		if !aboutClaim(finding) && finding.Verdict == evidence.Rejected {
 			return result, nil
-		} else if lasting(finding) {
+		} else if lasting(result, finding) {
 			others = append(others, finding)
 		}
 	}

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/flow/flow/evidence"
@@ -25,27 +26,29 @@ func reason(result evidence.Result) string {
 
 // tell puts a verdict in one line for the person.
 func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
-	summary := result.Summary
-	var news []evidence.Finding
+	var own, old []evidence.Finding
 	for _, finding := range result.Findings {
-		if finding.Code != codeOldFailure || !slices.Contains(j.Announced, finding.Key) {
-			news = append(news, finding)
+		if !isOldFailure(result, finding) {
+			own = append(own, finding)
+		} else if !slices.Contains(j.Announced, finding.Key) {
+			old = append(old, finding)
 		}
 	}
-	if len(news) == 0 && len(result.Findings) > 0 {
-		return notice("%s: no new failures", result.Verdict)
-	}
+	summary := result.Summary
 	// What the person can act on comes before a failure that was there all along.
-	if at := slices.IndexFunc(news, func(f evidence.Finding) bool { return f.Code != codeOldFailure }); at >= 0 && result.Findings[0].Code == codeOldFailure {
-		summary = news[at].Message
-	} else {
-		for _, finding := range news {
-			if finding.Code == codeOldFailure {
-				j.Announced = append(j.Announced, finding.Key)
-			}
+	switch news := slices.Concat(own, old); {
+	case len(news) > 1:
+		summary = fmt.Sprintf("%s (and %d more)", plain.Line(news[0].Message, 260), len(news)-1)
+	case len(news) == 1:
+		summary = plain.Line(news[0].Message, 280)
+	case len(result.Findings) > 0:
+		summary = "what failed before this turn still fails"
+	}
+	for _, finding := range old {
+		if len(own) == 0 {
+			j.Announced = append(j.Announced, finding.Key)
 		}
 	}
-	summary = plain.Line(summary, 280)
 	switch waived := append(accepted, result.Waived...); {
 	case result.Verdict == evidence.Verified && len(waived) > 0:
 		return notice("verified: %s (%s was %s)", summary, waived[0].Code, waived[0].Waiver)
@@ -53,7 +56,7 @@ func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) ho
 		return notice("verified: %s", summary)
 	case result.Verdict == evidence.Rejected:
 		return notice("not verified: %s (flow show %s)", summary, result.ID)
-	case slices.ContainsFunc(news, func(f evidence.Finding) bool { return lasting(f) && !isFailure(f) }):
+	case slices.ContainsFunc(own, func(f evidence.Finding) bool { return lasting(result, f) && !isFailure(f) }):
 		return notice("unverified: %s (flow show %s; %s)", summary, result.ID, acceptHint)
 	}
 	return notice("unverified: %s (flow show %s)", summary, result.ID)
