@@ -199,7 +199,7 @@ func (a *chatAnswer) reply() (Reply, error) {
 	case finish == "error", finish == "abort", finish == "insufficient_system_resource":
 		return reply, unavailable("the service gave up in the middle of the reply")
 	case finish == "content_filter":
-		return reply, &serviceError{message: "the service's content filter stopped the reply"}
+		return reply, errFiltered
 	case finish == "length", finish == "max_tokens", cutCall:
 		return reply, ErrTruncated
 	}

@@ -28,7 +28,10 @@ var (
 	ErrQuota = errors.New("the account has no credit left")
 )
 
-var errCut = &serviceError{message: "the stream ended before the reply was finished", kind: ErrUnavailable}
+var (
+	errCut      = &serviceError{message: "the stream ended before the reply was finished", kind: ErrUnavailable}
+	errFiltered = &serviceError{message: "the service's content filter stopped the reply"}
+)
 
 // A serviceError is a failure that a service reported, or a broken connection to it.
 type serviceError struct {

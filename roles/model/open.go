@@ -117,6 +117,15 @@ func Open(settings Settings) (Model, error) {
 
 func (s *service) Name() string { return s.Model }
 
+// ContextWindow is the window's size in tokens, or 0 if it is unknown.
+func (s *service) ContextWindow() int {
+	if s.Settings.ContextWindow == 0 && s.provider == "ollama" {
+		// Ollama silently drops the start of a longer conversation, and this is its smallest default.
+		return 4096
+	}
+	return s.Settings.ContextWindow
+}
+
 func (s *service) origin() string { return string(s.API) + ":" + s.provider + ":" + s.Model }
 
 // owns reports whether a turn came from this model, and so goes back as it came.
@@ -142,6 +151,10 @@ func (s *service) Complete(ctx context.Context, request Request) (Reply, error) 
 // call makes one request.
 func (s *service) call(ctx context.Context, request Request) (reply Reply, err error) {
 	switch s.API {
+	case Responses:
+		reply, err = s.responses(ctx, request)
+	case Messages:
+		reply, err = s.messages(ctx, request)
 	default:
 		reply, err = s.chat(ctx, request)
 	}

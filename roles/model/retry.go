@@ -47,8 +47,8 @@ func (s *service) persist(ctx context.Context, request Request) (Reply, error) {
 	if err := s.breaker.refusal(); err != nil {
 		return Reply{}, err
 	}
-	if tokens := request.leastTokens(); s.ContextWindow > 0 && tokens > s.ContextWindow {
-		return Reply{}, fmt.Errorf("%w: about %d tokens of %d", ErrContextOverflow, tokens, s.ContextWindow)
+	if tokens := request.leastTokens(); s.ContextWindow() > 0 && tokens > s.ContextWindow() {
+		return Reply{}, fmt.Errorf("%w: about %d tokens of %d; if the window is larger, set context_window", ErrContextOverflow, tokens, s.ContextWindow())
 	}
 	for attempt := 0; ; attempt++ {
 		reply, err := s.call(ctx, request)
@@ -104,6 +104,14 @@ func Fallback(first Model, others ...Model) Model {
 type chain []Model
 
 func (c chain) Name() string { return c[0].Name() }
+
+// ContextWindow is that of the first model. A fallback with a smaller one reports its own overflow.
+func (c chain) ContextWindow() int {
+	if sized, ok := c[0].(interface{ ContextWindow() int }); ok {
+		return sized.ContextWindow()
+	}
+	return 0
+}
 
 func (c chain) Complete(ctx context.Context, request Request) (Reply, error) {
 	var failures []error

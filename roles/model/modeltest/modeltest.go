@@ -209,6 +209,10 @@ func protocolOf(path string) (protocol, bool) {
 	switch {
 	case strings.HasSuffix(path, "/chat/completions"):
 		return protocol{model.Chat, readChat, writeChat}, true
+	case strings.HasSuffix(path, "/responses"):
+		return protocol{model.Responses, readResponses, writeResponses}, true
+	case strings.HasSuffix(path, "/messages"):
+		return protocol{model.Messages, readMessages, writeMessages}, true
 	}
 	return protocol{}, false
 }
