@@ -1,0 +1,165 @@
+package confine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// An environment says where a command's tools keep their files.
+type environment []string
+
+func (e environment) get(name string) string {
+	for _, pair := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// expand resolves ~ and $NAME, and anchors a relative path at base. An unset variable gives "".
+func (e environment) expand(path, base string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = "$HOME" + path[1:]
+	}
+	unset := false
+	path = os.Expand(path, func(name string) string {
+		value := e.get(name)
+		unset = unset || value == ""
+		return value
+	})
+	if unset || !filepath.IsAbs(path) && base == "" {
+		return ""
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(base, path)
+	}
+	return path
+}
+
+// first returns the first of the alternatives, written "a|b", that is set.
+func (e environment) first(alternatives string) string {
+	for path := range strings.SplitSeq(alternatives, "|") {
+		if path = e.expand(path, ""); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+func (e environment) temporary() []string {
+	return []string{"/tmp", "/var/tmp", e.first("$TMPDIR"), e.first("$GOTMPDIR")}
+}
+
+const userCache = "$XDG_CACHE_HOME|~/.cache"
+
+// toolCaches lists where tools write. A confined tool could not make its folder, so that of an installed one is made for it.
+// Folders of programs and settings, such as ~/.cargo/bin, are left out.
+var toolCaches = []struct{ tool, path string }{
+	{"sh", userCache},
+	{"go", "$GOCACHE"}, {"go", "$GOMODCACHE"}, {"go", "$GOPATH/pkg|~/go/pkg"}, {"", "$GOLANGCI_LINT_CACHE"},
+	{"npm", "$npm_config_cache|$NPM_CONFIG_CACHE|~/.npm"}, {"", "$COREPACK_HOME"}, {"", "$PLAYWRIGHT_BROWSERS_PATH"},
+	{"pnpm", "$PNPM_HOME/store|$XDG_DATA_HOME/pnpm/store|~/.local/share/pnpm/store"}, {"pnpm", "$XDG_STATE_HOME/pnpm|~/.local/state/pnpm"},
+	{"yarn", "$YARN_CACHE_FOLDER|~/.yarn/berry"}, {"bun", "$BUN_INSTALL/install/cache|~/.bun/install/cache"}, {"", "$DENO_DIR"},
+	{"cargo", "$CARGO_HOME/registry|~/.cargo/registry"}, {"cargo", "$CARGO_HOME/git|~/.cargo/git"}, {"cargo", "$CARGO_TARGET_DIR"},
+	{"", "$CARGO_HOME/.package-cache|~/.cargo/.package-cache"}, {"", "$CARGO_HOME/.package-cache-mutate|~/.cargo/.package-cache-mutate"},
+	{"", "$SCCACHE_DIR"}, {"", "$CCACHE_DIR|~/.ccache"},
+	{"uv", "$UV_CACHE_DIR"}, {"", "$PIP_CACHE_DIR"}, {"", "$POETRY_CACHE_DIR"}, {"", "$PYTHONPYCACHEPREFIX"},
+	{"", "$RUFF_CACHE_DIR"}, {"", "$MYPY_CACHE_DIR"}, {"", "$PRE_COMMIT_HOME"}, {"hatch", "$HATCH_DATA_DIR|~/.local/share/hatch"},
+	{"mvn", "~/.m2/repository"}, {"", "~/.m2/wrapper"}, {"java", "$GRADLE_USER_HOME|~/.gradle"}, {"", "~/.ivy2"}, {"", "~/.sbt/boot"},
+	{"dotnet", "$NUGET_PACKAGES|~/.nuget/packages"}, {"dotnet", "~/.local/share/NuGet"}, {"dotnet", "$DOTNET_CLI_HOME|~/.dotnet"},
+	{"", "~/.bundle/cache"}, {"", "~/.composer/cache"}, {"", "~/.hex"}, {"", "~/.pub-cache"}, {"", "~/.stack"}, {"", "~/.cabal/store"},
+}
+
+func (e environment) caches() []string {
+	settings := slices.Concat(e.goSettings(), e)
+	var paths []string
+	for _, cache := range toolCaches {
+		path := settings.first(cache.path)
+		if _, err := os.Stat(path); err != nil && path != "" && cache.tool != "" {
+			if _, err := exec.LookPath(cache.tool); err == nil {
+				_ = os.MkdirAll(path, 0o755) // If it cannot be made, the tool could not have made it either.
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// goSettings reads what `go env -w` has stored.
+func (e environment) goSettings() environment {
+	text, _ := os.ReadFile(e.first("$GOENV|$XDG_CONFIG_HOME/go/env|~/.config/go/env"))
+	return strings.Split(string(text), "\n")
+}
+
+// cachesOutsideTree lets tools that keep a cache in the tree work when it is read-only.
+func (e environment) cachesOutsideTree(root string) []string {
+	sum := sha256.Sum256([]byte(root))
+	folder := filepath.Join(cmp.Or(e.first(userCache), "/tmp"), "flow-read-only", fmt.Sprintf("%x", sum[:6]))
+	return []string{
+		"CARGO_TARGET_DIR=" + filepath.Join(folder, "cargo"), "RUFF_CACHE_DIR=" + filepath.Join(folder, "ruff"),
+		"MYPY_CACHE_DIR=" + filepath.Join(folder, "mypy"), "COVERAGE_FILE=" + folder + ".coverage", "GIT_OPTIONAL_LOCKS=0",
+		"PYTEST_ADDOPTS=" + strings.TrimSpace(e.get("PYTEST_ADDOPTS")+fmt.Sprintf(" -o cache_dir=%q", filepath.Join(folder, "pytest"))),
+	}
+}
+
+// bundlerCaches are the folders among the installed packages that JavaScript tools cannot run without.
+func bundlerCaches(root string) []string {
+	var found []string
+	for _, name := range []string{".cache", ".vite", ".vite-temp"} {
+		path := filepath.Join(root, "node_modules", name)
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved == path {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+// devices leaves out the disks, which root could write any file through.
+func devices() []string {
+	paths := []string{"/dev/pts", "/dev/shm", "/dev/mqueue", "/dev/dri", "/dev/net"}
+	for _, name := range strings.Fields("null zero full random urandom tty ptmx fuse kvm kfd dxg") {
+		paths = append(paths, "/dev/"+name)
+	}
+	gpus, _ := filepath.Glob("/dev/nvidia*")
+	return append(paths, gpus...)
+}
+
+// gitFolders returns the git folders of a linked work tree or a submodule.
+func gitFolders(root string) []string {
+	link, err := os.ReadFile(filepath.Join(root, ".git"))
+	own, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if err != nil || !linked {
+		return nil
+	}
+	if !filepath.IsAbs(own) {
+		own = filepath.Join(root, own)
+	}
+	text, _ := os.ReadFile(filepath.Join(own, "commondir"))
+	common := strings.TrimSpace(string(text))
+	if !filepath.IsAbs(common) {
+		common = filepath.Join(own, common)
+	}
+	return []string{resolve(own), resolve(common)}
+}
+
+// privateTemp makes a temporary folder that holds nothing guarded.
+func privateTemp(e environment, guarded []string) (string, error) {
+	for _, parent := range []string{e.first("$TMPDIR"), "/tmp", "/var/tmp"} {
+		path := filepath.Join(resolve(parent), fmt.Sprintf("flow-tmp-%d", os.Getuid()))
+		if parent == "" || withinAny(guarded, path) {
+			continue
+		}
+		_ = os.Mkdir(path, 0o700)
+		// Only its owner can change a folder's mode.
+		if info, err := os.Lstat(path); err == nil && info.IsDir() && os.Chmod(path, 0o700) == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("no temporary folder for a confined command; set TMPDIR to a folder outside %s", strings.Join(guarded, " and "))
+}
