@@ -74,6 +74,19 @@ func TestEngines(t *testing.T) {
 			}
 			t.Run("inline", e.inlineChecks)
 			t.Run("conformance", e.conformance)
+			t.Run("extensions", e.extensions)
+			t.Run("errors among many", e.errorsAmongMany)
+			t.Run("eventual", e.eventual)
+			t.Run("witnesses", e.witnesses)
+			t.Run("cannot write", e.cannotWrite)
+			t.Run("timeouts", e.timeouts)
+			t.Run("one snapshot", e.oneSnapshot)
+			t.Run("inference", e.inference)
+			if e.server != nil {
+				t.Run("values", e.postgresValues)
+				t.Run("session", e.postgresSession)
+				t.Run("outage", e.postgresOutage)
+			}
 		})
 	}
 }
