@@ -156,7 +156,7 @@ func (r *Result) conclude() {
 // WriteJSON writes the result on one line with its secrets masked, in little memory however many steps it has.
 func (r *Result) WriteJSON(out io.Writer) error {
 	var buffer bytes.Buffer
-	encoder, masker := json.NewEncoder(&buffer), mask.Default()
+	encoder, hide := json.NewEncoder(&buffer), mask.Default().Screen()
 	encoder.SetEscapeHTML(false)
 	// write puts opening in place of the value's own first byte, and leaves off closing.
 	write := func(value any, opening byte, closing string) error {
@@ -164,7 +164,7 @@ func (r *Result) WriteJSON(out io.Writer) error {
 		if err := encoder.Encode(value); err != nil {
 			return err
 		}
-		encoded := bytes.TrimSuffix(bytes.TrimSpace(masker.JSON(buffer.Bytes())), []byte(closing))
+		encoded := bytes.TrimSuffix(bytes.TrimSpace(hide(buffer.Bytes())), []byte(closing))
 		encoded[0] = opening
 		_, err := out.Write(encoded)
 		return err

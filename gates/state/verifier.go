@@ -18,7 +18,7 @@ import (
 
 const (
 	// batchSize is the number of steps that are resolved, read and judged together.
-	batchSize       = 512
+	batchSize       = 256
 	witnessesAtOnce = 8
 )
 
@@ -37,13 +37,22 @@ type verifier struct {
 	waiting   []waitingStep
 	witnesses []int
 
-	// These are reused from batch to batch.
+	// One batch is with the database while the other is judged and filled again.
+	batches [2]batch
+	builder source.Builder
+	scratch []byte
+}
+
+// A batch is steps that go to the database together. Its memory is reused.
+type batch struct {
+	places []int
+	// ends says where each step's parts end.
+	ends     []int
 	parsers  []jsonv.Parser
-	builder  source.Builder
 	parts    []probe.Part
 	outcomes []probe.Outcome
 	queries  []source.Query
-	scratch  []byte
+	answers  []source.Answer
 }
 
 type waitingStep struct {
@@ -53,7 +62,7 @@ type waitingStep struct {
 
 func newVerifier(db source.DB, registry *Registry, calls []events.Step, options Options) *verifier {
 	v := &verifier{db: db, registry: registry, options: options, calls: calls, steps: make([]Step, len(calls)),
-		parsers: make([]jsonv.Parser, min(len(calls), batchSize)), builder: source.Builder{Postgres: db.Postgres()}}
+		builder: source.Builder{Postgres: db.Postgres()}}
 	if options.Checkpoints {
 		v.checkpoints = make([]string, len(calls))
 	}
@@ -72,12 +81,7 @@ func (v *verifier) run(ctx context.Context) error {
 		// Only a pass that starts after the deadline shows that the window went by.
 		last := !time.Now().Before(deadline)
 		v.waiting = v.waiting[:0]
-		for batch := range slices.Chunk(places, batchSize) {
-			if ctx.Err() == nil {
-				v.check(ctx, batch)
-			}
-		}
-		v.db.Release()
+		v.pass(ctx, places)
 		if last || len(v.waiting) == 0 || ctx.Err() != nil {
 			break
 		}
@@ -101,8 +105,9 @@ func (v *verifier) run(ctx context.Context) error {
 
 func (v *verifier) noteOverwrites() {
 	v.overwrites = probe.Overwrites{}
+	var parser jsonv.Parser
 	for place, call := range v.calls {
-		if request, problem := v.resolve(place, &v.parsers[0]); problem == nil {
+		if request, problem := v.resolve(place, &parser); problem == nil {
 			for _, part := range probe.AppendParts(nil, request) {
 				v.overwrites.Note(call.Seq, part)
 			}
@@ -138,53 +143,77 @@ func (v *verifier) resolve(place int, parser *jsonv.Parser) (jsonv.Value, *regis
 	return request, problem
 }
 
-// check settles a batch of steps with one call to the database.
-func (v *verifier) check(ctx context.Context, places []int) {
-	v.parts, v.outcomes, v.queries = v.parts[:0], v.outcomes[:0], v.queries[:0]
-	ends := make([]int, len(places))
-	for i, place := range places {
-		v.plan(place, &v.parsers[i])
-		ends[i] = len(v.parts)
+// pass checks steps on one snapshot.
+func (v *verifier) pass(ctx context.Context, places []int) {
+	defer v.db.Release()
+	var reading sync.WaitGroup
+	previous, next := &v.batches[0], &v.batches[1]
+	previous.reset(nil)
+	for chunk := range slices.Chunk(places, batchSize) {
+		if ctx.Err() != nil {
+			break
+		}
+		b := next
+		b.reset(chunk)
+		for i, place := range chunk {
+			v.plan(b, place, &b.parsers[i])
+			b.ends = append(b.ends, len(b.parts))
+		}
+		reading.Wait()
+		reading.Go(func() { b.answers = v.db.Read(ctx, b.queries) })
+		v.judge(previous)
+		previous, next = b, previous
 	}
-	answers := v.db.Read(ctx, v.queries)
-	for i, part := range v.parts {
-		if v.outcomes[i].Status == "" {
-			v.outcomes[i], answers = part.Judge(&answers[0], v.options.JSONColumns), answers[1:]
-		}
-	}
-	start := 0
-	for i, place := range places {
-		if ends[i] == start {
-			continue
-		}
-		outcome := probe.RollUp(v.parts[start:ends[i]], v.outcomes[start:ends[i]])
-		if v.steps[place].settle(outcome); v.options.Window > 0 && outcome.Overdue != "" {
-			v.waiting = append(v.waiting, waitingStep{place, outcome.Overdue})
-		} else {
-			v.calls[place].Line = ""
-		}
-		start = ends[i]
+	reading.Wait()
+	v.judge(previous)
+}
+
+func (b *batch) reset(places []int) {
+	b.places, b.ends, b.parts, b.outcomes, b.queries = places, b.ends[:0], b.parts[:0], b.outcomes[:0], b.queries[:0]
+	if len(b.parsers) < len(places) {
+		b.parsers = make([]jsonv.Parser, len(places))
 	}
 }
 
 // plan adds a step's parts and queries to the batch, or deals with a step that has none.
-func (v *verifier) plan(place int, parser *jsonv.Parser) {
+func (v *verifier) plan(b *batch, place int, parser *jsonv.Parser) {
 	request, problem := v.resolve(place, parser)
 	if problem != nil {
 		v.steps[place].settle(probe.Unchecked(problem.Code, problem.Message))
 		return
 	}
-	first := len(v.parts)
-	if v.parts = probe.AppendParts(v.parts, request); len(v.parts) == first {
+	first := len(b.parts)
+	if b.parts = probe.AppendParts(b.parts, request); len(b.parts) == first {
 		v.witnesses = append(v.witnesses, place)
 	}
-	for i := first; i < len(v.parts); i++ {
+	for i := first; i < len(b.parts); i++ {
 		var superseded *probe.Outcome
-		if v.parts[i], superseded = v.overwrites.Remainder(v.calls[place].Seq, v.parts[i]); superseded != nil {
-			v.outcomes = append(v.outcomes, *superseded)
+		if b.parts[i], superseded = v.overwrites.Remainder(v.calls[place].Seq, b.parts[i]); superseded != nil {
+			b.outcomes = append(b.outcomes, *superseded)
 		} else {
-			v.outcomes, v.queries = append(v.outcomes, probe.Outcome{}), append(v.queries, v.parts[i].Query(&v.builder))
+			b.outcomes, b.queries = append(b.outcomes, probe.Outcome{}), append(b.queries, b.parts[i].Query(&v.builder))
 		}
+	}
+}
+
+func (v *verifier) judge(b *batch) {
+	for i, part := range b.parts {
+		if b.outcomes[i].Status == "" {
+			b.outcomes[i], b.answers = part.Judge(&b.answers[0], v.options.JSONColumns), b.answers[1:]
+		}
+	}
+	start := 0
+	for i, place := range b.places {
+		if b.ends[i] == start {
+			continue
+		}
+		outcome := probe.RollUp(b.parts[start:b.ends[i]], b.outcomes[start:b.ends[i]])
+		if v.steps[place].settle(outcome); v.options.Window > 0 && outcome.Overdue != "" {
+			v.waiting = append(v.waiting, waitingStep{place, outcome.Overdue})
+		} else {
+			v.calls[place].Line = ""
+		}
+		start = b.ends[i]
 	}
 }
 
