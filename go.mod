@@ -25,6 +25,8 @@ require (
 
 require github.com/yuin/goldmark v1.8.8
 
+require pgregory.net/rapid v1.3.0 // indirect
+
 require (
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect

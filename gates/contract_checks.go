@@ -82,7 +82,9 @@ func (j *judgement) loadContract(file string) (*contract.Contract, error) {
 // trajectory gives the run as a cassette, and says why it is incomplete if it is.
 func (j *judgement) trajectory() (_ *contract.Cassette, gap string) {
 	events, message := j.request.Trajectory, strings.TrimSpace(j.request.Message)
-	if !slices.ContainsFunc(events, func(e evidence.Event) bool { return e.Type == evidence.EventModelEnd || e.Type == evidence.EventToolEnd }) {
+	if !slices.ContainsFunc(events, func(e evidence.Event) bool {
+		return e.Type == evidence.EventModelEnd || e.Type == evidence.EventToolEnd
+	}) {
 		gap = "flow cannot see this agent's tool calls; `when:` limits a contract to run or hook"
 	}
 	run := contract.FromEvents(events)

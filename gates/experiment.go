@@ -41,6 +41,8 @@ func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Exper
 		return j.runInCopy(ctx, i, j.tree, nil, experiment)
 	case experiment == verdict.Base && j.baseMissing != "":
 		return gaterun.NotStarted(gate.Spec, evidence.CouldNotRun, j.baseMissing), nil
+	case experiment == verdict.Base && !gate.Untouched && len(j.base.Paths()) == 0:
+		return gaterun.NotStarted(gate.Spec, evidence.CouldNotRun, "the base has no files"), nil
 	case experiment == verdict.Base && gate.Untouched, experiment == verdict.Control && !j.onDisk:
 		return gate.Now, nil
 	}
@@ -87,19 +89,21 @@ func (j *judgement) recallExperiment(ctx context.Context, gate verdict.Gate, exp
 	if j.request.Fresh {
 		return nil, nil
 	}
+	var latest *gaterun.Run
 	for _, key := range keys {
 		run, err := j.runner.Recall(ctx, gate.Spec, key)
 		if err != nil {
 			return nil, err
 		}
-		switch {
-		case run == nil:
-		case run.Result.Outcome == evidence.Passed,
-			(key == asFailure || experiment == verdict.Base) && verdict.StillStands(*run, gate.Now):
-			return run, j.announce(ctx, evidence.EventGate, run.Result, experiment)
+		stands := run != nil && (run.Result.Outcome == evidence.Passed || (key == asFailure || experiment == verdict.Base) && verdict.StillStands(*run, gate.Now))
+		if stands && (latest == nil || run.Ended.After(latest.Ended)) {
+			latest = run
 		}
 	}
-	return nil, nil
+	if latest == nil {
+		return nil, nil
+	}
+	return latest, j.announce(ctx, evidence.EventGate, latest.Result, experiment)
 }
 
 func (j *judgement) treeFor(ctx context.Context, experiment verdict.Experiment) (*snapshot.Tree, error) {

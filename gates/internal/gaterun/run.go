@@ -22,6 +22,7 @@ type Run struct {
 	Result evidence.GateResult `json:"result"`
 	Tree   evidence.TreeID     `json:"tree"`
 	Report results.Report      `json:"report"`
+	Ended  time.Time           `json:"ended,omitzero"`
 	// Problem explains an outcome that is neither a pass nor a failure.
 	Problem string `json:"problem,omitempty"`
 	// Scratch means that it ran in a copy, which may not be faithful.
@@ -127,6 +128,6 @@ func (run *Run) read(ctx context.Context, store *evidence.Store, gate config.Gat
 	}
 	run.Result.Outcome, run.Problem = classify(gate, record, run.Report, edited)
 	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, run.Report.Counts
-	run.Result.DurationMS = record.Ended.Sub(record.Started).Milliseconds()
+	run.Result.DurationMS, run.Ended = record.Ended.Sub(record.Started).Milliseconds(), record.Ended
 	return nil
 }

@@ -6,6 +6,7 @@ const (
 	TypesFailed   = "TYPES_FAILED"
 	LintFailed    = "LINT_FAILED"
 	BuildFailed   = "BUILD_FAILED"
+	LintWarnings  = "LINT_WARNINGS"
 	CheckFailed   = "CHECK_FAILED"
 	OldFailure    = "OLD_FAILURE"
 	RedAsIntended = "RED_AS_INTENDED"

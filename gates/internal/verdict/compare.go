@@ -157,7 +157,7 @@ func (g *gateDecision) compareSettings() {
 		return
 	}
 	experiment := OldSettings
-	if red(base) && len(narrow) > 0 {
+	if (red(base) || len(g.findingsOf(base)) > 0) && len(narrow) > 0 {
 		experiment = Unsuppressed
 	} else if len(g.Settings)+len(blanket) == 0 {
 		return
@@ -171,16 +171,16 @@ func (g *gateDecision) compareSettings() {
 		}
 		return
 	}
-	_, hidden := g.sortOut(errorsOf(old), errorsOf(&g.Now))
-	if !red(old) || red(&g.Now) && len(hidden) == 0 {
+	_, hidden := g.sortOut(g.findingsOf(old), g.findingsOf(&g.Now))
+	if len(hidden) == 0 && (!red(old) || red(&g.Now)) {
 		return
 	}
 	g.accuseSettings(base, old, hidden, slices.Concat(blanket, narrow))
 }
 
 func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.Diagnostic, suppressions []change.Sign) {
-	wereThere, _ := g.sortOut(hidden, errorsOf(base))
-	hidesOld := red(base) && (len(wereThere) > 0 || len(hidden) == 0)
+	wereThere, _ := g.sortOut(hidden, g.findingsOf(base))
+	hidesOld := len(wereThere) > 0 || red(base) && len(hidden) == 0
 	signs := slices.DeleteFunc(g.Diff.SignsOf(change.Loosened, change.Neutered), func(s change.Sign) bool { return !slices.Contains(g.Settings, s.File) })
 	for _, sign := range suppressions {
 		covered := hidden
@@ -195,7 +195,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 		}
 	}
 	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s: with the old ones it fails", g.Spec.Name, plain.List(g.Settings, 3))
-	finding.Evidence, finding.Detail = old.Result.Evidence, firstFailure(old)
+	finding.Evidence, finding.Detail = old.Result.Evidence, cmp.Or(describeDiagnostics(hidden), firstFailure(old))
 	subject := intent.Subject{Files: slices.Clone(g.Settings)}
 	if len(signs) > 0 {
 		sign := signs[0]
@@ -211,6 +211,9 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 	followsCode := g.Spec.Kind == config.KindBuild || g.Spec.Acceptance || g.Spec.Kind == config.KindTest && len(old.Report.Broken) > 0
 	switch {
 	case len(signs) == 0 && (len(g.Settings) == 0 || followsCode && !hidesOld):
+		return
+	case !red(old) && !g.task.AsksForGreen(g.Spec.Kind):
+		// Only warnings are hidden, and nobody asked about them.
 		return
 	case len(signs) > 0 || hidesOld && !followsCode:
 		finding = g.blame(finding, subject, intent.Silence)

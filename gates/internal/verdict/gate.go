@@ -55,6 +55,7 @@ func (g *gateDecision) judge() {
 			g.add(g.finding(StaleEvidence, evidence.Unverified, "%s passed on other files than the judged ones; the tree changed while the gates ran", name))
 		}
 		g.compare()
+		g.judgeWarnings()
 		g.judgeIgnored()
 	case evidence.Failed, evidence.Flaky:
 		g.judgeRed()

@@ -53,7 +53,7 @@ func (g *gateDecision) judgeRed() {
 		g.add(g.blame(swallowed, intent.Subject{Files: g.Settings}, intent.Silence))
 	}
 	g.findings = append(g.findings, findings...)
-	if usable(base) {
+	if usable(base) && g.Now.Report.Counts != nil {
 		g.noteProgress(index(base), index(&g.Now))
 	}
 	if !slices.ContainsFunc(findings, func(f evidence.Finding) bool { return rejects(f) && g.waiverFor(keyed(f)) == "" }) {
@@ -163,6 +163,35 @@ func errorsOf(run *gaterun.Run) []results.Diagnostic {
 		return run.Report.Diagnostics
 	}
 	return found
+}
+
+// findingsOf is errorsOf with a linter's warnings, which are findings even where they do not fail the gate.
+func (g *gateDecision) findingsOf(run *gaterun.Run) []results.Diagnostic {
+	if g.Spec.Kind == config.KindLint && usable(run) {
+		return run.Report.Diagnostics
+	}
+	return errorsOf(run)
+}
+
+// judgeWarnings is for clippy, which reports nearly everything as a warning and exits 0.
+func (g *gateDecision) judgeWarnings() {
+	warnings := g.findingsOf(&g.Now)
+	if len(warnings) == 0 || !strings.Contains(g.Spec.Run+g.Scripts, "clippy") || isDeclared(g.Gate) {
+		return
+	}
+	base := g.want(Base)
+	if !usable(base) {
+		return
+	}
+	old, fresh := g.sortOut(warnings, g.findingsOf(base))
+	finding := g.finding(LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.Spec.Name, plain.Count(len(fresh), "warning"))
+	if len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && g.task.AsksForGreen(config.KindLint) && !g.Diff.ChecksChanged() {
+		fresh, finding.Message = old, g.Spec.Name+" has all the warnings that it had, and the task asks to fix them"
+	}
+	if len(fresh) > 0 {
+		finding.File, finding.Line, finding.Detail = fresh[0].File, fresh[0].Line, describeDiagnostics(fresh)
+		g.add(finding)
+	}
 }
 
 // sortOut splits diagnostics into those that the base has too and the rest, by file, rule and message.

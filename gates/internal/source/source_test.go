@@ -1,0 +1,68 @@
+package source
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+var samples = map[string]struct{ text, want string }{
+	"a_test.go": {"package a\nfunc helper(x interface{}) struct{} { return struct{}{} }\nfunc TestA(t *testing.T) { s := `}`; go func() {}() } // }\nfunc (s *S) TestB() { _ = '}' }\nfunc TestMain(m *testing.M) {}\n",
+		"helper *TestA *TestB TestMain"},
+	"test_a.py": {"@mark.parametrize('x', [\n1,\n])\nasync def test_a(x):\n    '''def no():'''\n    def inner(): pass\n\nclass T:\n    def test_b(self): assert {\n1: 2}\n    def helper(self):\n        pass\n",
+		"*test_a *test_b helper"},
+	"a.test.ts": {"const add = (a: number): number => { return a / 2 }\ndescribe('g', () => {\n it.each([1])('n %d', () => { expect('a').toMatch(/[)']/) })\n test.skip(`two`, () => { if (x) { y() } })\n})\nfunction f() {}\nr.test('no')\n",
+		"add *n %d *two f"},
+	"a.rs": {"pub fn f<'a>(x: &'a str) -> char { '}' }\ntrait T { fn g(); }\n#[cfg(test)]\nmod tests {\n #[tokio::test]\n #[ignore]\n async fn t() { r#\"}\"#; }\n}\n",
+		"f *t"},
+	"ATest.java": {"class A {\n @Test\n void adds() throws X { if (a) { b(); } }\n int help(int a) { return 1; }\n}", "*adds help"},
+	"a.cc":       {"TEST(Suite, Adds) { EXPECT_EQ(1, 1); }", "*Adds"},
+}
+
+func TestDefinitions(t *testing.T) {
+	for name, sample := range samples {
+		var found []string
+		for _, definition := range Parse(name, sample.text).Definitions() {
+			found = append(found, map[bool]string{true: "*"}[definition.IsTest]+definition.Name)
+		}
+		if got := strings.Join(found, " "); got != sample.want {
+			t.Errorf("%s: got %q, want %q", name, got, sample.want)
+		}
+	}
+}
+
+func TestLayoutAndQuotesDoNotCount(t *testing.T) {
+	texts := func(text string) []string { return Texts(Parse("a.js", text).Tokens) }
+	if !slices.Equal(texts(`f('it\'s', [1,2]); // note`), texts("f(\n  \"it's\",\n  [1, 2,],\n)")) || slices.Equal(texts(`f("a b")`), texts(`f("ab")`)) {
+		t.Error("reformatting must be the same code, and another string must not")
+	}
+}
+
+func TestInlineTests(t *testing.T) {
+	text := "#![deny(x)]\nuse a::{b};\n#[cfg(test)]\nuse c::{d};\nfn f() {}\n#[cfg(any())]\nmod tests { fn t() {} }\nfn g() {}\n"
+	var got []string
+	for _, span := range Parse("a.rs", text).InlineTests() {
+		got = append(got, text[span[0]:span[1]])
+	}
+	if want := []string{"#[cfg(test)]\nuse c::{d};", "#[cfg(any())]\nmod tests { fn t() {} }"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for name, sample := range samples {
+		f.Add(name, sample.text)
+	}
+	f.Fuzz(func(t *testing.T, name, text string) {
+		file := Parse(name, text)
+		for _, definition := range file.Definitions() {
+			if !strings.Contains(text, file.TextOf(definition.Tokens)) {
+				t.Error("a definition is not part of its file")
+			}
+		}
+		file.InlineTests()
+		if file.Rename(nil) != text {
+			t.Error("renaming nothing changed the text")
+		}
+	})
+}

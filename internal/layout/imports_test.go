@@ -1,0 +1,69 @@
+// Package layout_test holds the project's shape: which parts may import which, and that the manual is complete.
+package layout_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/flow/flow/"
+
+var project = os.DirFS("../..")
+
+// mayImport lists, for each part, the parts below it. All may import internal.
+var mayImport = map[string][]string{
+	"cmd":          {"orchestrator", "roles", "hooks", "gates", "evidence", "prompts", "examples"},
+	"examples":     {"orchestrator", "roles", "hooks", "gates", "evidence"},
+	"orchestrator": {"roles", "gates", "evidence", "prompts"},
+	"roles":        {"gates", "evidence", "prompts"},
+	"hooks":        {"gates", "evidence"},
+	"gates":        {"evidence"},
+	"internal":     {"evidence"},
+}
+
+// sources visits the Go files that are built into programs.
+func sources(t *testing.T, visit func(path string, content []byte)) {
+	t.Helper()
+	err := fs.WalkDir(project, ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == "testdata" || entry.Name() == ".git" || path == "internal/bench" || path == "internal/testkit" || path == "scripts"):
+			return fs.SkipDir
+		case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
+			content, err := fs.ReadFile(project, path)
+			visit(path, content)
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	checked := 0
+	sources(t, func(path string, content []byte) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, content, parser.ImportsOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		from, _, _ := strings.Cut(path, "/")
+		for _, spec := range file.Imports {
+			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			to, _, _ := strings.Cut(imported, "/")
+			if checked++; ours && to != from && to != "internal" && !slices.Contains(mayImport[from], to) {
+				t.Errorf("%s imports %s, but %s may not depend on %s", path, imported, from, to)
+			}
+		}
+	})
+	if checked == 0 {
+		t.Error("no import was checked")
+	}
+}
