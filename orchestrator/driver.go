@@ -190,7 +190,7 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 	}
 	for _, event := range d.events() {
 		_, prepares := s.prepared[event.Role]
-		if (event.Model != nil || event.Tool != nil) && !prepares && !slices.Contains(s.setup.After, event.Role) {
+		if (event.Type == evidence.EventTurn || event.Model != nil || event.Tool != nil) && !prepares && !slices.Contains(s.setup.After, event.Role) {
 			request.Trajectory = append(request.Trajectory, event)
 		}
 	}

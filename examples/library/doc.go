@@ -1,0 +1,3 @@
+// Package library shows how to use flow from Go. Each example runs under `go test`, with a
+// scripted model, and needs no key.
+package library
