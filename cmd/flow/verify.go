@@ -47,6 +47,7 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 	claims := command.Flags().String("claims", "", "a `file` with the agent's final message, or - for stdin")
 	fresh := command.Flags().Bool("fresh", false, "reuse no earlier result")
 	asJSON := jsonFlag(command)
+	printResult := a.withCIReports(command)
 	command.RunE = inWorkspace(func(ctx context.Context, workspace *evidence.Workspace, _ []string) error {
 		request, err := policy.request()
 		if err != nil {
@@ -62,7 +63,7 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 		if err != nil {
 			return err
 		}
-		return a.printResult(result, *asJSON)
+		return printResult(result, *asJSON)
 	})
 	return command
 }

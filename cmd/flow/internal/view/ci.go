@@ -1,0 +1,83 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/junit"
+	"github.com/flow/flow/internal/plain"
+)
+
+// Annotations writes each finding as a workflow command of GitHub Actions. Text is escaped, so that it cannot start another.
+func Annotations(out io.Writer, result evidence.Result) {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	for _, finding := range result.Findings {
+		level, place := "warning", ""
+		if finding.Verdict == evidence.Rejected {
+			level = "error"
+		}
+		if finding.File != "" {
+			place = "file=" + property.Replace(plain.Line(finding.File, 1000)) + ","
+		}
+		if finding.File != "" && finding.Line > 0 {
+			place += fmt.Sprintf("line=%d,", finding.Line)
+		}
+		text := strings.TrimSpace(plain.Line(finding.Message, 600) + "\n" + findingDetail(finding))
+		fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level, place, property.Replace("flow: "+plain.Line(finding.Code, 40)), data.Replace(text))
+	}
+}
+
+func findingDetail(finding evidence.Finding) string {
+	detail := plain.Ends(finding.Detail, 2000)
+	if finding.Before != "" {
+		detail += "\nBefore:\n" + plain.Head(finding.Before, 800)
+	}
+	if finding.After != "" {
+		detail += "\nAfter:\n" + plain.Head(finding.After, 800)
+	}
+	return strings.TrimSpace(plain.Text(detail))
+}
+
+// JUnit writes a case for each gate, state check and finding. What rejects is a failure, and what is unverified an error.
+func JUnit(out io.Writer, result evidence.Result) error {
+	checks, findings := junit.Suite{Name: "flow checks"}, junit.Suite{Name: "flow findings"}
+	addCheck := func(class, name string, outcome evidence.Outcome, milliseconds int64, detail string) {
+		test := junit.Case{Class: class, Name: plain.Line(name, 200), Seconds: float64(milliseconds) / 1000}
+		fault := &junit.Fault{Message: strings.ReplaceAll(string(outcome), "_", " "), Detail: plain.Text(detail)}
+		switch outcome {
+		case evidence.Passed:
+		case evidence.Failed:
+			test.Failure = fault
+		case evidence.Deferred, evidence.NotRun:
+			test.Skipped = fault
+		default:
+			test.Error = fault
+		}
+		checks.Cases = append(checks.Cases, test)
+	}
+	for _, gate := range result.Gates {
+		addCheck("gate", gate.Name, gate.Outcome, gate.DurationMS, inDir(gate.Dir, gate.Command))
+	}
+	for _, check := range result.State {
+		addCheck(check.Kind, check.Name, check.Outcome, check.DurationMS, cmp.Or(check.Problem, check.Query))
+	}
+	for _, finding := range slices.Concat(result.Findings, result.Waived) {
+		test := junit.Case{Class: finding.Code, Name: plain.Line(cmp.Or(finding.Test, finding.Message), 200), File: finding.File, Line: finding.Line}
+		fault := &junit.Fault{Type: finding.Code, Message: plain.Line(finding.Message, 600), Detail: findingDetail(finding)}
+		switch {
+		case finding.Waiver != "":
+			test.Skipped = &junit.Fault{Message: "waived: " + plain.Line(finding.Waiver, 600)}
+		case finding.Verdict == evidence.Rejected:
+			test.Failure = fault
+		default:
+			test.Error = fault
+		}
+		findings.Cases = append(findings.Cases, test)
+	}
+	return junit.Write(out, checks, findings)
+}
