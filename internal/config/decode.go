@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -285,29 +286,10 @@ func collect(target reflect.Value, fields map[string]reflect.Value, validators *
 
 func suggest(word string, known []string) string {
 	best := slices.MinFunc(append(slices.Clone(known), ""), func(a, b string) int {
-		return distance(strings.ToLower(word), a) - distance(strings.ToLower(word), b)
+		return plain.Distance(strings.ToLower(word), a) - plain.Distance(strings.ToLower(word), b)
 	})
-	if best != "" && distance(strings.ToLower(word), best) <= 2 {
+	if best != "" && plain.Distance(strings.ToLower(word), best) <= 2 {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return "the keys here are: " + strings.Join(known, ", ")
-}
-
-// distance is the number of single-letter edits between two words.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -218,7 +218,8 @@ func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
 		return nil
 	}
 	// Diagnostics beside a base that is red for reasons unknown show nothing about what is new.
-	if red(base) && len(errorsOf(base))+len(base.Report.Tests)+len(base.Report.Broken) == 0 {
+	cut := base.Report.TooManyDiagnostics || g.Now.Report.TooManyDiagnostics
+	if red(base) && (cut || len(errorsOf(base))+len(base.Report.Tests)+len(base.Report.Broken) == 0) {
 		return nil
 	}
 	var findings []evidence.Finding
@@ -292,7 +293,7 @@ func (g *gateDecision) failedWithoutNames(base *gaterun.Run) evidence.Finding {
 		finding = g.old(finding, g.Spec.Name, true)
 	default:
 		finding.Code, finding.Verdict = CouldNotCompare, evidence.Unverified
-		finding.Message = fmt.Sprintf("%s fails here and on the base; could not compare the two, since its output names no test or finding", g.Spec.Name)
+		finding.Message = fmt.Sprintf("%s fails here and on the base; could not compare the two, since its output does not list the tests or findings", g.Spec.Name)
 	}
 	return finding
 }
