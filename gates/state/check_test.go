@@ -85,7 +85,7 @@ func TestEngines(t *testing.T) {
 			if e.server != nil {
 				t.Run("values", e.postgresValues)
 				t.Run("session", e.postgresSession)
-				t.Run("outage", e.postgresOutage)
+				t.Run("connections", e.postgresConnections)
 			}
 		})
 	}

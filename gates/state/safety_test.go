@@ -145,6 +145,16 @@ func TestSQLiteReadingFeatures(t *testing.T) {
 	}
 }
 
+func TestSQLiteInWALModeIsLeftAsItWas(t *testing.T) {
+	location := engine{}.seed(t, "PRAGMA journal_mode = WAL;"+orders)
+	before, db := read(t, location), open(t, location)
+	got := db.Check(t.Context(), expect("SELECT count(*) FROM orders", "3"))[0]
+	db.Close()
+	if files, _ := os.ReadDir(filepath.Dir(location)); got.Outcome != evidence.Passed || len(files) != 1 || !slices.Equal(before, read(t, location)) {
+		t.Errorf("got %+v, and the folder holds %v", got, files)
+	}
+}
+
 func TestMissingFileIsNotCreated(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "notes.txt"), []byte(strings.Repeat("not a database\n", 100)))
@@ -211,7 +221,7 @@ func relay(listener net.Listener, upstream string) (seen []string) {
 	return seen
 }
 
-func (e engine) postgresOutage(t *testing.T) {
+func (e engine) postgresConnections(t *testing.T) {
 	location := e.seed(t, orders)
 	refused := func(location, password, cause string) {
 		t.Helper()
@@ -221,6 +231,10 @@ func (e engine) postgresOutage(t *testing.T) {
 	}
 	refused(strings.Replace(location, e.server.Password, "hunter2", 1), "hunter2", "password authentication failed")
 	refused(strings.Replace(location, "disable", "sometimes", 1), e.server.Password, "cannot be read")
+	e.exec(t, location, "CREATE SCHEMA shop; CREATE TABLE shop.carts (id INT)")
+	if got := open(t, location+"&schema=shop").Check(t.Context(), expect("SELECT id FROM carts", "[]"))[0]; got.Outcome != evidence.Passed {
+		t.Errorf("with Prisma's schema option: got %+v", got)
+	}
 	db := open(t, location)
 	e.server.Stop()
 	if got := db.Check(t.Context(), expect("SELECT 1", "1"))[0]; got.Outcome != evidence.CouldNotRun {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +25,9 @@ const (
 type postgresDB struct {
 	conn    *pgconn.PgConn
 	timeout time.Duration
-	reading bool
+	// settings are the URL's own SET LOCAL statements.
+	settings string
+	reading  bool
 	// window is the number of queries sent in one round trip. It grows while they are quick and sound.
 	window int
 	// broken is why the snapshot can answer nothing more.
@@ -38,18 +39,17 @@ type postgresDB struct {
 func openPostgres(ctx context.Context, location string, timeout time.Duration) (DB, error) {
 	_, rest, _ := strings.Cut(location, "://")
 	location = "postgres://" + rest
-	parsed, err := url.Parse(location)
-	// With an unescaped / ? or # in it, a password would be taken for the host or the database, and be shown.
-	if err == nil && strings.Contains(parsed.EscapedPath()+parsed.Fragment, "@") {
-		err = errors.ErrUnsupported
-	}
-	config, configErr := pgconn.ParseConfig(location)
-	if configErr != nil || errors.Is(err, errors.ErrUnsupported) {
+	config, err := pgconn.ParseConfig(location)
+	if err != nil || passwordSpills(location, config) {
 		return nil, errors.New("the Postgres URL cannot be read; write postgres://user:password@host:5432/database, " +
 			"percent-encode symbols in the password, and check its options and the files that they name")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = min(connectTimeout, timeout+grace)
+	}
+	var settings string
+	if schema := config.RuntimeParams["schema"]; schema != "" {
+		settings = new(Builder).SQL("SET LOCAL search_path = ").name(schema).SQL("; ").Query(0).SQL
 	}
 	// Prisma's URLs carry options that the server would refuse.
 	for _, foreign := range []string{"schema", "pgbouncer", "connection_limit", "pool_timeout"} {
@@ -67,7 +67,14 @@ func openPostgres(ctx context.Context, location string, timeout time.Duration) (
 		}
 		return nil, fmt.Errorf("cannot reach Postgres at %s:%d: %s", config.Host, config.Port, cause)
 	}
-	return &postgresDB{conn: conn, timeout: timeout, window: 1, refused: map[string]error{}}, nil
+	return &postgresDB{conn: conn, timeout: timeout, settings: settings, window: 1, refused: map[string]error{}}, nil
+}
+
+// passwordSpills reports whether an unescaped symbol has put a part of the password in the host or
+// the database's name, which errors show.
+func passwordSpills(location string, config *pgconn.Config) bool {
+	// An @ in the name of a database is legal, but only if it was escaped.
+	return strings.Contains(config.Host, "@") || strings.Contains(config.Database, "@") && !strings.Contains(location, "%40")
 }
 
 func (db *postgresDB) Postgres() bool { return true }
@@ -83,7 +90,7 @@ func (db *postgresDB) Read(ctx context.Context, queries []Query) []Answer {
 		// SELECT takes the snapshot, after which the transaction can no longer be made writable.
 		db.reading, db.broken = true, db.exec(ctx, fmt.Sprintf("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "+
 			"SET LOCAL statement_timeout = %d; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1; "+
-			"SET LOCAL standard_conforming_strings = on; SELECT 1; SAVEPOINT flow", max(db.timeout.Milliseconds(), 1)))
+			"SET LOCAL standard_conforming_strings = on; %sSELECT 1; SAVEPOINT flow", max(db.timeout.Milliseconds(), 1), db.settings))
 	}
 	answers := make([]Answer, len(queries))
 	for done := 0; done < len(queries); {

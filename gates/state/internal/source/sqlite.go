@@ -42,7 +42,10 @@ type prepared struct {
 }
 
 type sqliteDB struct {
-	conn     sqliteConn
+	conn sqliteConn
+	path string
+	// hadLog says that a write-ahead log was there before flow came.
+	hadLog   bool
 	timeout  time.Duration
 	prepared map[string]prepared
 	reading  bool
@@ -64,13 +67,15 @@ func openSQLite(ctx context.Context, path string, timeout time.Duration) (DB, er
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file; give the path of a SQLite database", path)
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: fmt.Sprintf(
-		"mode=ro&_pragma=busy_timeout(%d)&_pragma=query_only(1)&_pragma=cache_size(-32000)", timeout.Milliseconds())}
-	opened, err := new(sqlite.Driver).Open(uri.String())
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		absolute = resolved
+	}
+	_, logErr := os.Stat(absolute + "-wal")
+	opened, err := connect(absolute, fmt.Sprintf("mode=ro&_pragma=busy_timeout(%d)&_pragma=cache_size(-32000)", timeout.Milliseconds()))
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	db := &sqliteDB{conn: opened.(sqliteConn), timeout: timeout, prepared: map[string]prepared{}}
+	db := &sqliteDB{conn: opened, path: absolute, hadLog: logErr == nil, timeout: timeout, prepared: map[string]prepared{}}
 	if err = db.conn.RegisterAuthorizer(onlyReading); err == nil {
 		err = One(ctx, db, Query{SQL: "SELECT count(*) FROM sqlite_master", Limit: 1}).Err
 	}
@@ -80,6 +85,16 @@ func openSQLite(ctx context.Context, path string, timeout time.Duration) (DB, er
 	}
 	db.Release()
 	return db, nil
+}
+
+// connect opens by URI, without which the mode is ignored.
+func connect(path, options string) (sqliteConn, error) {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options + "&_pragma=query_only(1)"}
+	conn, err := new(sqlite.Driver).Open(uri.String())
+	if err != nil {
+		return nil, err
+	}
+	return conn.(sqliteConn), nil
 }
 
 // onlyReading closes what a read-only connection leaves open: ATTACH and VACUUM INTO create files.
@@ -262,4 +277,12 @@ func (db *sqliteDB) Release() {
 func (db *sqliteDB) Close() {
 	db.Release()
 	_ = db.conn.Close()
+	// Reading a database in WAL mode makes -wal and -shm files, which would change the judged tree.
+	// Only SQLite knows when they are safe to remove, and only a writable connection does it.
+	if log, err := os.Stat(db.path + "-wal"); err == nil && log.Size() == 0 && !db.hadLog {
+		if conn, err := connect(db.path, "mode=rw"); err == nil {
+			_, _ = conn.ExecContext(context.Background(), "PRAGMA schema_version", nil)
+			_ = conn.Close()
+		}
+	}
 }
