@@ -29,6 +29,8 @@ type runExtension struct {
 func runExtensions(a *app, command *cobra.Command) (extensions []runExtension) {
 	for _, register := range []func(*app, *cobra.Command) runExtension{
 		askAtTerminal,
+		replayRun,
+		recordRun,
 	} {
 		extensions = append(extensions, register(a, command))
 	}

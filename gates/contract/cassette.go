@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ type Source struct {
 	RecordedAt      string `json:"recorded_at"`
 	RecorderVersion string `json:"recorder_version"`
 	SDK             string `json:"sdk"`
+	// Dir is the work tree of a run of flow, whose paths a replay moves to its own. It is flow's addition to the format.
+	Dir string `json:"dir,omitempty"`
 }
 
 // A Model is the model that answered, with its settings.
@@ -106,6 +109,18 @@ func (t Turn) Text() string {
 		return ""
 	}
 	return *t.Content
+}
+
+// String shows the turn's calls, or else the start of its text.
+func (t Turn) String() string {
+	if len(t.Calls) == 0 {
+		return strconv.Quote(brief(t.Text()))
+	}
+	calls := make([]string, len(t.Calls))
+	for i, call := range t.Calls {
+		calls[i] = call.String()
+	}
+	return strings.Join(calls, ", ")
 }
 
 // Timing says how long a reply took.

@@ -50,7 +50,10 @@ func readHeader(root value.Value) *Cassette {
 	c := &Cassette{
 		SchemaVersion: root.Get("schema_version").TextOr("1.0.0"),
 		RunID:         root.Get("run_id").TextOr(""),
-		Source:        Source{source.Get("recorded_at").TextOr(""), source.Get("recorder_version").TextOr(""), source.Get("sdk").TextOr("agentcontract-python")},
+		Source: Source{
+			RecordedAt: source.Get("recorded_at").TextOr(""), RecorderVersion: source.Get("recorder_version").TextOr(""),
+			SDK: source.Get("sdk").TextOr("agentcontract-python"), Dir: source.Get("dir").Str,
+		},
 		Model: Model{
 			Provider: model.Get("provider").TextOr(""), Model: model.Get("model").TextOr(""),
 			Temperature: numberOr(model.Get("temperature"), 0), TopP: numberOr(model.Get("top_p"), 1), MaxTokens: int(numberOr(model.Get("max_tokens"), 4096)),

@@ -16,6 +16,7 @@ func FromEvents(events []evidence.Event) *Cassette {
 	}
 	c := NewCassette(log.turns)
 	c.Model.Provider, c.Model.Model, c.Metadata.Description, c.Summary.CostUSD = log.provider, log.model, log.title, log.cost
+	c.Source.Dir = log.dir
 	if first := slices.IndexFunc(events, func(e evidence.Event) bool { return !e.Time.IsZero() }); first >= 0 {
 		c.Source.RecordedAt = timestamp(events[first].Time)
 		c.Summary.DurationMS = float64(max(0, events[len(events)-1].Time.Sub(events[first].Time).Milliseconds()))
@@ -24,15 +25,16 @@ func FromEvents(events []evidence.Event) *Cassette {
 }
 
 type logReader struct {
-	turns                  []Turn
-	provider, model, title string
-	cost                   float64
+	turns           []Turn
+	provider, model string
+	title, dir      string
+	cost            float64
 }
 
 func (r *logReader) read(event evidence.Event) {
 	switch {
 	case event.Type == evidence.EventStart && event.Start != nil:
-		r.title = event.Start.Title
+		r.title, r.dir = event.Start.Title, event.Start.Dir
 	case event.Type == evidence.EventTurn && (Role(event.Role) == User || Role(event.Role) == System):
 		r.turns = append(r.turns, Turn{Role: Role(event.Role), Content: &event.Text})
 	case event.Type == evidence.EventTurn:

@@ -105,7 +105,7 @@ func (p *Player) Finish() error {
 	}
 	// An agent that takes only results has no use for the replies.
 	if left := p.unplayed(); len(left) > 0 && (len(p.queues) == 0 || slices.Contains(p.played, true)) {
-		return &Divergence{left[0], "a request, to be answered with " + describe(p.turns[left[0]]), "the agent stopped"}
+		return &Divergence{left[0], "a request, to be answered with " + p.turns[left[0]].String(), "the agent stopped"}
 	} else if skipped != nil {
 		return skipped
 	}
@@ -201,7 +201,7 @@ func (p *Player) lastReplyBefore(at int) int {
 func (p *Player) checkFollowed(parent int, said *wire.Message, news []wire.Message) error {
 	turn := p.turns[parent]
 	if said != nil && !sameCalls(turn.Calls, said.Calls) {
-		return p.diverge(parent, describe(turn), describe(contract.Turn{Content: &said.Text, Calls: said.Calls}))
+		return p.diverge(parent, turn.String(), contract.Turn{Content: &said.Text, Calls: said.Calls}.String())
 	}
 	for i, call := range turn.Calls {
 		id := call.ID
@@ -213,17 +213,6 @@ func (p *Player) checkFollowed(parent int, said *wire.Message, news []wire.Messa
 		}
 	}
 	return nil
-}
-
-func describe(turn contract.Turn) string {
-	if len(turn.Calls) == 0 {
-		return strconv.Quote(plain.Head(turn.Text(), 200))
-	}
-	calls := make([]string, len(turn.Calls))
-	for i, call := range turn.Calls {
-		calls[i] = call.String()
-	}
-	return strings.Join(calls, ", ")
 }
 
 func describeNews(news []wire.Message) string {

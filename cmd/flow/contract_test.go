@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/internal/testkit"
+	"github.com/flow/flow/roles/model/modeltest"
+)
+
+// expectFlow runs the program in a folder with no keys but those given, and checks its status and output.
+func expectFlow(t *testing.T, dir string, env []string, status int, want string, args ...string) string {
+	t.Helper()
+	program := exec.Command(testkit.Flow(t), args...)
+	program.Dir, program.Env = dir, append(append(testkit.ToolEnv(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir()), env...)
+	out, err := program.CombinedOutput()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || program.ProcessState.ExitCode() != status || !strings.Contains(string(out), want) {
+		t.Fatalf("flow %v: %v, want status %d and %q in:\n%s", args, err, status, want, out)
+	}
+	return string(out)
+}
+
+func TestARunIsRecordedAndReplayedElsewhere(t *testing.T) {
+	project := func(gate string) (*testkit.Repo, []string) {
+		repo := testkit.NewRepo(t, testkit.Files{
+			"flow.yml":  "gates:\n  - run: " + gate + "\ncontracts:\n  - file: rules.yml\n",
+			"rules.yml": "defaults:\n  assertions:\n    - {type: called_before, target: write_file, value: run_command}\n",
+			"task.md":   "---\nkind: trivial\n---\nCreate ok.txt.\n",
+		})
+		return repo, []string{"FLOW_HOME=" + repo.Home}
+	}
+	const gate = "grep -q yes ok.txt"
+	first, env := project(gate)
+	server := modeltest.New(t, modeltest.List(
+		modeltest.Call("write_file", map[string]string{"path": filepath.Join(first.Dir, "ok.txt"), "content": "yes\n"}),
+		modeltest.Call("run_command", map[string]string{"command": gate}),
+		modeltest.Call("report", `{"summary": "Created ok.txt.", "claims": [{"text": "the check passes", "evidence": "cmd-1"}]}`),
+	))
+	file := filepath.Join(t.TempDir(), "ok"+contract.Extension)
+	expectFlow(t, first.Dir, append(env, server.Env()...), 0, "3 tool calls", "run", "task.md", "--model", modeltest.Name, "--record", file)
+	server.Close()
+	expectFlow(t, first.Dir, env, 0, `"function": "run_command"`, "contract", "export")
+	expectFlow(t, first.Dir, env, 0, "passed: 1 check", "contract", "check", file, "--config", "rules.yml")
+
+	second, env := project(gate)
+	expectFlow(t, second.Dir, env, 0, `"verdict": "verified"`, "run", "task.md", "--replay", file, "--json")
+	if got := second.Read("ok.txt"); got != "yes\n" {
+		t.Errorf("the replay wrote %q", got)
+	}
+
+	stubbed, env := project(gate)
+	expectFlow(t, stubbed.Dir, env, 2, "TOOLS_STUBBED", "run", "task.md", "--replay", file, "--stub-tools", "--json")
+	if changed := stubbed.Sh("git status --porcelain"); changed != "" {
+		t.Errorf("a stubbed run changed %s", changed)
+	}
+
+	stricter, env := project("test ! -e ok.txt")
+	expectFlow(t, stricter.Dir, env, 3, "diverged at turn 4\n  expected: no further reply of the executor", "run", "task.md", "--replay", file)
+}
+
+func TestTheContractsExample(t *testing.T) {
+	testkit.Need(t, "python3")
+	dir := filepath.Join(testkit.ModuleRoot(), "examples", "contracts")
+	server := modeltest.New(t, modeltest.List(
+		modeltest.Reply{Body: `{"choices":[{"message":{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"issue_refund","arguments":"{\"order_id\":42}"}}]}}]}`},
+		modeltest.Reply{Body: `{"choices":[{"message":{"role":"assistant","content":"Refunded 19.99."}}]}`},
+	))
+	hasty := filepath.Join(t.TempDir(), "refund"+contract.Extension)
+	expectFlow(t, dir, append(server.Env(), "ANTHROPIC_BASE_URL="+server.URL), 0, "refunding for real", "contract", "record", hasty, "--", "python3", "agent.py")
+	expectFlow(t, dir, nil, 1, "before any call to look_up_order", "contract", "check", hasty)
+
+	if out := expectFlow(t, dir, nil, 0, "19.99", "contract", "replay", "tests/scenarios/refund.agentrun.json", "--", "python3", "agent.py"); strings.Contains(out, "for real") {
+		t.Errorf("a tool fired:\n%s", out)
+	}
+	expectFlow(t, dir, nil, 0, "passed: 5 checks in 1 scenario", "contract", "check")
+}
