@@ -6,6 +6,8 @@ import sys
 
 SYSTEM, PROMPT = "Be brief.", "Weather in Oslo and Bergen?"
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+# The Agents SDK keeps its connections from one run to the next.
+LOOP = asyncio.new_event_loop()
 
 
 def weather(city: str) -> str:
@@ -82,7 +84,7 @@ def agents_sdk(stream):
             pass
         return result.final_output
 
-    return asyncio.run(run())
+    return LOOP.run_until_complete(run())
 
 
 def langgraph(stream):
