@@ -86,10 +86,8 @@ func next(s *state) step {
 		return step{action: finish, stop: StopStubbed}
 	case now.result == nil:
 		return step{action: judge, attempt: now.number}
-	case now.result.Verdict == evidence.Verified:
-		return inspect(s)
 	case now.result.Verdict != evidence.Rejected:
-		return step{action: finish, stop: StopDecided}
+		return inspect(s)
 	}
 	for _, earlier := range s.earlier {
 		if failure(earlier.result) == failure(now.result) {
@@ -130,7 +128,7 @@ func inspect(s *state) step {
 	return step{action: finish, stop: StopDecided}
 }
 
-// objections are what speaks against an attempt that the judge has verified.
+// objections are what speaks against an attempt that the judge has not rejected.
 func objections(s *state) (findings []evidence.Finding) {
 	if failure := s.current.report.Failure; failure != nil && !s.shownDone(s.current.result) {
 		findings = append(findings, *failure)

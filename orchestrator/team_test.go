@@ -68,6 +68,13 @@ func TestTheVerifierLowersOnlyWithACommandAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestTheVerifierCannotRaiseAVerdict(t *testing.T) {
+	f := setUp(t, testkit.Files{"flow.yml": "  - {name: lint, run: no-such-linter}\n"},
+		scripts{"explorer": {nothing}, "executor": solution, "verifier": {modeltest.Call("report", object{"summary": "All is well.", "verdict": "verified"})}})
+	f.expect(f.run(implementation), evidence.Unverified, 1)
+	contains(t, f.told("verifier"), "no-such-linter: could_not_run")
+}
+
 func TestAReviewBlocksOnlyWithATrueCitation(t *testing.T) {
 	team := func(review ...modeltest.Reply) scripts {
 		return scripts{"explorer": {nothing}, "planner": {modeltest.Call("report", object{"summary": "1. Write 42."})}, "executor": solution, "verifier": {nothing}, "reviewer": review}

@@ -28,7 +28,7 @@ const (
 	Route Duty = "route"
 	// Work does the task.
 	Work Duty = "work"
-	// Inspect looks at an attempt that has passed the gates, and can lower its verdict.
+	// Inspect looks at an attempt that the judge has not rejected, and can lower its verdict.
 	Inspect Duty = "check"
 	// Answer does a task that asks for words and no change.
 	Answer Duty = "answer"

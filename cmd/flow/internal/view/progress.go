@@ -134,7 +134,11 @@ func (v *Progress) describe(event evidence.Event) []string {
 	case event.Type == evidence.EventTurn:
 		return []string{"", p.paint(bold, role)}
 	case event.Type == evidence.EventToolEnd && event.Tool.Failed:
-		problem, _, _ := strings.Cut(event.Tool.Result, "\n")
+		problem := strings.TrimPrefix(event.Tool.Result, "Error: ")
+		if len(event.Evidence) > 0 {
+			// A command's first line has its status, and the rest is its output.
+			problem, _, _ = strings.Cut(problem, "\n")
+		}
 		return []string{fmt.Sprintf("  %s: %s %s", role, describeCall(*event.Tool), p.paint(faint, "("+plain.Line(problem, 100)+")"))}
 	case event.Type == evidence.EventToolEnd && len(event.Data) == 0:
 		return []string{fmt.Sprintf("  %s: %s", role, describeCall(*event.Tool))}
