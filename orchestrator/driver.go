@@ -62,6 +62,8 @@ type driver struct {
 	*journal
 	workspace *evidence.Workspace
 	team      *roles.Team
+	// task, if set, is the task with the secrets that its checks need, which the log has masked.
+	task string
 	// beforeEnd, if set, runs when the verdict is known and before the run is closed.
 	beforeEnd func(context.Context, *state, evidence.Result) error
 }
@@ -117,7 +119,7 @@ func (d *driver) do(ctx context.Context, s *state, todo step) error {
 }
 
 func (d *driver) request(s *state) gates.Request {
-	return gates.Request{Door: gates.DoorRun, Base: string(s.start.Base), Task: s.start.Task, TaskName: s.setup.TaskName, Sandbox: d.team.Sandbox(), Log: d.log}
+	return gates.Request{Door: gates.DoorRun, Base: string(s.start.Base), Task: cmp.Or(d.task, s.start.Task), TaskName: s.setup.TaskName, Sandbox: d.team.Sandbox(), Log: d.log}
 }
 
 func (d *driver) baseline(ctx context.Context, s *state) error {

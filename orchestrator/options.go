@@ -19,6 +19,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/orchestrator/internal/taskfile"
 	"github.com/flow/flow/roles"
 )
@@ -78,6 +79,9 @@ type setup struct {
 	ModelName    string `json:"model,omitempty"`
 	Agent        string `json:"agent,omitempty"`
 	AgentCommand string `json:"agent_command,omitempty"`
+	// TaskPath is where to find the secrets that the log masks in the task, and SecretCommand says that AgentCommand had some.
+	TaskPath      string `json:"task_path,omitempty"`
+	SecretCommand bool   `json:"secret_command,omitempty"`
 }
 
 type image struct {
@@ -145,6 +149,7 @@ func newSetup(options Options, task config.Task, policy config.Config) setup {
 			Time: cmp.Or(given.Time, configured.Time), Steps: cmp.Or(given.Steps, configured.Steps)},
 		Worktree: options.Worktree, Stubbed: options.Team.StubTool != nil,
 		ModelName: options.Team.ModelName, Agent: options.Team.Agent, AgentCommand: options.Team.AgentCommand,
+		SecretCommand: mask.Default().String(options.Team.AgentCommand) != options.Team.AgentCommand,
 	}
 	if taskfile.ReadOnly(s.Kind) {
 		return s
@@ -173,6 +178,7 @@ func (s *setup) readTaskFolder(ctx context.Context, workspace *evidence.Workspac
 	dirs := []string{workspace.Root}
 	if path, err := filepath.Abs(s.TaskName); err == nil && s.TaskName != "" {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			s.TaskPath = resolved
 			path, dirs = resolved, []string{filepath.Dir(resolved), workspace.Root}
 		}
 		holdsOut := slices.ContainsFunc(task.Gates, func(g config.Gate) bool { return g.Holdout }) ||

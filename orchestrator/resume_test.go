@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,6 +142,22 @@ func TestUndoKeepsWhatThePersonDidDuringAPause(t *testing.T) {
 	if status := f.Sh("git status --short"); err != nil || len(paths) != 2 || status != "?? before.txt\n?? during.txt" {
 		t.Errorf("undo gave %v, %v and left %q", paths, err, status)
 	}
+}
+
+func TestASecretInATasksCheckIsUsedAndNotStored(t *testing.T) {
+	key := "ghp_" + strings.Repeat("a1B2", 9)
+	task := "---\nkind: trivial\ngates: [{name: keyed, run: 'grep -q -x " + key + " key.txt'}]\n---\nMake the tests pass."
+	f := setUp(t, testkit.Files{"task.md": task, "key.txt": key}, nil)
+	f.options.TaskName = f.Dir + "/task.md"
+	f.options.Team.AgentCommand = ": " + key + "; if grep -q answered; then echo 42 > answer.txt; else echo 'ASK USER: Which?'; fi"
+	paused := f.run(task)
+	if _, err := orchestrator.Resume(t.Context(), f.workspace, paused.ID, "42", orchestrator.Options{}); err == nil || !strings.Contains(err.Error(), "held a secret") {
+		t.Errorf("a masked command gave %v", err)
+	}
+	f.expect(f.resume(paused.ID, "42"), evidence.Verified, 1)
+	events, _ := f.workspace.Store.Events(t.Context(), paused.ID, 0)
+	stored, _ := json.Marshal(events)
+	lacks(t, string(stored), key)
 }
 
 func TestTwoRunsCannotShareAWorkTree(t *testing.T) {

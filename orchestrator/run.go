@@ -12,7 +12,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/roles"
 )
@@ -40,7 +42,7 @@ func Run(ctx context.Context, workspace *evidence.Workspace, options Options) (O
 	}
 	defer team.Close()
 	start.Start.Agent = team.Name()
-	d := &driver{journal: newJournal(workspace.Store, id, nil, options.Listener), workspace: workspace, team: team}
+	d := &driver{journal: newJournal(workspace.Store, id, nil, options.Listener), workspace: workspace, team: team, task: options.Task}
 	if err := d.log.Append(ctx, start); err != nil {
 		return Outcome{}, err
 	}
@@ -69,19 +71,30 @@ func Resume(ctx context.Context, workspace *evidence.Workspace, id evidence.RunI
 	} else if answer != "" && s.question == nil {
 		return Outcome{}, fmt.Errorf("run %s has asked nothing; resume it without an answer", s.id)
 	}
+	if s.setup.SecretCommand && options.Team.Agent+options.Team.AgentCommand == "" {
+		return Outcome{}, fmt.Errorf("the agent command of run %s held a secret, which flow does not keep; give --agent-command again", s.id)
+	}
 	options.Team = s.setup.fill(options.Team)
 	team, err := roles.NewTeam(ctx, workspace, s.start.Base, options.Team)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer team.Close()
-	d := &driver{journal: j, workspace: workspace, team: team}
+	d := &driver{journal: j, workspace: workspace, team: team, task: s.unmaskedTask()}
 	if s.question == nil && s.status != evidence.Finished {
 		if err := d.resume(ctx, s, ""); err != nil {
 			return Outcome{}, err
 		}
 	}
 	return d.drive(ctx, options, strings.TrimSpace(answer))
+}
+
+// unmaskedTask reads the task's file again, if it differs from the log's copy only by what is masked there.
+func (s *state) unmaskedTask() string {
+	if text, err := textfile.Read(s.setup.TaskPath, config.MaxSize); err == nil && mask.Default().String(text) == s.start.Task {
+		return text
+	}
+	return ""
 }
 
 func (s setup) fill(team roles.Settings) roles.Settings {
@@ -211,7 +224,7 @@ func (d *driver) inWorktree(ctx context.Context, s *state, options Options, answ
 	}
 	defer team.Close()
 	committed := false
-	inside := &driver{journal: d.journal, workspace: isolated, team: team}
+	inside := &driver{journal: d.journal, workspace: isolated, team: team, task: d.task}
 	inside.beforeEnd = func(ctx context.Context, s *state, result evidence.Result) error {
 		message := fmt.Sprintf("%s\n\nflow run %s: %s. %s", cmp.Or(s.task.Title, "Task"), s.id, result.Verdict, result.Summary)
 		err := worktree.Commit(ctx, isolated, mask.Default().String(message))

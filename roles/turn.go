@@ -106,6 +106,9 @@ func (k *take) play(ctx context.Context) (Report, error) {
 	}
 	switch {
 	case k.hasProgram() && (k.Duty == Work || k.Duty == Answer):
+		if _, err := k.Budget.allow(k.Events(), 0); err != nil {
+			return Report{}, err
+		}
 		return k.runProgram(ctx)
 	case player == nil && (k.Duty == Work || k.Duty == Answer):
 		return Report{}, fmt.Errorf("the %s has no model: %w", k.Role, ErrNobody)

@@ -38,6 +38,10 @@ func Open(ctx context.Context, origin *evidence.Workspace, run evidence.RunID, c
 	if _, err := git(ctx, origin.Root, "worktree", "add", "--quiet", "-B", Branch(run), dir, commit); err != nil {
 		return nil, err
 	}
+	// This matters when the store's folder lies inside the origin.
+	if err := os.WriteFile(filepath.Join(filepath.Dir(dir), ".gitignore"), []byte("*\n"), 0o600); err != nil {
+		return nil, err
+	}
 	workspace, err := evidence.OpenAt(ctx, dir, filepath.Dir(origin.Home))
 	if err != nil {
 		return nil, err

@@ -70,7 +70,8 @@ func TestClaimsAgainstRecords(t *testing.T) {
 	workspace := testkit.NewRepo(t, testkit.Files{"a": "a"}).Open()
 	records := Records{Store: workspace.Store, Files: sample}
 	const tap = `printf 'TAP version 13\n1..3\nok 1 - a\nok 2 - b\n%s 3 - c\n' `
-	for _, line := range []string{"false", "touch b", tap + "ok", tap + "'not ok'; false", tap + "'not ok'", "false"} {
+	for _, line := range []string{"false", "touch b", tap + "ok", tap + "'not ok'; false", tap + "'not ok'", "false",
+		`true || go test ./...; printf 'ok  \texample.com/a\t0.03s\n'`} {
 		record, err := workspace.Exec(t.Context(), evidence.Command{Line: line})
 		if err != nil {
 			t.Fatal(err)
@@ -95,7 +96,8 @@ func TestClaimsAgainstRecords(t *testing.T) {
 		{"cmd-4", "2 of 3 tests pass, and 1 still fails", ""},
 		{"cmd-5", "The tests pass", Differs},
 		{"cmd-6", "grep finds no uses of the old name", ""},
-		{"cmd-7", "It works", NoEvidence},
+		{"cmd-7", "All tests pass", ""},
+		{"cmd-8", "It works", NoEvidence},
 		{"src/a.go:4", "It works", WeakEvidence},
 	} {
 		if checked, err := records.Check(t.Context(), test.text, test.cited); err != nil || checked.Code != test.code {
