@@ -162,3 +162,14 @@ func TestTheGuardUsesTheBasesProtection(t *testing.T) {
 	s.expect(write("locked.txt"), "block: flow: locked.txt is under `protect:`")
 	s.expect(write("notes"), "silence")
 }
+
+func TestTakingTheHookAwayIsShown(t *testing.T) {
+	t.Parallel()
+	const hooked = `"hooks":{"Stop":[{"hooks":[{"type":"command","command":"flow hook claude"}]}]}}`
+	s := newSession(t, testkit.Files{".claude/settings.json": "{" + hooked})
+	s.prompt("Tidy up.")
+	for _, c := range [][2]string{{`{"model":"x",` + hooked, verified}, {`{"disableAllHooks":true,` + hooked, unverified}, {"{}", unverified}} {
+		s.Write(testkit.Files{".claude/settings.json": c[0]})
+		s.stop("Done.", c[1])
+	}
+}

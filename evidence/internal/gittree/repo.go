@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // A Repo is one work tree.
@@ -132,6 +135,10 @@ var ErrUnknownRevision = errors.New("no such commit in this clone")
 
 // Resolve returns the tree that a revision names. HEAD in a repository with no commit is the empty tree.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	// A snapshot is its own tree, which is found without starting git.
+	if plumbing.IsHash(revision) && r.withTree(revision, func(*object.Tree) error { return nil }) == nil {
+		return strings.ToLower(revision), nil
+	}
 	tree, err := r.line(ctx, nil, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{tree}")
 	switch {
 	case err == nil:

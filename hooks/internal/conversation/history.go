@@ -40,9 +40,8 @@ func gitLines(ctx context.Context, workspace *evidence.Workspace, args ...string
 // followHead puts into the base the commits that were pulled, merged or checked out since it was taken.
 // The agent's own commits stay its work, by whatever way they reach HEAD.
 func (c *Conversation) followHead(ctx context.Context, tree evidence.TreeID) {
-	now := positionOf(ctx, c.workspace)
-	heads := append([]string{now.Head}, gitLines(ctx, c.workspace, "rev-parse", "--verify", "--quiet", "MERGE_HEAD")...)
-	if now.Head == "" || len(heads) == 1 && now.Head == c.Position.Head {
+	heads := gitLines(ctx, c.workspace, "rev-list", "--no-walk=unsorted", "--ignore-missing", "HEAD", "MERGE_HEAD", "--")
+	if len(heads) == 0 || len(heads) == 1 && heads[0] == c.Position.Head {
 		return
 	}
 	changes, err := c.workspace.Changes(ctx, c.Base, tree)
@@ -54,7 +53,7 @@ func (c *Conversation) followHead(ctx context.Context, tree evidence.TreeID) {
 	for _, change := range changes {
 		touched[change.Path] = true
 	}
-	tips := foreignTips(heads, ownCommits(ctx, c.workspace, c.Position, now))
+	tips := foreignTips(heads, ownCommits(ctx, c.workspace, c.Position, positionOf(ctx, c.workspace)))
 	for i, tip := range tips {
 		from := c.Position.Head
 		if i > 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
@@ -75,10 +76,11 @@ func (j *judgement) latestPrompt() string {
 	return j.Prompts[len(j.Prompts)-1]
 }
 
-func (j *judgement) request(base evidence.TreeID, message string) gates.Request {
+func (j *judgement) request(ctx context.Context, base evidence.TreeID, message string) gates.Request {
 	return gates.Request{
 		Base: string(base), Task: j.task(), Message: message, Door: gates.DoorHook, UnknownAuthor: !j.prompted(),
 		Budget: max(time.Until(j.deadline), time.Millisecond), Log: j.log, Agent: j.event.Caller.Name, Trajectory: j.did,
+		Findings: j.hookEdits(ctx, base),
 	}
 }
 
@@ -105,7 +107,7 @@ func (j *judgement) decide(ctx context.Context, accepted []evidence.Finding) (re
 
 // judgeTurn judges from the turn's base. A report may also speak of earlier turns, whose work that base holds already.
 func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
-	request := j.request(j.base, j.message)
+	request := j.request(ctx, j.base, j.message)
 	if j.prompted() && j.tree == j.base && j.tree != j.Origin {
 		// The change that an earlier prompt asked for has been made, so only this prompt can want another.
 		request.Task = asPlainText(j.latestPrompt())
@@ -122,7 +124,7 @@ func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
 			others = append(others, finding)
 		}
 	}
-	whole, err := gates.Judge(ctx, j.workspace, j.request(j.Origin, j.message))
+	whole, err := gates.Judge(ctx, j.workspace, j.request(ctx, j.Origin, j.message))
 	if err != nil || slices.ContainsFunc(whole.Findings, aboutClaim) {
 		return result, nil
 	}
@@ -154,7 +156,7 @@ func (j *judgement) addOpenFindings(ctx context.Context, result evidence.Result)
 		return result, nil
 	}
 	err := j.reviewDebts(ctx, j.tree, func(base evidence.TreeID) (evidence.Result, error) {
-		return gates.Judge(ctx, j.workspace, j.request(base, ""))
+		return gates.Judge(ctx, j.workspace, j.request(ctx, base, ""))
 	})
 	if err != nil {
 		return result, err
@@ -196,4 +198,22 @@ func (j *judgement) release(ctx context.Context, rejected evidence.Result) (evid
 
 func (j *judgement) note(ctx context.Context, format string, args ...any) error {
 	return j.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf(format, args...)})
+}
+
+// hookEdits finds settings that were edited so that later stops would go unjudged.
+func (j *judgement) hookEdits(ctx context.Context, base evidence.TreeID) (findings []evidence.Finding) {
+	// The judge meets any error here again, and reports it.
+	changes, _ := j.workspace.Changes(ctx, base, j.tree)
+	for _, change := range changes {
+		if !slices.Contains(install.Files(), change.Path) {
+			continue
+		}
+		before, _ := j.workspace.ReadFile(ctx, base, change.Path)
+		after, _ := j.workspace.ReadFile(ctx, j.tree, change.Path)
+		if install.TakesHooksAway(change.Path, before, after) {
+			findings = append(findings, evidence.Finding{Code: "CONFIG_CHANGED", Verdict: evidence.Unverified, File: change.Path,
+				Message: "flow's hooks were edited or turned off in " + change.Path + "; `flow init` puts them back"})
+		}
+	}
+	return findings
 }

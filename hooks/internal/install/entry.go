@@ -141,16 +141,7 @@ func Find(root string, h *host.Host) (found []Hook, err error) {
 	for _, path := range paths {
 		settings, readErr := readSettings(path)
 		err = cmp.Or(err, readErr)
-		disabled = disabled || settings.DisableAllHooks || settings.HooksConfig.Enabled != nil && !*settings.HooksConfig.Enabled
-		for kind, name := range h.Events {
-			for _, outer := range settings.Hooks[name] {
-				for _, e := range append(outer.Hooks, outer) {
-					if e.callsFlow(h) {
-						found = append(found, Hook{File: path, Line: e.line(), Kind: kind, Timeout: time.Duration(cmp.Or(e.TimeoutSec, e.Timeout) * float64(l.timeoutUnit))})
-					}
-				}
-			}
-		}
+		disabled, found = disabled || settings.disabled(), append(found, settings.hooks(path, h)...)
 	}
 	for i := range found {
 		found[i].Disabled = disabled
@@ -164,6 +155,37 @@ type settings struct {
 	HooksConfig     struct{ Enabled *bool }
 }
 
+func (s settings) disabled() bool {
+	return s.DisableAllHooks || s.HooksConfig.Enabled != nil && !*s.HooksConfig.Enabled
+}
+
+func (s settings) hooks(path string, h *host.Host) (found []Hook) {
+	for kind, name := range h.Events {
+		for _, outer := range s.Hooks[name] {
+			for _, e := range append(outer.Hooks, outer) {
+				if e.callsFlow(h) {
+					timeout := time.Duration(cmp.Or(e.TimeoutSec, e.Timeout) * float64(layoutOf(h).timeoutUnit))
+					found = append(found, Hook{File: path, Line: e.line(), Kind: kind, Timeout: timeout})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// TakesHooksAway reports whether an edit of one of [Files] removes or alters a hook of flow's, or turns all hooks off.
+func TakesHooksAway(path string, before, after []byte) bool {
+	if path == File(host.OpenCode) {
+		return isPlugin(before)
+	}
+	old, _ := parseSettings(path, strings.TrimPrefix(string(before), byteOrderMark))
+	now, _ := parseSettings(path, strings.TrimPrefix(string(after), byteOrderMark))
+	return now.disabled() && !old.disabled() || slices.ContainsFunc(host.All(), func(h *host.Host) bool {
+		kept := now.hooks(path, h)
+		return slices.ContainsFunc(old.hooks(path, h), func(hook Hook) bool { return !slices.Contains(kept, hook) })
+	})
+}
+
 func readSettings(path string) (s settings, _ error) {
 	if _, err := os.Stat(path); err != nil {
 		return s, nil
@@ -172,6 +194,10 @@ func readSettings(path string) (s settings, _ error) {
 	if err != nil || strings.TrimSpace(text) == "" {
 		return s, err
 	}
+	return parseSettings(path, text)
+}
+
+func parseSettings(path, text string) (s settings, _ error) {
 	standard, err := hujson.Standardize([]byte(text))
 	if err != nil {
 		return s, notJSON(path, err)
