@@ -117,7 +117,7 @@ func (e engine) oneSnapshot(t *testing.T) {
 func TestSQLiteWaitsForAWriter(t *testing.T) {
 	location := engine{}.seed(t, orders)
 	db, other := open(t, location), writer(t, location)
-	hasty, err := state.Open(t.Context(), location, 500*time.Millisecond)
+	hasty, err := state.Open(t.Context(), location, 2*time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -99,9 +99,10 @@ func Observed(answer *source.Answer, named bool) string {
 }
 
 func showAll(n int, total string, show func(int) string) string {
-	if n == 0 {
+	switch n {
+	case 0:
 		return "no rows"
-	} else if n == 1 {
+	case 1:
 		return show(0)
 	}
 	var shown []string
