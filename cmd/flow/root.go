@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/internal/version"
 )
 
 // The groups of the top-level help.
@@ -25,6 +27,7 @@ linters and builds itself, and holds the agent's report against what it saw.
 
 Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a person.`,
 		Example:       "  flow demo\n  flow verify\n  flow run task.md",
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -42,7 +45,7 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 		&cobra.Group{ID: groupMore, Title: "Databases, contracts and queues:"},
 	)
 	root.AddCommand(slices.Concat(
-		[]*cobra.Command{verifyCommand(a), gatesCommand(a), execCommand(a), logCommand(a)},
+		[]*cobra.Command{verifyCommand(a), gatesCommand(a), execCommand(a), logCommand(a), versionCommand(a)},
 		runCommands(a), hookCommands(a), historyCommands(a), bundleCommands(a), stateCommands(a), contractCommands(a), queueCommands(a),
 	)...)
 	return root
