@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +11,7 @@ import (
 )
 
 func historyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{runsCommand(a), showCommand(a)}
+	return []*cobra.Command{runsCommand(a), showCommand(a), explainCommand(a)}
 }
 
 func runsCommand(a *app) *cobra.Command {
@@ -24,6 +25,9 @@ func runsCommand(a *app) *cobra.Command {
 	limit := command.Flags().Int("limit", 20, "list at most this `many`")
 	asJSON := jsonFlag(command)
 	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, _ []string) error {
+		if *limit < 1 {
+			return errors.New("--limit must be 1 or more")
+		}
 		runs, err := store.Runs(ctx, *limit)
 		if err != nil {
 			return err
@@ -40,34 +44,3 @@ func runsCommand(a *app) *cobra.Command {
 	return command
 }
 
-func showCommand(a *app) *cobra.Command {
-	command := &cobra.Command{
-		Use:     "show [ID]",
-		GroupID: groupEvidence,
-		Short:   "Show a run (default: the latest)",
-		Example: "  flow show",
-		Args:    cobra.MaximumNArgs(1),
-	}
-	asJSON := jsonFlag(command)
-	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, args []string) error {
-		run, err := store.Run(ctx, optionalID(args))
-		if err != nil {
-			return err
-		}
-		events, err := store.Events(ctx, run.ID, 0)
-		if err != nil {
-			return err
-		}
-		last := events[len(events)-1]
-		switch {
-		case *asJSON:
-			return a.printJSON(last.Result)
-		case last.Result != nil:
-			view.Result(a.stdout, *last.Result)
-		default:
-			view.Runs(a.stdout, []evidence.Run{run})
-		}
-		return nil
-	})
-	return command
-}

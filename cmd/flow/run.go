@@ -31,6 +31,7 @@ func runExtensions(a *app, command *cobra.Command) (extensions []runExtension) {
 		askAtTerminal,
 		replayRun,
 		recordRun,
+		bundleAfterRun,
 	} {
 		extensions = append(extensions, register(a, command))
 	}

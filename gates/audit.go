@@ -1,0 +1,140 @@
+package gates
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/verdict"
+	"github.com/flow/flow/internal/config"
+)
+
+// Audit is [Derive] for facts that are not to be trusted. It also holds them against the run's start,
+// and against each record that they cite, whose output it reads again. It runs nothing and needs no work tree.
+func Audit(ctx context.Context, records evidence.Records, start evidence.Start, digest evidence.Digest) (evidence.Audit, error) {
+	facts, err := loadFacts(ctx, records, digest)
+	if err != nil {
+		return evidence.Audit{}, err
+	}
+	a := &auditor{Audit: evidence.Audit{Result: verdict.Decide(facts)}, records: records, facts: facts}
+	a.checkStart(start)
+	for _, gate := range facts.Gates {
+		a.checkGate(ctx, gate)
+	}
+	for _, run := range facts.Commands {
+		a.checkRun(ctx, "the command "+run.Result.Name, Gate{Kind: config.KindCheck, Run: run.Result.Command, Dir: run.Result.Dir}, "", run)
+	}
+	for _, claim := range a.Result.Claims {
+		if claim.Status != evidence.Supported || claim.Evidence == "" {
+			continue
+		} else if _, err := records.Record(ctx, claim.Evidence); err != nil {
+			a.problem("the claim %q has no evidence: %v", claim.Text, err)
+		}
+	}
+	if len(facts.State) > 0 {
+		a.Notes = append(a.Notes, "the results of state checks are flow's own word: no command's output stands behind them")
+	}
+	return a.Audit, context.Cause(ctx)
+}
+
+func loadFacts(ctx context.Context, records evidence.Records, digest evidence.Digest) (verdict.Facts, error) {
+	content, err := records.Open(ctx, digest)
+	if err != nil {
+		return verdict.Facts{}, fmt.Errorf("the facts of the verdict: %w", err)
+	}
+	defer content.Close()
+	stored, err := io.ReadAll(content)
+	if err != nil {
+		return verdict.Facts{}, err
+	}
+	return decodeFacts(stored)
+}
+
+type auditor struct {
+	evidence.Audit
+	records evidence.Records
+	facts   verdict.Facts
+}
+
+func (a *auditor) problem(format string, args ...any) {
+	a.Problems = append(a.Problems, fmt.Sprintf(format, args...))
+}
+
+// checkStart finds a declared check that the facts leave out.
+func (a *auditor) checkStart(start evidence.Start) {
+	facts := a.facts
+	if facts.Answer {
+		if a.Result.Verdict == evidence.Verified && (start.Kind != string(DoorRun) || facts.Base != facts.Tree) {
+			a.problem("a change is said to be verified as an answer, with no gate")
+		}
+		return
+	}
+	if start.Kind != string(DoorRun) && facts.Message != start.Message {
+		a.problem("the message whose claims were checked is not the agent's")
+	}
+	// Masking may have left a file that no longer parses, and a hook may judge from an earlier turn's base.
+	task, _ := config.ParseTask("task", start.Task)
+	var policy config.Config
+	if start.Base == facts.Base {
+		policy, _ = config.Parse(config.FileName, []byte(start.Policy))
+	}
+	for _, declared := range slices.Concat(policy.Gates, task.Gates) {
+		applies := (len(declared.When) == 0 || slices.Contains(declared.When, start.Kind)) && !strings.Contains(declared.Run, "[masked]")
+		if applies && !slices.ContainsFunc(facts.Gates, func(g verdict.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
+			a.problem("the declared gate %s is left out", declared.Name)
+		}
+	}
+	if declared := len(policy.State) + len(task.State); len(facts.State) < declared {
+		a.problem("%d state checks are declared, and %d have a result", declared, len(facts.State))
+	}
+}
+
+func (a *auditor) checkGate(ctx context.Context, gate verdict.Gate) {
+	name, now := "the gate "+gate.Spec.Name, gate.Now
+	a.checkRun(ctx, name, gate.Spec, gate.Scripts, now)
+	for _, experiment := range verdict.Experiments {
+		if run := gate.Runs[experiment]; run != nil {
+			a.checkRun(ctx, fmt.Sprintf("%s (%s)", name, experiment), gate.Spec, gate.Scripts, *run)
+		}
+	}
+	if now.Result.Tests != nil && gaterun.MayUseReportFile(gate.Spec, gate.Scripts, now) {
+		a.Notes = append(a.Notes, fmt.Sprintf("the counts of %s may come from a report file, which its record does not hold", gate.Spec.Name))
+	}
+	switch {
+	case now.Result.Evidence == "" || gate.Stale || a.leadsTo(ctx, now.Tree):
+	case now.Result.Cached && (len(gate.Spec.Paths) > 0 || now.Tree != a.facts.Base):
+		a.Notes = append(a.Notes, fmt.Sprintf("the pass of %s is reused from the tree %s; that the files it depends on are the same is flow's own word", gate.Spec.Name, now.Tree.Short()))
+	default:
+		a.problem("%s ran on the tree %s, not on the judged tree %s", name, now.Tree.Short(), a.facts.Tree.Short())
+	}
+}
+
+// leadsTo reports whether a tree is the judged one, or what the gates made of it by leaving caches and reports.
+func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
+	reached := map[evidence.TreeID]bool{a.facts.Tree: true}
+	for known := 0; known < len(reached) && !reached[tree]; {
+		known = len(reached)
+		for _, gate := range a.facts.Gates {
+			for _, run := range []*gaterun.Run{&gate.Now, gate.Runs[verdict.Retry]} {
+				if run == nil {
+					continue
+				} else if record, err := a.records.Record(ctx, run.Result.Evidence); err == nil && reached[record.TreeBefore] {
+					reached[record.TreeAfter] = true
+				}
+			}
+		}
+	}
+	return reached[tree]
+}
+
+func (a *auditor) checkRun(ctx context.Context, name string, gate Gate, scripts string, run gaterun.Run) {
+	if problem, err := gaterun.Audit(ctx, a.records, gate, scripts, run); err != nil {
+		a.problem("%s: %v", name, err)
+	} else if problem != "" {
+		a.problem("%s %s", name, problem)
+	}
+}
