@@ -3,53 +3,91 @@ package roles
 import (
 	"cmp"
 	"context"
+	"os"
+	"os/exec"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/roles/internal/confine"
+	"github.com/flow/flow/roles/internal/roster"
 	"github.com/flow/flow/roles/model"
 )
 
-// A cast is who plays the roles.
-type cast struct{ model model.Model }
+// A cast is who plays the roles, and within which limits.
+type cast struct {
+	roster  *roster.Roster
+	confine confine.Sandbox
+	outside outside
+}
 
-func (t *Team) chooseCast(context.Context) (err error) {
-	if t.model = t.settings.Model; t.model == nil && t.settings.ModelName != "" {
-		t.model, err = model.Open(model.Settings{Model: t.settings.ModelName})
+func (t *Team) chooseCast(ctx context.Context) (err error) {
+	options := roster.Options{
+		Config: t.config, Model: t.settings.ModelName, Agent: t.settings.Agent, Getenv: os.Getenv, LookPath: exec.LookPath,
+		HasExecutor: t.settings.AgentCommand != "",
 	}
-	if worker, _ := t.modelFor("executor"); err == nil && worker == nil && t.settings.AgentCommand == "" {
+	if t.givenModel(config.RoleExecutor) != nil {
+		// The caller has done the choosing, so no key is needed for what flow.yml names.
+		options.HasExecutor, options.HasModels = true, true
+	}
+	if t.roster, err = roster.Choose(ctx, options); err != nil {
+		return err
+	}
+	if worker, _ := t.modelFor(config.RoleExecutor); worker == nil && !t.hasProgram() {
 		return ErrNobody
 	}
-	return err
+	t.confine = confine.New(t.workspace, confineOptions(t.config.Models))
+	return t.prepareOutside()
+}
+
+func confineOptions(file config.Models) confine.Options {
+	options := confine.Options{Off: !*cmp.Or(file.Confine.Enabled, new(true)), Writable: file.Confine.Writable, KeepEnv: file.Confine.KeepEnv}
+	for _, entry := range file.Named {
+		options.HideEnv = append(options.HideEnv, entry.KeyEnv)
+	}
+	return options
+}
+
+func (t *Team) givenModel(role string) model.Model {
+	if t.settings.ModelFor != nil {
+		if given := t.settings.ModelFor(role); given != nil {
+			return given
+		}
+	}
+	return t.settings.Model
 }
 
 // modelFor returns nil for a role that has no model.
 func (t *Team) modelFor(role string) (model.Model, error) {
-	if t.settings.ModelFor != nil {
-		if given := t.settings.ModelFor(role); given != nil {
-			return given, nil
-		}
+	if given := t.givenModel(role); given != nil {
+		return given, nil
 	}
-	return t.model, nil
+	return t.roster.For(role), nil
 }
 
 // Name says who does the work.
 func (t *Team) Name() string {
 	if t.hasProgram() {
-		return plain.Line(cmp.Or(t.settings.Agent, t.settings.AgentCommand), 80)
+		return plain.Line(cmp.Or(t.settings.AgentCommand, t.roster.Agent.Name), 80)
 	}
-	worker, _ := t.modelFor("executor")
+	worker, _ := t.modelFor(config.RoleExecutor)
 	return worker.Name()
 }
 
 // Notes say what was chosen without being asked for.
-func (t *Team) Notes() []string { return nil }
+func (t *Team) Notes() []string { return t.roster.Notes }
 
-func (t *Team) hasProgram() bool { return t.settings.AgentCommand != "" }
+func (t *Team) hasProgram() bool { return t.settings.AgentCommand != "" || t.roster.Agent.Name != "" }
 
 // Sandbox confines the commands that run the team's code, such as the gates.
 func (t *Team) Sandbox() evidence.Sandbox { return t.sandbox(false) }
 
-func (t *Team) sandbox(bool) evidence.Sandbox { return nil }
+func (t *Team) sandbox(readOnly bool) confine.Sandbox {
+	if readOnly {
+		return t.confine.ReadOnly()
+	}
+	return t.confine
+}
 
 // Close releases what the team's tools hold.
-func (t *Team) Close() error { return nil }
+func (t *Team) Close() error { return t.outside.close() }

@@ -85,10 +85,13 @@ func (k *take) programPrompt(ctx context.Context) (string, error) {
 }
 
 func (k *take) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {
+	env := []string{"FLOW_RUN_ID=" + string(k.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", k.Attempt)}
+	if k.settings.AgentCommand == "" {
+		return k.startAgent(ctx, prompt, env)
+	}
 	var message tail
 	record, err := k.workspace.Exec(ctx, evidence.Command{
-		Line: k.settings.AgentCommand, Stdin: strings.NewReader(prompt), Stdout: &message, Timeout: programTimeout, Run: k.Log.ID(),
-		Env: []string{"FLOW_RUN_ID=" + string(k.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", k.Attempt)},
+		Line: k.settings.AgentCommand, Stdin: strings.NewReader(prompt), Stdout: &message, Timeout: programTimeout, Run: k.Log.ID(), Env: env,
 	})
 	return message.String(), record, err
 }

@@ -75,12 +75,10 @@ func (k *take) tools(ctx context.Context) (offered, locked []loop.Tool, err erro
 	return append(offered, controls...), locked, err
 }
 
-func (k *take) connectedTools(context.Context, func(loop.Tool, bool)) error { return nil }
-
 // checkToolNames refuses two tools of one name, and a name in flow.yml that no tool has.
 func (t *Team) checkToolNames() error {
 	var box toolbox.Box
-	names := []string{reportTool, "give_up", "ask_user", "hand_off"}
+	names := []string{reportTool, "give_up", "ask_user", "hand_off", rankedSearch}
 	for _, tool := range slices.Concat(box.Reading(), box.Editing(), []loop.Tool{box.Command(), loop.Dispatcher()}) {
 		names = append(names, tool.Name)
 	}
@@ -109,7 +107,7 @@ func (t *Team) checkToolNames() error {
 		}
 	}
 	for _, name := range used {
-		if !slices.Contains(names, name) {
+		if !slices.Contains(names, name) && !t.isConnected(name) {
 			return fmt.Errorf("flow.yml: there is no tool %q; add it under `tools:`, or use one of: %s", name, strings.Join(names, ", "))
 		}
 	}

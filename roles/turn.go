@@ -96,7 +96,7 @@ func (t *Team) Take(ctx context.Context, turn Turn) error {
 }
 
 func (t *Team) files(hidden string) toolbox.Files {
-	return toolbox.Files{Root: t.workspace.Root, Hidden: hidden}
+	return toolbox.Files{Root: t.workspace.Root, Hidden: hidden, Extra: t.outside.folders}
 }
 
 func (k *take) play(ctx context.Context) (Report, error) {

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -40,7 +41,7 @@ func (c *Config) validate() error {
 	if c.Version != 0 && c.Version != 1 {
 		return invalid("version", "this flow reads version 1, not %d; write `version: 1` or upgrade flow", c.Version)
 	}
-	if err := validIterations(c.MaxIterations); err != nil {
+	if err := cmp.Or(validIterations(c.MaxIterations), c.validServerRoles()); err != nil {
 		return err
 	}
 	if err := validGlobs("protect", c.Protect); err != nil {

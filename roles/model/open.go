@@ -81,6 +81,14 @@ type service struct {
 
 // Open returns the model that the settings name. It makes no request. The model is safe for concurrent use.
 func Open(settings Settings) (Model, error) {
+	s, err := open(settings)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func open(settings Settings) (*service, error) {
 	if settings.Getenv == nil {
 		settings.Getenv = os.Getenv
 	}

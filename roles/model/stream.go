@@ -63,8 +63,7 @@ func (s *service) post(ctx context.Context, address string, header http.Header, 
 	header.Set("User-Agent", "flow")
 	stream := &eventStream{ctx: ctx, cancel: cancel, patience: s.Timeout}
 	stream.idle = time.AfterFunc(s.Timeout, func() { cancel(unavailable("no answer for %s", s.Timeout)) })
-	// A redirect would carry the key and the code to a host that nobody named.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: stayPut}
 	response, err := client.Do(request) //nolint:bodyclose // closed with the stream
 	if err != nil {
 		defer stream.Close()
@@ -82,6 +81,9 @@ func (s *service) post(ctx context.Context, address string, header http.Header, 
 	}
 	return stream, nil
 }
+
+// stayPut refuses a redirect, which would carry the key and the code to a host that nobody named.
+func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // An eventStream yields the JSON documents of a reply, be it server-sent events or one plain body.
 type eventStream struct {

@@ -26,6 +26,7 @@ type Sandbox struct {
 	tree, store string
 	// git holds the git folders outside the tree. They are read once, since a command can rewrite the link to them.
 	git      []string
+	state    []string
 	readOnly bool
 	// system is replaced by tests, to try what other kernels offer.
 	system system
@@ -52,8 +53,9 @@ func (s Sandbox) ReadOnly() Sandbox {
 }
 
 // ForAgent returns the sandbox for an agent's own program, which needs its keys and its state.
+// A place may have alternatives, written "a|b". One that ends in a slash is made if it is missing.
 func (s Sandbox) ForAgent(state []string) Sandbox {
-	s.options.Writable = slices.Concat(s.options.Writable, state)
+	s.state = state
 	s.options.KeepEnv = slices.Concat(s.options.KeepEnv, modelKeys, s.options.HideEnv)
 	return s
 }
@@ -90,6 +92,12 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 	shared := slices.Concat(places.temporary(), places.caches(), devices())
 	for _, path := range s.options.Writable {
 		shared = append(shared, places.expand(path, s.tree))
+	}
+	for _, alternatives := range s.state {
+		path := places.first(alternatives)
+		if shared = append(shared, path); strings.HasSuffix(path, "/") {
+			_ = os.MkdirAll(path, 0o700) // The agent will say so if it needs the folder.
+		}
 	}
 	own, guarded := []string{root}, []string(nil)
 	if s.readOnly || root != s.tree {

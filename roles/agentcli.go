@@ -1,0 +1,45 @@
+package roles
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/roles/internal/agentcli"
+)
+
+// eventSession keeps an agent CLI's session in the log, so that the next attempt continues it even in another process.
+const eventSession evidence.EventType = "agent_session"
+
+// startAgent has an agent CLI take the turn. The record that it returns has failed if the CLI says that it broke off.
+func (k *take) startAgent(ctx context.Context, prompt string, env []string) (string, evidence.Record, error) {
+	var logErr error
+	// Steps that arrive after an interrupt still belong in the log.
+	emit := func(event evidence.Event) { logErr = cmp.Or(logErr, k.emit(context.WithoutCancel(ctx), event)) }
+	turn := agentcli.Turn{
+		Agent: k.roster.Agent, Workspace: k.workspace, Sandbox: k.sandbox(k.Duty != Work), Run: k.Log.ID(),
+		Prompt: prompt, Env: env, Timeout: programTimeout, OnEvent: emit,
+		OnSession: func(session agentcli.Session) {
+			data, _ := json.Marshal(session)
+			emit(evidence.Event{Type: eventSession, Data: data})
+		},
+	}
+	for _, event := range k.Events() {
+		var session agentcli.Session
+		if event.Type == eventSession && event.Role == k.Label && json.Unmarshal(event.Data, &session) == nil {
+			turn.Session = session
+		}
+	}
+	outcome, err := agentcli.Run(ctx, turn)
+	record := outcome.Record
+	if err = cmp.Or(err, logErr); err != nil || outcome.Failure == "" || ctx.Err() != nil {
+		return outcome.Message, record, err
+	}
+	if !outcome.Worked && !record.TimedOut && record.TreeAfter == record.TreeBefore {
+		return "", record, fmt.Errorf("%s did no work: %s; check that it runs by itself and is signed in (`flow log %s` prints its output)", turn.Agent.Name, outcome.Failure, record.ID)
+	}
+	record.ExitCode = cmp.Or(record.ExitCode, 1)
+	return outcome.Message, record, k.emit(ctx, evidence.Event{Type: evidence.EventNote, Text: turn.Agent.Name + " broke off: " + outcome.Failure})
+}
