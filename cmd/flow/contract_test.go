@@ -2,14 +2,18 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/gates/contract/tape"
 	"github.com/flow/flow/internal/testkit"
+	"github.com/flow/flow/roles/model"
 	"github.com/flow/flow/roles/model/modeltest"
 )
 
@@ -78,4 +82,38 @@ func TestTheContractsExample(t *testing.T) {
 		t.Errorf("a tool fired:\n%s", out)
 	}
 	expectFlow(t, dir, nil, 0, "passed: 5 checks in 1 scenario", "contract", "check")
+}
+
+func TestFlowsOwnClientsRecordAndReplayInEachProtocol(t *testing.T) {
+	for _, api := range []model.API{model.Chat, model.Responses, model.Messages} {
+		ask := func(server *tape.Server) string {
+			defer server.Close()
+			base := server.Env[slices.IndexFunc(server.Env, func(pair string) bool { return strings.HasPrefix(pair, "OPENAI_BASE_URL=") })]
+			client, err := model.Open(model.Settings{Model: "m", API: api, APIKey: "none", BaseURL: strings.TrimPrefix(base, "OPENAI_BASE_URL="), Getenv: func(string) string { return "" }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			reply, err := client.Complete(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Text: "Go."}}})
+			if err != nil {
+				t.Fatal(api, err)
+			}
+			return fmt.Sprint(reply.Message.Text, reply.Message.Calls, reply.Usage.InputTokens, reply.Usage.OutputTokens)
+		}
+		upstream := modeltest.New(t, modeltest.List(modeltest.Reply{Text: "Both.", Thinking: "Hm."}.And("a", `{"x":"é"}`).And("b", "{}")))
+		recorder := new(tape.Recorder)
+		proxy, err := recorder.Serve(func(name string) string {
+			return map[string]string{"OPENAI_BASE_URL": upstream.URL, "ANTHROPIC_BASE_URL": upstream.URL}[name]
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		live := ask(proxy)
+		player, err := tape.NewPlayer(recorder.Cassette()).Serve(func(string) string { return "" })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again := ask(player); again != live || !strings.Contains(live, `a {"x":"é"}`) {
+			t.Errorf("%s: recorded %s, replayed %s", api, live, again)
+		}
+	}
 }

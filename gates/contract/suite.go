@@ -2,7 +2,6 @@ package contract
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flow/flow/internal/junit"
 )
 
 // A Suite is the check of several cassettes.
@@ -111,59 +112,22 @@ func (c *Contract) checkFile(file string) (_ Report, cost float64) {
 
 func (s Suite) reports() []Report { return append(slices.Clip(s.Scenarios), s.Budget) }
 
-type (
-	junitCounts struct {
-		Tests    int `xml:"tests,attr"`
-		Failures int `xml:"failures,attr"`
-		Errors   int `xml:"errors,attr"`
-	}
-	junitFile struct {
-		XMLName xml.Name `xml:"testsuites"`
-		junitCounts
-		Suites []junitSuite `xml:"testsuite"`
-	}
-	junitSuite struct {
-		Name string `xml:"name,attr"`
-		junitCounts
-		Cases []junitCase `xml:"testcase"`
-	}
-	junitCase struct {
-		Class   string      `xml:"classname,attr"`
-		Name    string      `xml:"name,attr"`
-		File    string      `xml:"file,attr,omitempty"`
-		Failure *junitFault `xml:"failure"`
-		Error   *junitFault `xml:"error"`
-	}
-	junitFault struct {
-		Message string `xml:"message,attr"`
-	}
-)
-
 // WriteJUnit writes a test suite for each scenario, with a test case for each result.
 func (s Suite) WriteJUnit(out io.Writer) error {
-	var file junitFile
+	var suites []junit.Suite
 	for _, report := range s.reports() {
-		suite := junitSuite{Name: cmp.Or(report.Scenario, report.File)}
+		suite := junit.Suite{Name: cmp.Or(report.Scenario, report.File)}
 		if report.Error != "" {
-			suite.Errors++
-			suite.Cases = append(suite.Cases, junitCase{Class: suite.Name, Name: "cassette", File: report.File, Error: &junitFault{report.Error}})
+			suite.Cases = append(suite.Cases, junit.Case{Class: suite.Name, Name: "cassette", File: report.File, Error: &junit.Fault{Message: report.Error}})
 		}
 		for i, result := range report.Results {
-			test := junitCase{Class: suite.Name, Name: fmt.Sprintf("%d: %s", i+1, result.Title()), File: report.File}
+			test := junit.Case{Class: suite.Name, Name: fmt.Sprintf("%d: %s", i+1, result.Title()), File: report.File}
 			if !result.Passed {
-				suite.Failures++
-				test.Failure = &junitFault{result.Message}
+				test.Failure = &junit.Fault{Message: result.Message}
 			}
 			suite.Cases = append(suite.Cases, test)
 		}
-		if suite.Tests = len(suite.Cases); suite.Tests > 0 {
-			file.Tests, file.Failures, file.Errors = file.Tests+suite.Tests, file.Failures+suite.Failures, file.Errors+suite.Errors
-			file.Suites = append(file.Suites, suite)
-		}
+		suites = append(suites, suite)
 	}
-	content, err := xml.MarshalIndent(file, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, content)
-	}
-	return err
+	return junit.Write(out, suites...)
 }

@@ -122,9 +122,9 @@ func (t *translator) escape(inClass bool) error {
 	switch isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'; {
 	case c == 'Z' && !inClass:
 		t.emit(2, `\z`)
-	case t.ascii && isLetter && asciiClass != "" && inClass && c >= 'a':
+	case t.ascii && isLetter && asciiClass != "" && inClass:
 		t.emit(2, asciiClass)
-	case t.ascii && isLetter && asciiClass != "" && !inClass:
+	case t.ascii && isLetter && asciiClass != "":
 		t.emit(2, map[bool]string{true: "[", false: "[^"}[c >= 'a']+asciiClass+"]")
 	case isLetter && !strings.ContainsRune("AbBdDsSwWafnrtv", rune(c)):
 		return fmt.Errorf(`bad escape \%c`, c)
@@ -138,27 +138,45 @@ func (t *translator) escape(inClass bool) error {
 	return nil
 }
 
+// class keeps \W, \D and \S out of the brackets, where regexp2 ignores the categories that follow them.
 func (t *translator) class() error {
-	t.emit(1, "[")
-	if strings.HasPrefix(t.rest, "^") {
-		t.emit(1, "^")
-	}
+	start, negated := len(t.out), strings.HasPrefix(t.rest, "[^")
+	t.rest = strings.TrimPrefix(t.rest[1:], "^")
+	var complements []string
 	for first := true; t.rest != ""; first = false {
 		switch c := t.rest[0]; {
 		case c == ']' && !first:
-			t.emit(1, "]")
+			t.rest, t.out = t.rest[1:], append(t.out[:start], joinClass(string(t.out[start:]), complements, negated)...)
 			return nil
-		case c == '[' || c == ']':
+		case c == '[' || c == ']' || c == '^':
 			t.emit(1, `\`+string(c))
 		case c == '\\':
-			if err := t.escape(true); err != nil {
+			mark, complement := len(t.out), len(t.rest) > 1 && strings.Contains("WDS", t.rest[1:2])
+			if err := t.escape(!complement); err != nil {
 				return err
+			} else if complement {
+				complements, t.out = append(complements, string(t.out[mark:])), t.out[:mark]
 			}
 		default:
 			t.emit(1, t.rest[:1])
 		}
 	}
 	return errors.New("a [ is not closed")
+}
+
+func joinClass(members string, complements []string, negated bool) string {
+	if complements == nil && negated {
+		return "[^" + members + "]"
+	} else if complements == nil {
+		return "[" + members + "]"
+	} else if members != "" {
+		complements = append(complements, "["+members+"]")
+	}
+	either := strings.Join(complements, "|")
+	if negated {
+		return "(?:(?!" + either + ")(?s:.))"
+	}
+	return "(?:(?=" + either + ")(?s:.))"
 }
 
 func (t *translator) group() error {

@@ -16,6 +16,8 @@ func TestPythonsDialect(t *testing.T) {
 		{`^[][a-]+$`, "[-]", "b"},
 		{`\U0001F600\x41\_\<`, "😀A_<", "A_<"},
 		{`^(<)?a(?(1)>)$`, "<a>", "<a"},
+		{`^[^\W\d]+$`, "é_", "a1"},
+		{`^[\W\d^]+$`, "1-\n^", "1a"},
 		{`(?<!not )ok`, "ok", "not ok"},
 	} {
 		compiled, err := Compile(test[0])

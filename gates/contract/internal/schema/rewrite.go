@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/gates/contract/internal/value"
 )
@@ -39,8 +40,6 @@ func (r rewriter) schema(source value.Value) (value.Value, error) {
 func (r rewriter) rename(keyword string, in value.Value) string {
 	tuple := in.Get("items").Kind == value.List
 	switch keyword {
-	case "$schema", "$vocabulary":
-		return ""
 	case "minimum", "maximum":
 		if exclusive := "exclusiveM" + keyword[1:]; r.draft == 4 && in.Get(exclusive).True() {
 			return exclusive
@@ -71,8 +70,13 @@ func (r rewriter) rename(keyword string, in value.Value) string {
 		}
 		return keepIf(r.draft <= 7, keyword)
 	}
-	return keyword
+	return keepIf(slices.Contains(strings.Fields(commonKeywords), keyword), keyword)
 }
+
+// commonKeywords mean the same in every draft that has them. The library would take other words for them, whatever their case.
+const commonKeywords = `$anchor $defs $dynamicAnchor $dynamicRef $id $ref additionalProperties allOf anyOf definitions enum items
+	maxItems maxLength maxProperties maximum minItems minLength minProperties minimum multipleOf not oneOf pattern
+	patternProperties properties required type uniqueItems`
 
 func keepIf(condition bool, keyword string) string {
 	if condition {

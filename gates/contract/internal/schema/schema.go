@@ -92,7 +92,7 @@ func (s *Schema) resolve(translate func(string) (string, error)) (*jsonschema.Re
 		return nil, err
 	}
 	// With no loader, a reference to another document is an error, and nothing is fetched.
-	return parsed.Resolve(nil)
+	return parsed.Resolve(&jsonschema.ResolveOptions{BaseURI: "contract:///schema"})
 }
 
 func textsOf(v value.Value) []string {
