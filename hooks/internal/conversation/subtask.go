@@ -32,13 +32,15 @@ func (c *Conversation) SubtaskStop(ctx context.Context) (host.Answer, error) {
 	if err != nil {
 		return host.Answer{}, err
 	}
-	if c.SubtaskBlocks[c.event.Subtask] >= policy.Hook.BlocksAllowed() {
+	// Each hook file counts for itself, so that a stop which comes through two is not counted twice.
+	counter := c.event.Route.Name + " " + c.event.Subtask
+	if c.SubtaskBlocks[counter] >= policy.Hook.BlocksAllowed() {
 		return notice("unverified: a sub-task's report does not match the files: %s", contradicted[0].Message), nil
 	}
 	if c.SubtaskBlocks == nil {
 		c.SubtaskBlocks = map[string]int{}
 	}
-	c.SubtaskBlocks[c.event.Subtask]++
+	c.SubtaskBlocks[counter]++
 	if c.event.Nameless() {
 		c.Last.Ended = c.arrived
 	}

@@ -28,6 +28,7 @@ type payload struct {
 	ToolID         string          `json:"tool_use_id,omitempty"`
 	ToolResponse   *toolResponse   `json:"tool_response,omitempty"`
 	Timestamp      json.RawMessage `json:"timestamp,omitempty"`
+	StopReason     string          `json:"stop_reason,omitempty"`
 	PermissionMode string          `json:"permission_mode,omitempty"`
 
 	GeminiResponse *string `json:"prompt_response,omitempty"`
@@ -118,7 +119,7 @@ func (p payload) caller(route *Host) *Host {
 		return Cursor
 	case p.CopilotSession != "":
 		return Copilot
-	case route == Claude && p.Timestamp != nil && p.LastMessage == nil && p.PermissionMode == "":
+	case route == Claude && p.Timestamp != nil && (p.StopReason != "" || p.LastMessage == nil && p.PermissionMode == ""):
 		return Copilot
 	}
 	return route
