@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,17 +18,14 @@ import (
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
+	"github.com/flow/flow/internal/version"
 )
 
 const mcpInstructions = "flow checks whether your work is done. Call verify before you say that it is, with the report that you mean to give."
 
 // ServeMCP offers an agent the judge and the evidence of the repository that holds dir, until in ends.
 func ServeMCP(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
-	version := "devel"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(build.Main.Version, version)
-	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "flow", Version: version}, &mcp.ServerOptions{Instructions: mcpInstructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "flow", Version: version.String()}, &mcp.ServerOptions{Instructions: mcpInstructions})
 	tools := &mcpTools{dir: dir}
 	reads := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	addTool(server, tools, mcpVerify, &mcp.Tool{Name: "verify",

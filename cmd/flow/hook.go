@@ -132,7 +132,7 @@ func mcpCommand(a *app) *cobra.Command {
 		Use:     "mcp",
 		GroupID: groupSetup,
 		Short:   "Let an agent verify its work and read evidence, over MCP on stdio",
-		Example: "  claude mcp add flow -- flow mcp",
+		Example: "  flow mcp\n  claude mcp add flow -- flow mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return hooks.ServeMCP(command.Context(), ".", a.stdin, a.stdout)
