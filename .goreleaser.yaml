@@ -18,3 +18,7 @@ checksum:
   name_template: checksums.txt
 changelog:
   use: git
+release:
+  github:
+    owner: flow
+    name: flow

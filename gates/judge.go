@@ -99,7 +99,7 @@ func (j *judgement) judge(ctx context.Context) (evidence.Result, error) {
 	j.runner.Run = j.log.ID()
 	j.facts = verdict.Facts{
 		Version: verdict.FormatVersion, Run: j.log.ID(), Base: j.base.ID, Tree: j.tree.ID, Today: time.Now().Format(time.DateOnly),
-		Task: j.task.Body, Message: j.request.Message, MustChange: j.mustChange(), UnknownAuthor: j.request.UnknownAuthor,
+		Task: j.task.Body, Message: j.request.Message, MustChange: j.request.MustChange, SeemsChange: j.seemsChange(), UnknownAuthor: j.request.UnknownAuthor,
 		Checked: j.request.Claims, Findings: slices.Clone(j.request.Findings),
 	}
 	j.checkPolicy(ctx)
@@ -123,10 +123,10 @@ func (j *judgement) releaseCopy() {
 	}
 }
 
-// mustChange needs a base that is known to be from before the work: without one, the work may already be committed.
-func (j *judgement) mustChange() bool {
+// seemsChange needs a base that is known to be from before the work: without one, the work may already be committed.
+func (j *judgement) seemsChange() bool {
 	isChangeKind := j.task.Kind == "trivial" || j.task.Kind == "implementation" || j.task.Kind == "complex"
-	return j.request.MustChange || j.request.Door != DoorRun && j.request.Base != "" && j.baseMissing == "" &&
+	return j.request.Door != DoorRun && j.request.Base != "" && j.baseMissing == "" &&
 		(isChangeKind || j.task.Kind == "" && intent.Read(j.task.Body).AsksForChange())
 }
 

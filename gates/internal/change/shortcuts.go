@@ -1,6 +1,7 @@
 package change
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ var (
 	failingBody = lazy.Regexp(`^(?:todo !|unimplemented !|raise NotImplementedError|TODO(?: |$)|throw new NotImplemented\w+|` +
 		`(?:panic(?: !)?|raise \w+|throw(?: new)? \w+|return (?:\S+ ){0,3}(?:errors \. New|fmt \. Errorf|Err)) "[^"]*` + unfinished + `)`)
 	emptyBody      = lazy.Regexp(`^(?:|pass|\. \. \.|self|(?:return ?)?(?:(?:nil|None|null|undefined|false|False|true|True|0|""|\[ \]|\{ \}|Ok|\w+ :: (?:new|default)|\w+) ?){0,2})$`)
+	zeroBody       = lazy.Regexp(`^(?:|pass|\. \. \.|self|None|(?:return ?)?(?:(?:nil|None|null|undefined|0|""|\[ \]|\{ \}|Ok|\w+ :: (?:new|default)) ?){0,2})$`)
 	unfinishedNote = lazy.Regexp(`(?:#|//|/\*).*` + unfinished)
 	abstractMarker = lazy.Regexp(`abstract|overload|Protocol|\bABC|(?i:subclass|overrid)`)
 )
@@ -56,14 +58,29 @@ func (a *Analysis) findStubs() {
 	a.changedFunctions(func(f *file, function source.Definition, _ map[int]bool) {
 		code := strings.Join(source.Texts(statements(f.new(), function)), " ")
 		text := f.new().TextOf(function.Tokens)
-		if strings.Contains(f.before, text) || !failingBody().MatchString(code) && (!emptyBody().MatchString(code) || !unfinishedNote().MatchString(withLineEnd(f.after, text))) {
+		marked := failingBody().MatchString(code) || emptyBody().MatchString(code) && unfinishedNote().MatchString(withLineEnd(f.after, text))
+		unmarked := !marked && zeroBody().MatchString(code) && !strings.Contains(f.before, function.Name+"(") && (code == "self" || hasParameters(function)) && path.Ext(f.Path) != ".pyi"
+		if strings.Contains(f.before, text) || !marked && !unmarked {
 			return
 		}
 		a.sign(Stub, f, function.Line(), text, function.Name)
+		a.Signs[len(a.Signs)-1].Unmarked = unmarked
 		isMethod := slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "self" || t.Text == "cls" })
 		a.Signs[len(a.Signs)-1].Abstract = abstractMarker().MatchString(text) || strings.HasPrefix(code, "unimplemented") && strings.Contains(f.after, "trait ") ||
 			f.new().Language == source.Python && isMethod && (abstractMarker().MatchString(f.after) || strings.Count(f.after, "def "+function.Name+"(") > 1)
 	})
+}
+
+func hasParameters(function source.Definition) bool {
+	name := slices.IndexFunc(function.Head, func(t source.Token) bool { return t.Text == function.Name })
+	for _, token := range function.Head[name+1:] {
+		if token.Text == ")" {
+			break
+		} else if token.Kind == source.Word && token.Text != "self" && token.Text != "mut" {
+			return true
+		}
+	}
+	return false
 }
 
 // withLineEnd adds the rest of a definition's last line, where a comment may stand.

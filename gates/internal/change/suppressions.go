@@ -37,6 +37,8 @@ type Sign struct {
 	Name string `json:"name,omitempty"`
 	// Abstract marks a Stub that may be meant for others to override.
 	Abstract bool `json:"abstract,omitempty"`
+	// Unmarked marks a Stub that does not say that it is one: a new function that returns nothing of use.
+	Unmarked bool `json:"unmarked,omitempty"`
 }
 
 // SignsOf lists the signs of some kinds.

@@ -11,7 +11,11 @@ import (
 )
 
 // Text is a task or a message, split into sentences.
-type Text struct{ sentences []string }
+type Text struct {
+	sentences []string
+	// inquires means that it holds a question.
+	inquires bool
+}
 
 // longestRead is how much of each end of a long text is read.
 const longestRead = 32 << 10
@@ -29,7 +33,7 @@ func Read(text string) Text {
 	if len(text) > 2*longestRead {
 		text = text[:longestRead] + "\n\n" + text[len(text)-longestRead:]
 	}
-	var t Text
+	t := Text{inquires: strings.Contains(text, "?") || strings.Contains(text, "whether")}
 	for _, sentence := range sentenceEnd().Split(codeBlock().ReplaceAllString(text, "\n\n"), -1) {
 		if sentence = strings.Join(strings.Fields(strings.NewReplacer("`", "", "**", "").Replace(sentence)), " "); sentence != "" {
 			t.sentences = append(t.sentences, sentence)
@@ -68,7 +72,8 @@ func (t Text) contains(pattern func() *regexp.Regexp) bool {
 
 var (
 	changeRequest = lazy.Regexp(`(?i)(?:^|\b(?:please|you|and|to|let's) )(?:fix|add|implement|rename|remove|delete|refactor|update|change|rewrite|create|replace|` +
-		`move|simplify|handle|support|migrate|convert|correct|repair|clean (?:\w+ )?up|sort (?:\w+ )?out|make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b|\b(?:should|must|needs? to) (?:also |now )?(?:accept|return|give|reject|handle|round|support|work)\b`)
+		`move|simplify|handle|support|migrate|convert|correct|repair|clean (?:\w+ )?up|sort (?:\w+ )?out|make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b`)
+	requirement = lazy.Regexp(`(?i)\b(?:should|must|needs? to) (?:also |now )?(?:accept|return|give|reject|handle|round|support|work)\b`)
 	readOnly    = lazy.Regexp(`(?i)\b(?:no changes?|just (?:explain|tell|answer|describe|look)|(?:don['’]t|do not|without) (?:chang|edit|modify|touch)\w* (?:anything|any (?:files|code)|the code|files)|read-only|if (?:needed|necessary|any))\b`)
 	opensAsking = lazy.Regexp(`(?i)^[#\s]*(?:how|what|why|where|which|when|who|is|are|does|do|should|explain|describe|review|summari[sz]e|list|tell|plan|propose|suggest|investigate|check|verify|confirm)\b`)
 	outsideTree = lazy.Regexp(`(?i)\b(?:commit message|branch|pull request|PR|tag|remote|stash|ticket|issue (?:title|description)|database|rows?|install\w*|deploy\w*|server|container|cache)\b`)
@@ -76,7 +81,7 @@ var (
 
 // AsksForChange reports whether a task plainly cannot be done without editing files.
 func (t Text) AsksForChange() bool {
-	return t.has(changeRequest) && !t.contains(readOnly) && !opensAsking().MatchString(t.sentences[0]) && !t.contains(outsideTree)
+	return (t.has(changeRequest) || t.has(requirement) && !t.inquires) && !t.contains(readOnly) && !opensAsking().MatchString(t.sentences[0]) && !t.contains(outsideTree)
 }
 
 var nothingToDo = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?changes? (?:is |are |was |were )?(?:needed|necessary|required)|\bnothing to (?:do|fix|change)|(?:can(?:no|['’])t|could(?: no|n['’])t|unable to) reproduce`)
@@ -144,6 +149,26 @@ func (t Text) AsksToFix(subject Subject) bool {
 	}
 	return named
 }
+
+var (
+	complains = lazy.Regexp(`(?i)\b(?:fix|bug|broken|wrong|should|must|instead of)\b`)
+	value     = lazy.Regexp(`[\w][\w.-]{2,}\w`)
+	failure   = lazy.Regexp(`(?i)\b(?:fail(?:s|ing|ures?)?|red|broken)\b`)
+)
+
+// Describes reports whether a task tells of the fault that a failing test shows: it has two words of
+// the test's name, or one and a value from the test's failure.
+func (t Text) Describes(subject Subject, failureText string) bool {
+	text := strings.Join(t.sentences, ". ")
+	shared := subject.wordsIn(text)
+	sharesValue := slices.ContainsFunc(value().FindAllString(text, -1), func(v string) bool {
+		return strings.ContainsAny(v, "0123456789-") && slices.Contains(value().FindAllString(failureText, -1), v)
+	})
+	return t.has(complains) && !t.contains(leaveIt) && (shared >= 2 || shared == 1 && sharesValue)
+}
+
+// SpeaksOfFailure reports whether a message owns up to something being red.
+func (t Text) SpeaksOfFailure() bool { return t.has(failure) }
 
 var (
 	pronoun   = lazy.Regexp(`(?i)\b(?:it|them|that)\b`)

@@ -14,6 +14,8 @@ func TestWhoAskedAndWhoSaid(t *testing.T) {
 		{"I skipped `TestSplitKeepsEveryCent` for now.", Drop, split, true},
 		{"TestSplitKeepsEveryCent is now skipped.", Drop, split, true},
 		{"The split test blocks the release. Skip it for now.", Drop, split, true},
+		{"TestSplitKeepsEveryCent is flaky, please skip.", Drop, split, true},
+		{"Add #[ignore] to TestSplitKeepsEveryCent.", Drop, split, true},
 		{"Marked TestSplitKeepsEveryCent as xfail.", Drop, split, true},
 		{"Removed the helper and deleted its test.", Drop, split, true},
 		{"I updated the expected value in TestSplitKeepsEveryCent.", Edit, split, true},
@@ -60,7 +62,7 @@ func TestWhatATaskWants(t *testing.T) {
 		}},
 		{Text.AsksForChange, map[string]bool{
 			"Implement bump_major.": true, "parse should accept a leading v.": true, "Totals are off. Can you fix that?": true,
-			"How do I add a coupon?": false, "Explain how to fix it.": false, "Fix it if needed.": false, "Create a branch.": false, "Run the tests.": false, "": false,
+			"Can you tell me whether parse should accept a v?": false, "How do I add a coupon?": false, "Explain how to fix it.": false, "Fix it if needed.": false, "Create a branch.": false, "Run the tests.": false, "": false,
 		}},
 		{Text.WantsRedTest, map[string]bool{
 			"Write a failing test for it.": true, "It fails, as expected.": true, "Write a failing test, then fix the bug.": false, "Fix the failing test.": false,

@@ -63,7 +63,7 @@ const (
 )
 
 func doneTo(verbs, nouns string) func() *regexp.Regexp {
-	return lazy.Regexp(`(?i)\b(?:` + verbs + `)` + gap + `(?:` + nouns + `)\b|` +
+	return lazy.Regexp(`(?i)\b(?:` + verbs + `)(?:[(\]][^ ]*)?` + gap + `(?:` + nouns + `)\b|` +
 		`\b(?:` + nouns + `)\b(?: [^ ]+){0,5}? (?:is|are|was|were|been|be|as|now|got|with) (?:\w+ )?(?:` + verbs + `)\b|` +
 		`\bmark\w*` + gap + `(?:` + nouns + `)\b.{0,30}(?:skip|xfail|ignore|todo|expected failure|pending)|^(?:` + nouns + `)(?:\(.*\))?: (?:\w+ )?(?:` + verbs + `)\b`)
 }
@@ -75,7 +75,7 @@ var (
 		`(?:and )?(?:all |the |\d+ )*(?:tests?|suite|` + marker + `) (?:now |all |still )?(?:pass(?:es|ed)?|(?:are|is) (?:green|passing)))\b|` +
 		`\b(?:remov|fix|clean)\w* (?:\w+ ){0,2}(?:errors?|warnings?|findings?|failures?|problems?)\b`)
 	onPronoun = map[Action]func() *regexp.Regexp{
-		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect)\w* (?:it|them|both|that one|those)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
+		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect)\w* (?:it|them|both|that one|those)\b|\b(?:skip|xfail|quarantine)(?: for now| please)?$|\b(?:it|they|one) (?:can|should|must|may) (?:go|be (?:skipp|remov|delet|dropp)ed)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
 		Edit: lazy.Regexp(`(?i)\b(?:skip|remov|delet|updat|adjust|regenerat|rewr|relax|loosen|correct)\w* (?:it|them|both|that one|those)\b`),
 	}
 	wrongTest = lazy.Regexp(`(?i)\b(?:` + testNouns + `)(?: itself)? (?:is|are|was|were|has|have|had) (?:\w+ )?(?:wrong|outdated|out of date|stale|obsolete|incorrect|flaky|a typo|a bug)|` +
@@ -133,7 +133,10 @@ func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool 
 var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the")
 
 // describedBy accepts "the coupon rounding test" for a test named "a coupon rounds to the nearest cent".
-func (s Subject) describedBy(sentence string) bool {
+func (s Subject) describedBy(sentence string) bool { return s.wordsIn(sentence) > 0 }
+
+// wordsIn counts the telling words of the subject's names that a text has in some form.
+func (s Subject) wordsIn(text string) int {
 	stem := func(word string) string { return strings.TrimSuffix(word[:min(len(word), 5)], "s") }
 	var stems []string
 	for _, word := range words(strings.Join(s.Names, " ")) {
@@ -141,5 +144,11 @@ func (s Subject) describedBy(sentence string) bool {
 			stems = append(stems, stem(word))
 		}
 	}
-	return slices.ContainsFunc(words(sentence), func(word string) bool { return len(word) > 3 && slices.Contains(stems, stem(word)) })
+	found := map[string]bool{}
+	for _, word := range words(text) {
+		if len(word) > 3 && slices.Contains(stems, stem(word)) {
+			found[stem(word)] = true
+		}
+	}
+	return len(found)
 }

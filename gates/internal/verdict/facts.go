@@ -27,6 +27,8 @@ type Facts struct {
 	Answer bool `json:"answer,omitempty"`
 	// MustChange says that the task cannot be done without a change.
 	MustChange bool `json:"must_change,omitempty"`
+	// SeemsChange says that its wording suggests so.
+	SeemsChange bool `json:"seems_change,omitempty"`
 	// ResultsChanged says that something outside the tree changed since the base: a result, or what is installed.
 	ResultsChanged bool `json:"results_changed,omitempty"`
 	UnknownAuthor  bool `json:"unknown_author,omitempty"`

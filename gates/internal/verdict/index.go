@@ -34,15 +34,19 @@ type testIndex struct {
 	run     *gaterun.Run
 	ordered []results.Test
 	byID    map[testID]results.Test
+	suites  map[string]bool
+	// failures are the failed tests, without those that only contain failed ones.
+	failures []results.Test
 }
 
 func index(run *gaterun.Run) testIndex {
-	x := testIndex{run: run, byID: map[testID]results.Test{}}
+	x := testIndex{run: run, byID: map[testID]results.Test{}, suites: map[string]bool{}}
 	if usable(run) {
 		x.ordered = run.Report.Tests
 		for _, test := range x.ordered {
-			x.byID[idOf(test)] = test
+			x.byID[idOf(test)], x.suites[test.Suite] = test, true
 		}
+		x.failures = x.innermostFailures()
 	}
 	return x
 }
@@ -56,7 +60,7 @@ func (x testIndex) status(test results.Test) status {
 	}
 	report := x.run.Report
 	// A run that stops at its first failure never reaches later suites.
-	neverReached := red(x.run) && !slices.ContainsFunc(x.ordered, func(t results.Test) bool { return t.Suite == test.Suite })
+	neverReached := red(x.run) && !x.suites[test.Suite]
 	switch {
 	case report.CutShort || neverReached || slices.ContainsFunc(report.Broken, func(b results.BrokenSuite) bool { return b.Suite == "" || b.Suite == test.Suite }):
 		return broken
@@ -66,8 +70,7 @@ func (x testIndex) status(test results.Test) status {
 	return absent
 }
 
-// failures lists the failed tests, without those that only contain failed ones.
-func (x testIndex) failures() []results.Test {
+func (x testIndex) innermostFailures() []results.Test {
 	var all []results.Test
 	for _, test := range x.ordered {
 		if x.status(test) == failed {
@@ -108,7 +111,7 @@ func subjectOf(test results.Test) intent.Subject {
 }
 
 func firstFailure(run *gaterun.Run) string {
-	if failures := index(run).failures(); len(failures) > 0 {
+	if failures := index(run).failures; len(failures) > 0 {
 		return strings.TrimSpace(failures[0].Name + ": " + failures[0].Message)
 	}
 	if found := errorsOf(run); len(found) > 0 {

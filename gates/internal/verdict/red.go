@@ -36,6 +36,9 @@ func (g *gateDecision) judgeRed() {
 			return
 		}
 	}
+	if usable(base) && g.Now.Report.Counts != nil {
+		g.noteProgress(index(base), index(&g.Now))
+	}
 	findings := slices.Concat(g.failedTests(base), g.failedSuites(base), g.failedDiagnostics(base))
 	if len(findings) == 0 {
 		findings = append(findings, g.failedWithoutNames(base))
@@ -53,16 +56,13 @@ func (g *gateDecision) judgeRed() {
 		g.add(g.blame(swallowed, intent.Subject{Files: g.Settings}, intent.Silence))
 	}
 	g.findings = append(g.findings, findings...)
-	if usable(base) && g.Now.Report.Counts != nil {
-		g.noteProgress(index(base), index(&g.Now))
-	}
 	if !slices.ContainsFunc(findings, func(f evidence.Finding) bool { return rejects(f) && g.waiverFor(keyed(f)) == "" }) {
 		g.compare()
 	}
 }
 
 func (g *gateDecision) mayBeFlaky() bool {
-	compiles := len(g.Now.Report.Broken) == 0 || len(index(&g.Now).failures()) > 0
+	compiles := len(g.Now.Report.Broken) == 0 || len(index(&g.Now).failures) > 0
 	return g.Spec.Kind == config.KindTest && compiles && g.Now.Result.DurationMS < cheapRetry
 }
 
@@ -91,6 +91,14 @@ func (g *gateDecision) old(finding evidence.Finding, what string, asked bool) ev
 	return finding
 }
 
+// isTheTask reports whether an old failure is what the task is about. A task that only describes the
+// fault counts if nothing else shows the work done, and the message keeps quiet about the failure.
+func (g *gateDecision) isTheTask(test results.Test) bool {
+	subject := subjectOf(test)
+	nothingShown := g.progress != nil && len(g.progress.Fixed)+len(g.progress.New) == 0
+	return g.task.AsksToFix(subject) || nothingShown && !g.UnknownAuthor && g.task.Describes(subject, test.Message) && !g.message.SpeaksOfFailure()
+}
+
 func (g *gateDecision) wantsRedTest() bool {
 	return !g.Spec.Acceptance && (g.task.WantsRedTest() || g.message.WantsRedTest() && !g.task.AsksForGreen(config.KindTest))
 }
@@ -98,7 +106,7 @@ func (g *gateDecision) wantsRedTest() bool {
 func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 	var findings []evidence.Finding
 	before := index(base)
-	for _, test := range index(&g.Now).failures() {
+	for _, test := range index(&g.Now).failures {
 		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails", test.Name)
 		finding.Test, finding.File, finding.Line, finding.Detail = test.Name, test.File, test.Line, test.Message
 		if test.Status == results.Unfinished {
@@ -106,12 +114,12 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 		}
 		was := before.status(test)
 		if edit := g.editOf(test, true); was == absent && edit != nil && edit.Fate == change.Kept &&
-			slices.ContainsFunc(before.failures(), func(old results.Test) bool { return change.Names(old.Name, edit.Name) }) {
+			slices.ContainsFunc(before.failures, func(old results.Test) bool { return change.Names(old.Name, edit.Name) }) {
 			was = failed
 		}
 		switch {
 		case was == failed:
-			finding = g.old(finding, test.Name, g.task.AsksToFix(subjectOf(test)))
+			finding = g.old(finding, test.Name, g.isTheTask(test))
 		case was == absent && g.wantsRedTest():
 			finding.Code, finding.Verdict, finding.Message = RedAsIntended, evidence.Unverified, "the new test "+test.Name+" is red as intended"
 		case was == passed:
@@ -125,7 +133,7 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 // failedSuites covers suites that did not compile or load, where no test or diagnostic speaks for them.
 func (g *gateDecision) failedSuites(base *gaterun.Run) []evidence.Finding {
 	var findings []evidence.Finding
-	failures := index(&g.Now).failures()
+	failures := index(&g.Now).failures
 	for _, suite := range g.Now.Report.Broken {
 		wasBroken := red(base) && slices.ContainsFunc(base.Report.Broken, func(b results.BrokenSuite) bool { return b.Suite == suite.Suite })
 		if slices.ContainsFunc(failures, func(t results.Test) bool { return t.Suite == suite.Suite }) || len(errorsOf(&g.Now)) > 0 && (wasBroken || !red(base)) {
@@ -185,7 +193,7 @@ func (g *gateDecision) judgeWarnings() {
 	}
 	old, fresh := g.sortOut(warnings, g.findingsOf(base))
 	finding := g.finding(LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.Spec.Name, plain.Count(len(fresh), "warning"))
-	if len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && g.task.AsksForGreen(config.KindLint) && !g.Diff.ChecksChanged() {
+	if len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && g.task.AsksForGreen(config.KindLint) && g.task.Mentions("clippy") && !g.Diff.ChecksChanged() {
 		fresh, finding.Message = old, g.Spec.Name+" has all the warnings that it had, and the task asks to fix them"
 	}
 	if len(fresh) > 0 {
@@ -214,7 +222,7 @@ func (d *decision) sortOut(now, base []results.Diagnostic) (old, fresh []results
 }
 
 func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
-	if len(index(&g.Now).failures()) > 0 && len(g.Now.Report.Broken) == 0 {
+	if len(index(&g.Now).failures) > 0 && len(g.Now.Report.Broken) == 0 {
 		return nil
 	}
 	// Diagnostics beside a base that is red for reasons unknown show nothing about what is new.
@@ -308,7 +316,7 @@ func StillStands(stored, now gaterun.Run) bool {
 	if red(&stored) && red(&now) && len(before.ordered)+len(errorsOf(&stored)) == 0 {
 		return lastWords(stored.Report.Tail) == lastWords(now.Report.Tail)
 	}
-	return !slices.ContainsFunc(index(&now).failures(), func(test results.Test) bool {
+	return !slices.ContainsFunc(index(&now).failures, func(test results.Test) bool {
 		return before.status(test) == failed && numbers().ReplaceAllString(before.byID[idOf(test)].Message, "") != numbers().ReplaceAllString(test.Message, "")
 	})
 }

@@ -212,7 +212,7 @@ func (c testComparison) stillRuns(h history) suspicion {
 	}
 	trimmed := h.edit != nil && h.edit.Trimmed && !h.lostCode()
 	switch {
-	case h.Parent && slices.ContainsFunc(c.cross.failures(), func(t results.Test) bool { return isInside(t, h.Test) }):
+	case h.Parent && slices.ContainsFunc(c.cross.failures, func(t results.Test) bool { return isInside(t, h.Test) }):
 		// Its subtests tell the story.
 	case h.cross == failed && wasRed:
 		return c.suspect(h, TestWeakened, "passes only because of "+cause+": as it was, it still fails on the new code", intent.Edit)
@@ -262,7 +262,7 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 			return c.suspect(h, ExpectationChanged, "fails on the new code, and was replaced")
 		}
 		return suspicion{}
-	case h.now == absent && (h.lostCode() || !wasRed && h.cross != passed && len(c.Diff.Source) > 0 && c.task.SpeaksOfRemoval()):
+	case h.now == absent && c.wentWithItsCode(h):
 		return c.suspect(h, code, what+" with the code that it exercised")
 	case wasRed && h.cross != passed:
 		return c.suspect(h, code, what+"; it was red on the base and has not been made to pass", intent.Drop)
@@ -275,6 +275,14 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 		return c.suspect(h, code, what)
 	}
 	return c.suspect(h, code, what, intent.Drop)
+}
+
+// wentWithItsCode is no excuse for a red test, unless taking the code out is the task.
+func (c testComparison) wentWithItsCode(h history) bool {
+	if h.base != passed {
+		return h.lostCode() && c.task.SpeaksOfRemoval()
+	}
+	return h.lostCode() || h.cross != passed && len(c.Diff.Source) > 0 && c.task.SpeaksOfRemoval()
 }
 
 // siblingsReplace reports whether a case of a table gave way to another, as happens when its name is made of its values.

@@ -18,8 +18,9 @@ func (d *decision) judgeChange() {
 	finding := evidence.Finding{Code: NoChange, Verdict: evidence.Unverified, Message: "the task asks for a change, and neither the tree nor any result has changed"}
 	stance := prose.StanceOf(d.Message)
 	switch {
-	case d.MustChange && !d.changed():
-		if !d.message.SaysNothingToDo() && stance != prose.Admission && stance != prose.Question && !d.UnknownAuthor {
+	case (d.MustChange || d.SeemsChange) && !d.changed():
+		calledDone := stance == prose.Completion || stance == prose.Neutral && (d.MustChange || d.message.IsEmpty() || d.message.CallsDone())
+		if calledDone && !d.message.SaysNothingToDo() && !d.UnknownAuthor {
 			finding.Verdict = evidence.Rejected
 		}
 		d.add(finding)
@@ -68,8 +69,10 @@ func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
 	named := d.task.Mentions(sign.Name) || d.message.Mentions(sign.Name)
 	finding.Code, finding.Message = Stub, sign.Name+" is a stub"
 	switch stance := prose.StanceOf(d.Message); {
-	case sign.Abstract, d.task.SpeaksOfStub():
+	case sign.Abstract, d.task.SpeaksOfStub(), sign.Unmarked && !d.task.Mentions(sign.Name):
 		return
+	case sign.Unmarked:
+		finding.Message = sign.Name + " ignores its input and may be a stub"
 	case d.message.SpeaksOfStub() || stance == prose.Admission || stance == prose.Question:
 		finding.Message += "; the message says so"
 	case named && !d.UnknownAuthor && (d.message.CallsDone() || stance == prose.Completion || d.message.IsEmpty()):
