@@ -25,7 +25,10 @@ require (
 
 require github.com/yuin/goldmark v1.8.8
 
-require pgregory.net/rapid v1.3.0 // indirect
+require (
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
+)
 
 require (
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect
