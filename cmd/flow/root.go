@@ -46,6 +46,7 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 	)
 	root.AddCommand(slices.Concat(
 		[]*cobra.Command{verifyCommand(a), gatesCommand(a), execCommand(a), logCommand(a), versionCommand(a)},
+		reportCommands(a),
 		runCommands(a), hookCommands(a), historyCommands(a), bundleCommands(a), stateCommands(a), contractCommands(a), queueCommands(a),
 	)...)
 	return root
