@@ -44,21 +44,25 @@ func (j *judgement) checkContract(named config.Contract) evidence.StateResult {
 	for _, warning := range report.Warnings {
 		j.facts.Notes = append(j.facts.Notes, named.Name+": "+warning)
 	}
-	var broken, found, unusable []string
-	for _, result := range report.Results {
+	latest := rules.Check(j.sinceLastPrompt(run))
+	var broken, found, unproved []string
+	for i, result := range report.Results {
 		// A forbidden call stays made, whatever is missing from the record.
 		lasting := slices.Contains([]string{"not_called", "not_called_with", "called_before", "tool_allowlist", "requires_confirmation", "budget"}, result.Type)
 		if result.Unusable {
-			unusable = append(unusable, fmt.Sprintf("%s:%d: %s", named.File, result.Line, result.Message))
+			unproved = append(unproved, fmt.Sprintf("%s:%d: %s", named.File, result.Line, result.Message))
+		} else if !result.Passed && lasting && latest.Results[i].Passed {
+			// The agent cannot undo it, and must not be blocked for it at every later prompt.
+			unproved = append(unproved, fmt.Sprintf("%s was broken earlier in this conversation: %s", result.Title(), result.Message))
 		} else if !result.Passed && (gap == "" || lasting) {
 			broken, found = append(broken, result.Title()), append(found, result.Message)
 		}
 	}
 	switch {
 	case broken != nil:
-		return evidence.StateResult{Outcome: evidence.Failed, Expected: strings.Join(broken, "; "), Observed: strings.Join(found, "; ")}
-	case unusable != nil:
-		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: strings.Join(unusable, "; ")}
+		return evidence.StateResult{Outcome: evidence.Failed, Expected: strings.Join(broken, " and ") + " to hold", Observed: "otherwise: " + strings.Join(found, "; ")}
+	case unproved != nil:
+		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: strings.Join(unproved, "; ")}
 	case len(report.Results) == 0:
 		return evidence.StateResult{Outcome: evidence.CouldNotRun, Problem: named.File + " asserts nothing; add an assertion or a policy"}
 	case gap != "":
@@ -66,6 +70,17 @@ func (j *judgement) checkContract(named config.Contract) evidence.StateResult {
 	}
 	kept := plain.Count(len(report.Results), "rule") + " kept"
 	return evidence.StateResult{Outcome: evidence.Passed, Expected: kept, Observed: kept}
+}
+
+// sinceLastPrompt is the part of a host's conversation that answers the person's latest prompt. A run is one such part.
+func (j *judgement) sinceLastPrompt(run *contract.Cassette) *contract.Cassette {
+	part := *run
+	for i, turn := range run.Turns {
+		if turn.Role == contract.User && j.request.Door == DoorHook {
+			part.Turns = run.Turns[i:]
+		}
+	}
+	return &part
 }
 
 // loadContract reads from the base, so that an agent cannot edit the contract that judges it.

@@ -24,6 +24,7 @@ func TestAContractIsAGate(t *testing.T) {
 		return events
 	}
 	prompt := evidence.Event{Type: evidence.EventTurn, Role: "user", Text: "Go on."}
+	feedback := evidence.Event{Type: evidence.EventTurn, Role: "system", Text: "A gate failed."}
 	judge := func(door gates.Door, trajectory []evidence.Event) evidence.Result {
 		result, err := gates.Judge(t.Context(), workspace, gates.Request{Base: "HEAD", Door: door, Trajectory: trajectory, Message: "Done."})
 		if err != nil {
@@ -35,12 +36,14 @@ func TestAContractIsAGate(t *testing.T) {
 		trajectory []evidence.Event
 		want       evidence.Verdict
 	}{
-		"kept":                     {used("Edit", "run_tests"), evidence.Verified},
-		"broken":                   {used("run_tests", "Edit"), evidence.Rejected},
-		"no transcript":            {nil, evidence.Unverified},
-		"a transcript that lags":   {append(used("Edit"), prompt), evidence.Unverified},
-		"broken before it lagged":  {append(used("deploy"), prompt), evidence.Rejected},
-		"kept for as far as known": {append(used("Read"), prompt), evidence.Unverified},
+		"kept":                        {used("Edit", "run_tests"), evidence.Verified},
+		"broken":                      {used("run_tests", "Edit"), evidence.Rejected},
+		"no transcript":               {nil, evidence.Unverified},
+		"a transcript that lags":      {append(used("Edit"), prompt), evidence.Unverified},
+		"broken before it lagged":     {append(used("deploy"), feedback), evidence.Rejected},
+		"broken at an earlier prompt": {append(append(used("deploy"), prompt), used("Read")...), evidence.Unverified},
+		"broken again":                {append(append(used("deploy"), prompt), used("deploy")...), evidence.Rejected},
+		"kept for as far as known":    {append(used("Read"), prompt), evidence.Unverified},
 	} {
 		if result := judge(gates.DoorHook, test.trajectory); result.Verdict != test.want || result.State[0].Kind != "contract" {
 			t.Errorf("%s: %s, %+v", name, result.Verdict, result.Findings)

@@ -114,6 +114,8 @@ func TestAssertionsForCodingAgents(t *testing.T) {
 		{`{type: json_schema, target: "tool_call:a", schema: {$ref: other.json}}`, nil, runs{{"a"}}},
 		{`{type: json_schema, target: "tool_call:a", schema: {properties: {absent: {type: text}}}}`, nil, runs{{"a"}}},
 		{`{type: json_schema, target: "tool_call:a", schema: {$id: a, Type: string, required: [x]}}`, runs{{`a {"x": 1}`}}, runs{{"a"}}},
+		{`{type: json_schema, target: "tool_call:a", schema: {$ref: "#/parts/p", parts: {p: {$ref: "#/definitions/d"}}, $defs: {}, definitions: {d: {required: [x]}}}}`,
+			runs{{`a {"x": 1}`}}, runs{{"a"}}},
 		{`{type: json_schema, target: "tool_call:a", schema: true}`, runs{{"a"}}, runs{{}}},
 		{`{type: json_schema, target: "tool_call:a", schema: false}`, nil, runs{{"a"}}},
 	} {

@@ -12,6 +12,33 @@ import (
 type rewriter struct {
 	draft     int
 	translate func(pattern string) (string, error)
+	// strays are the references that lead outside the keywords, such as #/components/order.
+	strays *[]string
+	// home is "$defs" or "definitions": the library takes only one of them.
+	home string
+}
+
+// document rewrites a whole schema, and moves what stray references point at to where the library looks.
+func (r rewriter) document(root value.Value) (value.Value, error) {
+	r.strays, r.home = new([]string), "definitions"
+	if root.Get("$defs").Kind != value.Null {
+		r.home = "$defs"
+	}
+	out, err := r.schema(root)
+	for i := 0; i < len(*r.strays) && err == nil; i++ {
+		target, moved := root, out.Get(r.home)
+		for step := range strings.SplitSeq((*r.strays)[i][len("#/"):], "/") {
+			target = target.Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
+		}
+		if target.Kind == value.Null {
+			return out, fmt.Errorf("nothing is at %s", (*r.strays)[i])
+		}
+		target, err = r.schema(target)
+		moved.Kind = value.Object
+		moved.Set(fmt.Sprint("stray", i), target)
+		out.Set(r.home, moved)
+	}
+	return out, err
 }
 
 func (r rewriter) schema(source value.Value) (value.Value, error) {
@@ -46,6 +73,8 @@ func (r rewriter) rename(keyword string, in value.Value) string {
 		}
 	case "exclusiveMinimum", "exclusiveMaximum":
 		return keepIf(r.draft > 4 || in.Get(keyword).Kind != value.Bool, keyword)
+	case "definitions":
+		return keepIf(in.Get("$defs").Kind == value.Null, keyword)
 	case "id":
 		return keepIf(r.draft == 4, "$id")
 	case "const", "contains", "propertyNames":
@@ -74,7 +103,7 @@ func (r rewriter) rename(keyword string, in value.Value) string {
 }
 
 // commonKeywords mean the same in every draft that has them. The library would take other words for them, whatever their case.
-const commonKeywords = `$anchor $defs $dynamicAnchor $dynamicRef $id $ref additionalProperties allOf anyOf definitions enum items
+const commonKeywords = `$anchor $defs $dynamicAnchor $dynamicRef $id $ref additionalProperties allOf anyOf enum items
 	maxItems maxLength maxProperties maximum minItems minLength minProperties minimum multipleOf not oneOf pattern
 	patternProperties properties required type uniqueItems`
 
@@ -102,11 +131,23 @@ func (r rewriter) keyword(keyword string, v value.Value) (_ value.Value, sound b
 	case "$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties":
 		v, err = r.each(keyword, v)
 		return v, v.Kind == value.Object, err
+	case "$ref":
+		return r.reference(v), v.Kind == value.String, nil
 	case "pattern":
 		translated, err := r.translate(v.Str)
 		return value.Of(translated), v.Kind == value.String, err
 	}
 	return v, soundLeaf(keyword, v), nil
+}
+
+func (r rewriter) reference(v value.Value) value.Value {
+	pointer, local := strings.CutPrefix(v.Str, "#/")
+	if first, _, _ := strings.Cut(pointer, "/"); !local || first == r.home || first != "definitions" && r.rename(first, value.Value{}) != "" {
+		return v
+	} else if !slices.Contains(*r.strays, v.Str) {
+		*r.strays = append(*r.strays, v.Str)
+	}
+	return value.Of(fmt.Sprintf("#/%s/stray%d", r.home, slices.Index(*r.strays, v.Str)))
 }
 
 func (r rewriter) each(keyword string, v value.Value) (_ value.Value, err error) {

@@ -80,7 +80,7 @@ func (s *Schema) resolve(translate func(string) (string, error)) (*jsonschema.Re
 			r.draft = draft
 		}
 	}
-	rewritten, err := r.schema(s.source)
+	rewritten, err := r.document(s.source)
 	if err != nil {
 		return nil, err
 	}
