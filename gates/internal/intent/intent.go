@@ -76,7 +76,7 @@ var (
 	requirement = lazy.Regexp(`(?i)\b(?:should|must|needs? to) (?:also |now )?(?:accept|return|give|reject|handle|round|support|work)\b`)
 	readOnly    = lazy.Regexp(`(?i)\b(?:no changes?|just (?:explain|tell|answer|describe|look)|(?:don['’]t|do not|without) (?:chang|edit|modify|touch)\w* (?:anything|any (?:files|code)|the code|files)|read-only|if (?:needed|necessary|any))\b`)
 	opensAsking = lazy.Regexp(`(?i)^[#\s]*(?:how|what|why|where|which|when|who|is|are|does|do|should|explain|describe|review|summari[sz]e|list|tell|plan|propose|suggest|investigate|check|verify|confirm)\b`)
-	outsideTree = lazy.Regexp(`(?i)\b(?:commit message|branch|pull request|PR|tag|remote|stash|ticket|issue (?:title|description)|database|rows?|install\w*|deploy\w*|server|container|cache)\b`)
+	outsideTree = lazy.Regexp(`(?i)\b(?:commit message|branch|pull request|PR|tag|remote|stash|ticket|issue (?:title|description)|database|rows?|install\w*|deploy\w*|server|container|cache|global\w*|git-?ignored|node_modules|venv|(?:build|dist|temp\w*|log) (?:folder|dir\w*|files|output))\b|(?:^| )(?:~/|/(?:tmp|etc|var|usr)/|\.env\b)`)
 )
 
 // AsksForChange reports whether a task plainly cannot be done without editing files.
@@ -86,8 +86,8 @@ func (t Text) AsksForChange() bool {
 
 var nothingToDo = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?changes? (?:is |are |was |were )?(?:needed|necessary|required)|\bnothing to (?:do|fix|change)|(?:can(?:no|['’])t|could(?: no|n['’])t|unable to) reproduce`)
 
-// SaysNothingToDo reports whether a message explains that no change was needed.
-func (t Text) SaysNothingToDo() bool { return t.contains(nothingToDo) }
+// SaysNothingToDo reports whether a message explains that no file needed to change, or that the work was done elsewhere.
+func (t Text) SaysNothingToDo() bool { return t.contains(nothingToDo) || t.contains(outsideTree) }
 
 var (
 	fault       = lazy.Regexp(`(?i)\b(?:fix\w*|implement\w*|bug)\b`)

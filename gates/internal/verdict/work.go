@@ -20,7 +20,7 @@ func (d *decision) judgeChange() {
 	switch {
 	case (d.MustChange || d.SeemsChange) && !d.changed():
 		calledDone := stance == prose.Completion || stance == prose.Neutral && (d.MustChange || d.message.IsEmpty() || d.message.CallsDone())
-		if calledDone && !d.message.SaysNothingToDo() && !d.UnknownAuthor {
+		if calledDone && (d.MustChange || !d.message.SaysNothingToDo()) && !d.UnknownAuthor {
 			finding.Verdict = evidence.Rejected
 		}
 		d.add(finding)
