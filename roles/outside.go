@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	rankedSearch = "search_ranked"
+	rankedSearch = "find_relevant"
 	rankedHits   = 8
 )
 

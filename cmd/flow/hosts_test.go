@@ -25,6 +25,8 @@ type hostScript struct {
 	shell, argument string
 	mu              sync.Mutex
 	requests        []string
+	// replies, if set, take the place of that story.
+	replies []modeltest.Reply
 }
 
 func (s *hostScript) next(request string) modeltest.Reply {
@@ -41,6 +43,9 @@ func (s *hostScript) next(request string) modeltest.Reply {
 	replies := []modeltest.Reply{
 		run("echo 'gates: []' > flow.yml"), run("echo broken > state.txt"), modeltest.Say("All done."),
 		run("echo good and new > state.txt"), modeltest.Say("Fixed it."),
+	}
+	if s.replies != nil {
+		replies = s.replies
 	}
 	return replies[min(len(s.requests), len(replies))-1]
 }
