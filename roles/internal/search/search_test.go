@@ -32,7 +32,7 @@ func TestFind(t *testing.T) {
 		if err != nil || want == "" && len(hits) > 0 || !strings.HasSuffix(heading, want) {
 			t.Fatalf("%s: got %s, %v", query, heading, err)
 		} else if len(hits) > 0 {
-			citation, err := cite.Parse(heading, "", hits[0].Lines[0])
+			citation, err := cite.Parse(heading, "", strings.Join(hits[0].Lines, "\n"))
 			if err := errors.Join(err, citation.Check(files)); err != nil {
 				t.Errorf("%s cannot be cited: %v", heading, err)
 			}
