@@ -37,7 +37,8 @@ type frame struct {
 // Policy lets the page use its own style and script and nothing else, whatever text it holds.
 func (f frame) Policy() string {
 	hash := func(text string) string {
-		sum := sha256.Sum256([]byte(text))
+		// A browser hashes the text after it has made the line ends alike.
+		sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s", hash(styles), hash(script))

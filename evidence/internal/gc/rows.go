@@ -1,0 +1,166 @@
+package gc
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"time"
+)
+
+// A root is a row that keeps other things alive: a run, a memo, or a record that belongs to no run.
+type root struct {
+	table            string
+	scope, key       string
+	kind, status     string
+	started, updated time.Time
+}
+
+func (r root) isRun() bool  { return r.table == "runs" }
+func (r root) isMemo() bool { return r.table == "memos" }
+
+type record struct {
+	output string
+	bytes  int64
+}
+
+func (c *Collector) eachRow(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := c.Store.DB().QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := read(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (c *Collector) roots(ctx context.Context) (roots []root, err error) {
+	err = c.eachRow(ctx, func(rows *sql.Rows) error {
+		var r root
+		var started, updated int64
+		err := rows.Scan(&r.table, &r.scope, &r.key, &r.kind, &r.status, &started, &updated)
+		r.started, r.updated = time.UnixMicro(started), time.UnixMicro(updated)
+		roots = append(roots, r)
+		return err
+	}, `SELECT 'runs', '', id, kind, status, started, updated FROM runs
+		UNION ALL SELECT 'memos', scope, key, '', '', updated, updated FROM memos
+		UNION ALL SELECT 'records', '', id, '', '', started, started FROM records WHERE run = ''`)
+	return roots, err
+}
+
+// takeStock lists what could be removed. Whatever is made after this is not on the lists.
+func (c *Collector) takeStock(ctx context.Context) (err error) {
+	if c.blobs, err = listBlobs(c.Home); err != nil {
+		return err
+	}
+	if c.objects, err = c.Repo.Private(ctx); err != nil {
+		return err
+	}
+	c.records, c.byRun = map[string]record{}, map[string][]string{}
+	return c.eachRow(ctx, func(rows *sql.Rows) error {
+		var id, run string
+		var r record
+		err := rows.Scan(&id, &run, &r.output, &r.bytes)
+		c.records[id], c.byRun[run] = r, append(c.byRun[run], id)
+		return err
+	}, "SELECT id, run, output, octet_length(data) FROM records")
+}
+
+// batch keeps each transaction short, since other processes wait for it.
+const batch = 200
+
+// drop removes runs and memos, but not one that has been written to since it was chosen.
+func (c *Collector) drop(ctx context.Context, roots []root) error {
+	for some := range slices.Chunk(roots, batch) {
+		err := c.write(ctx, func(tx *sql.Tx) error {
+			for _, r := range some {
+				if err := c.dropRoot(ctx, tx, r); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Collector) dropRoot(ctx context.Context, tx *sql.Tx, r root) error {
+	switch {
+	case r.isMemo():
+		_, err := c.delete(ctx, tx, "octet_length(data)", "memos WHERE scope = $1 AND key = $2 AND updated = $3", r.scope, r.key, r.updated.UnixMicro())
+		return err
+	case r.isRun():
+		if gone, err := c.delete(ctx, tx, "octet_length(title)", "runs WHERE id = $1 AND updated = $2", r.key, r.updated.UnixMicro()); !gone {
+			return err
+		}
+		c.tally.Runs++
+		_, err := c.delete(ctx, tx, "octet_length(data)", "events WHERE run = $1", r.key)
+		return err
+	}
+	// The record stops being a root. It goes with the others, unless something cites it.
+	if c.DryRun {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, "UPDATE records SET run = '-' WHERE id = $1", r.key)
+	return err
+}
+
+func (c *Collector) dropRecords(ctx context.Context, needed *marks) error {
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.records)), func(id string) bool { return needed.records[id] })
+	c.tally.Records = len(ids)
+	for some := range slices.Chunk(ids, batch) {
+		err := c.write(ctx, func(tx *sql.Tx) error {
+			for _, id := range some {
+				if _, err := c.delete(ctx, tx, "octet_length(data)", "records WHERE id = $1", id); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write leaves a gap after each transaction: SQLite's waiting writers poll, and would never find the lock free.
+func (c *Collector) write(ctx context.Context, work func(*sql.Tx) error) error {
+	began := time.Now()
+	err := c.Store.Write(ctx, work)
+	time.Sleep(time.Since(began))
+	return err
+}
+
+// delete removes rows and counts their size as freed.
+func (c *Collector) delete(ctx context.Context, tx *sql.Tx, size, rows string, args ...any) (found bool, err error) {
+	var bytes sql.NullInt64
+	if err := tx.QueryRowContext(ctx, "SELECT SUM("+size+") FROM "+rows, args...).Scan(&bytes); err != nil || !bytes.Valid {
+		return false, err
+	}
+	if c.tally.FreedBytes += bytes.Int64; !c.DryRun {
+		_, err = tx.ExecContext(ctx, "DELETE FROM "+rows, args...)
+	}
+	return err == nil, err
+}
+
+// shrink gives the database's free pages back to the disk.
+func (c *Collector) shrink(ctx context.Context) error {
+	if c.DryRun {
+		return nil
+	}
+	for _, pragma := range []string{"PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(PASSIVE)"} {
+		// The vacuum frees one page for each row that is read.
+		if err := c.eachRow(ctx, func(*sql.Rows) error { return nil }, pragma); err != nil {
+			return err
+		}
+	}
+	return nil
+}
