@@ -68,7 +68,7 @@ func (p *jsonParser) space() {
 
 func (p *jsonParser) take(token string) bool {
 	p.space()
-	if !strings.HasPrefix(p.text[p.at:], token) {
+	if p.at >= len(p.text) || p.text[p.at] != token[0] || !strings.HasPrefix(p.text[p.at:], token) {
 		return false
 	}
 	p.at += len(token)

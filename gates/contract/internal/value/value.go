@@ -156,7 +156,7 @@ func (v Value) Text() string {
 func (v Value) Repr() string { return string(v.write(nil, python{})) }
 
 // JSON is the compact JSON form. Numbers that JSON lacks become null.
-func (v Value) JSON() json.RawMessage { return v.write(nil, compact{}) }
+func (v Value) JSON() json.RawMessage { return v.write(make([]byte, 0, 64), compact{}) }
 
 // A notation spells scalars and separators.
 type notation interface {
@@ -214,6 +214,8 @@ func (compact) scalar(out []byte, v Value) []byte {
 		return append(out, "null"...)
 	case v.Kind == Float:
 		return append(out, floatText(v.Num)...)
+	case v.Kind == String && !strings.ContainsFunc(v.Str, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
+		return append(append(append(out, '"'), v.Str...), '"')
 	case v.Kind == String:
 		buffer := bytes.NewBuffer(out)
 		encoder := json.NewEncoder(buffer)
