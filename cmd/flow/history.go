@@ -11,7 +11,7 @@ import (
 )
 
 func historyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{runsCommand(a), showCommand(a), explainCommand(a)}
+	return []*cobra.Command{runsCommand(a), showCommand(a), explainCommand(a), askCommand(a), compareCommand(a)}
 }
 
 func runsCommand(a *app) *cobra.Command {

@@ -76,6 +76,10 @@ func MayUseReportFile(gate config.Gate, scripts string, run Run) bool {
 
 func disagreement(gate config.Gate, scripts string, run Run, record evidence.Record, report results.Report) string {
 	said, counts := run.Result.Outcome, run.Report.Counts
+	// Whether a module is absent or the project's own is read with the help of the checkout.
+	if record.ExitCode != 0 && report.Missing != run.Report.Missing && !anyPassed(report) && !anyPassed(run.Report) && (said == evidence.Failed || said == evidence.CouldNotRun) {
+		return ""
+	}
 	if MayUseReportFile(gate, scripts, run) {
 		if report.Counts != nil && report.Counts.Failed > 0 && (counts == nil || counts.Failed == 0) {
 			return fmt.Sprintf("is said to have no failing test, and the output of %s has %s", record.ID, report.Counts)
@@ -86,7 +90,7 @@ func disagreement(gate config.Gate, scripts string, run Run, record evidence.Rec
 	} else if !slices.Equal(redTests(report), redTests(run.Report)) {
 		return fmt.Sprintf("names other failing tests than the output of %s", record.ID)
 	}
-	// Whether a tool is missing, or a file unformatted, is read with the help of the checkout.
+	// So is whether a bare file name is a formatter's finding.
 	report.Missing, report.FailsSilently = run.Report.Missing, report.FailsSilently || run.Report.FailsSilently
 	shown, _ := classify(gate, record, report, nil)
 	if said != shown && (said != evidence.ChangedTree || shown != evidence.Passed) && (said != evidence.Flaky || shown != evidence.Failed) {
@@ -94,6 +98,8 @@ func disagreement(gate config.Gate, scripts string, run Run, record evidence.Rec
 	}
 	return ""
 }
+
+func anyPassed(report results.Report) bool { return report.Counts != nil && report.Counts.Passed > 0 }
 
 func describeCounts(counts *evidence.TestCounts) string {
 	if counts == nil {

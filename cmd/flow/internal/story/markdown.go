@@ -182,7 +182,7 @@ func (p *page) findings(result evidence.Result) {
 			block += "\n\n" + fenced("text", detail)
 		}
 		if i < 5 && finding.Before+finding.After != "" {
-			block += "\n\n" + fenced("diff", prefixed("- ", finding.Before)+prefixed("+ ", finding.After))
+			block += "\n\n" + fenced("diff", prefixAll("- ", plain.Head(finding.Before, 800))+prefixAll("+ ", plain.Head(finding.After, 800)))
 		}
 		p.add("%s", block)
 	}
@@ -191,8 +191,8 @@ func (p *page) findings(result evidence.Result) {
 	}
 }
 
-func prefixed(prefix, foreign string) (block string) {
-	for line := range strings.Lines(plain.Text(plain.Head(foreign, 800))) {
+func prefixAll(prefix, foreign string) (block string) {
+	for line := range strings.Lines(plain.Text(foreign)) {
 		block += prefix + strings.TrimRight(line, "\n") + "\n"
 	}
 	return block
