@@ -16,7 +16,6 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/orchestrator"
 )
 
 func gcCommand(a *app) *cobra.Command {
@@ -123,11 +122,4 @@ func collectDaily(workspace *evidence.Workspace) {
 	if child.Start() == nil {
 		go func() { _ = child.Wait() }()
 	}
-}
-
-func collectAfterRun(*app, *cobra.Command) runExtension {
-	return runExtension{after: func(_ context.Context, workspace *evidence.Workspace, _ orchestrator.Outcome) error {
-		collectDaily(workspace)
-		return nil
-	}}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func reportCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{reportCommand(a), gcCommand(a)}
+	return []*cobra.Command{reportCommand(a), uiCommand(a), statsCommand(a), gcCommand(a)}
 }
 
 func reportCommand(a *app) *cobra.Command {

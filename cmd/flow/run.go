@@ -29,7 +29,7 @@ type runExtension struct {
 func runExtensions(a *app, command *cobra.Command) (extensions []runExtension) {
 	for _, register := range []func(*app, *cobra.Command) runExtension{
 		askAtTerminal,
-		collectAfterRun,
+		observeRun,
 		replayRun,
 		recordRun,
 		bundleAfterRun,

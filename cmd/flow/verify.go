@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -48,6 +49,7 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 	fresh := command.Flags().Bool("fresh", false, "reuse no earlier result")
 	asJSON := jsonFlag(command)
 	printResult := a.withCIReports(command)
+	observers := observerFlags(a, command)
 	command.RunE = inWorkspace(func(ctx context.Context, workspace *evidence.Workspace, _ []string) error {
 		request, err := policy.request()
 		if err != nil {
@@ -56,11 +58,14 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 		if request.Message, err = a.readMessage(*claims); err != nil {
 			return err
 		}
+		if err := observers.open(ctx, workspace); err != nil {
+			return err
+		}
 		progress := view.NewProgress(a.stderr)
-		request.Fresh, request.Listener = *fresh, progress.Show
+		request.Fresh, request.Listener = *fresh, observers.beside(progress.Show)
 		result, err := gates.Judge(ctx, workspace, request)
 		progress.Close()
-		if err != nil {
+		if err = errors.Join(err, observers.close(workspace)); err != nil {
 			return err
 		}
 		return printResult(result, *asJSON)

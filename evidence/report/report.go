@@ -108,6 +108,8 @@ func (p *runPage) read(events []evidence.Event) {
 			p.Result, sinceVerdict = *event.Result, nil
 		}
 	}
+	// The log may have grown since the summary was read.
+	p.Run.Status = status
 	last := events[len(events)-1]
 	p.Seq, p.Took = last.Seq, last.Time.Sub(events[0].Time)
 	p.Headline, p.Reason, p.Final = string(status), reason, status == evidence.Finished

@@ -16,8 +16,8 @@ type marks struct {
 	stock *Collector
 	// records and blobs are by ID, and objects by file.
 	records, blobs, objects map[string]bool
-	scanned                       map[string]bool
-	bytes                         int64
+	scanned                 map[string]bool
+	bytes                   int64
 }
 
 func (c *Collector) newMarks() *marks {
