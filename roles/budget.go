@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/loop"
 )
 
@@ -46,14 +47,16 @@ func Account(events []evidence.Event) []Usage {
 	var usages []Usage
 	requests := map[string]json.RawMessage{}
 	for _, event := range events {
-		if event.Type == evidence.EventModelStart {
+		switch event.Type {
+		case evidence.EventModelStart:
 			requests[event.Role] = event.Data
-		} else if event.Type == evidence.EventModelEnd || event.Type == evidence.EventToolEnd {
+		case evidence.EventModelEnd, evidence.EventToolEnd:
 			at := slices.IndexFunc(usages, func(u Usage) bool { return u.Role == event.Role })
 			if at < 0 {
 				at, usages = len(usages), append(usages, Usage{Role: event.Role})
 			}
 			usages[at].add(event, requests[event.Role])
+		default:
 		}
 	}
 	return usages
@@ -110,7 +113,7 @@ func (b Budget) allow(events []evidence.Event, inputTokens int) (maxOutputTokens
 	left := b.Tokens - tokens - inputTokens
 	switch {
 	case b.Steps > 0 && steps+inFlight(events) >= b.Steps:
-		return 0, fmt.Errorf("%w: %d steps", ErrBudget, b.Steps)
+		return 0, fmt.Errorf("%w: %s", ErrBudget, plain.Count(b.Steps, "step"))
 	case b.CostUSD > 0 && tokens > 0 && cost+cost/float64(tokens)*float64(inputTokens) > b.CostUSD:
 		return 0, fmt.Errorf("%w: $%.4f of $%g is spent, and the next request would pass it", ErrBudget, cost, b.CostUSD)
 	case b.Tokens > 0 && left <= 0:
@@ -124,10 +127,12 @@ func (b Budget) allow(events []evidence.Event, inputTokens int) (maxOutputTokens
 // inFlight counts the requests that have no end: those of roles working side by side, and those lost in a crash.
 func inFlight(events []evidence.Event) (count int) {
 	for _, event := range events {
-		if event.Type == evidence.EventModelStart {
+		switch event.Type {
+		case evidence.EventModelStart:
 			count++
-		} else if event.Type == evidence.EventModelEnd {
+		case evidence.EventModelEnd:
 			count--
+		default:
 		}
 	}
 	return max(count, 0)

@@ -224,11 +224,13 @@ func (k *take) admit(report *Report, observation Observation, level evidence.Lev
 
 func (k *take) dismiss(report *Report, finding inspectionFinding, why error) {
 	text := plain.Line(finding.Text, 300)
-	if k.Duty == Answer {
+	switch k.Duty {
+	case Answer:
 		report.Claims = append(report.Claims, evidence.Claim{Text: text, Level: evidence.LevelAssertion, Status: evidence.Contradicted, Reason: why.Error()})
 		report.reject(cite.FalseCitation, "%q: %v", text, why)
-	} else if k.Duty == Inspect {
+	case Inspect:
 		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", k.Role, text))
+	default:
 	}
 }
 

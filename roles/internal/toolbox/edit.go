@@ -67,7 +67,8 @@ func replaceOnce(content, oldText, newText string) (edited string, line int, err
 	normal, oldText, newText := toLF(content), toLF(oldText), toLF(newText)
 	if oldText == "" {
 		return "", 0, errors.New("old_text is empty; to add text, quote the line next to it in both old_text and new_text")
-	} else if oldText == newText {
+	}
+	if oldText == newText {
 		return "", 0, errors.New("old_text and new_text are the same, so nothing would change")
 	}
 	var start int
