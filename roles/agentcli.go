@@ -13,7 +13,7 @@ import (
 // eventSession keeps an agent CLI's session in the log, so that the next attempt continues it even in another process.
 const eventSession evidence.EventType = "agent_session"
 
-// startAgent has an agent CLI take the turn. The record that it returns has failed if the CLI says that it broke off.
+// startAgent has an agent CLI take the turn.
 func (k *take) startAgent(ctx context.Context, prompt string, env []string) (string, evidence.Record, error) {
 	var logErr error
 	// Steps that arrive after an interrupt still belong in the log.
@@ -40,6 +40,6 @@ func (k *take) startAgent(ctx context.Context, prompt string, env []string) (str
 	if !outcome.Worked && !record.TimedOut && record.TreeAfter == record.TreeBefore {
 		return "", record, fmt.Errorf("%s did no work: %s; check that it runs by itself and is signed in (`flow log %s` prints its output)", turn.Agent.Name, outcome.Failure, record.ID)
 	}
-	record.ExitCode = cmp.Or(record.ExitCode, 1)
-	return outcome.Message, record, k.emit(ctx, evidence.Event{Type: evidence.EventNote, Text: turn.Agent.Name + " broke off: " + outcome.Failure})
+	k.brokeOff = outcome.Failure
+	return outcome.Message, record, nil
 }

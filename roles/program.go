@@ -56,7 +56,7 @@ func (k *take) runProgram(ctx context.Context) (Report, error) {
 		return Report{}, loop.Question(question)
 	}
 	report, err := k.fromProse(ctx, message, "")
-	if err != nil || record.Succeeded() {
+	if err != nil || record.Succeeded() && k.brokeOff == "" {
 		return report, err
 	}
 	return report, k.programFailed(ctx, record, &report)
@@ -104,12 +104,15 @@ func (k *take) programFailed(ctx context.Context, record evidence.Record, report
 	}
 	output = strings.TrimSpace(plain.Text(output))
 	how := fmt.Sprintf("ended with exit status %d", record.ExitCode)
+	if k.brokeOff != "" {
+		how, output = "broke off", k.brokeOff
+	}
 	if record.TimedOut {
 		how = "timed out after " + plain.Duration(programTimeout)
 	}
 	if (record.ExitCode == 126 || record.ExitCode == 127) && record.TreeAfter == record.TreeBefore {
 		return fmt.Errorf("the agent command could not be started: %s; it runs from the repository's root, so check its path", plain.Line(output, 300))
-	} else if record.ExitCode == 0 && !record.TimedOut {
+	} else if record.ExitCode == 0 && !record.TimedOut && k.brokeOff == "" {
 		return nil
 	}
 	report.Failure = &evidence.Finding{Code: "AGENT_FAILED", Verdict: evidence.Unverified,

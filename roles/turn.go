@@ -62,6 +62,8 @@ type take struct {
 	*Team
 	Turn
 	box toolbox.Box
+	// brokeOff is why an agent CLI did not finish, whatever its exit status.
+	brokeOff string
 	// changed caches the paths that differ between the base and changedAt.
 	changed   []string
 	changedAt evidence.TreeID

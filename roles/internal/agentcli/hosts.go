@@ -75,7 +75,12 @@ func hosts() map[string]host {
 		},
 		"opencode": {
 			arguments: func(i invocation) []string {
-				return slices.Concat([]string{"run", "--format", "json"}, i.resume("--session"), i.extra)
+				fixed := []string{"run", "--format", "json"}
+				if i.confined {
+					// Otherwise its turn ends at the first mention of a path outside the repository, such as /tmp.
+					fixed = append(fixed, "--auto")
+				}
+				return slices.Concat(fixed, i.resume("--session"), i.extra)
 			},
 			state: []string{"$XDG_DATA_HOME/opencode/|~/.local/share/opencode/", "$XDG_STATE_HOME/opencode/|~/.local/state/opencode/", "$XDG_CONFIG_HOME/opencode/|~/.config/opencode/"},
 			read:  rows(readOpenCode),
