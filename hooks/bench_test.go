@@ -22,7 +22,7 @@ func BenchmarkStop(b *testing.B) {
 				files[fmt.Sprintf("src/area%d/package%d/file%d.txt", i/500, i/20, i)] = fmt.Sprintln(i % 100)
 			}
 			repo := testkit.NewRepo(b, files)
-			timed := func(b *testing.B, stdin, want, program string, args ...string) time.Duration {
+			timed := func(b *testing.B, stdin, want, program string, args ...string) cost {
 				cmd := exec.Command(program, args...)
 				cmd.Dir, cmd.Stdin = repo.Dir, bytes.NewBufferString(stdin)
 				start := time.Now()
@@ -31,7 +31,7 @@ func BenchmarkStop(b *testing.B) {
 				if err != nil || !bytes.HasPrefix(out, []byte(want)) {
 					b.Fatalf("%s: %s, %v", program, out, err)
 				}
-				return took
+				return cost{took, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 			}
 			const passed = `{"systemMessage":"flow: verified`
 			for _, c := range []struct{ name, edit, message, want string }{
@@ -41,7 +41,7 @@ func BenchmarkStop(b *testing.B) {
 			} {
 				b.Run(c.name, func(b *testing.B) {
 					round := 0
-					hook := func(event, want string) time.Duration {
+					hook := func(event, want string) cost {
 						round++
 						message := bytes.ReplaceAll([]byte(c.message), []byte("N."), fmt.Appendf(nil, "%d.", round))
 						payload := fmt.Sprintf(`{"session_id":%q,"hook_event_name":%q,"prompt":"Look around.","last_assistant_message":%q}`, c.name, event, message)
@@ -52,21 +52,29 @@ func BenchmarkStop(b *testing.B) {
 					hook("UserPromptSubmit", "{}")
 					repo.Sh(c.edit + "\nsleep 0.1")
 					hook("Stop", c.want)
-					var ours, gits []time.Duration
+					var ours, gits []cost
 					for b.Loop() {
 						gits = append(gits, timed(b, "", "", "git", "status", "--porcelain"))
 						ours = append(ours, hook("Stop", c.want))
 					}
 					b.ReportMetric(0, "ns/op")
-					b.ReportMetric(medianMilliseconds(ours), "flow-ms")
-					b.ReportMetric(medianMilliseconds(gits), "git-status-ms")
+					reportMedians(b, "flow", ours)
+					reportMedians(b, "git-status", gits)
 				})
 			}
 		})
 	}
 }
 
-func medianMilliseconds(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
+type cost struct{ wall, cpu time.Duration }
+
+func reportMedians(b *testing.B, name string, costs []cost) {
+	var walls, cpus []time.Duration
+	for _, c := range costs {
+		walls, cpus = append(walls, c.wall), append(cpus, c.cpu)
+	}
+	for unit, times := range map[string][]time.Duration{"-ms": walls, "-cpu-ms": cpus} {
+		slices.Sort(times)
+		b.ReportMetric(times[len(times)/2].Seconds()*1000, name+unit)
+	}
 }

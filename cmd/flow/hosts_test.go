@@ -148,12 +148,15 @@ func runInTerminal(t *testing.T, cli *testkit.AgentCLI, args []string, done func
 	}
 	defer terminal.Close()
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
 	for !done() {
 		select {
-		case err := <-ended:
-			t.Errorf("the host ended first: %v", err)
+		case <-ended:
+			t.Errorf("the host ended first: %s", cmd.ProcessState)
 			return
 		case <-time.After(time.Second):
 		}
