@@ -3,6 +3,7 @@ package gaterun
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -84,7 +85,11 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 		return nil
 	}
 	store := r.Workspace.Store
-	err := store.Remember(ctx, runScope, key.inputs+key.setup, run)
+	// What was read from a report file has not been through the masker yet.
+	encoded, err := json.Marshal(run)
+	if err == nil {
+		err = store.Remember(ctx, runScope, key.inputs+key.setup, json.RawMessage(mask.Default().JSON(encoded)))
+	}
 	if run.Scratch || err != nil {
 		return err
 	}
