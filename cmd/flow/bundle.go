@@ -75,7 +75,10 @@ The exit status does not depend on the verdict.`,
 }
 
 // withTrees opens the place where the trees of a run in the command's store can be read.
-func withTrees(ctx context.Context, _ *cobra.Command, _ *evidence.Store, _ evidence.RunID, use func(bundle.Trees) error) error {
+func withTrees(ctx context.Context, _ *cobra.Command, _ *evidence.Store, id evidence.RunID, use func(bundle.Trees) error) error {
+	if opened := queueOf(ctx); opened != nil {
+		return use(queuedTrees{opened, id})
+	}
 	workspace, err := evidence.Open(ctx, ".")
 	if err != nil {
 		return err

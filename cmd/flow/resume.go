@@ -33,6 +33,7 @@ you name another. Finished steps are not done again.`,
 			return orchestrator.Resume(ctx, workspace, evidence.RunID(args[0]), *answer, options)
 		})
 	})
+	a.resumeInQueue(command, answer, asJSON)
 	return command
 }
 

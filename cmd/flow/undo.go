@@ -57,6 +57,7 @@ func diffCommand(a *app) *cobra.Command {
 		}
 		return a.printPatch(patch, *asJSON)
 	})
+	a.diffInQueue(command, asJSON)
 	return command
 }
 

@@ -7,8 +7,10 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -63,14 +65,20 @@ func Transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// Unreachable reports whether an error comes of a lost or refused connection, which may mend itself.
+// Unreachable reports whether an error that has been through [Explain] comes of a lost or refused
+// connection, which may mend itself. Those of other services do not count.
 func Unreachable(err error) bool {
+	fault, ok := errors.AsType[explained](err)
+	return ok && disconnected(fault.error)
+}
+
+func disconnected(err error) bool {
 	if fault, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return strings.HasPrefix(fault.Code, "08") || strings.HasPrefix(fault.Code, "57P") || fault.Code == "53300"
 	}
 	_, refused := errors.AsType[*pgconn.ConnectError](err)
 	_, cut := errors.AsType[*net.OpError](err)
-	return refused || cut
+	return refused || cut || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 type explained struct {
@@ -91,7 +99,7 @@ func Explain(err error) error {
 	}
 	fault, fromServer := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case Unreachable(err):
+	case disconnected(err):
 		return explained{err, "check that Postgres is up, and the URL's host and port"}
 	case !fromServer:
 		return err

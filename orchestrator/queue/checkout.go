@@ -1,0 +1,256 @@
+package queue
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/postgres"
+	"github.com/flow/flow/orchestrator/internal/worktree"
+	"github.com/flow/flow/orchestrator/queue/internal/clone"
+	"github.com/flow/flow/orchestrator/queue/internal/ledger"
+)
+
+const (
+	// maxChange limits a run's patch, and the new files of one step once compressed.
+	maxChange    = 256 << 20
+	setupTimeout = 30 * time.Minute
+	writeTimeout = 10 * time.Minute
+)
+
+// takeFolder makes the worker's folder, and removes those that killed workers have left.
+func (s *shift) takeFolder() (leave func(), err error) {
+	if s.home, err = stateDir(); err != nil {
+		return nil, err
+	}
+	all := filepath.Join(s.home, "queue", "workers")
+	if err := os.MkdirAll(all, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set FLOW_HOME to a folder that you can write to", err)
+	}
+	s.dir = filepath.Join(all, randomName())
+	own := flock.New(s.dir + ".lock")
+	if err := own.Lock(); err != nil {
+		return nil, err
+	}
+	others, _ := os.ReadDir(all)
+	for _, other := range others {
+		// A folder is made only once its lock is held.
+		if dir := filepath.Join(all, other.Name()); other.IsDir() {
+			lock := flock.New(dir + ".lock")
+			if free, _ := lock.TryLock(); free {
+				removeFolder(dir, lock)
+			}
+		}
+	}
+	return func() { removeFolder(s.dir, own) }, nil
+}
+
+func removeFolder(dir string, lock *flock.Flock) {
+	removeAll(dir)
+	_ = lock.Close()
+	_ = os.Remove(lock.Path())
+}
+
+// removeAll also removes folders that a tool has made read-only, as Go does with its modules.
+func removeAll(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
+
+// folder is never used twice, so no result that is keyed by its path outlives what was installed in it.
+func (t *stint) folder() string {
+	return filepath.Join(t.dir, fmt.Sprintf("%x", t.lease.Task.Job))
+}
+
+func (t *stint) removeCheckout() { removeAll(t.folder()) }
+
+// checkOut gives the stint a workspace with the commit's files, and with the run's trees in reach.
+func (t *stint) checkOut(ctx context.Context, address string) error {
+	task, cache := t.lease.Task, clone.In(t.home, address)
+	root, home := filepath.Join(t.folder(), "work", clone.Name(address)), filepath.Join(t.folder(), "home")
+	if task.BaseCommit != "" {
+		if _, err := cache.Resolve(ctx, task.BaseCommit); err != nil {
+			return err
+		}
+	}
+	if err := cache.Checkout(ctx, task.Commit, root); err != nil {
+		return err
+	}
+	store := evidence.Postgres{DB: t.queue.db, Transact: t.write, SpoolDir: home, Owner: task.Run}.Store()
+	var err error
+	if t.workspace, err = evidence.OpenWith(ctx, root, home, store); err != nil {
+		return err
+	}
+	t.log, t.kept = store.Continue(task.Run, nil), []evidence.TreeID{t.start.Base}
+	trees, err := t.queue.ledger.Trees(ctx, task.Run)
+	if err != nil {
+		return err
+	}
+	for _, tree := range trees {
+		pack, err := t.queue.read(ctx, tree.Pack)
+		if err != nil {
+			return err
+		} else if err := t.workspace.Unpack(ctx, pack); err != nil {
+			return err
+		}
+		t.kept = append(t.kept, tree.ID)
+	}
+	return nil
+}
+
+// restore brings the checkout to where the run stands.
+func (t *stint) restore(ctx context.Context, tree evidence.TreeID) error {
+	if tree != t.start.Base {
+		if err := t.workspace.Apply(ctx, t.start.Base, tree); err != nil {
+			return fmt.Errorf("cannot restore the run's files: %w", err)
+		}
+	}
+	if err := t.setUp(ctx, tree == t.start.Base); err != nil {
+		return err
+	}
+	if before := t.lease.Task.Root; before != "" {
+		if err := gates.MoveBaseline(ctx, t.workspace, gates.Request{Base: string(t.start.Base), Task: t.start.Task}, before); err != nil {
+			return err
+		}
+	}
+	return t.lease.WorkIn(ctx, t.workspace.Root)
+}
+
+// setUp runs the worker's set-up command. On files that an agent has edited it may fail by the
+// agent's fault, and then the gates will say so.
+func (t *stint) setUp(ctx context.Context, mustPass bool) error {
+	if t.Setup == "" {
+		return nil
+	}
+	record, err := t.workspace.Exec(ctx, evidence.Command{Line: t.Setup, Timeout: setupTimeout, Run: t.log.ID()})
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	changes, err := t.workspace.Changes(ctx, record.TreeBefore, record.TreeAfter)
+	if err != nil {
+		return err
+	}
+	var fault error
+	if !record.Succeeded() {
+		output, err := t.workspace.Store.Excerpt(ctx, record, 600)
+		if err != nil {
+			return err
+		}
+		fault = fmt.Errorf("the set-up command failed with exit status %d (%s): %s", record.ExitCode, record.ID, plain.Line(output, 700))
+	} else if len(changes) > 0 {
+		fault = hopeless{fmt.Errorf("the set-up command changed %s, which would pass for the agent's work; let it write only files that git ignores", changes[0].Path)}
+	}
+	if fault == nil {
+		return nil
+	} else if mustPass {
+		return fault
+	} else if err := t.workspace.Apply(ctx, record.TreeAfter, record.TreeBefore); err != nil {
+		return err
+	}
+	return t.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: fault.Error()})
+}
+
+var errTreeNotKept = errors.New("the tree is not in the queue yet")
+
+// write is every write of the run. An event that names a new tree is taken back and made again
+// after the tree is stored, so that no crash leaves an event without its tree.
+func (t *stint) write(ctx context.Context, work func(*sql.Tx) error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A budget that runs out must not break the log.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	for t.broken == nil {
+		var tree evidence.TreeID
+		err := t.lease.Write(ctx, func(tx *sql.Tx) (err error) {
+			if err = work(tx); err == nil {
+				tree, err = t.lease.NewestTree(ctx, tx)
+			}
+			if err == nil && tree != "" && !slices.Contains(t.kept, tree) {
+				return errTreeNotKept
+			}
+			return err
+		})
+		if err == nil {
+			return nil
+		} else if errors.Is(err, errTreeNotKept) {
+			err = t.keep(ctx, tree)
+		}
+		t.broken = postgres.Explain(err)
+	}
+	t.abort(t.broken)
+	return t.broken
+}
+
+func (t *stint) keep(ctx context.Context, tree evidence.TreeID) error {
+	pack, err := t.workspace.Pack(ctx, tree, t.kept)
+	if err != nil {
+		return err
+	}
+	patch, err := t.workspace.Patch(ctx, t.start.Base, tree)
+	if err != nil {
+		return err
+	} else if max(len(pack), len(patch)) > maxChange {
+		return hopeless{fmt.Errorf("the run's changes are larger than %d MiB; have git ignore what is generated", maxChange>>20)}
+	}
+	store, kept := evidence.Postgres{DB: t.queue.db, Transact: t.lease.Write, SpoolDir: t.workspace.Home}.Store(), ledger.Tree{ID: tree}
+	if kept.Pack, err = store.Put(ctx, bytes.NewReader(pack)); err != nil {
+		return err
+	} else if kept.Patch, err = store.Put(ctx, bytes.NewReader(patch)); err != nil {
+		return err
+	}
+	t.kept = append(t.kept, tree)
+	return t.lease.AddTree(ctx, kept)
+}
+
+// push puts the judged tree on a branch, unless nothing was changed. The commit depends on the log
+// alone, so a second worker that pushes it changes nothing.
+func (t *stint) push(ctx context.Context, address string, result evidence.Result) (branch string, _ error) {
+	if result.Tree == result.Base {
+		return "", nil
+	}
+	run, err := t.queue.Store.Run(ctx, result.ID)
+	if err != nil {
+		return "", err
+	}
+	author := fmt.Sprintf("flow <flow@localhost> %d +0000", run.Updated.Unix())
+	message := mask.Default().String(fmt.Sprintf("%s\n\nflow run %s: %s. %s", cmp.Or(plain.Line(run.Title, 200), "Task"), run.ID, result.Verdict, plain.Line(result.Summary, 1000)))
+	file := filepath.Join(t.workspace.Home, "commit")
+	if err := os.WriteFile(file, fmt.Appendf(nil, "tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n%s\n", result.Tree, t.lease.Task.Commit, author, message), 0o600); err != nil {
+		return "", err
+	}
+	commit, err := t.workspace.Git(ctx, "hash-object", "-w", "-t", "commit", "--no-filters", "--", file)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, clone.NetworkTimeout)
+	defer cancel()
+	branch = worktree.Branch(run.ID)
+	if _, err := t.workspace.Git(ctx, "push", "--quiet", "--no-follow-tags", "--", address, strings.TrimSpace(string(commit))+":refs/heads/"+branch); err != nil {
+		return "", fmt.Errorf("the run is %s, but its branch could not be pushed: %w", result.Verdict, err)
+	}
+	return branch, nil
+}
