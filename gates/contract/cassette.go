@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/flow/flow/gates/contract/internal/value"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/version"
 )
 
 // Extension ends the name of a cassette's file.
@@ -194,13 +194,10 @@ func (c Call) Output() string {
 func NewCassette(turns []Turn) *Cassette {
 	c := &Cassette{
 		SchemaVersion: "1.0.0", RunID: uuid.NewString(), Turns: append([]Turn{}, turns...),
-		Source:   Source{RecordedAt: timestamp(time.Now()), SDK: "flow"},
+		Source:   Source{RecordedAt: timestamp(time.Now()), RecorderVersion: version.String(), SDK: "flow"},
 		Model:    Model{TopP: 1, MaxTokens: 4096},
 		Metadata: Metadata{Tags: []string{}},
 		Summary:  Summary{Turns: len(turns)},
-	}
-	if build, known := debug.ReadBuildInfo(); known {
-		c.Source.RecorderVersion = build.Main.Version
 	}
 	for i, turn := range turns {
 		c.Turns[i].Index = i

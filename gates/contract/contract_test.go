@@ -185,3 +185,11 @@ func FuzzContract(f *testing.F) {
 		}
 	})
 }
+
+func TestTheFirstFormatStillOpens(t *testing.T) {
+	const file = "testdata/format-1/refund.agentrun.json"
+	want, _ := os.ReadFile(file)
+	if got, err := load(t, file).Encode(); err != nil || string(got) != string(want) {
+		t.Errorf("it was rewritten as %s, %v", got, err)
+	}
+}
