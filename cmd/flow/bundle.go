@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/bundle"
+	"github.com/flow/flow/evidence/report"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/orchestrator"
 )
@@ -89,15 +91,30 @@ func withTrees(ctx context.Context, _ *cobra.Command, _ *evidence.Store, id evid
 
 // writeBundle is bundle.Write with the reports for people.
 func writeBundle(ctx context.Context, path string, store *evidence.Store, id evidence.RunID, options bundle.Options) (bundle.Manifest, error) {
-	options.Reports = func(events []evidence.Event, _ []byte) (map[string][]byte, error) {
+	options.Reports = func(events []evidence.Event, diff []byte) (map[string][]byte, error) {
+		var differ report.Differ
+		if options.Trees != nil {
+			differ = maskedDiff(diff)
+		}
+		var page bytes.Buffer
+		if err := report.Write(ctx, &page, store, events[0].Run, differ); err != nil {
+			return nil, err
+		}
 		told, err := story.Tell(ctx, store, events)
 		if err != nil {
 			return nil, err
 		}
 		text, err := told.Markdown(ctx, store)
-		return map[string][]byte{"report.md": []byte(text)}, err
+		return map[string][]byte{"report.md": []byte(text), "report.html": page.Bytes()}, err
 	}
 	return bundle.Write(ctx, path, store, id, options)
+}
+
+// maskedDiff shows a report the bundle's own diff.
+type maskedDiff []byte
+
+func (d maskedDiff) Patch(context.Context, evidence.TreeID, evidence.TreeID) ([]byte, error) {
+	return d, nil
 }
 
 // bundleAfterRun is the flag --bundle of `flow run` and `flow resume`.

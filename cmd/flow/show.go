@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/evidence/report"
 )
 
 const (
@@ -77,10 +79,10 @@ func showCommand(a *app) *cobra.Command {
 		Use:     "show [ID]",
 		GroupID: groupEvidence,
 		Short:   "Tell a run step by step (default: the latest), or show one record",
-		Example: "  flow show\n  flow show 3fa9 --format markdown\n  flow show ev-3f9a1c",
+		Example: "  flow show\n  flow show 3fa9 --format markdown\n  flow show --format html > /tmp/report.html\n  flow show ev-3f9a1c",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	reading.register(command)
+	reading.register(command, formatHTML)
 	full := command.Flags().Bool("full", false, "cut no step's input, actions or result")
 	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, args []string) error {
 		id := optionalID(args)
@@ -90,6 +92,8 @@ func showCommand(a *app) *cobra.Command {
 		told, err := reading.tell(ctx, store, id)
 		if err != nil {
 			return err
+		} else if reading.format == formatHTML && told.HoldsOut {
+			return errors.New("the report would show this run's held-out checks; add --holdouts if it is for a person")
 		} else if told.Kind == "exec" && len(told.Records) == 1 && reading.format == formatText {
 			return a.showRecord(ctx, store, told.Records[0].ID, formatText)
 		}
@@ -106,6 +110,8 @@ func (a *app) printStory(ctx context.Context, store *evidence.Store, told story.
 		text, err := told.Markdown(ctx, store)
 		fmt.Fprint(a.stdout, text)
 		return err
+	case formatHTML:
+		return report.Write(ctx, a.stdout, store, told.ID, localTrees{})
 	}
 	view.Story(a.stdout, told, full)
 	return nil

@@ -51,6 +51,8 @@ type Manifest struct {
 	// Commit was HEAD when the run began.
 	Commit  string    `json:"commit,omitempty"`
 	Created time.Time `json:"created"`
+	// Flow is the version that made the bundle.
+	Flow string `json:"flow"`
 	// Masked lists the files whose part of the diff had a secret taken out. Such a diff does not apply.
 	Masked []string `json:"masked,omitempty"`
 	// Trees leads from Commit to each tree of an unfinished run. It is empty if the run cannot be resumed from the bundle.

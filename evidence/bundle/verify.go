@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/version"
 )
 
 // An Auditor decides again from a result's facts, and holds those against the records. gates.Audit is one.
@@ -47,6 +48,9 @@ func (b *Bundle) Verify(ctx context.Context, signer string, audit Auditor) (Chec
 	b.checkRecords(&check)
 	if result := b.checkLog(&check); result != nil && check.Intact {
 		b.checkVerdict(ctx, &check, *result, audit)
+		if !check.Intact && b.Manifest.Flow != version.String() {
+			check.Notes = append(check.Notes, fmt.Sprintf("the bundle was made by flow %s, and this is %s; releases may read the same output differently", b.Manifest.Flow, version.String()))
+		}
 	}
 	return check, context.Cause(ctx)
 }
@@ -180,7 +184,8 @@ func (b *Bundle) checkVerdict(ctx context.Context, check *Check, result evidence
 	if !wasLogged(result, b.Events) {
 		check.Fail(facts, "has other checks or results than the log shows")
 	}
-	if check.Notes = found.Notes; check.Intact {
+	if check.Intact {
+		check.Notes = found.Notes
 		derived.Facts, derived.Iterations = result.Facts, result.Iterations
 		check.Result = &derived
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/version"
 )
 
 // Trees is where a run's trees can be read. A [evidence.Workspace] is one.
@@ -93,7 +94,7 @@ func Write(ctx context.Context, path string, store *evidence.Store, id evidence.
 func (p *packer) pack(ctx context.Context, events []evidence.Event, options Options, now time.Time) error {
 	var result *evidence.Result
 	p.manifest, result = describe(events)
-	p.manifest.Created, p.manifest.Members = now, map[string]evidence.Digest{}
+	p.manifest.Created, p.manifest.Flow, p.manifest.Members = now, version.String(), map[string]evidence.Digest{}
 	documents, err := p.documents(ctx, events, result)
 	if err != nil {
 		return err

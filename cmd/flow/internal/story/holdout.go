@@ -4,18 +4,22 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 )
 
-const heldOut = "(held out)"
+const (
+	heldOut           = "(held out)"
+	hiddenFrontMatter = "(The task's checks are not shown, as some are held out.)\n\n"
+)
 
 // hideHoldouts leaves of each held-out check its name and its outcome, as the agent's feedback does.
 func hideHoldouts(events []evidence.Event) {
 	start := events[0].Start
-	if task, err := config.ParseTask("task", start.Task); err != nil || len(task.Holdout) > 0 {
-		start.Task = task.Body
+	if task, err := config.ParseTask("task", start.Task); len(task.Holdout) > 0 || err != nil && strings.Contains(start.Task, "holdout") {
+		start.Task = hiddenFrontMatter + task.Body
 	}
 	for i := range events {
 		event := &events[i]

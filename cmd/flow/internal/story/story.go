@@ -38,6 +38,8 @@ type Story struct {
 
 	// Decided means that Result is a final verdict.
 	Decided bool `json:"-"`
+	// HoldsOut means that the log has held-out checks, and that Load has hidden them.
+	HoldsOut bool `json:"-"`
 }
 
 // Load reads the log of a run, or of the latest if the ID is empty. Unless holdouts is set, held-out checks are hidden.
@@ -64,6 +66,7 @@ func Tell(ctx context.Context, records evidence.Records, events []evidence.Event
 	first, start := events[0], events[0].Start
 	s := Story{Kind: start.Kind, Title: start.Title, Agent: start.Agent, Message: start.Message, Status: evidence.Running,
 		Started: first.Time, Updated: events[len(events)-1].Time, Steps: steps(events), Records: []evidence.Record{}, Usage: roles.Account(events)}
+	s.HoldsOut = strings.HasPrefix(start.Task, hiddenFrontMatter)
 	s.Result = evidence.Result{Schema: 1, ID: first.Run, Base: start.Base}
 	for _, event := range events {
 		s.Tree = cmp.Or(event.Tree, s.Tree)

@@ -70,7 +70,8 @@ func (c BundleCheck) Write(out io.Writer) {
 		for _, problem := range c.Problems {
 			p.linef("%s %s", p.paint(red, "✗"), strings.TrimPrefix(plain.Line(problem.Member, 300)+": "+plain.Line(problem.Message, 600), ": "))
 		}
-		p.linef("\n%s: %s has %s; rely on nothing in it", p.paint(bold, p.paint(red, "failed")), plain.Line(c.File, 400), plain.Count(len(c.Problems), "problem"))
+		p.notes(c.Notes)
+		p.linef("\n%s: %s has %s, so its verdict does not count", p.paint(bold, p.paint(red, "failed")), plain.Line(c.File, 400), plain.Count(len(c.Problems), "problem"))
 		return
 	}
 	if c.Result != nil {
@@ -83,9 +84,7 @@ func (c BundleCheck) Write(out io.Writer) {
 		}
 		p.linef("")
 	}
-	for _, note := range c.Notes {
-		p.linef("%s", p.paint(faint, "Note: "+plain.Line(note, 500)))
-	}
+	p.notes(c.Notes)
 	rows := [][]string{{"bundle:", fmt.Sprintf("intact, %s", plain.Count(c.members, "member"))}, {"signer:", c.Signer},
 		{"about:", fmt.Sprintf("%s %s, tree %s", plain.Line(c.Kind, 20), c.ID, c.Tree.Short())}}
 	if c.Against != "" {
@@ -99,6 +98,12 @@ func (c BundleCheck) Write(out io.Writer) {
 		verdict = p.paint(bold, p.standing(c.Verdict, c.Status)) + ": " + plain.Line(c.Result.Summary, 400)
 	}
 	p.table("", append(rows, []string{"verdict:", verdict}))
+}
+
+func (p printer) notes(notes []string) {
+	for _, note := range notes {
+		p.linef("%s", p.paint(faint, "Note: "+plain.Line(note, 500)))
+	}
 }
 
 // RerunPlan shows commands in full, with control characters spelled out, so that none can hide a part of itself.
