@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
@@ -99,6 +100,9 @@ func logCommand(a *app) *cobra.Command {
 	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, args []string) error {
 		record, err := store.Record(ctx, evidence.RecordID(args[0]))
 		if err != nil {
+			return err
+		}
+		if err := story.CheckReadable(ctx, store, record); err != nil {
 			return err
 		}
 		output, err := store.Open(ctx, record.Output)

@@ -79,6 +79,8 @@ type shape struct {
 	rest  func() *regexp.Regexp
 	// inWord lets the start follow a letter or a digit.
 	inWord bool
+	// after, if set, lists the characters that must come just before the start.
+	after string
 }
 
 func key(start, rest string) shape {
@@ -102,6 +104,7 @@ var shapes = []shape{
 	key("eyJ", `[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`),
 	{start: []byte("Bearer "), rest: lazy.Regexp(`^Bearer ([\w.~+/=-]{20,})`)},
 	{start: []byte("://"), rest: lazy.Regexp(`^://[^\s:/@"']*:([^\s/"'$][^\s/"']*)@`), inWord: true},
+	{start: []byte("password="), rest: lazy.Regexp(`^password=([^\s&"'$][^\s&"']*)`), after: "?&"},
 	{start: []byte(keyBlockStart), rest: lazy.Regexp(`^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?:[A-Za-z0-9+/=\s]|\\n)*[A-Za-z0-9+/=])`), inWord: true},
 }
 
@@ -133,7 +136,7 @@ func (s shape) hide(text []byte) []byte {
 		}
 		start := at + i
 		at = start + len(s.start)
-		if !s.inWord && continuesWord(text[:start]) {
+		if !s.inWord && continuesWord(text[:start]) && s.after == "" || s.after != "" && !s.follows(text[:start]) {
 			continue
 		}
 		if match := s.rest().FindSubmatchIndex(text[start:min(len(text), start+longestSecret)]); match != nil {
@@ -146,6 +149,11 @@ func (s shape) hide(text []byte) []byte {
 		return text
 	}
 	return append(out, text[kept:]...)
+}
+
+// follows also knows the ampersand as JSON escapes it.
+func (s shape) follows(before []byte) bool {
+	return len(before) > 0 && strings.IndexByte(s.after, before[len(before)-1]) >= 0 || bytes.HasSuffix(before, []byte(`\u0026`))
 }
 
 // continuesWord is false after a colour code or an escape such as \n, though both end in a letter.

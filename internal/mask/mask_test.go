@@ -25,6 +25,8 @@ func TestSecretsAreHiddenAndOtherTextIsNot(t *testing.T) {
 		"abc dvorak-layout relative/token.txt":                                         "",
 		"task-" + tail:                                                                 "",
 		"sk-learn-is-a-library-for-many-things":                                        "",
+		"postgres:///x?user=a&password=p4ss&b=1":                                       "postgres:///x?user=a&password=[masked]&b=1",
+		"login(password=given)":                                                        "",
 		"http://localhost:8080/a@b":                                                    "",
 		"postgres://app:${PASSWORD}@db/x":                                              "",
 	} {

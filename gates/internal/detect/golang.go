@@ -42,7 +42,7 @@ func (d *detector) golang(dir string) {
 		vet.Parallel, vet.Paths = true, d.goInputs(dir)
 		d.add(candidate{Gate: vet, label: "vet"})
 	}
-	d.golangci(gate(config.KindLint, "golangci-lint run --max-issues-per-linter=0 --max-same-issues=0"))
+	d.golangci(gate(config.KindLint, "golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0"))
 	if !d.runsGo(dir, "test") && !d.runsTool(dir, "gotestsum", "ginkgo") {
 		d.add(candidate{Gate: gate(config.KindTest, "go test ./..."), label: "go", empty: len(tests) == 0})
 	}

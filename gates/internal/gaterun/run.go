@@ -113,6 +113,7 @@ func Reread(ctx context.Context, store *evidence.Store, root string, record evid
 		return run, err
 	}
 	defer invocation.Close()
+	invocation.AsTyped()
 	run.Tree = record.TreeBefore
 	return run, run.read(ctx, store, gate, invocation, record, nil)
 }

@@ -56,6 +56,9 @@ func output(ctx context.Context, dir string, argv ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
+// keepInstalled holds for older commits too, whose .gitignore may not.
+const keepInstalled = "\ngit ls-files --others --ignored --exclude-standard --directory | sed 's,^,/,' >> .git/info/exclude"
+
 func (r replay) clone(ctx context.Context, clone string) error {
 	if _, err := os.Stat(clone); err == nil {
 		return nil
@@ -63,7 +66,7 @@ func (r replay) clone(ctx context.Context, clone string) error {
 	if _, err := output(ctx, "", "git", "clone", "-q", r.source, clone); err != nil {
 		return err
 	}
-	_, err := output(ctx, clone, "sh", "-ec", "git tag -f history-tip\n"+r.setup)
+	_, err := output(ctx, clone, "sh", "-ec", "git tag -f history-tip\n"+r.setup+keepInstalled)
 	return err
 }
 
