@@ -2,7 +2,9 @@ package evidence
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"fmt"
 	"path/filepath"
 
 	"github.com/flow/flow/evidence/internal/database"
@@ -39,6 +41,14 @@ func (s *Store) ownScope(scope string) string {
 		return shared.Owner + " " + scope
 	}
 	return scope
+}
+
+// storedKey shortens a memo's key, which may hold a whole command, to what Postgres can index.
+func storedKey(key string) string {
+	if len(key) <= 1000 {
+		return key
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 }
 
 // OpenWith is [Open] on a given store. Snapshots and scratch copies go to home, a folder outside the work tree.
