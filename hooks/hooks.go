@@ -27,6 +27,8 @@ type Call struct {
 	// Stdin has the payload. Stdout gets the host's protocol and nothing else.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Stopped, if set, is called once a stop has been decided. It must not keep the host waiting.
+	Stopped func(*evidence.Workspace)
 }
 
 // Answer handles one event. A fault of flow's own lets the agent go on and tells the person;
@@ -45,7 +47,7 @@ func Answer(ctx context.Context, call Call) error {
 		// `flow run` is driving this agent, and judges its work itself.
 		err = nil
 	case err == nil && event.Kind != host.Ignored:
-		answer, err = answerInTime(ctx, event, arrived)
+		answer, err = answerInTime(ctx, event, arrived, call.Stopped)
 	}
 	if err != nil {
 		// Some hosts give the model what a prompt hook prints. The stop will meet the same fault and say so.
@@ -64,7 +66,7 @@ func Answer(ctx context.Context, call Call) error {
 }
 
 // answerInTime answers before the host's timeout, which would let the stop through in silence.
-func answerInTime(ctx context.Context, event host.Event, arrived time.Time) (host.Answer, error) {
+func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stopped func(*evidence.Workspace)) (host.Answer, error) {
 	workspace, err := openWorkspace(ctx, event.Dirs)
 	if err != nil {
 		return host.Answer{}, err
@@ -93,6 +95,9 @@ func answerInTime(ctx context.Context, event host.Event, arrived time.Time) (hos
 	}()
 	select {
 	case o := <-done:
+		if stopped != nil && event.Kind == host.Stop && !strings.HasPrefix(event.Session, probeSession) {
+			stopped(workspace)
+		}
 		return o.answer, o.err
 	case <-time.After(time.Until(limit.Add(-margin / 4))):
 		return host.Answer{}, context.DeadlineExceeded

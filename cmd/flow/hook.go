@@ -50,7 +50,7 @@ They exit with 1 if the verdict is rejected, and with 0 otherwise.`,
 		if len(args) > 1 {
 			*event = args[1]
 		}
-		return hooks.Answer(command.Context(), hooks.Call{Host: args[0], Event: *event, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr})
+		return hooks.Answer(command.Context(), hooks.Call{Host: args[0], Event: *event, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Stopped: collectDaily})
 	}
 	return command
 }
