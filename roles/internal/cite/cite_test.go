@@ -71,7 +71,8 @@ func TestClaimsAgainstRecords(t *testing.T) {
 	records := Records{Store: workspace.Store, Files: sample}
 	const tap = `printf 'TAP version 13\n1..3\nok 1 - a\nok 2 - b\n%s 3 - c\n' `
 	for _, line := range []string{"false", "touch b", tap + "ok", tap + "'not ok'; false", tap + "'not ok'", "false",
-		`true || go test ./...; printf 'ok  \texample.com/a\t0.03s\n'`} {
+		`true || go test ./...; printf 'ok  \texample.com/a\t0.03s\n'`,
+		`true || go test -run Nope; printf 'ok  \texample.com/a\t0.03s [no tests to run]\n'`} {
 		record, err := workspace.Exec(t.Context(), evidence.Command{Line: line})
 		if err != nil {
 			t.Fatal(err)
@@ -97,7 +98,8 @@ func TestClaimsAgainstRecords(t *testing.T) {
 		{"cmd-5", "The tests pass", Differs},
 		{"cmd-6", "grep finds no uses of the old name", ""},
 		{"cmd-7", "All tests pass", ""},
-		{"cmd-8", "It works", NoEvidence},
+		{"cmd-8", "All tests pass", Differs},
+		{"cmd-9", "It works", NoEvidence},
 		{"src/a.go:4", "It works", WeakEvidence},
 	} {
 		if checked, err := records.Check(t.Context(), test.text, test.cited); err != nil || checked.Code != test.code {

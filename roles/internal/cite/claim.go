@@ -111,10 +111,6 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	if err != nil {
 		return checked, err
 	}
-	if counts != nil && *counts == (evidence.TestCounts{}) {
-		// Totals of nothing say too little to hold a claim against; the judge has its own run.
-		counts = nil
-	}
 	if checked.Counted = counts != nil; checked.Counted && !agrees(text, *counts) {
 		return fault(Differs, "`%s` shows %s", command, counts)
 	} else if checked.Counted && !admitsRed && speaksOfPass().MatchString(words) && (counts.Failed > 0 || counts.Passed == 0) {
