@@ -88,7 +88,8 @@ func (a *auditor) checkStart(start evidence.Start) {
 			a.problem("the declared gate %s is left out", declared.Name)
 		}
 	}
-	if declared := len(policy.State) + len(task.State); len(facts.State) < declared {
+	// A project's registry has no result for work that called none of its tools.
+	if declared := len(slices.DeleteFunc(policy.State, config.StateCheck.NeedsToolEvents)) + len(task.State); len(facts.State) < declared {
 		a.problem("%d state checks are declared, and %d have a result", declared, len(facts.State))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -119,6 +120,8 @@ func (b *Bundle) checkRecords(check *Check) {
 	}
 }
 
+var runID = lazy.Regexp(`^[0-9a-z][0-9a-z-]{0,63}$`)
+
 // checkLog holds the statement and the members that repeat the log against the log, and returns its final result.
 func (b *Bundle) checkLog(check *Check) *evidence.Result {
 	var err error
@@ -134,7 +137,7 @@ func (b *Bundle) checkLog(check *Check) *evidence.Result {
 		check.Fail(envelopeName, "is about other code than the log")
 	}
 	// These reach git's command line and the names of folders.
-	if !isHex(string(said.Run), 12) || !isHex(string(said.Base), 40, 64) || !isHex(string(said.Tree), 40, 64) || !isHex(said.Commit, 0, 40, 64) ||
+	if !runID().MatchString(string(said.Run)) || !isHex(string(said.Base), 40, 64) || !isHex(string(said.Tree), 40, 64) || !isHex(said.Commit, 0, 40, 64) ||
 		slices.ContainsFunc(said.Trees, func(s Step) bool { return !isHex(string(s.From), 40, 64) || !isHex(string(s.To), 40, 64) }) {
 		check.Fail(envelopeName, "has a malformed ID")
 	}
