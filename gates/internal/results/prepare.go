@@ -39,6 +39,8 @@ type hints struct {
 	listsUnformatted bool
 	// opaque means that the command starts something which may run any runner.
 	opaque bool
+	// outOfReach means that a package script starts jest or vitest, and may not pass a flag on to it.
+	outOfReach bool
 	// filtered means that a runner's output goes to a program that may count on its form.
 	filtered bool
 	// scripts is the text of the command and of the scripts and makefiles that it names.
@@ -50,7 +52,11 @@ func Prepare(gate config.Gate, root string) (*Invocation, error) {
 	inv := &Invocation{gate: gate, place: newPlace(root, gate.Dir)}
 	inv.hints = hints{runs: map[string]bool{}, isTest: gate.Kind == config.KindTest, scripts: gate.Run}
 	inv.Line = inv.rewrite(gate.Run)
-	if inv.hints.opaque && !inv.hints.filtered && (gate.Kind == config.KindTest || gate.Kind == config.KindCheck || gate.Kind == "") {
+	mayAsk := !inv.hints.filtered && (gate.Kind == config.KindTest || gate.Kind == config.KindCheck || gate.Kind == "")
+	if mayAsk && (inv.hints.opaque || inv.hints.outOfReach) {
+		inv.askNode()
+	}
+	if mayAsk && inv.hints.opaque {
 		inv.askGo()
 		inv.askPytest()
 		inv.setDefault("CTEST_OUTPUT_ON_FAILURE", "1")

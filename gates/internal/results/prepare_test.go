@@ -87,6 +87,24 @@ func TestLiveRunners(t *testing.T) {
 	}
 }
 
+func TestFlagsReachRunnersBehindOtherPrograms(t *testing.T) {
+	testkit.Need(t, "node")
+	t.Setenv("XDG_CACHE_HOME", t.TempDir()+"/with space")
+	t.Setenv("NODE_OPTIONS", "--no-warnings")
+	const echo = "console.log(process.argv.slice(2).join(' ') + '|' + process.env.NODE_OPTIONS)"
+	repo := testkit.NewRepo(t, testkit.Files{
+		"package.json": `{"scripts": {"test": "jest && tsc"}}`, "node_modules/jest/bin/jest.js": echo, "node_modules/vitest/vitest.mjs": echo, "node_modules/.bin/mocha": echo,
+		"check.sh": "cd node_modules; node jest/bin/jest.js -- a; node jest/bin/jest.js --json; node vitest/vitest.mjs run; node vitest/vitest.mjs --reporter dot; node .bin/mocha b",
+	})
+	want := strings.Join([]string{"--verbose -- a", "--json", "run --reporter=verbose", "--reporter dot", "b", ""}, "|--no-warnings\n")
+	for _, run := range []string{"sh check.sh", "npm test"} {
+		env := prepare(t, config.Gate{Kind: config.KindTest, Run: run}, repo.Dir).Env
+		if got := strings.ReplaceAll(execute(t, repo, "", "sh check.sh", env), "\r", ""); got != want {
+			t.Errorf("%s: got\n%s", run, got)
+		}
+	}
+}
+
 func TestGoResultsAreNeverReplayed(t *testing.T) {
 	repo := testkit.NewRepo(t, testkit.Files{"go.mod": "module a\n", "fixture": "", "check.sh": "go build ./... && go test ./...\n", "a_test.go": `package a
 import ("os/exec"; "testing")

@@ -26,7 +26,7 @@ func (inv *Invocation) rewrite(line string) string {
 // adjust notes what a command runs, and returns the changes that make it name its tests.
 func (inv *Invocation) adjust(c call, depth int) []edit {
 	program := c.program()
-	inv.hints.filtered = inv.hints.filtered || c.consumed && (program == "pytest" || program == "go" && c.word(1) == "test")
+	inv.hints.filtered = inv.hints.filtered || c.consumed && (program == "pytest" || program == "jest" || program == "vitest" || program == "go" && c.word(1) == "test")
 	switch program {
 	case "go":
 		return inv.adjustGo(c, depth)
@@ -45,6 +45,7 @@ func (inv *Invocation) adjust(c call, depth int) []edit {
 		return inv.adjustCargo(c)
 	case "jest", "vitest", "mocha", "react-scripts":
 		if flag := inv.scriptRunnerFlag(c); flag != "" {
+			inv.hints.outOfReach = inv.hints.outOfReach || depth > 0
 			return c.atEnd(flag)
 		}
 	case "npm", "pnpm", "yarn", "bun":
