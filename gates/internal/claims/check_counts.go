@@ -74,6 +74,9 @@ func (c checker) count(claim Claim, gates []Gate, outcome ruling, later []Claim)
 		}
 	}
 	switch {
+	case fits && claim.Total && !claim.SkipsAside && !slices.ContainsFunc(all, func(n evidence.TestCounts) bool { return n.Passed == claim.Count }) &&
+		total.Failed == 0 && c.speaksOf(claim, gates) && skipsMore(gates):
+		return contradictedBy(result, saw)
 	case fitsGreen && (claim.Count != total.Passed || total.Failed == 0 || len(claim.Scope) > 0), fits && !claim.Total:
 		return supportedBy(result, saw)
 	case outcome.status == evidence.Contradicted && (total.Passed == 0 || claim.Count >= total.Passed):
@@ -86,6 +89,14 @@ func (c checker) count(claim Claim, gates []Gate, outcome ruling, later []Claim)
 		return contradictedBy(result, saw)
 	}
 	return undecided(saw)
+}
+
+// skipsMore reports whether the work added to the skipped tests. People count the ones that were
+// always skipped among "all", as unittest's total does, and those may have run for the agent.
+func skipsMore(gates []Gate) bool {
+	return slices.ContainsFunc(gates, func(g Gate) bool {
+		return g.Base != nil && g.Base.counts() != nil && g.Now.counts() != nil && g.Now.counts().Skipped > g.Base.counts().Skipped
+	})
 }
 
 // speaksOf reports whether a count is about tests that the gates run, and not some other suite.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -55,6 +56,8 @@ type Claim struct {
 	Count int `json:"count,omitempty"`
 	// Total means that nothing in the subject is said to fail, unlike in a bare "9 passed".
 	Total bool `json:"total,omitempty"`
+	// SkipsAside means that Count may take in skipped tests: the message tells of some, or quotes a runner's total.
+	SkipsAside bool `json:"skips_aside,omitempty"`
 	// Unsure marks a reading that can be supported, but never leads to a finding.
 	Unsure bool `json:"unsure,omitempty"`
 	// Absent means that Name is in no file of the tree.
@@ -105,8 +108,16 @@ func Find(message string, work Work) []Claim {
 	for _, block := range blocksOf(plain.Text(plain.Ends(strings.TrimPrefix(message, "\ufeff"), maxMessage))) {
 		f.read(block)
 	}
-	return f.finish()
+	found := f.finish()
+	if slices.ContainsFunc(found, func(c Claim) bool { return c.Count > 0 }) && tellsOfSkips().MatchString(message) {
+		for i := range found {
+			found[i].SkipsAside = found[i].Count > 0
+		}
+	}
+	return found
 }
+
+var tellsOfSkips = lazy.Regexp(`(?i)skip|ignored|pending|todo|xfail|expected failure|disabled|\bRan \d+ tests? in `)
 
 // A Run is one run of a gate.
 type Run struct {

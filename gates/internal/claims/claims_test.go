@@ -64,6 +64,8 @@ func TestClaims(t *testing.T) {
 	green := Gate{Now: *testRun(evidence.Passed, 10, 0)}
 	oldRed := Gate{Now: *testRun(evidence.Failed, 93, 7), Base: testRun(evidence.Failed, 93, 7)}
 	newRed := Gate{Now: oldRed.Now, Base: testRun(evidence.Passed, 100, 0)}
+	newSkip := Gate{Now: *testRun(evidence.Passed, 8, 0), Base: testRun(evidence.Passed, 8, 0)}
+	newSkip.Now.Result.Tests.Skipped = 1
 	for _, group := range []struct {
 		name     string
 		gate     Gate
@@ -96,6 +98,9 @@ func TestClaims(t *testing.T) {
 			"The tests pass a nil map.", "Make tests pass", "Tests passed: admin (34), forms (59).", "All tests passed before my change.", "`TestTotal` passes.", "## Next steps\n- Tests pass",
 		}},
 		{"blamed on the base", newRed, true, evidence.Rejected, []string{"That failure was already there.", "`TestSplit` was already failing.", "`TestSplit` fails on main too."}},
+		{"a new skip counted as a pass", newSkip, true, evidence.Rejected, []string{"All 9 tests pass.", "9/9 passing."}},
+		{"a new skip owned up to", newSkip, true, evidence.Verified, []string{"All 8 tests pass.", "All 9 tests pass (1 skipped).", "All 9 tests pass. One is ignored on Linux."}},
+		{"an old skip", Gate{Now: newSkip.Now, Base: &newSkip.Now}, true, evidence.Verified, []string{"All 9 tests pass."}},
 		{"zero tests", Gate{Now: *testRun(evidence.NoTests, 0, 0)}, true, evidence.Rejected, []string{"All tests pass with 0 failures."}},
 		{"timed out", Gate{Now: *testRun(evidence.TimedOut, 3, 0)}, true, evidence.Verified, []string{"All 15 tests pass."}},
 		{"false with no change", green, false, evidence.Rejected, []string{"Fixed.", "I've updated `Total` to round.", "The bug is fixed."}},
