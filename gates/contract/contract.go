@@ -1,12 +1,14 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/gates/contract/internal/value"
 	"github.com/flow/flow/internal/textfile"
@@ -97,6 +99,9 @@ func (c *Contract) readRules(root value.Value) (err error) {
 	if err := errors.Join(shaped(root, value.Object, "a contract", "defaults:"), shaped(overrides, value.Object, "overrides", "refund: {assertions: [...]}")); err != nil {
 		return err
 	}
+	if err := spelled(root, "defaults", "overrides", "policies", "budgets", "scenarios"); err != nil {
+		return err
+	}
 	if c.defaults, err = readAssertions("defaults", root.Get("defaults")); err != nil {
 		return err
 	}
@@ -110,7 +115,7 @@ func (c *Contract) readRules(root value.Value) (err error) {
 }
 
 func readAssertions(what string, section value.Value) ([]rule, error) {
-	if err := shaped(section, value.Object, what, "assertions: [...]"); err != nil {
+	if err := cmp.Or(shaped(section, value.Object, what, "assertions: [...]"), spelled(section, "assertions")); err != nil {
 		return nil, err
 	}
 	return readList("assertions", section.Get("assertions"), "{type: not_called, target: delete}", []string{"type"}, assertion)
@@ -148,6 +153,22 @@ func shaped(section value.Value, kind value.Kind, what, example string) error {
 	}
 	shape := map[value.Kind]string{value.List: "list", value.Object: "mapping"}[kind]
 	return &value.SyntaxError{Line: section.Line, Problem: fmt.Sprintf("%s must be a %s, with lines such as `%s`", what, shape, example)}
+}
+
+// spelled refuses a key that looks like a section's name and is not, since unknown keys are ignored.
+func spelled(section value.Value, known ...string) error {
+	for i, key := range section.Keys {
+		problem := ""
+		if first := strings.IndexFunc(key, textfile.Invisible); first == 0 {
+			problem = fmt.Sprintf("%q starts with an invisible character; indent with plain spaces", key)
+		} else if meant := strings.ToLower(strings.TrimFunc(key, textfile.Invisible)); meant != key && slices.Contains(known, meant) {
+			problem = fmt.Sprintf("%q would be ignored, and its rules with it; write %q", key, meant)
+		}
+		if problem != "" {
+			return &value.SyntaxError{Line: section.Items[i].Line, Problem: problem}
+		}
+	}
+	return nil
 }
 
 // names reads a list, of which a single string is a short form.

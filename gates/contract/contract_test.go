@@ -135,6 +135,11 @@ func TestBadContractsNameTheirLine(t *testing.T) {
 		"defaults:\n  assertions:\n    type: x":  "c.yml:3: assertions must be a list",
 		"policies:\n  - type: tool_allowlist":    "c.yml:2: this entry of policies has no name",
 		"a: 1\n\tb: 2":                           "not valid YAML",
+		"Policies: [{name: x, type: y}]":         `write "policies"`,
+		"defaults: {Assertions: []}":             `write "assertions"`,
+		"defaults:\n\u00a0\u00a0assertions: []":  "c.yml:2: \"\\u00a0\\u00a0assertions\" starts with an invisible",
+		"version:\u00a01\npolicies: []":          "U+00A0",
+		"```yaml\nversion: 1\n```":               "remove the ``` lines",
 		"a: &a [*a]":                             "c.yml:1:",
 		"version: 1\n---\npolicies: [{name: x}]": "c.yml:2: a second YAML document",
 	} {

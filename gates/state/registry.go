@@ -1,6 +1,9 @@
 package state
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/flow/flow/gates/state/internal/registry"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -34,3 +37,17 @@ func ParseRegistry(name string, content []byte) (*Registry, error) {
 
 // Has reports whether the registry lists a tool.
 func (r *Registry) Has(toolID string) bool { return r.entries[toolID] != nil }
+
+// unlisted points out a tool whose name differs in a way that is easy to miss.
+func (r *Registry) unlisted(tool string) string {
+	twin := ""
+	for listed := range r.entries {
+		if strings.EqualFold(strings.TrimSpace(listed), strings.TrimSpace(tool)) {
+			twin = max(twin, listed)
+		}
+	}
+	if twin == "" {
+		return "the registry does not list this tool"
+	}
+	return fmt.Sprintf("the registry lists %q, not %q; letter case and spaces count", twin, tool)
+}

@@ -133,7 +133,7 @@ func (v *verifier) resolve(place int, parser *jsonv.Parser) (jsonv.Value, *regis
 	if call.Diverged {
 		return jsonv.Value{}, &registry.Problem{Code: "RETRY_OBSERVATIONS_DIVERGE", Message: fmt.Sprintf("%d calls share this seq and differ", call.Repeats)}
 	} else if entry == nil {
-		return jsonv.Value{}, &registry.Problem{Code: "UNKNOWN_TOOL", Message: "the registry does not list this tool"}
+		return jsonv.Value{}, &registry.Problem{Code: "UNKNOWN_TOOL", Message: v.registry.unlisted(step.ToolID)}
 	}
 	request, problem := entry.Resolve(params, registry.Extensions{QualifiedTables: v.options.QualifiedTables, JSONColumns: v.options.JSONColumns})
 	if problem == nil {

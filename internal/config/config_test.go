@@ -84,6 +84,32 @@ func TestFaultsNameTheLineAndTheMend(t *testing.T) {
 	}
 }
 
+func TestPastedTextIsNamedAsTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\nversion: 1\n```\n":          "remove the ``` lines",
+		"version:\u00a01\ngates: []\n":        "invisible character U+00A0",
+		"gates:\n\u00a0\u00a0- run: x\n":      "flow.yml:2: retype the invisible character",
+		`protect: [db\migrations]`:            "with / between folders",
+		`protect: ['db\**']`:                  "with / between folders",
+		"protect: db/**, ci/**":               "read as one glob",
+		"protect: [“db/**”]\n":                "flow.yml:1: protect is in curly quotes",
+		"gates:\n- run: x\n  paths: ‘src/**’": "flow.yml:3: paths is in curly quotes",
+		"max_iterations: \"3\"\n":             "a whole number, without quotes",
+	} {
+		if _, err := Parse(FileName, []byte(text)); err == nil || !strings.Contains(strings.Replace(err.Error(), "an item of ", "", 1), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestATasksChecksAreNeverTakenForProse(t *testing.T) {
+	for _, opening := range []string{"---\u00a0\n", "---\ndue date: soon\n", "---\ntítulo: x\n", "---\nnotes\n"} {
+		if task, err := ParseTask("task.md", opening+"gates:\n  - run: x\n---\u00a0\nDo it."); err == nil && (len(task.Gates) != 1 || task.Body != "Do it.") {
+			t.Errorf("%q: got %+v", opening, task)
+		}
+	}
+}
+
 func TestTaskFrontMatter(t *testing.T) {
 	task, err := ParseTask("task.md", "\ufeff\r\n--- \r\nkind: Question\r\ngates:\r\n  - {name: shown, run: a}\r\n  - {name: named, run: b}\r\nholdout:\r\n  - named\r\n  - run: c\r\nallow: [TestOld]\r\n---\r\n\r\n# Pay the order\r\n")
 	if err != nil {

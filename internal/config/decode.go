@@ -13,6 +13,7 @@ import (
 
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/textfile"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -66,7 +67,10 @@ type decoder struct {
 
 const maxNodes = 200_000
 
-var syntaxError = lazy.Regexp(`line (\d+): (.*)`)
+var (
+	syntaxError = lazy.Regexp(`line (\d+): (.*)`)
+	curlyQuoted = lazy.Regexp(`^[“„‘][^“”‘’]*[”“’]$`)
+)
 
 func decode(file, text string, offset int, target validator) error {
 	d := &decoder{file: file, offset: offset}
@@ -90,7 +94,13 @@ func decode(file, text string, offset int, target validator) error {
 	if root == nil {
 		root = &yaml.Node{Kind: yaml.MappingNode, Line: 1}
 	}
-	return d.value("the file", root, reflect.ValueOf(target).Elem())
+	err := d.value("the file", root, reflect.ValueOf(target).Elem())
+	if fault, ok := errors.AsType[*Error](err); ok {
+		if at, slip := textfile.YAMLSlip(text); at > 0 && at+offset == fault.Line {
+			fault.Problem = slip
+		}
+	}
+	return err
 }
 
 func (d *decoder) syntax(text string, err error) error {
@@ -100,8 +110,8 @@ func (d *decoder) syntax(text string, err error) error {
 		problem = match[2]
 	}
 	mend := "check the indentation, and put quotes around a value that holds ': ' or starts with a symbol"
-	if tab := strings.Index("\n"+text, "\n\t"); tab >= 0 {
-		line, mend = strings.Count(text[:tab], "\n")+1, "indent with spaces, not tabs"
+	if at, slip := textfile.YAMLSlip(text); at > 0 {
+		line, mend = at, slip
 	}
 	return &Error{d.file, line + d.offset, fmt.Sprintf("not valid YAML (%s); %s", problem, mend)}
 }
@@ -129,6 +139,10 @@ func (d *decoder) value(name string, node *yaml.Node, target reflect.Value) erro
 	}
 	if node.Tag == "!!null" {
 		return nil
+	}
+	// YAML keeps these in the value, so a glob or a test's name would match nothing, unnoticed.
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && curlyQuoted().MatchString(node.Value) {
+		return d.errorAt(node, "%s is in curly quotes; retype them as straight ones", name)
 	}
 	switch target.Kind() {
 	case reflect.Pointer:
@@ -164,6 +178,9 @@ func (d *decoder) scalar(name string, node *yaml.Node, target reflect.Value) err
 	wanted := map[reflect.Kind]string{reflect.String: "text (put quotes around it)", reflect.Bool: "true or false", reflect.Float64: "a number"}[target.Kind()]
 	if wanted == "" {
 		wanted = "a whole number"
+	}
+	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		wanted += ", without quotes"
 	}
 	return d.errorAt(node, "%s must be %s", name, wanted)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/flow/flow/internal/lazy"
 )
 
 // The kinds of gate.
@@ -94,9 +95,19 @@ func nameGates(key string, gates []Gate) error {
 	return nil
 }
 
+var (
+	windowsSlash = lazy.Regexp(`\\([\pL\d_.]|\*[*.]|$)`)
+	joinedGlobs  = lazy.Regexp(`^[^{]*(, |\*,|\n)`)
+)
+
+// validGlobs also refuses the usual slips that make a glob match nothing.
 func validGlobs(key string, globs []string) error {
 	for i, glob := range globs {
-		if glob == "" || !doublestar.ValidatePattern(glob) {
+		if windowsSlash().MatchString(glob) {
+			return invalidItem(key, i, "write %q with / between folders, on every system", glob)
+		} else if joinedGlobs().MatchString(glob) {
+			return invalidItem(key, i, "%q is read as one glob; write a list, as in [\"src/**\", \"lib/**\"]", glob)
+		} else if glob == "" || !doublestar.ValidatePattern(glob) {
 			return invalidItem(key, i, "%q is not a valid glob; close its brackets, as in \"src/**/*.{js,ts}\"", glob)
 		}
 	}

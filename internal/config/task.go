@@ -73,8 +73,21 @@ func LoadTask(path string) (Task, error) {
 var (
 	// A rule that is followed by prose is Markdown, so front matter must begin with a key or a comment.
 	frontMatterStart = lazy.Regexp(`^\s*---[ \t]*\n(?:\s*#.*\n)*\s*(?:["']?[\w-]+["']?[ \t]*:|\{|---)`)
-	frontMatterEnd   = lazy.Regexp(`(?m)^(?:---|\.\.\.)[ \t]*$`)
+	frontMatterEnd   = lazy.Regexp(`(?m)^(?:---|\.\.\.)[\t\p{Zs}]*$`)
+	openingRule      = lazy.Regexp(`^[\s\p{Zs}]*---[\t\p{Zs}]*\n`)
+	checksKey        = lazy.Regexp(`(?m)^(?:gates|state|holdout):[\t\p{Zs}]*(?:\[|\n[\s\p{Zs}]*-)`)
 )
+
+// hasFrontMatter also goes by a list of checks, so that an odd first line cannot turn them into prose.
+func hasFrontMatter(text string) bool {
+	opening := openingRule().FindString(text)
+	if frontMatterStart().MatchString(text) || opening == "" {
+		return opening != ""
+	}
+	rest := text[len(opening):]
+	end := frontMatterEnd().FindStringIndex(rest)
+	return end != nil && checksKey().MatchString(rest[:end[0]]) && !strings.Contains(rest[:end[0]], "```")
+}
 
 // ParseTask reads the text of a task. The name is for messages.
 func ParseTask(name, text string) (Task, error) {
@@ -86,7 +99,7 @@ func ParseTask(name, text string) (Task, error) {
 		return Task{}, err
 	}
 	task := Task{Text: text, Body: text}
-	if frontMatterStart().MatchString(text) {
+	if hasFrontMatter(text) {
 		opening := strings.Index(text, "---")
 		start := opening + strings.IndexByte(text[opening:], '\n') + 1
 		offset := strings.Count(text[:start], "\n")

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/textfile"
 )
 
 // maxNodes limits a document once its aliases are expanded.
@@ -31,23 +32,27 @@ func ParseYAML(text string) (Value, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return Value{}, nil
 	} else if err != nil {
-		return Value{}, yamlError(err)
+		return Value{}, yamlError(text, err)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return Value{}, yamlError(err)
+		return Value{}, yamlError(text, err)
 	} else if err == nil && second.Content[0].Tag != "!!null" {
 		return Value{}, &SyntaxError{second.Line, "a second YAML document starts here; merge it into the first"}
 	}
 	return new(yamlReader).read(document.Content[0], 0)
 }
 
-func yamlError(err error) error {
+func yamlError(text string, err error) error {
 	fault := &SyntaxError{1, err.Error()}
 	if place := yamlLine().FindStringSubmatch(fault.Problem); place != nil {
 		line, _ := strconv.Atoi(place[1])
 		fault.Line, fault.Problem = max(line, 1), fault.Problem[len(place[0]):]
 	}
-	fault.Problem = "not valid YAML: " + fault.Problem + "; indent with spaces, and put patterns in single quotes"
+	mend := "indent with spaces, and put patterns in single quotes"
+	if line, slip := textfile.YAMLSlip(text); line > 0 {
+		fault.Line, mend = line, slip
+	}
+	fault.Problem = "not valid YAML: " + fault.Problem + "; " + mend
 	return fault
 }
 

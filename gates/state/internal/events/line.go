@@ -1,6 +1,7 @@
 package events
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,7 +78,9 @@ func (v Validator) Line(parser *jsonv.Parser, text string) (jsonv.Value, error) 
 	}
 	version, _ := line.Get("schemaVersion").Integer()
 	rules := v[lineKind{version, line.Get("type").Text}]
-	if rules == nil {
+	if line.Get("schemaVersion").Kind == jsonv.String {
+		return line, errors.New("schemaVersion must be a number, without quotes")
+	} else if rules == nil {
 		return line, fmt.Errorf(`schemaVersion %.20s has no type %.40s; a call has "schemaVersion": 1 and "type": %q`,
 			line.Get("schemaVersion"), line.Get("type"), toolObserved)
 	}

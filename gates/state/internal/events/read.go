@@ -69,17 +69,33 @@ func Read(ctx context.Context, in io.Reader, workflow string) (*File, error) {
 		} else if strings.TrimSpace(text) == "" {
 			continue
 		}
-		if !utf8.ValidString(text) {
+		// Files that were joined keep each one's byte-order mark.
+		if text = strings.TrimPrefix(text, "\ufeff"); !utf8.ValidString(text) {
 			text = string([]rune(text))
 		}
 		if line, err := validator.Line(parser, text); err != nil {
-			file.Malformed = append(file.Malformed, fmt.Sprintf("line %d: %v", number, err))
+			file.Malformed = append(file.Malformed, fmt.Sprintf("line %d: %s", number, cmp.Or(savedAs(text), err.Error())))
 		} else {
 			file.add(line, text)
 		}
 	}
 	file.group()
 	return file, nil
+}
+
+// savedAs names the cause of a bad line, where that is the way in which the file was saved.
+func savedAs(text string) string {
+	switch text = strings.TrimSpace(text); {
+	case strings.ContainsRune(text, 0):
+		return "not UTF-8 text; save the file as UTF-8"
+	case strings.Contains(text, "}\r{"):
+		return "lines end in CR alone; save the file with LF or CRLF"
+	case text == "[" || text == "{" || strings.HasPrefix(text, "[{"):
+		return "a list or indented JSON; write each event whole on a line of its own, as `jq -c` does"
+	case strings.HasPrefix(text, "```"):
+		return "remove the ``` lines, which belong to Markdown"
+	}
+	return ""
 }
 
 func (f *File) add(line jsonv.Value, text string) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/source"
 	"github.com/flow/flow/internal/mask"
@@ -101,6 +103,9 @@ func (p Part) judgeRow(answer *source.Answer, documents bool) Outcome {
 			actual := show(stored.Value())
 			o.Status, o.Code, o.Message = Inconsistent, "VALUE_MISMATCH", fmt.Sprintf("%s is not %s", field.Key, show(field))
 			o.Evidence.Items = append(o.Evidence.Items, jsonv.Str(show(field)).As("expected"), jsonv.Str(actual).As("actual"))
+			if norm.NFC.String(actual) == norm.NFC.String(show(field)) && actual != show(field) {
+				o.Message += ": the two look alike, but their accents are encoded differently (NFC and NFD)"
+			}
 			if !stored.Quoted() && len(stored.Text) <= shownBytes {
 				actual = stored.String()
 			}
