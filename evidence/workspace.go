@@ -39,6 +39,10 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A confined command, such as a gate that calls flow, cannot write to the store of the run that started it.
+	if absolute, _ := filepath.Abs(root); absolute == os.Getenv("FLOW_GUARDED_HOME") {
+		root = filepath.Join(os.TempDir(), fmt.Sprintf("flow-confined-%d", os.Getuid()))
+	}
 	return OpenAt(ctx, dir, root)
 }
 

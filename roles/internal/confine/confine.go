@@ -24,6 +24,8 @@ type Options struct {
 type Sandbox struct {
 	options     Options
 	tree, store string
+	// flowHome is the folder of all stores, as it was named.
+	flowHome string
 	// git holds the git folders outside the tree. They are read once, since a command can rewrite the link to them.
 	git      []string
 	state    []string
@@ -43,7 +45,10 @@ type system struct {
 // New returns the sandbox in which commands may change the work tree.
 func New(workspace *evidence.Workspace, options Options) Sandbox {
 	tree := resolve(workspace.Root)
-	return Sandbox{options: options, tree: tree, store: resolve(workspace.Home), git: gitFolders(tree), system: system{landlockVersion, canMount}}
+	return Sandbox{
+		options: options, tree: tree, store: resolve(workspace.Home), flowHome: filepath.Dir(workspace.Home),
+		git: gitFolders(tree), system: system{landlockVersion, canMount},
+	}
 }
 
 // ReadOnly returns the sandbox in which they may not.
@@ -87,7 +92,7 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 	if !s.Active() {
 		return argv, env, "none", nil
 	}
-	root = resolve(root)
+	root, env = resolve(root), append(env, "FLOW_GUARDED_HOME="+s.flowHome)
 	name, places := "landlock", environment(env)
 	shared := slices.Concat(places.temporary(), places.caches(), devices())
 	for _, path := range s.options.Writable {
