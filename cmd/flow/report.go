@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/report"
 	"github.com/flow/flow/internal/plain"
@@ -26,9 +28,16 @@ func reportCommand(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	path := command.Flags().StringP("output", "o", "-", "the `file` to write, or - for stdout")
+	holdouts := holdoutsFlag(command)
 	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, args []string) error {
+		run, err := store.Run(ctx, optionalID(args))
+		if err != nil {
+			return err
+		} else if err := mayReport(ctx, store, run.ID, *holdouts); err != nil {
+			return err
+		}
 		var page bytes.Buffer
-		if err := report.Write(ctx, &page, store, optionalID(args), localTrees{}); err != nil {
+		if err := report.Write(ctx, &page, store, run.ID, treesOf(ctx, run.ID)); err != nil {
 			return err
 		}
 		if *path == "-" {
@@ -44,7 +53,32 @@ func reportCommand(a *app) *cobra.Command {
 	return command
 }
 
-// localTrees makes diffs in the current repository, if there is one: a queue's store is read without.
+func holdoutsFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("holdouts", false, "also show a finished run that has held-out checks")
+}
+
+// mayReport keeps an agent from reading its held-out checks in a report, which hides nothing.
+func mayReport(ctx context.Context, store *evidence.Store, id evidence.RunID, holdouts bool) error {
+	events, err := story.Load(ctx, store, id, false)
+	if err != nil {
+		return err
+	}
+	told, err := story.Tell(ctx, store, events)
+	if err == nil && told.HoldsOut && (!holdouts || told.Status != evidence.Finished) {
+		return errors.New("the report would show this run's held-out checks; once the run has finished, add --holdouts if it is for a person")
+	}
+	return err
+}
+
+// treesOf gives the source of the diff for a run in the store that inStore opened.
+func treesOf(ctx context.Context, id evidence.RunID) report.Differ {
+	if opened := queueOf(ctx); opened != nil {
+		return queuedTrees{opened, id}
+	}
+	return localTrees{}
+}
+
+// localTrees makes diffs in the current repository.
 type localTrees struct{}
 
 func (localTrees) Patch(ctx context.Context, from, to evidence.TreeID) ([]byte, error) {

@@ -25,7 +25,7 @@ holds a token, which is new each time. Nothing can be changed through it.`,
 		Args:    cobra.NoArgs,
 	}
 	port := command.Flags().Uint16("port", 0, "the `port` to listen on (default: any free one)")
-	asJSON := jsonFlag(command)
+	holdouts, asJSON := holdoutsFlag(command), jsonFlag(command)
 	command.RunE = inStore(command, func(ctx context.Context, store *evidence.Store, _ []string) error {
 		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", *port))
 		if err != nil {
@@ -43,7 +43,11 @@ holds a token, which is new each time. Nothing can be changed through it.`,
 			return err
 		}
 		fmt.Fprintln(a.stderr, "Open that address in a browser. Ctrl-C stops the server.")
-		server := &http.Server{Handler: report.Handler(store, localTrees{}, token), ReadHeaderTimeout: 10 * time.Second}
+		server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: report.Handler(store, report.Options{
+			Token:  token,
+			Differ: func(id evidence.RunID) report.Differ { return treesOf(ctx, id) },
+			Allow:  func(ctx context.Context, id evidence.RunID) error { return mayReport(ctx, store, id, *holdouts) },
+		})}
 		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 		if err := server.Serve(listener); ctx.Err() == nil {
 			return err

@@ -179,7 +179,7 @@ func TestInChromium(t *testing.T) {
 	})
 	check("live, across a lost connection", func(t *testing.T) {
 		s := newStory(t, "the first task")
-		server := httptest.NewServer(Handler(s.Store, s.Workspace, "secret"))
+		server := httptest.NewServer(Handler(s.Store, Options{Token: "secret"}))
 		defer server.Close()
 		defer server.CloseClientConnections()
 		shows := func(text string) { b.want(fmt.Sprintf(`document.body.innerText.includes(%q)`, text)) }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/evidence/bundle"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -56,9 +56,10 @@ func newDiff(ctx context.Context, differ Differ, base, tree evidence.TreeID) dif
 	}
 	patch, err := differ.Patch(ctx, base, tree)
 	if err != nil {
-		return diff{Absent: "The diff is not available: this repository lacks the trees " + base.Short() + " and " + tree.Short() + ", or one of them."}
+		return diff{Absent: "The diff is not available: the trees " + base.Short() + " and " + tree.Short() + " cannot both be read here."}
 	}
-	return parseDiff(string(mask.Default().Bytes(patch)))
+	patch, _ = bundle.MaskPatch(patch)
+	return parseDiff(string(patch))
 }
 
 var hunkHeader = lazy.Regexp(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
@@ -139,6 +140,8 @@ func (f *fileDiff) readHeader(line string) {
 		f.Remarks = append(f.Remarks, "new")
 	} else if strings.HasPrefix(line, "deleted file mode ") {
 		f.Remarks = append(f.Remarks, "deleted")
+	} else if strings.HasPrefix(line, "[left out: ") {
+		f.Remarks = append(f.Remarks, strings.Trim(line, "[]"))
 	} else if line == "GIT binary patch" || strings.HasPrefix(line, "Binary files ") {
 		f.Remarks = append(f.Remarks, "binary")
 	}

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -161,6 +163,18 @@ func TestDiff(t *testing.T) {
 	}
 }
 
+func TestARemovedPrivateKeyIsNotShown(t *testing.T) {
+	s, body := newStory(t, "task"), strings.Repeat("MIIEvQ0a", 8)
+	s.repo.Write(testkit.Files{"key.pem": "-----BEGIN " + "PRIVATE KEY-----\n" + body + "\n" + body + "\n-----END PRIVATE KEY-----\n"})
+	s.base = must(s.Snapshot(t.Context()))
+	s.repo.Sh("rm key.pem")
+	s.end(evidence.Result{Verdict: evidence.Verified})
+	page := s.page()
+	if wantInOrder(t, page, ">key.pem<"); strings.Contains(page, body) {
+		t.Error("the diff shows the key")
+	}
+}
+
 func TestAHugeLogMakesASmallPage(t *testing.T) {
 	s := newStory(t, "task")
 	gate := s.gate("unit", "echo first$((1)); yes 'a line of output' | head -c 8000000; echo last$((1))")
@@ -208,7 +222,10 @@ func FuzzForeignText(f *testing.F) {
 
 func TestServerAnswersOnlyItsOwnUser(t *testing.T) {
 	s := rejectedStory(t, "some words")
-	handler, run := Handler(s.Store, nil, "secret"), string(s.log.ID())
+	run, private := string(s.log.ID()), must(s.Store.Begin(t.Context(), evidence.Start{Task: "some words"}, nil)).ID()
+	handler := Handler(s.Store, Options{Token: "secret", Allow: func(_ context.Context, id evidence.RunID) error {
+		return map[evidence.RunID]error{private: errors.New("not this one")}[id]
+	}})
 	for _, c := range []struct {
 		request, header, value string
 		want                   int
@@ -217,6 +234,8 @@ func TestServerAnswersOnlyItsOwnUser(t *testing.T) {
 		{"GET http://localhost:7/runs/" + run[:6] + "?token=secret", "", "", 200},
 		{"GET http://[::1]:7/events?run=" + run, "Authorization", "Bearer secret", 200},
 		{"GET http://127.0.0.1:7/runs/none?token=secret", "", "", 404},
+		{"GET http://127.0.0.1:7/runs/" + string(private) + "?token=secret", "", "", 403},
+		{"GET http://127.0.0.1:7/events?token=secret&run=" + string(private), "", "", 403},
 		{"POST http://127.0.0.1:7/?token=secret", "", "", 405},
 		{"GET http://127.0.0.1:7/", "", "", 401},
 		{"GET http://127.0.0.1:7/runs/" + run + "?token=secre", "", "", 401},

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -16,21 +17,30 @@ import (
 	"github.com/flow/flow/evidence/stream"
 )
 
+// Options say who may see what.
+type Options struct {
+	// Token must come with each request, as ?token= or as a bearer token.
+	Token string
+	// Differ, which may be nil, gives the source of a run's diff.
+	Differ func(evidence.RunID) Differ
+	// Allow, which may be nil, is asked before a run's page or events are served. Its error is shown in their place.
+	Allow func(context.Context, evidence.RunID) error
+}
+
 // Handler serves the list of runs at /, each run's page at /runs/ID, and [stream.Handler] at /events.
 // The pages follow their runs as they go. It is meant for a loopback listener: a request must name
-// a loopback host, and carry the token as ?token= or as a bearer token. The differ may be nil.
-func Handler(store *evidence.Store, differ Differ, token string) http.Handler {
-	s := &server{store: store, differ: differ, token: token, routes: http.NewServeMux()}
+// a loopback host.
+func Handler(store *evidence.Store, options Options) http.Handler {
+	s := &server{store: store, Options: options, routes: http.NewServeMux()}
 	s.routes.HandleFunc("GET /{$}", s.list)
 	s.routes.HandleFunc("GET /runs/{id}", s.run)
-	s.routes.Handle("GET /events", stream.Handler(store))
+	s.routes.HandleFunc("GET /events", s.events)
 	return s
 }
 
 type server struct {
+	Options
 	store  *evidence.Store
-	differ Differ
-	token  string
 	routes *http.ServeMux
 	cache  excerpts
 }
@@ -49,7 +59,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this server answers only to localhost and to loopback addresses", http.StatusForbidden)
 	case origin != "" && origin != "http://"+r.Host:
 		http.Error(w, "this server does not answer other sites", http.StatusForbidden)
-	case token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
+	case token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1:
 		http.Error(w, "the token is missing or wrong; open the address that `flow ui` printed", http.StatusUnauthorized)
 	default:
 		s.routes.ServeHTTP(w, r)
@@ -73,7 +83,7 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) {
 	const pageSize, mostShown = 100, 1 << 20
 	limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
 	limit = min(max(limit, pageSize), mostShown)
-	page := listPage{frame: frame{Title: "Runs", Token: s.token, Stream: "/events?token=" + url.QueryEscape(s.token)}}
+	page := listPage{frame: frame{Title: "Runs", Token: s.Token, Stream: "/events?token=" + url.QueryEscape(s.Token)}}
 	var err error
 	if page.Runs, err = s.store.Runs(r.Context(), limit+1); len(page.Runs) > limit {
 		page.Runs, page.More = page.Runs[:limit], limit*4
@@ -82,13 +92,40 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) run(w http.ResponseWriter, r *http.Request) {
-	page, err := newRunPage(r.Context(), s.store, evidence.RunID(r.PathValue("id")), s.differ, &s.cache)
+	id := evidence.RunID(r.PathValue("id"))
+	if !s.allows(w, r, id) {
+		return
+	}
+	var differ Differ
+	if s.Differ != nil {
+		differ = s.Differ(id)
+	}
+	page, err := newRunPage(r.Context(), s.store, id, differ, &s.cache)
 	if err == nil {
-		if page.Token = s.token; !stream.Over(page.Run) {
-			page.Stream = fmt.Sprintf("/events?token=%s&run=%s&after=%d", url.QueryEscape(s.token), page.Run.ID, page.Seq)
+		if page.Token = s.Token; !stream.Over(page.Run) {
+			page.Stream = fmt.Sprintf("/events?token=%s&run=%s&after=%d", url.QueryEscape(s.Token), page.Run.ID, page.Seq)
 		}
 	}
 	respond(w, "run", page, err)
+}
+
+func (s *server) events(w http.ResponseWriter, r *http.Request) {
+	if id := r.URL.Query().Get("run"); id == "" || s.allows(w, r, evidence.RunID(id)) {
+		stream.Handler(s.store).ServeHTTP(w, r)
+	}
+}
+
+func (s *server) allows(w http.ResponseWriter, r *http.Request, id evidence.RunID) bool {
+	if s.Allow == nil {
+		return true
+	}
+	err := s.Allow(r.Context(), id)
+	if errors.Is(err, evidence.ErrNotFound) {
+		http.Error(w, err.Error(), http.StatusNotFound)
+	} else if err != nil {
+		http.Error(w, err.Error(), http.StatusForbidden)
+	}
+	return err == nil
 }
 
 func respond[Page any](w http.ResponseWriter, name string, page Page, err error) {
