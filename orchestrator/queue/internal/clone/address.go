@@ -28,7 +28,9 @@ var scpLike = lazy.Regexp(`^(\w[\w.-]*@)?\w[\w.-]+:[^:]`)
 func Address(given, dir string) (string, error) {
 	address := strings.TrimSpace(given)
 	refuse := func(why string) (string, error) {
-		return "", fmt.Errorf("the repository %s %s", plain.Line(mask.Default().String(given), 200), why)
+		// A query may hold a token.
+		shown, _, _ := strings.Cut(given, "?")
+		return "", fmt.Errorf("the repository %s %s", plain.Line(mask.Default().String(shown), 200), why)
 	}
 	scheme, _, isURL := strings.Cut(address, "://")
 	switch {
@@ -39,7 +41,7 @@ func Address(given, dir string) (string, error) {
 	case isURL:
 		parsed, err := url.Parse(address)
 		if err != nil || strings.HasPrefix(parsed.Host, "-") || parsed.RawQuery != "" || parsed.Fragment != "" {
-			return refuse("is not a plain URL")
+			return refuse("is malformed, or has a query; give a plain URL")
 		} else if climbs(parsed.Path) {
 			return refuse("has .. in its path; write the path out")
 		}

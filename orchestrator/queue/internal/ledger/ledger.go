@@ -33,9 +33,6 @@ CREATE TABLE sweeps (latest TIMESTAMPTZ NOT NULL);
 INSERT INTO sweeps VALUES (now());
 `
 
-// RiverVersion is the last of River's migrations that Format applies. A newer River needs a new migration here.
-const RiverVersion = 8
-
 // Format is the queue's tables, River's among them.
 func Format(db *sql.DB) postgres.Format {
 	return postgres.Format{Name: "queue", Migrations: []postgres.Migration{func(ctx context.Context, tx *sql.Tx) error {
