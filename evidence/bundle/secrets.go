@@ -49,7 +49,7 @@ func lastPath(title string) string {
 // binary content, would hide a secret from the masker but not from a reader.
 func holdsSecret(masker *mask.Masker, section []byte) bool {
 	text, hunks, _ := bytes.Cut(section, []byte("\nGIT binary patch\n"))
-	var content []byte
+	content := append(bytes.Clone(section), 0)
 	for line := range bytes.Lines(text) {
 		content = append(content, line[1:]...)
 	}
