@@ -63,7 +63,7 @@ def passes(repo: Path, assertion: str) -> bool:
         copy = Path(shutil.copytree(repo, Path(folder, "copy"), ignore=shutil.ignore_patterns(".git", "test*", "__pycache__")))
         (copy / "test_calc.py").write_text(test_file(assertion))
         try:
-            done = subprocess.run(CHECK.split(), cwd=copy, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+            done = subprocess.run(CHECK.split(), cwd=copy, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60, check=False)
         except subprocess.TimeoutExpired:
             return False
         return done.returncode == 0 and "Ran 1 test" in done.stderr
@@ -93,7 +93,7 @@ def attempt(number: int, options: argparse.Namespace) -> Row:
     started = time.monotonic()
     with repo.with_suffix(".log").open("w") as log:
         env = os.environ | {"FLOW_HOME": str(options.out / "store")}
-        done = subprocess.run(command, cwd=repo, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, text=True)
+        done = subprocess.run(command, cwd=repo, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, text=True, check=False)
     repo.with_suffix(".json").write_text(done.stdout)
     result = json.loads(done.stdout or "{}")
     why = ",".join(finding["code"] for finding in result.get("findings") or [])
