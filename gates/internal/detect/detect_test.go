@@ -70,6 +70,29 @@ func TestGates(t *testing.T) {
 	}
 }
 
+func TestPoetrysEnvironmentIsFoundOutsideTheProject(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", home)
+	t.Setenv("POETRY_VIRTUALENVS_PATH", home+"/envs")
+	// The hash is the one that Poetry gives to the folder /.
+	for _, environment := range []string{"shop-il7asoJj-py3.11", "shop-AAAAAAAA-py3.11"} {
+		bin := filepath.Join(home, "envs", environment, "bin")
+		if os.MkdirAll(bin, 0o700) != nil || os.Symlink("/bin/sh", bin+"/python") != nil || os.Symlink("/bin/sh", bin+"/mypy") != nil {
+			t.Fatal("cannot write", bin)
+		}
+	}
+	result := Gates(files{"pyproject.toml": "[tool.mypy]\n", "poetry.lock": "", "test_a.py": "def test_a(): pass"}, "/")
+	if len(result.Gates) != 2 || len(result.Uncovered) > 0 {
+		t.Fatalf("got %+v", result)
+	}
+	for _, gate := range result.Gates {
+		if gate.Env["PATH"] != "${HOME}/envs/shop-il7asoJj-py3.11/bin:${PATH}" {
+			t.Errorf("got %+v", gate)
+		}
+	}
+}
+
 func TestScriptsLeavesOutWhatIsChecked(t *testing.T) {
 	tree := files{
 		"Makefile": "test:\n\tnpm test\n", "run_tests.sh": "mocha --config ci.json test/a.js\nnode src/cli.js", "ci.json": "", "test/a.js": "", "src/cli.js": "", "scripts/lint.js": "",

@@ -43,12 +43,15 @@ func (d *detector) python(dir string) {
 		d.note("%s: Python tests outside any Python project are not run.", path.Dir(tests[0]))
 		return
 	}
+	start := len(d.found)
 	d.pythonTypes(dir, sources)
 	d.pythonLint(dir)
 	if len(tests) > 0 || len(sources) > 0 || len(d.under(dir)) == 1 {
 		d.pythonTests(dir, manifest, tests)
 	}
-	if lock := d.first(dir, "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"); lock != "" && d.venvBin(dir) == "" {
+	if bin := d.poetryBin(dir); bin != "" {
+		usePoetry(d.found[start:], bin)
+	} else if lock := d.first(dir, "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"); lock != "" && d.venvBin(dir) == "" {
 		d.note("%s: there is no .venv, so the Python on PATH is used; activate the project's environment or create it in .venv.", lock)
 	}
 }
@@ -71,7 +74,7 @@ func (r *repo) venvBin(dir string) string {
 func (r *repo) pythonTool(dir, tool string) string {
 	if bin := r.venvBin(dir); bin != "" && (r.onDisk(path.Join(dir, bin, tool)) || r.onDisk(path.Join(dir, bin, tool+".exe"))) {
 		return path.Join(bin, tool)
-	} else if which(tool) != "" {
+	} else if bin := r.poetryBin(dir); which(tool) != "" || bin != "" && which(filepath.Join(bin, tool)) != "" {
 		return tool
 	}
 	return ""
@@ -249,7 +252,7 @@ func (d *detector) pythonTests(dir, manifest string, tests []string) {
 	default:
 		gate.Run = python + " -m pytest"
 		// A pytest installed apart from the interpreter, as by pipx, cannot be imported by it.
-		if program := which("pytest"); d.venvBin(dir) == "" && program != "" && filepath.Dir(program) != filepath.Dir(which(python)) {
+		if program := which("pytest"); d.venvBin(dir)+d.poetryBin(dir) == "" && program != "" && filepath.Dir(program) != filepath.Dir(which(python)) {
 			gate.Run = "pytest"
 		}
 	}

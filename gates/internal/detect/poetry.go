@@ -1,0 +1,53 @@
+package detect
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// poetryBin is the folder of programs of the environment that Poetry keeps for a project outside it,
+// or "". Poetry is not asked, since `poetry run` makes a new environment for each copy of the project.
+func (r *repo) poetryBin(dir string) string {
+	lock := r.nearest(dir, "poetry.lock")
+	if lock == "" || r.root == "" || r.venvBin(dir) != "" {
+		return ""
+	}
+	project, err := filepath.EvalSymlinks(filepath.Join(r.root, filepath.Dir(lock)))
+	if err != nil {
+		return ""
+	}
+	cache, _ := os.UserCacheDir()
+	cache = cmp.Or(os.Getenv("POETRY_CACHE_DIR"), filepath.Join(cache, "pypoetry"))
+	folder := cmp.Or(os.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(cache, "virtualenvs"))
+	// An environment's name holds a hash of the project's path.
+	sum := sha256.Sum256([]byte(project))
+	mark := "-" + base64.URLEncoding.EncodeToString(sum[:])[:8] + "-py"
+	environments, _ := os.ReadDir(folder)
+	var found []string
+	for _, environment := range environments {
+		if strings.Contains(environment.Name(), mark) {
+			found = append(found, filepath.Join(folder, environment.Name(), "bin"))
+		}
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
+
+// usePoetry puts the environment on the gates' PATH, where it does no harm on a machine that lacks it.
+func usePoetry(gates []candidate, bin string) {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(bin, home+"/") {
+		bin = "${HOME}" + strings.TrimPrefix(bin, home)
+	}
+	for i := range gates {
+		if gates[i].Env == nil {
+			gates[i].Env = map[string]string{}
+		}
+		gates[i].Env["PATH"] = bin + ":${PATH}"
+	}
+}
