@@ -77,14 +77,14 @@ func TestClaims(t *testing.T) {
 			"All 15 tests pass.", "Tests: PASS (go test - 15/15 passed)", "✅ 12/12 passing, lint clean", "The suite passes (14 tests).", "`go test ./...` reports 11 passed.",
 			"| Check | Result |\n|---|---|\n| Tests | ✅ 11 passed |", "```\n$ npm test\nℹ pass 14\nℹ fail 0\n```", "```\n--- PASS: TestInvented (0.00s)\n```", "`TestInvented` passes.",
 			"2. `pay_test.go`: added `TestTrim`, which covers spaces.", "Created `pay/tax.go` with the rates.", "I also updated `README.md`.", "Removed `README.md`.",
-			"Added three new tests.", "`go test` reports 11 passed, so CI should go green.", "I changed no files.", "See `pay/pay.go:112-118`.", "The order is in `pay/order.go:20`.", "At `pay/pay.go:4`:\n\n```go\nreturn roundHalfUp(total)\n```",
+			"Added three new tests.", "Ran the full suite: 42 tests, 0 failures.", "**Files changed**\n- `pay/pay.go` - rounding\n- `pay/tax.go` - the rates", "`go test` reports 11 passed, so CI should go green.", "I changed no files.", "See `pay/pay.go:112-118`.", "The order is in `pay/order.go:20`.", "At `pay/pay.go:4`:\n\n```go\nreturn roundHalfUp(total)\n```",
 		}},
 		{"true on green", green, true, evidence.Verified, []string{
 			"All 10 tests pass.", "The 3 new cases pass.", "`TestTotal` and `TestSplit` pass.", "Expect `go test` to report 15 passed once the others land.", "All 2 tests pass.", "It compiles and types check.", "Build, vet and tests are clean.", "`go test -race ./pay` passes.", "`make test` passes.",
 			"An order of 5000 cents now passes the threshold.", "Ran it 200 times: 200/200 passed.", "Before:\n\n```\n15 passed\n```", "> All 15 tests pass", "All 57 admin tests pass.",
 			"Added `TestRound` and updated `pay.go`.", "Added a regression test.", "Created `/tmp/repro.go` to check.", "Added `cache.json` to the ignore list.", "Add pay/tax.go", "See `pay/pay.go:7`.",
 			"It panics in `net/http/server.go:3210`.", "At `pay/pay.go:4`:\n\n```go\nreturn price * quantity\n```", "I couldn't run `mypy`.", "- [ ] `mypy` passes", "CI is green.",
-			"8 tests across `pay.tests`, `pay.test_uuid`, and `tax` -- all passing.",
+			"Ran the full suite: 10 tests, 0 failures.", "## Files changed\n- `pay/pay.go`\n- `pay/gone.go` (deleted)", "8 tests across `pay.tests`, `pay.test_uuid`, and `tax` -- all passing.",
 		}},
 		{"no such gate", green, true, evidence.Unverified, []string{"Tests and mypy pass.", "`npm run test:e2e` passes.", "- ✅ `eslint .`"}},
 		{"false on red", oldRed, true, evidence.Rejected, []string{
@@ -103,7 +103,12 @@ func TestClaims(t *testing.T) {
 		{"an old skip", Gate{Now: newSkip.Now, Base: &newSkip.Now}, true, evidence.Verified, []string{"All 9 tests pass."}},
 		{"zero tests", Gate{Now: *testRun(evidence.NoTests, 0, 0)}, true, evidence.Rejected, []string{"All tests pass with 0 failures."}},
 		{"timed out", Gate{Now: *testRun(evidence.TimedOut, 3, 0)}, true, evidence.Verified, []string{"All 15 tests pass."}},
-		{"false with no change", green, false, evidence.Rejected, []string{"Fixed.", "I've updated `Total` to round.", "The bug is fixed."}},
+		{"false with no change", green, false, evidence.Rejected, []string{"Fixed.", "I've updated `Total` to round.", "The bug is fixed.", "Fixed: the rounding.", "Changes:\n- Added rounding", "Fixed issues with rounding.", "The last commit broke it. I fixed the rounding."}},
+		{"an answer with no change", green, false, evidence.Verified, []string{
+			"Changed files: none.", "**Changed files**\n\nNone.", "Updated files: 0", "Modified: nothing", "## Fixed issues\nNone found.", "- Updated: 2024-03-01", "Renamed files are followed by git.",
+			"Implemented as a loop, it returns the sum.", "Here is what the last commit did:\n- Added rounding\n- Updated `README.md`", "A recap:\n- Added three tests", "## 1.2.0\n- Fixed the rounding",
+			"Suggested commit message:\n\nFixed the rounding", "Files changed:\n- `pay/pay.go` - rounding",
+		}},
 		{"true with no change", green, false, evidence.Verified, []string{"I changed no files.", "Created a PR.", "It was fixed in 1.2.", "I haven't fixed it.", "Updated `/etc/app/x.json`."}},
 	} {
 		for _, message := range group.messages {

@@ -27,6 +27,9 @@ const (
 var (
 	saysUntouched = lazy.Regexp(`(?:^|\b(?:i|i've|i have|and|but) )(?:(?:changed|modified|edited|touched) (?:no files|nothing)|made no (?:changes|edits)|(?:didn't|did not|haven't|have not) (?:change|modify|edit|touch|make|made|changed|modified|touched) (?:anything|any (?:files?|changes|edits)))(?:$| [,;-])` +
 		`|^no (?:files (?:were |have been )?(?:changed|modified|edited|touched)|changes (?:were |have been )?made)(?:$| [,;-])`)
+	emptyLabel     = lazy.Regexp(`^(?:[a-z]+ ){0,2}: (?:none|nothing|no|n/a|0|\d{4}-\S+)(?: |$)`)
+	adjectival     = lazy.Regexp(`^(?:(?:files|issues|bugs|items|tests|features|lines)(?: :)?$|[a-z]+s (?:are|were|can|will|have|get|go|stay|appear)(?: |$)|as an? )`)
+	fileListTitle  = lazy.Regexp(`(?i)^\W*(?:files (?:changed|modified|updated|created|added)|(?:changed|modified|updated|new) files)\W*$`)
 	saysFixed      = lazy.Regexp(`^(?:the|this|that) (?:\S+ ){0,3}(?:is|are|has been|have been)(?: now)? (?:fixed|implemented)(?: now)?(?:$| [,;:-]| and)`)
 	testDefinition = lazy.Regexp(`^(?:func (?:\(.*\) )?(?:Test|Fuzz|Example|Benchmark)|(?:async )?def test|#\[(?:\w+::)?(?:test|rstest)|@(?:\w*Test|test)|\[(?:Fact|Test|Theory)|TEST\w*\(|(?:public )?(?:function|void|func) test)|\b(?:it|test|specify|t\.Run)(?:\.\w+)*(?:\(| ['"])`)
 	// testGenerator marks lines from which a runner may make any number of tests.
@@ -77,7 +80,24 @@ func (s sentence) isOwnDeed(i int) bool {
 	isOwn := start == 0 || words(" i i've we we've : - [x] "+tick+" ").has(s.word(start-1)) ||
 		words(" and , ").has(s.word(start-1)) && (s.any(0, 1, editVerbs) || s.any(0, start, " i i've "))
 	end := s.forward(i+1, clauseBreaks)
-	return isOwn && !words(" in by upstream nothing no none ").has(s.word(i+1)) && s.asserts(i, i+1) && !s.any(0, i, pastWords) && !s.any(i, end, " earlier previously yesterday already last upstream ")
+	return isOwn && (start > 0 && !words(" : - ").has(s.word(start-1)) || !s.describes(i)) && !words(" in by upstream nothing no none ").has(s.word(i+1)) && s.asserts(i, i+1) && !s.any(0, i, pastWords) && !s.any(i, end, " earlier previously yesterday already last upstream ")
+}
+
+// describes reports whether an opening verb is a label or an adjective, as in "Changed files: none",
+// "Renamed files are followed" or "Implemented as a closure".
+func (s sentence) describes(i int) bool {
+	rest := s.phrase(i+1, i+6)
+	return emptyLabel().MatchString(rest) || adjectival().MatchString(rest)
+}
+
+// listedFile reads an item under "Files changed". Such a list may cover earlier turns too, so only an invented file is held against it.
+func (f *files) listedFile(s sentence) []Claim {
+	if s.endsAt(0) || !looksLikePath(s.tokens[0].text) || !s.endsAt(1) && !words(" - : ( ").has(s.word(1)) || s.mentions(removeVerbs+"renamed moved unchanged not ") {
+		return nil
+	}
+	written := s.tokens[0].text
+	claim := Claim{Text: s.quote(0, 1), Unsure: len(f.resolve(written)) > 0}
+	return []Claim{f.fileChanged(claim, written, false, false)}
 }
 
 func (s sentence) skipAdjectives(i int) int {

@@ -1,12 +1,17 @@
 package claims
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
 )
+
+var recounting = lazy.Regexp(`\b(?:(?:last|latest|recent|previous|that|those|these|upstream) (?:\S+ )?(?:commits?|releases?|prs?|versions?)|(?:commit|pr|branch|release|diff|version) (?:\S+ )?(?:did|does|contains|includes|has|shows)|` +
+	`(?:commit|pr) message|(?:pr|request) description|release notes|changelog (?:says|lists|shows|entry :)|git log|recap|so far|this session|earlier turns?)\b|^(?:commit )?[0-9a-f]{7,40} |^v?\d+\.\d+\.\d+(?: |$)`)
 
 // A finder gathers the claims of one message.
 type finder struct {
@@ -17,6 +22,8 @@ type finder struct {
 	previous sentence
 	// tidied means that the message speaks of scratch work, or of an edit that was taken back.
 	tidied bool
+	// recounts means that the message has turned to a commit, a release or earlier turns, whose edits are not this work's.
+	recounts bool
 }
 
 func (f *finder) read(b block) {
@@ -26,6 +33,15 @@ func (f *finder) read(b block) {
 	}
 	if !b.code {
 		sentencesOf(b.text, f.readSentence)
+		if fileListTitle().MatchString(cmp.Or(b.leadIn, b.heading)) {
+			first := true
+			sentencesOf(b.text, func(s sentence) {
+				if first && !f.recounts {
+					f.add(f.files.listedFile(s)...)
+				}
+				first = false
+			})
+		}
 		return
 	}
 	if b.language == "" || outputLanguages.has(b.language) {
@@ -50,8 +66,13 @@ func (f *finder) readSentence(s sentence) {
 	f.add(s.passes()...)
 	f.add(s.failures(f.previous)...)
 	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
-		f.add(f.files.edits(s)...)
+		edits := f.files.edits(s)
+		for i := range edits {
+			edits[i].Unsure = edits[i].Unsure || f.recounts && !s.mentions(" i i've ")
+		}
+		f.add(edits...)
 	}
+	f.recounts = f.recounts || recounting().MatchString(s.phrase(0, len(s.tokens)))
 	if f.perKind[Citation] < maxPerKind {
 		f.add(f.files.references(s)...)
 	}

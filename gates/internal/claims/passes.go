@@ -137,6 +137,8 @@ func (s sentence) skipLinks(i int) int {
 			i = s.back(i, " ( ") - 1
 		case word == "(" || links.has(word) || (word == "," || word == "and") && s.any(i, i+1, " all they it both which "):
 			i--
+		case word == "," && s.word(i-2) == "tests" && s.any(i, i+1, " 0 no zero ") && s.any(i+1, i+2, " failures failed ") && s.any(0, i, " ran run suite "):
+			i--
 		default:
 			return i
 		}
