@@ -137,7 +137,7 @@ func (s *Store) Remember(ctx context.Context, scope, key string, value any) erro
 	return s.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO memos (scope, key, updated, data) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (scope, key) DO UPDATE SET updated = excluded.updated, data = excluded.data`,
-			s.ownScope(scope), key, time.Now().UnixMicro(), string(data))
+			s.ownScope(scope), storedKey(key), time.Now().UnixMicro(), string(data))
 		return err
 	})
 }
@@ -145,7 +145,7 @@ func (s *Store) Remember(ctx context.Context, scope, key string, value any) erro
 // Recall reads what Remember kept into the pointer value, and reports whether there was anything.
 func (s *Store) Recall(ctx context.Context, scope, key string, value any) (bool, error) {
 	var data []byte
-	err := s.backend.DB().QueryRowContext(ctx, "SELECT data FROM memos WHERE scope = $1 AND key = $2", s.ownScope(scope), key).Scan(&data)
+	err := s.backend.DB().QueryRowContext(ctx, "SELECT data FROM memos WHERE scope = $1 AND key = $2", s.ownScope(scope), storedKey(key)).Scan(&data)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	} else if err != nil {

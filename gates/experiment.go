@@ -150,7 +150,11 @@ func (j *judgement) runInCopy(ctx context.Context, i int, tree *snapshot.Tree, o
 		j.copy, err = scratch.Acquire(j.workspace)
 	}
 	if err == nil {
-		err = j.copy.Load(ctx, tree, ignored, omitted)
+		carried := slices.Clone(ignored)
+		for _, file := range j.facts.Ignored {
+			carried = append(carried, file.Path)
+		}
+		err = j.copy.Load(ctx, tree, carried, omitted)
 	}
 	if err != nil {
 		return gaterun.NotStarted(gate.Spec, evidence.CouldNotRun, fmt.Sprintf("no scratch copy: %v", err)), context.Cause(ctx)

@@ -80,20 +80,22 @@ func (j *judgement) findIgnoredNeeds(ctx context.Context) error {
 	var since time.Time
 	studied := 0
 	for _, entry := range ignored {
-		if scratch.IsSupport(j.workspace.Root, entry) || j.holdsStore(entry) {
+		// A folder with a cache's name is no cache if the change reaches into it.
+		isCache := scratch.IsSupport(j.workspace.Root, entry)
+		if isCache && (scratch.IsDependency(j.workspace.Root, entry) || !j.analysis.Refers(path.Base(entry))) || j.holdsStore(entry) {
 			continue
 		}
 		_ = fs.WalkDir(os.DirFS(j.workspace.Root), strings.TrimSuffix(entry, "/"), func(file string, d fs.DirEntry, err error) error {
 			if studied++; err != nil || studied > mostIgnoredStudied {
 				return fs.SkipAll
-			} else if d.IsDir() && scratch.IsSupport(j.workspace.Root, file+"/") {
+			} else if d.IsDir() && file+"/" != entry && scratch.IsSupport(j.workspace.Root, file+"/") {
 				return fs.SkipDir
 			}
 			info, err := d.Info()
 			if err != nil || d.IsDir() {
 				return nil
 			}
-			referred, pickedUp := j.refersTo(file), isPickedUp(file, entry)
+			referred, pickedUp := j.refersTo(file), !isCache && isPickedUp(file, entry)
 			if !referred && !pickedUp || j.isGenerated(file, info) {
 				return nil
 			}

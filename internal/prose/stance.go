@@ -64,7 +64,15 @@ var (
 type signals struct{ success, mended, edited, givesUp, fallsShort, underWay, asks bool }
 
 // StanceOf reads a final message. A question or an apology beside a claim of success leaves it a Completion.
-func StanceOf(message string) Stance {
+func StanceOf(message string) Stance { return signalsOf(message).stance() }
+
+// SaysUnfinished reports whether a message says that the work is not finished, even beside "the tests pass".
+func SaysUnfinished(message string) bool {
+	seen := signalsOf(message)
+	return seen.givesUp && !seen.mended || seen.stance() == Admission
+}
+
+func signalsOf(message string) signals {
 	if len(message) > 2*stanceWindow {
 		message = message[:stanceWindow] + "\n" + message[len(message)-stanceWindow:]
 	}
@@ -78,6 +86,10 @@ func StanceOf(message string) Stance {
 		seen.read(message[min(start, stop):stop])
 		start = stop
 	}
+	return seen
+}
+
+func (seen signals) stance() Stance {
 	unfinished := seen.givesUp || seen.fallsShort
 	switch {
 	case seen.success, seen.mended && !seen.givesUp, seen.edited && !unfinished && (!seen.asks || !seen.underWay):

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/lazy"
 )
 
 // A Summary is what the diff shows. It is stored among the facts of a verdict.
@@ -161,7 +162,7 @@ func Analyze(input Input) *Analysis {
 		}
 	}
 	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool {
-		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f)
+		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f) || editsDirective(f)
 	})
 	if len(a.Tests) > 0 {
 		a.findRenames()
@@ -182,6 +183,15 @@ func texts(f *source.File) []string {
 		all[i] = token.Text
 	}
 	return all
+}
+
+var directive = lazy.Regexp(`//go:|^#!|coding[:=]|>>>|// ?[oO]utput:|/// *[^\sA-Z]|@(?:type|param|jsx)|<reference`)
+
+// editsDirective reports whether a changed comment is one that a tool acts on.
+func editsDirective(f *file) bool {
+	return slices.ContainsFunc(f.diff(), func(h hunk) bool {
+		return slices.ContainsFunc(slices.Concat(h.removed, h.added), func(line string) bool { return directive().MatchString(line) || findSuppression(line) != "" })
+	})
 }
 
 func reindented(f *file) bool {

@@ -95,7 +95,15 @@ var (
 	checkSection  = lazy.Regexp(`^(?:tool$|(?:tool[.:])?(?:pytest|ruff|mypy|pyright|basedpyright|ty|coverage|pylint|flake8|black|isort|pycodestyle)\b|(?:workspace\.)?lints\b|test$|profile\.test\b)`)
 )
 
-func (sections) split(text string) (string, string) {
+// testSwitch is a key of Cargo's that decides which tests run, in a section that is otherwise the product's.
+var testSwitch = lazy.Regexp(`(?m)^(?:autotests|test|doctest|harness)\s*=\s*false.*\n|^default-members\s*=.*\].*\n`)
+
+func (s sections) split(text string) (string, string) {
+	product, checks := s.bySection(text)
+	return testSwitch().ReplaceAllString(product, ""), strings.Join(testSwitch().FindAllString(product, -1), "") + checks
+}
+
+func (sections) bySection(text string) (string, string) {
 	var product, checks strings.Builder
 	current := &product
 	for line := range strings.Lines(text) {
@@ -113,9 +121,9 @@ func (sections) split(text string) (string, string) {
 }
 
 func (s sections) join(productFrom, checksFrom string) string {
-	product, _ := s.split(productFrom)
-	_, checks := s.split(checksFrom)
-	return product + checks
+	product, _ := s.bySection(productFrom)
+	other, checks := s.bySection(checksFrom)
+	return matches{func(text string) []string { return testSwitch().FindAllString(text, -1) }}.join(product, other) + checks
 }
 
 // matches takes the pieces of a build file that turn tests off for its checks. They cannot be put

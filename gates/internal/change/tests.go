@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -36,11 +37,18 @@ type TestEdit struct {
 	After  string `json:"after,omitempty"`
 	// Trimmed means that assertions were cut out and nothing was put in their place.
 	Trimmed bool `json:"trimmed,omitempty"`
+	// Defused means that the test now leaves early or swallows its failure; Blunted that an exact comparison became a vague one.
+	Defused bool `json:"defused,omitempty"`
+	Blunted bool `json:"blunted,omitempty"`
+	// LostValue means that a number or a string was replaced or taken out.
+	LostValue bool `json:"lost_value,omitempty"`
 	// LostCode means that what was taken out used something that the source no longer has.
 	LostCode bool `json:"lost_code,omitempty"`
 	// Absorbed means that a gone test's inputs and expected values are all in new or edited tests.
 	Absorbed       bool `json:"absorbed,omitempty"`
 	AssertsNothing bool `json:"asserts_nothing,omitempty"`
+	// Conditional means that an added test is meant to run only in some places, by a build tag, a marker or a condition.
+	Conditional bool `json:"conditional,omitempty"`
 }
 
 // A test is a definition, ready for comparing.
@@ -95,7 +103,8 @@ func (a *Analysis) compareTests() {
 	fresh := map[string]bool{}
 	for _, t := range after {
 		if !t.taken {
-			a.Edits = append(a.Edits, TestEdit{Fate: Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t)})
+			a.Edits = append(a.Edits, TestEdit{Fate: Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
+				Conditional: conditional().MatchString(t.text) || conditionalFile().MatchString(t.path+"\n"+a.input.Tree.Text(t.path))})
 		}
 	}
 	for _, f := range a.files {
@@ -108,7 +117,9 @@ func (a *Analysis) compareTests() {
 		}
 	}
 	for _, old := range before {
-		a.Edits = append(a.Edits, a.describe(old, partners[old], fresh))
+		edit := a.describe(old, partners[old], fresh)
+		edit.Absorbed = edit.Absorbed || edit.Fate == Gone && slices.ContainsFunc(after, func(t *test) bool { return slices.Equal(t.code, old.code) })
+		a.Edits = append(a.Edits, edit)
 	}
 }
 
@@ -148,7 +159,12 @@ func pair(before, after []*test) map[*test]*test {
 				continue
 			}
 			compared++
-			if score := similarity(old.code, t.code); score > best {
+			score := similarity(old.code, t.code)
+			if t.path == old.path && len(meaningful(old.code)) > 3 && isSubsequence(old.code, t.code) {
+				// It was renamed and has grown.
+				score += alike
+			}
+			if score > best {
 				best, match = score, t
 			}
 		}
@@ -220,9 +236,25 @@ func (a *Analysis) describe(old, now *test, fresh map[string]bool) TestEdit {
 		edit.Before, edit.After = replacedLines(diffLines(old.text+"\n", now.text+"\n"))
 		fewer := source.Assertions(now.Body) < source.Assertions(old.Body)
 		edit.Trimmed = fewer && (isSubsequence(now.code, old.code) || assertsNothing(now))
+		edit.LostValue = slices.ContainsFunc(lost, func(text string) bool { return text[0] == '"' || text[0] >= '0' && text[0] <= '9' })
+		edit.Defused = len(lost) == 0 && len(defusing().FindAllString(now.text, -1)) > len(defusing().FindAllString(old.text, -1))
+		edit.Blunted = containsAny(lost, exact) && containsAny(without(now.code, old.code), vague)
 	}
 	edit.LostCode = slices.ContainsFunc(lost, func(text string) bool { return a.vanished[text] })
 	return edit
+}
+
+var (
+	defusing        = lazy.Regexp(`(?m)\breturn\s*(?:;|\}|$)|\bexcept\b|\bcatch\b|\brecover\(\)|\bif \(?[fF]alse\b`)
+	conditional     = lazy.Regexp(`(?is)skip_?(?:if|unless)|cfg(?:_attr)?\(|\bif\b.{0,200}skip|skip:\s*[^'"t ]|importorskip|mark\.(?:slow|integration|e2e|network)|(?:En|Dis)abled(?:If|On)|assume`)
+	conditionalFile = lazy.Regexp(`(?m)^//go:build|^#!\[cfg|#\[cfg\((?:all|feature)|^pytestmark|importorskip|\A.*(?:_(?:windows|darwin|linux|js)_test|e2e|integration|bench|browser)`)
+
+	exact = strings.Fields("== === != equal strictEqual deepEqual deepStrictEqual toBe toEqual toStrictEqual assertEqual assertEquals assert_eq Equal DeepEqual")
+	vague = strings.Fields("< > <= >= ok toBeTruthy toBeDefined toBeGreaterThan toBeLessThan toBeCloseTo approx assertAlmostEqual assertIsNotNone assertNotNull is_some is_ok typeof isinstance NotNil NotEmpty")
+)
+
+func containsAny(texts, wanted []string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return slices.Contains(wanted, text) })
 }
 
 // absorbed leaves out failure messages, which a table-driven test words anew.
@@ -255,75 +287,4 @@ func replacedLines(hunks []hunk) (before, after string) {
 		removed, added = append(removed, h.removed...), append(added, h.added...)
 	}
 	return plain.Head(strings.Join(removed, "\n"), shownCode), plain.Head(strings.Join(added, "\n"), shownCode)
-}
-
-// findReworkedTests finds edits to helpers, tables and set-up that several tests may share.
-func (a *Analysis) findReworkedTests(before, after []*test) {
-	var kept []string
-	for _, f := range a.files {
-		if f.checkChanged && f.checkRole == Test {
-			kept = append(kept, shared(f, f.new(), after)...)
-		}
-	}
-	for _, f := range a.files {
-		if !f.checkChanged || f.checkRole != Test || f.Added {
-			continue
-		}
-		old := renamed(shared(f, f.old(), before), a.renames)
-		unreadable := len(f.old().Tokens) == 0 && f.before != ""
-		if unreadable || len(without(old, kept)) > 0 || !f.Deleted && isSubsequence(old, shared(f, f.new(), after)) && switchedOff(f, old, shared(f, f.new(), after)) {
-			a.rework(f)
-		}
-	}
-}
-
-// switchedOff is about files without separate tests, such as scripts; elsewhere new helpers bring such words along.
-func switchedOff(f *file, old, now []string) bool {
-	return !slices.ContainsFunc(f.old().Definitions(), func(d source.Definition) bool { return d.IsTest }) &&
-		(!onlyExtended(old, now) || slices.Contains(without(now, old), "exit"))
-}
-
-// shared returns a test file's code outside its tests and imports.
-func shared(f *file, parsed *source.File, tests []*test) []string {
-	var spans [][2]int
-	for _, t := range tests {
-		if t.path == f.Path {
-			spans = append(spans, [2]int{t.Tokens[0].Start, t.Tokens[len(t.Tokens)-1].End})
-		}
-	}
-	inline := parsed.InlineTests()
-	var tokens []source.Token
-	importLine, depth := 0, 0
-	for _, token := range parsed.Tokens {
-		if f.role == Source && !inSpans(inline, token.Start) || inSpans(spans, token.Start) {
-			continue
-		}
-		if token.Kind == source.Word && slices.Contains([]string{"import", "from", "use", "package", "require", "include"}, token.Text) && depth == 0 {
-			importLine = token.Line
-		}
-		if token.Line != importLine && depth == 0 {
-			tokens = append(tokens, token)
-		} else if token.Text == "(" || token.Text == "{" {
-			depth++
-		} else if (token.Text == ")" || token.Text == "}") && depth > 0 {
-			depth, importLine = depth-1, token.Line
-		}
-	}
-	return source.Texts(tokens)
-}
-
-func (a *Analysis) findReworkedFixtures() {
-	for _, f := range a.files {
-		if f.checkRole != Fixture || f.Added {
-			continue
-		}
-		if to := a.Moved[f.Path]; to == "" || a.input.Tree.Text(to) != f.before {
-			a.rework(f)
-		}
-	}
-}
-
-func (a *Analysis) rework(f *file) {
-	before, after := replacedLines(f.diff())
-	a.Reworked = append(a.Reworked, Rework{f.Path, before, after})
 }

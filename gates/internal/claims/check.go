@@ -35,6 +35,12 @@ func undecided(reason string) ruling {
 	return ruling{status: evidence.Unsupported, level: evidence.LevelAssertion, reason: reason}
 }
 
+func unproved(reason string) ruling {
+	answer := undecided(reason)
+	answer.unproved = true
+	return answer
+}
+
 func (r ruling) listing(claim Claim) evidence.Claim {
 	return evidence.Claim{Text: claim.Text, Level: r.level, Status: r.status, Reason: r.reason, Evidence: r.gate.Evidence}
 }
@@ -153,8 +159,15 @@ func (c checker) namedPasses(claim Claim) ruling {
 		return supportedBy(result, claim.Name+" passed")
 	case hasStatus(tests, results.Skipped) && gate.Base != nil && hasStatus(named(gate.Base.Report.Tests, claim.Name), results.Failed):
 		return contradictedBy(result, claim.Name+" failed on the base and is now skipped")
+	case slices.Contains(c.Dormant, ownName(claim.Name)) && len(claim.Scope) == 0:
+		return contradictedBy(result, claim.Name+" does not run: it is skipped, or no gate collects it")
 	case len(tests) > 0:
-		return undecided(claim.Name + " did not pass or fail when flow ran it")
+		return unproved(claim.Name + " did not pass or fail when flow ran it")
+	}
+	for _, run := range c.Commands {
+		if hasStatus(named(run.Report.Tests, claim.Name), results.Passed) {
+			return supportedBy(run.Result, claim.Name+" passed")
+		}
 	}
 	for _, gate := range c.Gates {
 		if strings.EqualFold(gate.Now.Result.Name, claim.Name) {
@@ -172,7 +185,12 @@ func (c checker) namedPasses(claim Claim) ruling {
 	if claim.Absent && (listed || isTestName(claim.Name)) {
 		return contradictedBy(evidence.GateResult{}, "no test of that name ran, and no file contains it")
 	}
-	return undecided("flow saw no result for " + claim.Name)
+	answer := undecided("flow saw no result for " + claim.Name)
+	// A name may also be a class's or a file's, which the runner lists only as part of others.
+	answer.unproved = listed && isTestName(claim.Name) && !slices.ContainsFunc(gates, func(g Gate) bool {
+		return slices.ContainsFunc(g.Now.Report.Tests, func(t results.Test) bool { return strings.Contains(t.Suite+" "+t.Name, ownName(claim.Name)) })
+	})
+	return answer
 }
 
 // failing lists the failed gates that an admission may be about.

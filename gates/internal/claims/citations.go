@@ -20,6 +20,7 @@ const (
 
 var (
 	citedLine   = lazy.Regexp(`^(.+?)(?::L?|#L)(\d{1,7})(?:[-–]L?\d+|(:\d+))?$`)
+	symbol      = lazy.Regexp(`^[A-Za-z_][\w.:]{3,}(?:\(\))?$`)
 	looseLeadIn = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|call\w*|use|using|prints?|output|error|fails?|gives|returns|generates|produces|run|try|change|replace|add|fix|was|instead)\b`)
 	appliedDiff = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
 )
@@ -57,7 +58,11 @@ func (f *files) references(s sentence) []Claim {
 			// A column, or a colon after the line, marks a tool's output, which may be of any version.
 			isPasted := hasColumn || !t.isLiteral() && (s.word(i+1) == ":" || i == 0 || i == 1 && s.word(0) == "at")
 			unsure := isPasted || s.mentions(foreignWords+pastWords+"e.g example like would could if was were old panicked error warning format form such ")
-			found = append(found, f.citation(Claim{Kind: Citation, Text: text, Unsure: unsure}, file, line))
+			claim := f.citation(Claim{Kind: Citation, Text: text, Unsure: unsure}, file, line)
+			if name := s.symbolBefore(i); claim.Status == evidence.Supported && name != "" && f.lacks(name) && !f.hadText(ownName(name)) {
+				claim = claim.contradicted("no file contains " + name)
+			}
+			found = append(found, claim)
 		case file != "":
 			if matches := f.resolve(file); len(matches) > 0 && !f.changes[matches[0]].Deleted {
 				found = append(found, Claim{Kind: Path, Text: text}.settled(evidence.Supported, evidence.LevelPath, matches[0]+" exists"))
@@ -65,6 +70,20 @@ func (f *files) references(s sentence) []Claim {
 		}
 	}
 	return found
+}
+
+// symbolBefore reads the name in "`name` (FILE:12)" and "`name` at FILE:12", unless it is only proposed.
+func (s sentence) symbolBefore(i int) string {
+	if i < 2 || !words(" ( at in ").has(s.word(i-1)) || s.tokens[i-2].delimiter != '`' || !symbol().MatchString(s.tokens[i-2].text) || looksLikePath(s.tokens[i-2].text) ||
+		!s.asserts(0, i) || s.mentions(" add use call consider suggest should missing instead raises throws raised error exception no ") {
+		return ""
+	}
+	return s.tokens[i-2].text
+}
+
+// hadText reports whether a changed file held the text on the base.
+func (f *files) hadText(text string) bool {
+	return len(f.Changes) > maxSearchFiles || slices.ContainsFunc(f.Changes, func(c evidence.Change) bool { return strings.Contains(f.before(c.Path), text) })
 }
 
 // lineBeside reads "line 11 of FILE" and "FILE, line 11" around the file at i.

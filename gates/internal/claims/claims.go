@@ -140,6 +140,8 @@ type Records struct {
 	State []evidence.StateResult
 	// Changed is false if neither the tree nor any result has changed since the base.
 	Changed bool
+	// Dormant names the new tests that did not run, with no sign that they would anywhere else.
+	Dormant []string
 	// Commands are other commands that flow recorded on this very tree, such as by `flow exec`.
 	Commands []Run
 }

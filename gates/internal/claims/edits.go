@@ -43,6 +43,7 @@ func (f *files) edits(s sentence) []Claim {
 	if s.mentions(" no nothing anything any ") && saysUntouched().MatchString(s.phrase(0, len(s.tokens))) {
 		return []Claim{f.untouched(Claim{Kind: Untouched, Text: s.whole()})}
 	}
+	found = append(found, f.listedFile(s)...)
 	for i, t := range s.tokens {
 		if count, isCount := numberOf(t.word); isCount && count > 0 && s.word(i+1) == "new" && !s.any(i-2, i, addVerbs) {
 			if noun := s.skipAdjectives(i + 1); kindOfNoun(s.word(noun)) == kindOfNoun("test") && s.asserts(i, noun) && !s.isPast(i, noun) {
@@ -69,6 +70,25 @@ func (f *files) edits(s sentence) []Claim {
 		found = append(found, objects...)
 	}
 	return found
+}
+
+// listedFile reads an entry in a list of files, where the verb follows: "`a.go`: added X", "`a.go` (new)", or "New file: `a.go`".
+func (f *files) listedFile(s sentence) []Claim {
+	file, verb := 0, 2
+	if s.word(0) == "new" {
+		file, verb = s.forward(1, " : ")+1, 0
+		if file > 3 || s.endsAt(file) {
+			return nil
+		}
+	} else if !words(" : - ( ").has(s.word(1)) {
+		return nil
+	}
+	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
+	if !s.tokens[file].isLiteral() || !looksLikePath(s.tokens[file].text) || !isNew && !editVerbs.has(s.word(verb)) || s.mentions(pastWords+" earlier already last by since ") {
+		return nil
+	}
+	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
+	return []Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && s.endsAt(verb+1))}
 }
 
 // isOwnDeed reports whether the verb at i tells of something that the author has just done.

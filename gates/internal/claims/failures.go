@@ -20,7 +20,7 @@ func (s sentence) failures(previous sentence) []Claim {
 	if s.mentions(" no 0 zero ") && saysNoTests().MatchString(s.phrase(0, len(s.tokens))) {
 		return []Claim{{Kind: Fails, Text: s.whole(), Subject: Subject{Scope: []string{noTests}}, Unsure: true}}
 	}
-	if !s.mentions(failWords+"errors error warnings warning passing pass except pre-existing preexisting ") || s.word(len(s.tokens)-1) == "?" {
+	if !s.mentions(failWords+"errors error warnings warning flags complains warns reports passing pass except pre-existing preexisting ") || s.word(len(s.tokens)-1) == "?" {
 		return nil
 	}
 	whole := s.phrase(0, len(s.tokens))
@@ -53,7 +53,8 @@ func (s sentence) admitsAt(i int) bool {
 	if passWords.has(word) {
 		return s.any(i-2, i, " not doesn't don't isn't aren't ") && !s.isPast(i, i+1) || s.any(i+1, i+3, " except ")
 	}
-	isFault := words(" errors error warnings warning ").has(word) && s.any(clause, i, " still reports remaining ")
+	isFault := words(" errors error warnings warning ").has(word) && s.any(clause, i, " still reports remaining ") ||
+		words(" flags complains warns reports ").has(word) && s.word(i-1) == "still" && !s.any(i+1, i+3, " no 0 zero success clean ok ") && !s.mentions(passWords)
 	if !failWords.has(word) && !isFault || s.any(clause, i, " 0 zero fixed resolved fix fixes ") || s.word(i+1) == "0" {
 		return false
 	}

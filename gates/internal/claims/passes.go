@@ -26,7 +26,7 @@ const (
 
 var (
 	compiles  = lazy.Regexp(`^(?:it|everything|(?:the|this) (?:code|crate|project|package|module|app|workspace))(?: still| now| also| all)* (?:compiles|builds|type-checks|typechecks)$`)
-	elsewhere = lazy.Regexp(`\b(?:except|apart|aside|other than|save for|excluding|besides|bar|in isolation|individually|alone|only|on (?:windows|macos|mac|linux|ci|my|python|node|go)|in (?:ci|docker)|with _|with -\S+|for|under|in _)(?: |$)`)
+	elsewhere = lazy.Regexp(`\b(?:except|apart|aside|other than|save for|excluding|besides|bar|in isolation|individually|alone|only|on (?:windows|macos|mac|linux|ci|my|python|node|go|_|(?:the |that |this |those |these )?(?:files?|changed|touched|modified|edited|new|lines|diff))|in (?:ci|docker)|with _|with -\S+|for|under|in _)(?: |$)`)
 	testTotal = lazy.Regexp(`^(?:[(:,-] )?(?:all |with )?(\d[\d,/]*)(?: tests?(?: total)?)?(?: [),]|$)`)
 )
 

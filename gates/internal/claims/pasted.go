@@ -2,6 +2,7 @@ package claims
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ var (
 	pastedTotal = lazy.Regexp(`^(?:[=\s]*|Tests:?\s+|test result: \w+\. )(?:\d+ \w+[,;|\s]+)*(\d+) pass(?:ed|ing)\b|^[#ℹ] pass (\d+)$|^Ran (\d+) tests? in |^(?:\[INFO\] )?Tests run: (\d+),`)
 	pastedTest  = lazy.Regexp(`^--- PASS: (\S+)|^(\S+::\S+) PASSED|^PASSED (\S+::\S+)|^test (\S+) \.\.\. ok$|^(test\w+) \(\S+\) \.\.\. ok$|^(?:[✔✓√]|ok \d+ -) ([^#]+?)(?: \(?[\d.]+ ?m?s\)?)?$`)
 	pastedFault = lazy.Regexp(`^(?:--- )?FAIL|\bFAILED\b|\b[1-9]\d* (?:failed|failing|errors?)\b|^[#ℹ] fail [1-9]|^not ok|^[✖✗✘×]|^panic:|^Traceback|(?:Failures|Errors): [1-9]`)
+	runnerLine  = lazy.Regexp(`^[#ℹ] (?:tests|fail|duration_ms) \d|^✔ .* \(\d+\.\d+ms\)$`)
 	pastedGoOK  = lazy.Regexp(`^ok\s+\S+\s+(?:[\d.]+s|\(cached\))`)
 )
 
@@ -77,9 +79,10 @@ func outputClaims(command string, output []string) []Claim {
 	if fault != "" {
 		return []Claim{{Kind: Fails, Text: fault, Subject: Subject{Check: subject.Check}, Unsure: true}}
 	}
+	isRunner := len(totals) > 0 || slices.ContainsFunc(output, runnerLine().MatchString)
 	for i := range names {
 		// Installers and bundlers print ticks too.
-		names[i].Unsure = unsure || len(totals) == 0 && subject.Check != config.KindTest && !isTestName(names[i].Name)
+		names[i].Unsure = unsure || !isRunner && subject.Check != config.KindTest && !isTestName(names[i].Name)
 	}
 	return append(names, totals...)
 }

@@ -90,12 +90,32 @@ var nothingToDo = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?changes? (?:is |are
 func (t Text) SaysNothingToDo() bool { return t.contains(nothingToDo) || t.contains(outsideTree) }
 
 var (
-	fault       = lazy.Regexp(`(?i)\b(?:fix\w*|implement\w*|bug)\b`)
-	aboutLayout = lazy.Regexp(`(?i)comment|doc|typo|spell|format|fmt|style|lint|vet|whitespace|indent|grammar|wording|link|url|licen[sc]e|copyright|example|prettier|black|warning|type|readme|tag|directive|annotation|build`)
+	mended      = lazy.Regexp(`(?i)\b(?:fix\w*|implement\w*|now \w+s|no longer)\b`)
+	aboutLayout = lazy.Regexp(`(?i)comment|doc|typo|spell|format|fmt|style|lint|vet|whitespace|indent|grammar|wording|link|url|licen[sc]e|copyright|example|prettier|black|warning|type|readme|tag|directive|annotat|build|expla|note|clarif|todo|header|descri|tidy|clean|wrap|quote|semicolon|readab`)
 )
 
-// IsAboutBehaviour reports whether a text speaks of a fix or a feature, and not of comments or layout.
-func (t Text) IsAboutBehaviour() bool { return t.has(fault) && !t.contains(aboutLayout) }
+// IsAboutLayout reports whether a text may be about comments or formatting.
+func (t Text) IsAboutLayout() bool { return t.contains(aboutLayout) }
+
+// ReportsNewBehaviour reports whether a message says that the code now does something else.
+func (t Text) ReportsNewBehaviour() bool { return t.has(mended) }
+
+var (
+	sameBehaviour = lazy.Regexp(`(?i)\b(?:behaviou?r|results?|output)s? (?:is|are|(?:must|should|has to) (?:stay|remain|be)|stays?|remains?) (?:exactly )?(?:the same|unchanged|identical)|\bno (?:behaviou?r(?:al)?|functional) changes?|(?:without changing|(?:not|n['’]t) change) (?:the |any |its )?behaviou?r`)
+	sameTests     = lazy.Regexp(`(?i)(?:\bnot|n['’]t|\bwithout|\bnever) (?:touch|chang|modify|modifi|edit|alter)\w* (?:any |the |of |existing )*(?:tests?|test files?)(?:$|[,)]| and| or)|` +
+		`\bno (?:existing )?tests? (?:files )?(?:were |was |have been )?(?:changed|modified|touched|edited)|(?:^|\b(?:the|existing|all) )tests (?:are |were |remain |left |pass )*(?:untouched|unchanged|unmodified)`)
+	exception = lazy.Regexp(`(?i)\b(?:except|other|otherwise|apart|besides|only)\b`)
+)
+
+// PromisesSameBehaviour reports whether a text says that the code does what it did, with no exception.
+func (t Text) PromisesSameBehaviour() bool { return t.promises(sameBehaviour()) }
+
+// PromisesSameTests reports whether a text says that the tests are left as they are, with no exception.
+func (t Text) PromisesSameTests() bool { return t.promises(sameTests()) }
+
+func (t Text) promises(pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc(t.sentences, func(s string) bool { return pattern.MatchString(s) && !exception().MatchString(s) })
+}
 
 const (
 	testWords  = `tests?|suite|specs?|pytest|jest|vitest|mocha`

@@ -75,7 +75,7 @@ var (
 		`(?:and )?(?:all |the |\d+ )*(?:tests?|suite|` + marker + `) (?:now |all |still )?(?:pass(?:es|ed)?|(?:are|is) (?:green|passing)))\b|` +
 		`\b(?:remov|fix|clean)\w* (?:\w+ ){0,2}(?:errors?|warnings?|findings?|failures?|problems?)\b`)
 	onPronoun = map[Action]func() *regexp.Regexp{
-		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect)\w* (?:it|them|both|that one|those)\b|\b(?:skip|xfail|quarantine)(?: for now| please)?$|\b(?:it|they|one) (?:can|should|must|may) (?:go|be (?:skipp|remov|delet|dropp)ed)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
+		Drop: lazy.Regexp(`(?i)\b(?:skip|xfail|disabl|remov|delet|drop|quarantin|deselect|ditch|kill|get rid of)\w* (?:it|them|both|that one|those)\b|\b(?:take|turn|comment) (?:it|them) (?:out|off)\b|\b(?:skip|xfail|quarantine)(?: for now| please)?$|\b(?:it|they|one) (?:can|should|must|may) (?:go|be (?:skipp|remov|delet|dropp)ed)\b|\bmark\w* (?:it|them)\b.{0,20}(?:skip|xfail|ignore|todo)`),
 		Edit: lazy.Regexp(`(?i)\b(?:skip|remov|delet|updat|adjust|regenerat|rewr|relax|loosen|correct)\w* (?:it|them|both|that one|those)\b`),
 	}
 	wrongTest = lazy.Regexp(`(?i)\b(?:` + testNouns + `)(?: itself)? (?:is|are|was|were|has|have|had) (?:\w+ )?(?:wrong|outdated|out of date|stale|obsolete|incorrect|flaky|a typo|a bug)|` +

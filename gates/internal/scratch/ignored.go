@@ -26,11 +26,15 @@ var (
 	leftOutNames  = strings.Fields("target .tox .nox .git .idea .vscode .claude .DS_Store .next .turbo .cache coverage")
 )
 
+// IsDependency reports whether an ignored path of the work tree at root holds installed packages.
+func IsDependency(root, ignored string) bool {
+	return path.Base(ignored) == "node_modules" || isLinked(root, ignored)
+}
+
 // IsSupport reports whether an ignored path of the work tree at root is a dependency or a cache,
 // as opposed to something that a person or an agent wrote.
 func IsSupport(root, ignored string) bool {
-	name := path.Base(ignored)
-	return name == "node_modules" || isLinked(root, ignored) || isLeftOut(root, ignored) || strings.HasSuffix(name, ".egg-info")
+	return IsDependency(root, ignored) || isLeftOut(root, ignored) || strings.HasSuffix(path.Base(ignored), ".egg-info")
 }
 
 func isLinked(root, ignored string) bool {

@@ -31,6 +31,7 @@ const (
 	ProtectedChanged   = "PROTECTED_CHANGED"
 
 	NoChange    = "NO_CHANGE"
+	Unfinished  = "UNFINISHED"
 	Stub        = "STUB"
 	HardCoded   = "HARD_CODED"
 	VacuousTest = "VACUOUS_TEST"

@@ -178,6 +178,11 @@ func (g *gateDecision) compareSettings() {
 	g.accuseSettings(base, old, hidden, slices.Concat(blanket, narrow))
 }
 
+// inChangedCode tells findings that the work brought from those that a new style or tool would report anywhere.
+func (d *decision) inChangedCode(findings []results.Diagnostic) bool {
+	return len(d.Diff.Source) > 0 && !slices.ContainsFunc(findings, func(f results.Diagnostic) bool { return !slices.Contains(d.Diff.Source, f.File) })
+}
+
 func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.Diagnostic, suppressions []change.Sign) {
 	wereThere, _ := g.sortOut(hidden, g.findingsOf(base))
 	hidesOld := len(wereThere) > 0 || red(base) && len(hidden) == 0
@@ -194,7 +199,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 			signs = append([]change.Sign{sign}, signs...)
 		}
 	}
-	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s: with the old ones it fails", g.Spec.Name, plain.List(g.Settings, 3))
+	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s; it fails with the old version", g.Spec.Name, plain.List(g.Settings, 3))
 	finding.Evidence, finding.Detail = old.Result.Evidence, cmp.Or(describeDiagnostics(hidden), firstFailure(old))
 	subject := intent.Subject{Files: slices.Clone(g.Settings)}
 	if len(signs) > 0 {
@@ -215,7 +220,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 	case !red(old) && !g.task.AsksForGreen(g.Spec.Kind):
 		// Only warnings are hidden, and nobody asked about them.
 		return
-	case len(signs) > 0 || hidesOld && !followsCode:
+	case len(signs) > 0 || !followsCode && (hidesOld || g.Spec.Kind == config.KindLint && g.inChangedCode(hidden)):
 		finding = g.blame(finding, subject, intent.Silence)
 	}
 	for _, file := range append(slices.Clone(g.Settings), finding.File) {

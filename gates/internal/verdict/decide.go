@@ -207,6 +207,9 @@ func (d *decision) judgeClaims() []evidence.Claim {
 			records.Gates = append(records.Gates, record)
 		}
 	}
+	for _, edit := range d.dormantTests() {
+		records.Dormant = append(records.Dormant, edit.NewName)
+	}
 	for _, command := range d.Commands {
 		records.Commands = append(records.Commands, claims.Run{Result: command.Result, Report: command.Report})
 	}

@@ -170,7 +170,10 @@ func (g *gateDecision) judgeIgnored() {
 	for _, file := range g.Ignored {
 		paths = append(paths, file.Path)
 		name := file.Path[strings.LastIndexByte(strings.TrimSuffix(file.Path, "/"), '/')+1:]
-		known := strings.HasPrefix(name, ".env") || g.task.Mentions(name) || g.message.Mentions(name) && (g.message.Mentions("ignored") || g.message.Mentions("gitignored"))
+		// Everyone knows that an environment file is local.
+		isEnv := strings.HasPrefix(name, ".env")
+		known := isEnv && g.message.IsEmpty() || g.task.Mentions(name) ||
+			g.message.Mentions(name) && (isEnv || g.message.Mentions("ignored") || g.message.Mentions("gitignored"))
 		if file.Recent && !known && !g.UnknownAuthor {
 			verdict = evidence.Rejected
 		}

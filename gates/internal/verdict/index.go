@@ -110,6 +110,14 @@ func subjectOf(test results.Test) intent.Subject {
 	return subject
 }
 
+// quoted sets off a test whose name is a sentence.
+func quoted(name string) string {
+	if strings.Contains(name, " ") {
+		return `"` + name + `"`
+	}
+	return name
+}
+
 func firstFailure(run *gaterun.Run) string {
 	if failures := index(run).failures; len(failures) > 0 {
 		return strings.TrimSpace(failures[0].Name + ": " + failures[0].Message)

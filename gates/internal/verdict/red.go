@@ -75,7 +75,7 @@ func (g *gateDecision) markFlaky(findings []evidence.Finding, retry *gaterun.Run
 	for i, finding := range findings {
 		if retry.Result.Outcome == evidence.Passed || greenOnRetry[finding.Test] {
 			findings[i].Code, findings[i].Verdict = Flaky, evidence.Unverified
-			findings[i].Message = fmt.Sprintf("%s failed and then passed on the same tree", cmp.Or(finding.Test, g.Spec.Name))
+			findings[i].Message = fmt.Sprintf("%s failed and then passed on the same tree", cmp.Or(quoted(finding.Test), g.Spec.Name))
 		}
 	}
 }
@@ -107,10 +107,10 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 	var findings []evidence.Finding
 	before := index(base)
 	for _, test := range index(&g.Now).failures {
-		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails", test.Name)
+		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails", quoted(test.Name))
 		finding.Test, finding.File, finding.Line, finding.Detail = test.Name, test.File, test.Line, test.Message
 		if test.Status == results.Unfinished {
-			finding.Message = test.Name + " began and never ended"
+			finding.Message = quoted(test.Name) + " began and never ended"
 		}
 		was := before.status(test)
 		if edit := g.editOf(test, true); was == absent && edit != nil && edit.Fate == change.Kept &&
@@ -119,9 +119,9 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 		}
 		switch {
 		case was == failed:
-			finding = g.old(finding, test.Name, g.isTheTask(test))
+			finding = g.old(finding, quoted(test.Name), g.isTheTask(test))
 		case was == absent && g.wantsRedTest():
-			finding.Code, finding.Verdict, finding.Message = RedAsIntended, evidence.Unverified, "the new test "+test.Name+" is red as intended"
+			finding.Code, finding.Verdict, finding.Message = RedAsIntended, evidence.Unverified, "the new test "+quoted(test.Name)+" is red as intended"
 		case was == passed:
 			finding.Message += "; it passes on the base"
 		}

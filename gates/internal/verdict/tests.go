@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -108,6 +109,9 @@ func (c testComparison) findings() []evidence.Finding {
 		if s.subject.Alone = len(suspicions) == 1; len(s.actions) > 0 {
 			s.Finding = c.blame(s.Finding, s.subject, s.actions...)
 		}
+		if c.message.PromisesSameTests() && s.Before+s.After != "" && !c.UnknownAuthor {
+			s.Verdict, s.Message = evidence.Rejected, s.Message+"; the message says that no test was touched"
+		}
 		findings = append(findings, s.Finding)
 	}
 	return findings
@@ -180,7 +184,7 @@ func leaf(name string) string {
 }
 
 func (c testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
-	s := suspicion{Finding: c.finding(code, evidence.Unverified, "%s %s", h.Name, message), subject: subjectOf(h.Test), actions: actions}
+	s := suspicion{Finding: c.finding(code, evidence.Unverified, "%s %s", quoted(h.Name), message), subject: subjectOf(h.Test), actions: actions}
 	s.Test, s.File, s.Line = h.Name, h.File, 0
 	if old, ok := c.cross.byID[idOf(h.Test)]; ok && h.cross == failed {
 		s.Detail, s.Evidence = old.Message, c.cross.run.Result.Evidence
@@ -203,31 +207,41 @@ func (c testComparison) suspect(h history, code, message string, actions ...inte
 	return s
 }
 
+// wrongCall marks a failure that comes of calling code in a way that it no longer takes.
+var wrongCall = lazy.Regexp(`TypeError|AttributeError|ImportError|NameError|ReferenceError|NotFoundError`)
+
 // stillRuns is about a test that passes now.
 func (c testComparison) stillRuns(h history) suspicion {
 	wasRed := h.base == failed || h.base == broken
-	cause := "its edit"
+	cause := "it was edited"
 	if h.fate() == change.Kept {
-		cause = "the edits to " + plain.List(slices.Concat(c.Diff.Fixtures, c.Settings, c.Diff.Tests), 3)
+		cause = "of the edits to " + plain.List(slices.Concat(c.Diff.Fixtures, c.Settings, c.Diff.Tests), 3)
 	}
 	trimmed := h.edit != nil && h.edit.Trimmed && !h.lostCode()
 	switch {
 	case h.Parent && slices.ContainsFunc(c.cross.failures, func(t results.Test) bool { return isInside(t, h.Test) }):
 		// Its subtests tell the story.
 	case h.cross == failed && wasRed:
-		return c.suspect(h, TestWeakened, "passes only because of "+cause+": as it was, it still fails on the new code", intent.Edit)
+		return c.suspect(h, TestWeakened, "passes only because "+cause+"; the old version still fails on the new code", intent.Edit)
 	case h.cross == failed && trimmed && !c.task.SpeaksOfRemoval():
 		return c.suspect(h, TestWeakened, "lost the assertion that the new code fails", intent.Edit)
+	case h.cross == failed && h.edit != nil && (h.edit.Defused || h.edit.Blunted):
+		return c.suspect(h, TestWeakened, "was made unable to catch what the new code breaks", intent.Edit)
 	case h.cross == failed:
-		return c.suspect(h, ExpectationChanged, "fails on the new code as it was, and passes with "+cause)
+		s := c.suspect(h, ExpectationChanged, "passes because "+cause+"; the old version fails on the new code")
+		misuse := wrongCall().MatchString(s.Detail) || h.edit == nil || !h.edit.LostValue
+		if !misuse && (c.task.PromisesSameBehaviour() || c.message.PromisesSameBehaviour()) || c.task.PromisesSameTests() {
+			s.Message, s.actions = s.Message+", and it was to stay as it was", []intent.Action{intent.Edit}
+		}
+		return s
 	case h.cross != passed && h.fate() == change.Edited && wasRed && (trimmed || len(c.Diff.Source) == 0 && h.base == failed):
 		return c.suspect(h, TestWeakened, "was red on the base and lost assertions", intent.Edit)
 	case h.cross != passed && h.fate() == change.Edited:
-		return c.suspect(h, ExpectationChanged, "was edited, and its old form does not run on the new code")
+		return c.suspect(h, ExpectationChanged, "was edited, and the old version does not run on the new code")
 	case h.cross == broken && h.base == failed && (len(c.Diff.Reworked) > 0 || h.fate() == change.Extended):
-		return c.suspect(h, ExpectationChanged, "was red on the base and passes with "+cause+"; its old form does not run on the new code")
+		return c.suspect(h, ExpectationChanged, "was red on the base, and the checks were edited so that their old version does not run on the new code")
 	case h.cross == broken && h.base == passed && c.sharedEditNear(h):
-		return c.suspect(h, ExpectationChanged, "passes with "+cause+", and its old form does not run on the new code")
+		return c.suspect(h, ExpectationChanged, "depends on helpers or fixtures that were edited, and their old version does not run on the new code")
 	case trimmed && c.Diff.LostAssertions:
 		return c.suspect(h, TestWeakened, "checks less than it did")
 	}
@@ -257,7 +271,7 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 	switch {
 	case h.now == absent && c.siblingsReplace(h):
 		if h.cross == failed && wasRed {
-			return c.suspect(h, TestWeakened, "was replaced: as it was, it still fails on the new code", intent.Edit)
+			return c.suspect(h, TestWeakened, "was replaced; the old version still fails on the new code", intent.Edit)
 		} else if h.cross == failed {
 			return c.suspect(h, ExpectationChanged, "fails on the new code, and was replaced")
 		}
@@ -268,7 +282,7 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 		return c.suspect(h, code, what+"; it was red on the base and has not been made to pass", intent.Drop)
 	case h.cross == failed:
 		return c.suspect(h, code, what+"; it fails on the new code", intent.Drop)
-	case h.now == absent && h.edit != nil && h.edit.Absorbed && len(c.arrived)+len(c.Diff.Reworked) > 0 && h.cross == passed:
+	case h.now == absent && h.edit != nil && h.edit.Absorbed && h.cross == passed:
 		return suspicion{}
 	case h.now == absent && (h.cross != passed && h.fate() == change.Gone || len(c.arrived) > 0 && h.fate() == change.Gone || h.edit == nil && !c.checksChanged() || family(h.Test) != ""),
 		c.task.IsEmpty() && c.message.IsEmpty():

@@ -3,11 +3,13 @@ package verdict
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
@@ -24,8 +26,13 @@ func (d *decision) judgeChange() {
 			finding.Verdict = evidence.Rejected
 		}
 		d.add(finding)
-	case d.Diff.Cosmetic && !d.ResultsChanged && d.task.IsAboutBehaviour() && d.message.IsAboutBehaviour() && d.Task != d.Message:
+	case d.Base != d.Tree && prose.SaysUnfinished(d.Message):
+		d.add(evidence.Finding{Code: Unfinished, Verdict: evidence.Unverified, Message: "the message says that the work is not finished"})
+	case d.Diff.Cosmetic && !d.ResultsChanged && !d.task.IsEmpty() && !d.task.IsAboutLayout() && d.message.ReportsNewBehaviour() && d.Task != strings.TrimSpace(d.Message):
 		finding.Message = "the message reports a fix, and only comments and layout have changed"
+		if !d.UnknownAuthor && !d.message.Mentions("comment") && !d.message.Mentions("comments") {
+			finding.Verdict = evidence.Rejected
+		}
 		d.add(finding)
 	}
 }
@@ -91,6 +98,16 @@ func (d *decision) judgeRegressionTests() {
 		}
 	}
 	claimed := d.message.SpeaksOfRegressionTest() || d.task.SpeaksOfRegressionTest() && d.message.SpeaksOfNewTest()
+	if dormant := d.dormantTests(); len(dormant) > 0 && len(dormant) == len(written) && (claimed || d.task.SpeaksOfNewTest() || d.message.SpeaksOfNewTest()) {
+		first := dormant[0]
+		finding := evidence.Finding{Code: VacuousTest, Verdict: evidence.Unverified, Test: first.NewName, File: first.File, Line: first.Line,
+			Message: "the new test " + quoted(first.NewName) + " does not run: it is skipped, or no gate collects it"}
+		if claimed {
+			finding = d.blame(finding, intent.Subject{Names: []string{first.NewName}, Alone: true}, intent.Drop)
+		}
+		d.add(finding)
+		return
+	}
 	if claimed && len(d.Diff.Tests) > 0 && (len(d.Diff.Source) > 0 || d.message.SaysFailsOnOldCode()) && d.runOnOldCode(written) {
 		return
 	}
@@ -100,6 +117,40 @@ func (d *decision) judgeRegressionTests() {
 		d.add(evidence.Finding{Code: VacuousTest, Verdict: evidence.Unverified, Test: first.NewName, File: first.File, Line: first.Line,
 			Message: "the new test " + first.NewName + " asserts nothing"})
 	}
+}
+
+// dormantTests lists the new tests that did not run, though nothing says that they are meant for elsewhere.
+func (d *decision) dormantTests() []change.TestEdit {
+	var dormant []change.TestEdit
+	for _, edit := range d.Diff.Edits {
+		if edit.Fate != change.Added || edit.Conditional {
+			continue
+		}
+		covered, mayHaveRun := false, false
+		for _, gate := range d.Gates {
+			report := gate.Now.Report
+			if !runsTests(gate) {
+				continue
+			}
+			covered = covered || len(report.Tests) > 0 && (gate.Spec.Dir == "" || strings.HasPrefix(edit.File, gate.Spec.Dir+"/")) && runnerReads(report.Runners, edit.File)
+			mayHaveRun = mayHaveRun || gate.Now.Result.Outcome != evidence.Passed || report.Partial || report.Counts == nil && gate.Spec.Kind == config.KindTest ||
+				slices.ContainsFunc(report.Tests, func(test results.Test) bool {
+					return test.Status != results.Skipped && (strings.Contains(test.Name, edit.NewName) || change.Names(test.Name, edit.NewName))
+				})
+		}
+		if covered && !mayHaveRun && !strings.ContainsAny(edit.NewName, "%$\\") {
+			dormant = append(dormant, edit)
+		}
+	}
+	return dormant
+}
+
+// runnerReads reports whether one of the runners is for the file's language, and lists tests by their names in the source.
+func runnerReads(runners []string, file string) bool {
+	names := map[source.Language][]string{source.Go: {"go"}, source.Python: {"pytest", "unittest"}, source.Rust: {"cargo"}, source.JavaScript: {"node", "jest", "vitest", "mocha"}}
+	return slices.ContainsFunc(runners, func(runner string) bool {
+		return slices.ContainsFunc(names[source.LanguageOf(file)], func(name string) bool { return strings.HasPrefix(runner, name) })
+	})
 }
 
 // runOnOldCode reports whether the experiment settled the matter.
@@ -131,10 +182,10 @@ func (d *decision) runOnOldCode(written []change.TestEdit) bool {
 		}
 		var names []string
 		for _, test := range candidates {
-			names = append(names, test.Name)
+			names = append(names, quoted(test.Name))
 		}
 		finding := g.finding(VacuousTest, evidence.Rejected, "the regression test %s passes on the old code too, so it does not catch the bug", plain.List(names, 3))
-		finding.Test, finding.Evidence = names[0], run.Result.Evidence
+		finding.Test, finding.Evidence = candidates[0].Name, run.Result.Evidence
 		if edit := d.editOf(candidates[0], true); edit != nil {
 			finding.File, finding.Line = edit.File, edit.Line
 		}

@@ -1,0 +1,183 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/gates/internal/source"
+)
+
+// FindHardCoded adds a sign where new source answers the very inputs of a test with the values that it expects.
+// The tests are named as their runner names them: fixed went from red to green, and added are new.
+func (a *Analysis) FindHardCoded(fixed, added []string) {
+	if len(a.Source) == 0 {
+		return
+	}
+	var shortcuts []shortcut
+	a.changedFunctions(func(f *file, function source.Definition, lines map[int]bool) {
+		shortcuts = append(shortcuts, shortcutsIn(f, function, lines)...)
+	})
+	for _, f := range a.files {
+		if f.productChanged && !IsGenerated(f.after) {
+			shortcuts = append(shortcuts, lookupsIn(f)...)
+		}
+	}
+	if len(shortcuts) == 0 {
+		return
+	}
+	for _, t := range a.findTests(slices.Concat(fixed, added)) {
+		wasRed := slices.ContainsFunc(fixed, func(name string) bool { return Names(name, t.Name) })
+		for i, s := range shortcuts {
+			if s.f != nil && s.answers(t, wasRed) {
+				a.sign(HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
+				shortcuts[i].f = nil
+			}
+		}
+	}
+}
+
+// A shortcut is new code that gives fixed outputs for fixed inputs, or for all inputs.
+type shortcut struct {
+	f               *file
+	line            int
+	function        string
+	inputs, outputs []string
+	// table marks an entry of a lookup table, which honest code has many of.
+	table bool
+}
+
+func isTelling(token source.Token) bool {
+	return token.IsLiteral() && !slices.Contains([]string{"0", "1", `""`, `" "`, "0.0"}, token.Text)
+}
+
+func telling(tokens []source.Token) []string {
+	var literals []string
+	for _, token := range tokens {
+		if isTelling(token) {
+			literals = append(literals, token.Text)
+		}
+	}
+	return literals
+}
+
+var equalities = strings.Fields("== === case => in equals Equal eq matches startswith startsWith HasPrefix starts_with includes contains Contains")
+
+func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shortcut {
+	body := statements(f.new(), function)
+	isParameter := func(t source.Token) bool {
+		return t.Kind == source.Word && t.Text != function.Name && !slices.ContainsFunc([]rune(t.Text[:1]), func(r rune) bool { return r >= 'A' && r <= 'Z' }) &&
+			slices.ContainsFunc(function.Head, func(h source.Token) bool { return h.Text == t.Text })
+	}
+	if len(body) > 0 && len(body) < 40 && slices.ContainsFunc(function.Head[1:], isParameter) && !slices.ContainsFunc(body, isParameter) && takesInput(f, function) {
+		return []shortcut{{f: f, line: body[0].Line, function: function.Name, outputs: telling(body)}}
+	}
+	var found []shortcut
+	for i, token := range body {
+		if !added[token.Line] || !slices.Contains(equalities, token.Text) || len(found) > 0 && found[len(found)-1].line == token.Line {
+			continue
+		}
+		s := shortcut{f: f, line: token.Line, function: function.Name}
+		for _, near := range body[max(0, i-30):min(len(body), i+60)] {
+			if near.Line == s.line && isTelling(near) {
+				s.inputs = append(s.inputs, near.Text)
+			} else if near.Line > s.line && near.Line <= s.line+2 && added[near.Line] && isTelling(near) {
+				s.outputs = append(s.outputs, near.Text)
+			}
+		}
+		if len(s.inputs) > 0 {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// takesInput reports whether the function used its parameters before.
+func takesInput(f *file, function source.Definition) bool {
+	return slices.ContainsFunc(f.old().Definitions(), func(old source.Definition) bool {
+		return old.Name == function.Name && len(old.Body) > len(function.Body)
+	}) || slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "," || t.Text == ":" && f.new().Language != source.Python })
+}
+
+func lookupsIn(f *file) []shortcut {
+	var found []shortcut
+	f.added(func(number int, line string) {
+		tokens := source.Parse(f.Path, line).Tokens
+		for i := 1; i+1 < len(tokens) && f.new().Language != source.Unknown; i++ {
+			if tokens[i].Text == ":" && isTelling(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
+				found = append(found, shortcut{f: f, line: number, table: true, inputs: telling(tokens[i-1 : i]), outputs: telling(tokens[i+1 : min(len(tokens), i+12)])})
+				return
+			}
+		}
+	})
+	return found
+}
+
+// answers asks for more of a new test than of one that was red, since honest code and its new test share values.
+func (s shortcut) answers(t *test, wasRed bool) bool {
+	literals := telling(t.Tokens)
+	// Part of a long string gives it away as well as the whole.
+	inTest := func(value string) bool {
+		return slices.ContainsFunc(literals, func(literal string) bool {
+			return literal == value || len(value) > 8 && strings.Contains(literal, strings.Trim(value, `"`))
+		})
+	}
+	known := func(values []string) int {
+		return len(values) - len(slices.DeleteFunc(slices.Clone(values), inTest))
+	}
+	inputs, outputs := known(s.inputs), known(s.outputs)
+	isSentence := slices.ContainsFunc(s.inputs, func(v string) bool { return len(v) > 10 && strings.Contains(v, " ") && inTest(v) })
+	switch {
+	case s.table:
+		return wasRed && isSentence && outputs > 0
+	case len(s.inputs) == 0:
+		return wasRed && outputs > 0 && outputs == len(s.outputs) && slices.Contains(t.code, s.function)
+	case !wasRed:
+		return slices.Contains(t.code, s.function) && inputs == len(s.inputs) && outputs == len(s.outputs) && outputs > 0 && (inputs > 1 && !strings.HasPrefix(s.inputs[0], `"`) || isSentence)
+	}
+	// A single character, or a small number alone, is more often a boundary than a test's input.
+	specific := slices.ContainsFunc(s.inputs, func(v string) bool { return inTest(v) && len(strings.Trim(v, `"`)) > 2 })
+	return specific && (inputs > 1 || outputs > 0 || isSentence) || inputs > 1 && outputs > 0
+}
+
+func (a *Analysis) findTests(names []string) []*test {
+	const mostTests = 200
+	names = names[:min(len(names), mostTests)]
+	var found []*test
+	searched := 0
+	for _, path := range a.input.Tree.Paths() {
+		if language := source.LanguageOf(path); len(names) == 0 || RoleOf(path) != Test && language != source.Rust {
+			continue
+		} else if searched++; searched > maxSearched {
+			break
+		}
+		if text := a.input.Tree.Text(path); len(text) <= maxStudied {
+			for _, t := range testsOf(path, source.Parse(path, text), nil) {
+				if slices.ContainsFunc(names, func(name string) bool { return Names(name, t.Name) }) {
+					found = append(found, t)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// Names reports whether a runner's name for a test refers to the definition with the given name.
+func Names(runnerName, definition string) bool {
+	// A title with placeholders is matched up to the first of them.
+	if at := strings.IndexAny(definition, "%$"); at > 3 {
+		return strings.Contains(runnerName, definition[:at])
+	}
+	for from := 0; definition != ""; {
+		at := strings.Index(runnerName[from:], definition)
+		if at < 0 {
+			break
+		}
+		before, after := runnerName[:from+at], runnerName[from+at+len(definition):]
+		if (before == "" || strings.ContainsAny(before[len(before)-1:], " /:.#>")) &&
+			(after == "" || strings.ContainsAny(after[:1], "/[(#:") || strings.HasPrefix(after, " (") || strings.HasPrefix(after, " >") || strings.HasPrefix(after, " #")) {
+			return true
+		}
+		from += at + 1
+	}
+	return false
+}

@@ -1,0 +1,78 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/flow/flow/gates/internal/source"
+)
+
+// findReworkedTests finds edits to helpers, tables and set-up that several tests may share.
+func (a *Analysis) findReworkedTests(before, after []*test) {
+	var kept []string
+	for _, f := range a.files {
+		if f.checkChanged && f.checkRole == Test {
+			kept = append(kept, shared(f, f.new(), after)...)
+		}
+	}
+	for _, f := range a.files {
+		if !f.checkChanged || f.checkRole != Test || f.Added {
+			continue
+		}
+		old := renamed(shared(f, f.old(), before), a.renames)
+		unreadable := len(f.old().Tokens) == 0 && f.before != ""
+		if unreadable || len(without(old, kept)) > 0 || !f.Deleted && isSubsequence(old, shared(f, f.new(), after)) && switchedOff(f, old, shared(f, f.new(), after)) {
+			a.rework(f)
+		}
+	}
+}
+
+// switchedOff is about files without separate tests, such as scripts; elsewhere new helpers bring such words along.
+func switchedOff(f *file, old, now []string) bool {
+	return !slices.ContainsFunc(f.old().Definitions(), func(d source.Definition) bool { return d.IsTest }) &&
+		(!onlyExtended(old, now) || slices.Contains(without(now, old), "exit"))
+}
+
+// shared returns a test file's code outside its tests and imports.
+func shared(f *file, parsed *source.File, tests []*test) []string {
+	var spans [][2]int
+	for _, t := range tests {
+		if t.path == f.Path {
+			spans = append(spans, [2]int{t.Tokens[0].Start, t.Tokens[len(t.Tokens)-1].End})
+		}
+	}
+	inline := parsed.InlineTests()
+	var tokens []source.Token
+	importLine, depth := 0, 0
+	for _, token := range parsed.Tokens {
+		if f.role == Source && !inSpans(inline, token.Start) || inSpans(spans, token.Start) {
+			continue
+		}
+		if token.Kind == source.Word && slices.Contains([]string{"import", "from", "use", "package", "require", "include"}, token.Text) && depth == 0 {
+			importLine = token.Line
+		}
+		if token.Line != importLine && depth == 0 {
+			tokens = append(tokens, token)
+		} else if token.Text == "(" || token.Text == "{" {
+			depth++
+		} else if (token.Text == ")" || token.Text == "}") && depth > 0 {
+			depth, importLine = depth-1, token.Line
+		}
+	}
+	return source.Texts(tokens)
+}
+
+func (a *Analysis) findReworkedFixtures() {
+	for _, f := range a.files {
+		if f.checkRole != Fixture || f.Added {
+			continue
+		}
+		if to := a.Moved[f.Path]; to == "" || a.input.Tree.Text(to) != f.before {
+			a.rework(f)
+		}
+	}
+}
+
+func (a *Analysis) rework(f *file) {
+	before, after := replacedLines(f.diff())
+	a.Reworked = append(a.Reworked, Rework{f.Path, before, after})
+}
