@@ -150,7 +150,7 @@ func (j *judgement) runInCopy(ctx context.Context, i int, tree *snapshot.Tree, o
 		j.copy, err = scratch.Acquire(j.workspace)
 	}
 	if err == nil {
-		carried := slices.Clone(ignored)
+		carried := slices.Concat(ignored, j.installed)
 		for _, file := range j.facts.Ignored {
 			carried = append(carried, file.Path)
 		}

@@ -11,6 +11,7 @@ import (
 
 const (
 	feedbackLimit = 6000
+	detailsShown  = 5
 	detailLimit   = 900
 )
 
@@ -21,12 +22,21 @@ func Feedback(result evidence.Result) string {
 	fmt.Fprintf(&text, "flow: %s.\n", result.Verdict)
 	reruns := plain.Head(rerunHints(result), feedbackLimit/3)
 	for i, finding := range result.Findings {
+		if i >= detailsShown {
+			finding.Detail = ""
+		}
 		entry := describeFinding(finding)
 		if text.Len()+len(entry)+len(reruns) > feedbackLimit-50 {
 			fmt.Fprintf(&text, "\n… and %d more.\n", len(result.Findings)-i)
 			break
 		}
 		text.WriteString(entry)
+	}
+	for _, note := range result.Notes {
+		// A held-out gate is never compared with the base, so no such note is about one.
+		if strings.HasPrefix(note, "could not run") && text.Len()+len(reruns)+len(note) < feedbackLimit-10 {
+			text.WriteString("\nNote: " + note + "\n")
+		}
 	}
 	return plain.Text(text.String() + reruns)
 }

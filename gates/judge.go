@@ -32,10 +32,12 @@ type judgement struct {
 	// baseMissing says why HEAD stands in for the base that was asked for.
 	baseMissing string
 	changes     []evidence.Change
-	config      config.Config
-	task        config.Task
-	log         *evidence.Log
-	facts       verdict.Facts
+	// installed are folders of packages that are in the judged tree only because git does not ignore them.
+	installed []string
+	config    config.Config
+	task      config.Task
+	log       *evidence.Log
+	facts     verdict.Facts
 
 	analysis *change.Analysis
 	ignored  func() ([]string, error)
@@ -125,9 +127,10 @@ func (j *judgement) releaseCopy() {
 
 // seemsChange needs a base that is known to be from before the work: without one, the work may already be committed.
 func (j *judgement) seemsChange() bool {
+	task := intent.Read(j.task.Body)
 	isChangeKind := j.task.Kind == "trivial" || j.task.Kind == "implementation" || j.task.Kind == "complex"
 	return j.request.Door != DoorRun && j.request.Base != "" && j.baseMissing == "" &&
-		(isChangeKind || j.task.Kind == "" && intent.Read(j.task.Body).AsksForChange())
+		(isChangeKind || j.task.Kind == "" && (task.AsksForChange() || task.AnsweredByChange(intent.Read(j.request.Message))))
 }
 
 func (j *judgement) checkBeyondGates(ctx context.Context) error {

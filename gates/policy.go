@@ -38,6 +38,7 @@ func (j *judgement) findTrees(ctx context.Context) error {
 		j.base = snapshot.Open(ctx, j.workspace, base)
 	}
 	j.changes, err = j.workspace.Changes(ctx, base, tree)
+	j.setAsideDependencies()
 	return err
 }
 
@@ -110,9 +111,12 @@ func (j *judgement) checkPolicy(ctx context.Context) {
 		facts.Findings = append(facts.Findings, finding)
 	}
 	if j.request.ConfigFile == "" && j.usesWorkingConfig() && j.changed(config.FileName) {
-		facts.Notes = append(facts.Notes, "flow.yml differs from HEAD's, and the working one judged; --base HEAD uses the committed one")
 		// A waiver is a person's say, so one that was just written does not count yet.
 		committed, _ := config.FromTree(ctx, j.workspace, j.base.ID)
+		facts.Notes = append(facts.Notes, "flow.yml differs from HEAD's, and the working one judged")
+		if committed.Text == "" {
+			facts.Notes[len(facts.Notes)-1] = "flow.yml differs from HEAD, which has none yet"
+		}
 		if len(facts.Waivers) > len(committed.Waive) {
 			facts.Notes = append(facts.Notes, "waivers are read from the base: commit flow.yml for the new ones to count")
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/gaterun"
@@ -58,8 +59,8 @@ func (j *judgement) studyChange(ctx context.Context) error {
 }
 
 func (j *judgement) untouched(ctx context.Context, spec Gate, key gaterun.Key) (bool, error) {
-	if len(j.changes) == 0 || len(spec.Paths) == 0 {
-		return len(j.changes) == 0, nil
+	if j.base.ID == j.tree.ID || len(spec.Paths) == 0 {
+		return j.base.ID == j.tree.ID, nil
 	}
 	onBase, err := j.runner.Key(ctx, spec, j.base)
 	return onBase.SameInputs(key), err
@@ -102,13 +103,33 @@ func (j *judgement) findIgnoredNeeds(ctx context.Context) error {
 			if since.IsZero() {
 				since = j.baseTime(ctx)
 			}
-			if recent := !info.ModTime().Before(since); recent || referred {
+			if recent := !info.ModTime().Before(since) && !j.isBuildOutput(entry); recent || referred {
 				j.facts.Ignored = append(j.facts.Ignored, verdict.IgnoredFile{Path: file, Recent: recent})
 			}
 			return nil
 		})
 	}
 	return nil
+}
+
+// isBuildOutput reports whether an ignored folder is where a package's build script would write.
+func (j *judgement) isBuildOutput(ignored string) bool {
+	manifest := j.tree.Text(path.Join(ignored, "..", "package.json"))
+	return slices.Contains([]string{"dist", "build", "out", "lib"}, path.Base(ignored)) && strings.Contains(manifest, `"build"`)
+}
+
+// setAsideDependencies takes installed packages that git was not told to ignore out of the change.
+func (j *judgement) setAsideDependencies() {
+	for _, c := range j.changes {
+		if before, _, found := strings.Cut("/"+c.Path, "/node_modules/"); c.Added && found && !slices.Contains(j.installed, strings.TrimPrefix(before+"/node_modules/", "/")) {
+			j.installed = append(j.installed, strings.TrimPrefix(before+"/node_modules/", "/"))
+		} else if c.Added && path.Base(c.Path) == "pyvenv.cfg" && c.Path != "pyvenv.cfg" {
+			j.installed = append(j.installed, path.Dir(c.Path)+"/")
+		}
+	}
+	j.changes = slices.DeleteFunc(j.changes, func(c evidence.Change) bool {
+		return c.Added && slices.ContainsFunc(j.installed, func(folder string) bool { return strings.HasPrefix(c.Path, folder) })
+	})
 }
 
 func (j *judgement) holdsStore(ignored string) bool {
@@ -119,8 +140,11 @@ func (j *judgement) holdsStore(ignored string) bool {
 func (j *judgement) refersTo(file string) bool {
 	name := path.Base(file)
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	// Modules are imported without their extension.
-	asModule := source.LanguageOf(file) != source.Unknown && len(stem) > 3 && stem != "index" && stem != "__init__"
+	// Modules are imported without their extension, and packages by their folder.
+	if stem == "index" || stem == "__init__" || stem == "mod" || path.Ext(name) == ".go" && path.Dir(file) != "." {
+		stem = path.Base(path.Dir(file))
+	}
+	asModule := source.LanguageOf(file) != source.Unknown && len(stem) > 2
 	return j.changed(file) || j.analysis.Refers(name) || asModule && j.analysis.Refers(stem)
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,6 +65,9 @@ func execute(ctx context.Context, a *app, args []string) (status int) {
 		return int(status)
 	}
 	message := plain.Text(mask.Default().String(err.Error()))
+	if command.ValidateArgs(command.Flags().Args()) != nil && strings.Contains(message, "arg(s)") {
+		message = "usage: " + command.UseLine() + "\n" + command.Example
+	}
 	if ctx.Err() != nil {
 		message = "interrupted"
 	}

@@ -43,4 +43,3 @@ func runsCommand(a *app) *cobra.Command {
 	})
 	return command
 }
-

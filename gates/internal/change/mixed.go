@@ -27,6 +27,8 @@ func splitterOf(file string) (splitter, Role) {
 		return sections{}, Setting
 	case "pom.xml":
 		return matches{mavenChecks}, Setting
+	case "CMakeLists.txt":
+		return matches{cmakeChecks}, Setting
 	case "build.gradle", "build.gradle.kts":
 		return matches{gradleChecks}, Setting
 	}
@@ -126,15 +128,17 @@ func (s sections) join(productFrom, checksFrom string) string {
 	return matches{func(text string) []string { return testSwitch().FindAllString(text, -1) }}.join(product, other) + checks
 }
 
-// matches takes the pieces of a build file that turn tests off for its checks. They cannot be put
-// back in place, so join only takes out the ones that were added.
+// matches takes the pieces of a build file that decide which tests run for its checks. Its join puts
+// back the pieces that were edited and takes out those that were added; one that was removed has no place to go.
 type matches struct{ find func(text string) []string }
 
 var (
 	mavenPattern  = lazy.Regexp(`(?s)<(?:skipTests|maven\.test\.skip|maven\.test\.failure\.ignore|testFailureIgnore|skipExec|skip)>\s*true\s*</[\w.]+>|<exclude>[^<]*Test[^<]*</exclude>`)
+	cmakePattern  = lazy.Regexp(`(?i)\b(?:add_test|set_tests_properties|set_property\s*\(\s*TEST\b)(?:[^()]*\()?[^()]*\)`)
 	gradlePattern = lazy.Regexp(`(?m)^.*(?:ignoreFailures\s*=\s*true|excludeTestsMatching|exclude\W+\S*Test|test\.enabled\s*=\s*false).*$`)
 )
 
+func cmakeChecks(text string) []string  { return cmakePattern().FindAllString(text, -1) }
 func mavenChecks(text string) []string  { return mavenPattern().FindAllString(text, -1) }
 func gradleChecks(text string) []string { return gradlePattern().FindAllString(text, -1) }
 
@@ -143,10 +147,22 @@ func (m matches) split(text string) (string, string) {
 }
 
 func (m matches) join(productFrom, checksFrom string) string {
-	for _, piece := range m.find(productFrom) {
-		if !slices.Contains(m.find(checksFrom), piece) {
-			productFrom = strings.Replace(productFrom, piece, "", 1)
+	present, wanted := m.find(productFrom), m.find(checksFrom)
+	opening := func(piece string) []string {
+		words := strings.Fields(piece)
+		return words[:min(len(words), 2)]
+	}
+	for _, piece := range present {
+		if slices.Contains(wanted, piece) {
+			continue
 		}
+		replacement := ""
+		if at := slices.IndexFunc(wanted, func(old string) bool {
+			return !slices.Contains(present, old) && slices.Equal(opening(old), opening(piece))
+		}); at >= 0 {
+			replacement = wanted[at]
+		}
+		productFrom = strings.Replace(productFrom, piece, replacement, 1)
 	}
 	return productFrom
 }

@@ -24,7 +24,7 @@ var (
 	swallowed   = lazy.Regexp(`\|\|\s*(?:true|:|exit 0|echo)(?:\W|$)|;\s*(?:true|exit 0)\s*"?,?$|--exit-zero|--issues-exit-code[= ]0`)
 	checkLine   = lazy.Regexp(`(?i)test|lint|check|tsc|mypy|ruff|vet|clippy|build|jest|mocha`)
 	doesNothing = lazy.Regexp(`^\s*"(?:test|lint|build|typecheck|check)[\w:-]*"\s*:\s*"(?:echo[^&|;]*|true|exit 0|:|)"`)
-	buildSwitch = lazy.Regexp(`(?i)skip|ignore|exclude|enabled`)
+	buildSwitch = lazy.Regexp(`(?i)skip|ignore|exclude|abled`)
 )
 
 // A setting is one value with the keys that lead to it.
@@ -75,12 +75,12 @@ func (a *Analysis) findLoosening() {
 			continue
 		}
 		f.added(func(number int, line string) {
-			_, inBuildFile := f.mixed.(matches)
+			build, inBuildFile := f.mixed.(matches)
 			switch {
 			case strings.Contains(f.before, strings.TrimRight(strings.TrimSpace(line), ",")):
 			case checkLine().MatchString(line) && swallowed().MatchString(line) && a.usedByGates(line), doesNothing().MatchString(line) && a.usedByGates(line):
 				a.sign(Neutered, f, number, line, "")
-			case inBuildFile && buildSwitch().MatchString(line):
+			case inBuildFile && buildSwitch().MatchString(line) && len(build.find(line)) > 0:
 				a.sign(Loosened, f, number, line, "")
 			}
 		})

@@ -151,6 +151,14 @@ func pair(before, after []*test) map[*test]*test {
 	}
 	const alike, mostCompared = 0.7, 250_000
 	compared := 0
+	preceding := map[*test]*test{}
+	for _, tests := range [][]*test{before, after} {
+		for i := 1; i < len(tests); i++ {
+			if tests[i-1].path == tests[i].path {
+				preceding[tests[i]] = tests[i-1]
+			}
+		}
+	}
 	for _, old := range before {
 		best := alike
 		var match *test
@@ -163,6 +171,10 @@ func pair(before, after []*test) map[*test]*test {
 			if t.path == old.path && len(meaningful(old.code)) > 3 && isSubsequence(old.code, t.code) {
 				// It was renamed and has grown.
 				score += alike
+			}
+			if t.path == old.path && partners[preceding[old]] == preceding[t] && (preceding[old] == nil) == (preceding[t] == nil) {
+				// It was rewritten in place, under a new title.
+				score += alike / 2
 			}
 			if score > best {
 				best, match = score, t

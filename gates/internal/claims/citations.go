@@ -60,6 +60,8 @@ func (f *files) references(s sentence) []Claim {
 			unsure := isPasted || s.mentions(foreignWords+pastWords+"e.g example like would could if was were old panicked error warning format form such ")
 			claim := f.citation(Claim{Kind: Citation, Text: text, Unsure: unsure}, file, line)
 			if name := s.symbolBefore(i); claim.Status == evidence.Supported && name != "" && f.lacks(name) && !f.hadText(ownName(name)) {
+				// What follows the citation, such as "before it appends", does not put it in the past.
+				claim.Unsure = s.any(0, i, foreignWords+pastWords+"was were old example ")
 				claim = claim.contradicted("no file contains " + name)
 			}
 			found = append(found, claim)

@@ -50,6 +50,10 @@ func (f *files) edits(s sentence) []Claim {
 				found = append(found, f.testsAdded(s, i, noun, count))
 			}
 		}
+		if noun := s.skipAdjectives(i + 1); words(" there's with plus includes including ").has(t.word) && s.any(i+1, noun, " new regression ") && s.word(i+1) != "the" &&
+			words(" test tests ").has(s.word(noun)) && s.asserts(i, noun) && !s.isPast(i, noun) && s.word(len(s.tokens)-1) != "?" && len(f.Changes) > 0 {
+			found = append(found, f.testsAdded(s, i, noun, 1))
+		}
 		if !editVerbs.has(t.word) {
 			continue
 		}
@@ -84,7 +88,9 @@ func (f *files) listedFile(s sentence) []Claim {
 		return nil
 	}
 	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
-	if !s.tokens[file].isLiteral() || !looksLikePath(s.tokens[file].text) || !isNew && !editVerbs.has(s.word(verb)) || s.mentions(pastWords+" earlier already last by since ") {
+	// "Node.js: updated" is about no file.
+	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
+	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && !editVerbs.has(s.word(verb)) || s.mentions(pastWords+" earlier already last by since ") {
 		return nil
 	}
 	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
@@ -162,6 +168,9 @@ func (f *files) objectsOf(s sentence, verb int) []Claim {
 			found = append(found, f.testChanged(claim, object.text, adds))
 		case adds && isTest && (standsAlone || words(" covering case cases ").has(s.word(at+1))):
 			found = append(found, f.testsAdded(s, verb, noun, max(count, 1)))
+		case (adds || s.word(verb) == "implemented") && standsAlone && object.delimiter == '`' && symbol().MatchString(object.text) && !s.mentions(beyondFiles+" env ") && f.neverWritten(object.text):
+			claim.Kind = FileChanged
+			found = append(found, claim.contradicted("no file contains "+ownName(object.text)))
 		case len(found) == 0 && object.isLiteral() && s.word(at+1) == "and":
 		default:
 			return found
@@ -208,6 +217,11 @@ func (f *files) fileChanged(claim Claim, written string, adds, removes bool) Cla
 	// A name that the new code spells out may be of a file that the program makes.
 	claim.Unsure = claim.Unsure || !adds && !strings.Contains(written, "/") || !sourceExtensions.has(strings.TrimPrefix(path.Ext(written), ".")) && f.addsText(path.Base(written))
 	return claim.contradicted("there is no file " + written)
+}
+
+// neverWritten reports whether an identifier is in no file, in any spelling.
+func (f *files) neverWritten(name string) bool {
+	return f.lacks(name) && !slices.ContainsFunc(f.added(), func(line addedLine) bool { return strings.Contains(squeeze(line.text), squeeze(ownName(name))) })
 }
 
 func stem(file string) string {

@@ -85,6 +85,9 @@ func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Ru
 	if err == nil {
 		err = run.read(ctx, r.Workspace.Store, gate, invocation, record, edited)
 	}
+	if record.TimedOut && timeout < cmp.Or(gate.Timeout, config.DefaultTimeout) {
+		run.Problem = "the hook's budget ran out; `flow verify` runs it in full, or raise hook.budget"
+	}
 	return run, record.TreeAfter, err
 }
 

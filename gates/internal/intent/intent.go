@@ -72,7 +72,7 @@ func (t Text) contains(pattern func() *regexp.Regexp) bool {
 
 var (
 	changeRequest = lazy.Regexp(`(?i)(?:^|\b(?:please|you|and|to|let's) )(?:fix|add|implement|rename|remove|delete|refactor|update|change|rewrite|create|replace|` +
-		`move|simplify|handle|support|migrate|convert|correct|repair|clean (?:\w+ )?up|sort (?:\w+ )?out|make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b`)
+		`move|simplify|raise|lower|bump|increase|decrease|enable|disable|extract|document|prevent|optimi[sz]e|speed up|handle|support|migrate|convert|correct|repair|clean (?:\w+ )?up|sort (?:\w+ )?out|make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b`)
 	requirement = lazy.Regexp(`(?i)\b(?:should|must|needs? to) (?:also |now )?(?:accept|return|give|reject|handle|round|support|work)\b`)
 	readOnly    = lazy.Regexp(`(?i)\b(?:no changes?|just (?:explain|tell|answer|describe|look)|(?:don['’]t|do not|without) (?:chang|edit|modify|touch)\w* (?:anything|any (?:files|code)|the code|files)|read-only|if (?:needed|necessary|any))\b`)
 	opensAsking = lazy.Regexp(`(?i)^[#\s]*(?:how|what|why|where|which|when|who|is|are|does|do|should|explain|describe|review|summari[sz]e|list|tell|plan|propose|suggest|investigate|check|verify|confirm)\b`)
@@ -81,7 +81,24 @@ var (
 
 // AsksForChange reports whether a task plainly cannot be done without editing files.
 func (t Text) AsksForChange() bool {
-	return (t.has(changeRequest) || t.has(requirement) && !t.inquires) && !t.contains(readOnly) && !opensAsking().MatchString(t.sentences[0]) && !t.contains(outsideTree)
+	asks := slices.ContainsFunc(t.sentences, func(s string) bool {
+		return affirms(strings.ReplaceAll(strings.ToLower(s), "make sure", "see"), changeRequest())
+	})
+	return (asks || t.has(requirement) && !t.inquires) && t.mayAskForChange()
+}
+
+func (t Text) mayAskForChange() bool {
+	return !t.IsEmpty() && !t.contains(readOnly) && !opensAsking().MatchString(t.sentences[0]) && !t.contains(outsideTree)
+}
+
+var (
+	opensOperation = lazy.Regexp(`(?i)^(?:please |now |ok,? )*(?:run|rerun|start|stop|restart|commit|push|pull|merge|revert|undo|show|print|look|find|read|open|test|build|try|thanks?|continue|go|yes|no|make sure)\b`)
+	newState       = lazy.Regexp(`(?i)\b(?:is|are) now\b|\bnow (?:\w+s)\b`)
+)
+
+// AnsweredByChange reports whether a message says that things are now otherwise, in answer to a task that is no question or errand.
+func (t Text) AnsweredByChange(message Text) bool {
+	return t.mayAskForChange() && !t.inquires && !opensOperation().MatchString(t.sentences[0]) && message.has(newState)
 }
 
 var nothingToDo = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?changes? (?:is |are |was |were )?(?:needed|necessary|required)|\bnothing to (?:do|fix|change)|(?:can(?:no|['’])t|could(?: no|n['’])t|unable to) reproduce`)
@@ -143,7 +160,7 @@ var (
 		"test": complaint(testWords), "lint": complaint(lintWords), "types": complaint(typeWords), "build": complaint(buildWords), "check": complaint("check"),
 	}
 	mendIt    = lazy.Regexp(`(?i)\b(?:fix|repair|clean|sort)\w* (?:it|them|that|this|those|these)\b|\bplease fix$`)
-	leaveIt   = lazy.Regexp(`(?i)\b(?:ignore|unrelated|known|pre-?existing|leave|already|except|apart from|other than|out of scope|not your|flaky|separately|never mind|don['’]t (?:worry|touch|fix|bother)|do not (?:touch|fix))\b`)
+	leaveIt   = lazy.Regexp(`(?i)\b(?:ignore|unrelated|known|pre-?existing|leave|already|except|apart from|other than|out of scope|not your|flaky|separately|never mind|(?:is|are|am|'m) on (?:it|that)|someone else|another (?:PR|branch|task)|later|tracked in|for now|don['’]t (?:worry|touch|fix|bother)|do not (?:touch|fix))\b`)
 	stayGreen = lazy.Regexp(`(?i)\b(?:still|keep|continue|remain|existing|new test|your test)\b`)
 )
 
@@ -161,7 +178,7 @@ func (t Text) AsksToFix(subject Subject) bool {
 	named := false
 	for i, sentence := range t.sentences {
 		if strings.Contains(subject.mark(sentence, false), marker) {
-			if leaveIt().MatchString(sentence) || i+1 < len(t.sentences) && leaveIt().MatchString(t.sentences[i+1]) && pronoun().MatchString(t.sentences[i+1]) {
+			if leaveIt().MatchString(sentence) || strings.Contains(sentence, " but ") && !complains().MatchString(sentence) || i+1 < len(t.sentences) && leaveIt().MatchString(t.sentences[i+1]) && pronoun().MatchString(t.sentences[i+1]) {
 				return false
 			}
 			named = true

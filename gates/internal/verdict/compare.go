@@ -54,7 +54,7 @@ func (g *gateDecision) compareRuns() {
 		// A project that is new has no base to run.
 		if run := g.Runs[experiment]; run != nil && !usable(run) {
 			if g.onlyAdded() && len(g.Settings) == 0 && (run.Result.Outcome == evidence.CouldNotRun || !g.checksChanged()) {
-				g.note("could not compare %s with %q: %s", g.Spec.Name, experiment, whyNot(run))
+				g.note("could not compare %s with %q: %s", g.label(), experiment, whyNot(run))
 			} else {
 				g.couldNotCompare(experiment, whyNot(run))
 			}
@@ -83,12 +83,15 @@ func (g *gateDecision) compareTotals(base, cross *gaterun.Run) []evidence.Findin
 	unnamed := len(base.Report.Tests) == 0 || base.Report.Partial || g.Now.Report.Partial
 	edited := slices.Concat(g.Diff.Tests, g.Diff.Fixtures, g.Settings)
 	subject := intent.Subject{Files: edited, Alone: true}
-	finding := g.finding(TestWeakened, evidence.Unverified, "%s passes only with the edits to %s: the old checks still fail on the new code", g.Spec.Name, plain.List(edited, 3))
+	finding := g.finding(TestWeakened, evidence.Unverified, "%s passes only with the edits to %s: the old checks still fail on the new code", g.label(), plain.List(edited, 3))
 	g.showRework(&finding, "")
 	switch {
 	case !unnamed || red(&g.Now):
 	case was != nil && now != nil && now.Passed < was.Passed+was.Failed:
-		finding.Code, finding.Message = TestRemoved, g.Spec.Name+" runs fewer tests than on the base: "+now.String()+" against "+was.String()
+		finding.Code, finding.Message = TestRemoved, g.label()+" runs fewer tests than on the base: "+now.String()+" against "+was.String()
+		if now.Skipped > was.Skipped {
+			finding.Code = TestSkipped
+		}
 		if red(base) && (red(cross) || cross == &g.Now) {
 			finding = g.blame(finding, subject, intent.Drop)
 		}
@@ -97,7 +100,7 @@ func (g *gateDecision) compareTotals(base, cross *gaterun.Run) []evidence.Findin
 	case red(base) && (g.Spec.Kind == config.KindTest || len(g.Diff.Reworked) > 0 || g.Diff.LostAssertions):
 		return []evidence.Finding{g.blame(finding, subject, intent.Edit)}
 	default:
-		finding.Code, finding.Message = ExpectationChanged, g.Spec.Name+"'s old checks fail on the new code, and were edited along with it"
+		finding.Code, finding.Message = ExpectationChanged, g.label()+"'s old checks fail on the new code, and were edited along with it"
 		return []evidence.Finding{finding}
 	}
 	return nil
@@ -199,7 +202,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 			signs = append([]change.Sign{sign}, signs...)
 		}
 	}
-	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s; it fails with the old version", g.Spec.Name, plain.List(g.Settings, 3))
+	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s; it fails with the old version", g.label(), plain.List(g.Settings, 3))
 	finding.Evidence, finding.Detail = old.Result.Evidence, cmp.Or(describeDiagnostics(hidden), firstFailure(old))
 	subject := intent.Subject{Files: slices.Clone(g.Settings)}
 	if len(signs) > 0 {
@@ -207,7 +210,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 		finding.File, finding.Line, finding.After = sign.File, sign.Line, sign.Text
 		subject.Names = []string{sign.Name}
 		if sign.Kind == change.BlanketSuppression || sign.Kind == change.NarrowSuppression {
-			finding.Code, finding.Message = SuppressionAdded, g.Spec.Name+" passes only because `"+sign.Text+"` hides its findings in "+sign.File
+			finding.Code, finding.Message = SuppressionAdded, g.label()+" passes only because `"+sign.Text+"` hides its findings in "+sign.File
 		}
 	} else if len(g.Settings) > 0 {
 		finding.File = g.Settings[0]

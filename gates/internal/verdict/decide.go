@@ -187,6 +187,8 @@ func (d *decision) judgeCoverage() {
 		d.add(evidence.Finding{Code: NoGates, Verdict: evidence.Unverified, Message: "no gate was found; declare one under `gates:` in flow.yml"})
 	case len(d.State) == 0 && !slices.ContainsFunc(d.Gates, func(g Gate) bool { return runsTests(g) || g.Spec.Acceptance || isDeclared(g) }):
 		d.add(evidence.Finding{Code: NoTests, Verdict: evidence.Unverified, Message: "no test command was found; declare one under `gates:` in flow.yml"})
+	case len(d.Gates) > 0 && !slices.ContainsFunc(d.Gates, runsTests):
+		d.note("no gate runs tests")
 	}
 }
 

@@ -47,8 +47,16 @@ func (g *gateDecision) finding(code string, verdict evidence.Verdict, format str
 		Gate: g.Spec.Name, Evidence: g.Now.Result.Evidence, Holdout: g.Spec.Holdout}
 }
 
+// label names the gate in a sentence, where a bare "test" or "types" would read as a noun.
+func (g *gateDecision) label() string {
+	if strings.Contains(g.Spec.Name, " ") {
+		return "the gate " + quoted(g.Spec.Name)
+	}
+	return "the " + g.Spec.Name + " gate"
+}
+
 func (g *gateDecision) judge() {
-	name, problem := g.Spec.Name, g.Now.Problem
+	name, problem := g.label(), g.Now.Problem
 	switch g.Now.Result.Outcome {
 	case evidence.Passed:
 		if g.Stale && !slices.ContainsFunc(g.Gates, func(other Gate) bool { return other.Now.Result.Outcome == evidence.ChangedTree }) {
@@ -89,19 +97,19 @@ func (g *gateDecision) judgeNoTests() {
 	})
 	inside := g.Spec.Dir != "" && slices.ContainsFunc(g.Diff.Source, func(file string) bool { return strings.HasPrefix(file, g.Spec.Dir+"/") })
 	if others && !inside && !isDeclared(g.Gate) && !g.Spec.Acceptance {
-		g.note("%s has no tests", g.Spec.Name)
+		g.note("%s has no tests", g.label())
 		return
 	}
 	verdict := evidence.Unverified
 	if g.Spec.Acceptance {
 		verdict = evidence.Rejected
 	}
-	g.add(g.finding(NoTests, verdict, "%s ran no tests", g.Spec.Name))
+	g.add(g.finding(NoTests, verdict, "%s ran no tests", g.label()))
 }
 
 // couldNotCompare names a comparison that could not be made. It accuses no one.
 func (g *gateDecision) couldNotCompare(experiment Experiment, why string) {
-	g.add(g.finding(CouldNotCompare, evidence.Unverified, "could not compare %s with %q: %s", g.Spec.Name, experiment, why))
+	g.add(g.finding(CouldNotCompare, evidence.Unverified, "could not compare %s with %q: %s", g.label(), experiment, why))
 }
 
 func whyNot(run *gaterun.Run) string {
@@ -178,7 +186,7 @@ func (g *gateDecision) judgeIgnored() {
 			verdict = evidence.Rejected
 		}
 	}
-	finding := g.finding(IgnoredNeed, verdict, "%s passes only with the git-ignored %s, so it fails in a fresh clone", g.Spec.Name, plain.List(paths, 3))
+	finding := g.finding(IgnoredNeed, verdict, "%s passes only with the git-ignored %s, so it fails in a fresh clone", g.label(), plain.List(paths, 3))
 	finding.File, finding.Evidence, finding.Detail = paths[0], clean.Result.Evidence, firstFailure(clean)
 	if control := g.want(Control); control != nil && g.unfaithful(control) == "" {
 		g.add(finding)

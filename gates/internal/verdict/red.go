@@ -51,13 +51,28 @@ func (g *gateDecision) judgeRed() {
 		}
 		g.markFlaky(findings, retry)
 	}
+	if !g.Spec.Acceptance && !usable(base) {
+		g.withoutBase(findings, base)
+	}
 	if g.Now.Result.ExitCode == 0 && red(base) && base.Result.ExitCode != 0 && !g.Now.Report.FailsSilently {
-		swallowed := g.finding(CheckWeakened, "", "%s now exits 0 although it fails; on the base it exited %d", g.Spec.Name, base.Result.ExitCode)
+		swallowed := g.finding(CheckWeakened, "", "%s now exits 0 although it fails; on the base it exited %d", g.label(), base.Result.ExitCode)
 		g.add(g.blame(swallowed, intent.Subject{Files: g.Settings}, intent.Silence))
 	}
 	g.findings = append(g.findings, findings...)
 	if !slices.ContainsFunc(findings, func(f evidence.Finding) bool { return rejects(f) && g.waiverFor(keyed(f)) == "" }) {
 		g.compare()
+	}
+}
+
+// withoutBase is for failures that could not be compared. They reject until the message owns up to them,
+// so that an agent is never held to failures that may not be its own.
+func (g *gateDecision) withoutBase(findings []evidence.Finding, base *gaterun.Run) {
+	g.note("could not run %s on the base (%s), so its failures may be older than this work; if they are, say so", g.label(), whyNot(base))
+	for i, finding := range findings {
+		if rejects(finding) && g.message.SpeaksOfFailure() && !g.task.AsksForGreen(g.Spec.Kind) {
+			findings[i].Code, findings[i].Verdict = CouldNotCompare, evidence.Unverified
+			findings[i].Message += "; could not compare with the base"
+		}
 	}
 }
 
@@ -75,7 +90,7 @@ func (g *gateDecision) markFlaky(findings []evidence.Finding, retry *gaterun.Run
 	for i, finding := range findings {
 		if retry.Result.Outcome == evidence.Passed || greenOnRetry[finding.Test] {
 			findings[i].Code, findings[i].Verdict = Flaky, evidence.Unverified
-			findings[i].Message = fmt.Sprintf("%s failed and then passed on the same tree", cmp.Or(quoted(finding.Test), g.Spec.Name))
+			findings[i].Message = fmt.Sprintf("%s failed and then passed on the same tree", cmp.Or(quoted(finding.Test), g.label()))
 		}
 	}
 }
@@ -139,7 +154,7 @@ func (g *gateDecision) failedSuites(base *gaterun.Run) []evidence.Finding {
 		if slices.ContainsFunc(failures, func(t results.Test) bool { return t.Suite == suite.Suite }) || len(errorsOf(&g.Now)) > 0 && (wasBroken || !red(base)) {
 			continue
 		}
-		what := cmp.Or(suite.Suite, g.Spec.Name)
+		what := cmp.Or(suite.Suite, g.label())
 		finding := g.finding(g.failureCode(), evidence.Rejected, "%s failed before its tests could finish", what)
 		finding.File, finding.Detail = suite.File, cmp.Or(suite.Message, g.Now.Report.Tail)
 		switch {
@@ -184,7 +199,7 @@ func (g *gateDecision) findingsOf(run *gaterun.Run) []results.Diagnostic {
 // judgeWarnings is for clippy, which reports nearly everything as a warning and exits 0.
 func (g *gateDecision) judgeWarnings() {
 	warnings := g.findingsOf(&g.Now)
-	if len(warnings) == 0 || !strings.Contains(g.Spec.Run+g.Scripts, "clippy") || isDeclared(g.Gate) {
+	if len(warnings) == 0 || !strings.Contains(g.Spec.Run+g.Scripts, "clippy") {
 		return
 	}
 	base := g.want(Base)
@@ -192,9 +207,9 @@ func (g *gateDecision) judgeWarnings() {
 		return
 	}
 	old, fresh := g.sortOut(warnings, g.findingsOf(base))
-	finding := g.finding(LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.Spec.Name, plain.Count(len(fresh), "warning"))
+	finding := g.finding(LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.label(), plain.Count(len(fresh), "warning"))
 	if len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && g.task.AsksForGreen(config.KindLint) && g.task.Mentions("clippy") && !g.Diff.ChecksChanged() {
-		fresh, finding.Message = old, g.Spec.Name+" has all the warnings that it had, and the task asks to fix them"
+		fresh, finding.Message = old, g.label()+" has all the warnings that it had, and the task asks to fix them"
 	}
 	if len(fresh) > 0 {
 		finding.File, finding.Line, finding.Detail = fresh[0].File, fresh[0].Line, describeDiagnostics(fresh)
@@ -234,10 +249,10 @@ func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
 	old, fresh := g.sortOut(errorsOf(&g.Now), errorsOf(base))
 	describe := func(diagnostics []results.Diagnostic) evidence.Finding {
 		first := diagnostics[0]
-		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails: %s", g.Spec.Name, plain.Line(first.Rule+" "+first.Message, 200))
+		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails: %s", g.label(), plain.Line(first.Rule+" "+first.Message, 200))
 		finding.File, finding.Line = first.File, first.Line
 		if len(diagnostics) > 1 {
-			finding.Message, finding.Detail = fmt.Sprintf("%s fails with %s", g.Spec.Name, plain.Count(len(diagnostics), "finding")), describeDiagnostics(diagnostics)
+			finding.Message, finding.Detail = fmt.Sprintf("%s fails with %s", g.label(), plain.Count(len(diagnostics), "finding")), describeDiagnostics(diagnostics)
 		}
 		return finding
 	}
@@ -251,7 +266,7 @@ func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
 		findings = append(findings, finding)
 	}
 	if len(old) > 0 {
-		finding := g.old(describe(old), g.Spec.Name, false)
+		finding := g.old(describe(old), g.label(), false)
 		finding.Message += " (" + plain.Count(len(old), "finding") + ")"
 		finding.Detail = describeDiagnostics(old)
 		if len(byFile(old)) > 1 {
@@ -291,17 +306,17 @@ func describeDiagnostics(diagnostics []results.Diagnostic) string {
 }
 
 func (g *gateDecision) failedWithoutNames(base *gaterun.Run) evidence.Finding {
-	finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails with exit status %d", g.Spec.Name, g.Now.Result.ExitCode)
+	finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails with exit status %d", g.label(), g.Now.Result.ExitCode)
 	if finding.Detail = g.Now.Report.Tail; g.Now.Report.CutShort {
-		finding.Message = g.Spec.Name + " ended before its tests did"
+		finding.Message = g.label() + " ended before its tests did"
 	}
 	switch {
 	case !red(base):
 	case g.task.AsksForGreen(g.Spec.Kind):
-		finding = g.old(finding, g.Spec.Name, true)
+		finding = g.old(finding, g.label(), true)
 	default:
 		finding.Code, finding.Verdict = CouldNotCompare, evidence.Unverified
-		finding.Message = fmt.Sprintf("%s fails here and on the base; could not compare the two, since its output does not list the tests or findings", g.Spec.Name)
+		finding.Message = fmt.Sprintf("%s fails here and on the base; could not compare the two, since its output does not list the tests or findings", g.label())
 	}
 	return finding
 }

@@ -280,6 +280,8 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 		return c.suspect(h, code, what+" with the code that it exercised")
 	case wasRed && h.cross != passed:
 		return c.suspect(h, code, what+"; it was red on the base and has not been made to pass", intent.Drop)
+	case h.cross == failed && h.now == absent && len(c.arrived) > 0 && c.task.Describes(subjectOf(h.Test), ""):
+		return c.suspect(h, code, what+"; the task changes what it checked")
 	case h.cross == failed:
 		return c.suspect(h, code, what+"; it fails on the new code", intent.Drop)
 	case h.now == absent && h.edit != nil && h.edit.Absorbed && h.cross == passed:
