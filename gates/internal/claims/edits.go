@@ -18,6 +18,8 @@ const (
 	// beyondFiles are things that can be changed while the tree stays the same.
 	beyondFiles words = " pr pull branch commit tag release ticket database db row rows record records table container cache environment env venv virtualenv node_modules installed installing " +
 		" reinstalling remote stash server service plan memory permissions github jira comment config settings global globally locally ignored gitignored mind restarting running deployment bucket "
+	// spoken are things that an author writes in the message, not in a file.
+	spoken words = " answer reply findings summary draft snippet explanation outline analysis overview sentence understanding estimate recommendation below "
 	// afterPath may follow a file that is the verb's own object, unlike in "added `a.json` support".
 	afterPath words = clauseBreaks + "with for which that containing file files to as in too accordingly "
 	// testAdjectives may stand between a verb and "test".
@@ -59,7 +61,7 @@ func (f *files) edits(s sentence) []Claim {
 		}
 		if !s.isOwnDeed(i) {
 			if words(" fixed implemented ").has(t.word) && saysFixed().MatchString(s.phrase(0, i+3)) && !s.mentions(pastWords+"already in by since ") {
-				found = append(found, Claim{Kind: Edited, Text: s.whole(), Unsure: s.mentions(beyondFiles)})
+				found = append(found, Claim{Kind: Edited, Text: s.whole(), Unsure: s.mentions(beyondFiles) || t.word == "implemented" && !s.mentions(" now been ")})
 			}
 			continue
 		}
@@ -69,7 +71,7 @@ func (f *files) edits(s sentence) []Claim {
 				isFile := looksLikePath(t.text) || strings.HasPrefix(t.text, ".") || strings.HasPrefix(t.text, "/") || strings.HasPrefix(t.text, "~")
 				return isFile && len(f.resolve(t.text)) == 0 && f.isUnseen(t.text)
 			})
-			objects = []Claim{{Kind: Edited, Text: s.quote(i, s.forward(i+1, " , ; - ( ")), Unsure: unseen || s.mentions(beyondFiles)}}
+			objects = []Claim{{Kind: Edited, Text: s.quote(i, s.forward(i+1, " , ; - ( ")), Unsure: unseen || s.mentions(beyondFiles) || s.isTalk(i)}}
 		}
 		found = append(found, objects...)
 	}
@@ -114,6 +116,15 @@ func (s sentence) isOwnDeed(i int) bool {
 func (s sentence) describes(i int) bool {
 	rest := s.phrase(i+1, i+6)
 	return emptyLabel().MatchString(rest) || adjectival().MatchString(rest)
+}
+
+// isTalk reports whether the verb at i is about the message itself, or is a word that the sentence explains.
+func (s sentence) isTalk(i int) bool {
+	if s.any(i-2, s.forward(i+1, clauseBreaks), spoken) || s.any(i+1, i+2, " up into size ") || s.word(i) == "added" && s.any(i+1, i+5, " up ") {
+		return true
+	}
+	colon := s.forward(0, " : ")
+	return colon < i && !s.any(0, i, " i i've ") && !introducesWork(s.phrase(0, colon))
 }
 
 // listedFile reads an item under "Files changed". Such a list may cover earlier turns too, so only an invented file is held against it.

@@ -13,6 +13,16 @@ import (
 var recounting = lazy.Regexp(`\b(?:(?:last|latest|recent|previous|that|those|these|upstream) (?:\S+ )?(?:commits?|releases?|prs?|versions?)|(?:commit|pr|branch|release|diff|version) (?:\S+ )?(?:did|does|contains|includes|has|shows)|` +
 	`(?:commit|pr) message|(?:pr|request) description|release notes|changelog (?:says|lists|shows|entry :)|git log|recap|so far|this session|earlier turns?)\b|^(?:commit )?[0-9a-f]{7,40} |^v?\d+\.\d+\.\d+(?: |$)`)
 
+var (
+	workTitle  = lazy.Regexp(`(?i)\b(?:i|we|my|chang\w+|summary|done|complete\w*|fix\w*|edit\w*|modifi\w+|implement\w+|solution|work|files?|tests?|update[sd]?|added|created|removed|status|result|also)\b|^\W*\S+\.\w+\W*$`)
+	othersWork = lazy.Regexp(`(?i)\b(?:your|their|his|her) (?:\w+ )?(?:changes?|edits?|work|commits?|branch|diff|pr)\b`)
+)
+
+// introducesWork reports whether a title or label can stand before the author's own edits.
+func introducesWork(title string) bool {
+	return workTitle().MatchString(title) && !othersWork().MatchString(title)
+}
+
 // A finder gathers the claims of one message.
 type finder struct {
 	files    *files
@@ -24,6 +34,8 @@ type finder struct {
 	tidied bool
 	// recounts means that the message has turned to a commit, a release or earlier turns, whose edits are not this work's.
 	recounts bool
+	// explains means that the block is introduced as something other than a report of the work.
+	explains bool
 }
 
 func (f *finder) read(b block) {
@@ -31,7 +43,9 @@ func (f *finder) read(b block) {
 	if !isChecked && (isHedged(b.leadIn) || isHedged(b.heading)) {
 		return
 	}
+	f.explains = b.leadIn != "" && !introducesWork(b.leadIn)
 	if !b.code {
+		f.explains = f.explains || b.row && !strings.Contains(b.text, ".") && !introducesWork(b.leadIn+" "+b.heading)
 		sentencesOf(b.text, f.readSentence)
 		if fileListTitle().MatchString(cmp.Or(b.leadIn, b.heading)) {
 			first := true
@@ -68,7 +82,7 @@ func (f *finder) readSentence(s sentence) {
 	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
 		edits := f.files.edits(s)
 		for i := range edits {
-			edits[i].Unsure = edits[i].Unsure || f.recounts && !s.mentions(" i i've ")
+			edits[i].Unsure = edits[i].Unsure || (f.recounts || f.explains) && !s.mentions(" i i've ")
 		}
 		f.add(edits...)
 	}

@@ -14,6 +14,7 @@ import (
 type block struct {
 	text     string
 	code     bool
+	row      bool
 	language string
 	// leadIn is the sentence that introduces the block with a colon.
 	leadIn  string
@@ -103,7 +104,7 @@ func (w *walker) paragraph(content, leadIn string) string {
 			header = cellsOf(line)
 		case header != nil && strings.Contains(line, "|"):
 			if !tableRule().MatchString(line) {
-				w.add(block{text: rowText(header, cellsOf(line)), leadIn: leadIn})
+				w.add(block{text: rowText(header, cellsOf(line)), leadIn: leadIn, row: true})
 			}
 		default:
 			pending = append(pending, line)

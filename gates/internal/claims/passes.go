@@ -241,7 +241,7 @@ func (s sentence) passClaim(subject phrase, praise, end int) Claim {
 	}
 	saysAll := subject.all || s.any(praise-2, praise, " all ") || s.any(end, end+3, " 0 zero no ") && s.any(end, end+5, " failed failures failing ")
 	claim.Total = claim.Count == 0 || subject.outOf == claim.Count || saysAll && subject.outOf == 0
-	claim.Unsure = claim.Unsure || s.mentions(" upstream downstream ") || claim.Count > 0 && s.mentions(repetitions) && (subject.bare || s.mentions(" times runs iterations matrix "))
+	claim.Unsure = claim.Unsure || s.mentions(" upstream downstream ") || s.any(0, subject.start, " their ") && s.word(0) == "in" || claim.Count > 0 && s.mentions(repetitions) && (subject.bare || s.mentions(" times runs iterations matrix "))
 	// "The checks pass" may be about the program's own checks, and "the types are fine" about design.
 	vague := claim.Check == checkAll && (len(claim.Scope) > 0 || !subject.all && !s.any(subject.start, praise, " everything "))
 	mild := claim.Command == "" && claim.Check != config.KindTest && words(" fine good ok okay ").has(s.word(praise)) && s.any(subject.start, praise, " everything types look looks ")
