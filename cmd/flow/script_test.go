@@ -54,6 +54,8 @@ func setUpScript(env *testscript.Env, bin string) error {
 	env.Setenv("TMPDIR", outside)
 	env.Setenv("FLOW_HOME", filepath.Join(outside, "flow"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	// No script may look for a model on this machine.
+	env.Setenv("OLLAMA_HOST", "none://")
 	env.Vars = append(env.Vars, testkit.ToolEnv()...)
 	return os.WriteFile(filepath.Join(outside, ".gitconfig"),
 		[]byte("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o600)

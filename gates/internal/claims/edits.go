@@ -45,7 +45,7 @@ func (f *files) edits(s sentence) []Claim {
 	if s.mentions(" no nothing anything any ") && saysUntouched().MatchString(s.phrase(0, len(s.tokens))) {
 		return []Claim{f.untouched(Claim{Kind: Untouched, Text: s.whole()})}
 	}
-	found = append(found, f.listedFile(s)...)
+	found = append(found, f.fileEntry(s)...)
 	for i, t := range s.tokens {
 		if count, isCount := numberOf(t.word); isCount && count > 0 && s.word(i+1) == "new" && !s.any(i-2, i, addVerbs) {
 			if noun := s.skipAdjectives(i + 1); kindOfNoun(s.word(noun)) == kindOfNoun("test") && s.asserts(i, noun) && !s.isPast(i, noun) {
@@ -78,8 +78,8 @@ func (f *files) edits(s sentence) []Claim {
 	return found
 }
 
-// listedFile reads an entry in a list of files, where the verb follows: "`a.go`: added X", "`a.go` (new)", or "New file: `a.go`".
-func (f *files) listedFile(s sentence) []Claim {
+// fileEntry reads an entry in a list of files, where the verb follows: "`a.go`: added X", "`a.go` (new)", or "New file: `a.go`".
+func (f *files) fileEntry(s sentence) []Claim {
 	file, verb := 0, 2
 	if s.word(0) == "new" {
 		file, verb = s.forward(1, " : ")+1, 0
@@ -92,7 +92,7 @@ func (f *files) listedFile(s sentence) []Claim {
 	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
 	// "Node.js: updated" is about no file.
 	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
-	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && !editVerbs.has(s.word(verb)) || s.mentions(pastWords+" earlier already last by since ") {
+	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!editVerbs.has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
 		return nil
 	}
 	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
