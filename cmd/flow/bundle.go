@@ -77,8 +77,12 @@ The exit status does not depend on the verdict.`,
 }
 
 // withTrees opens the place where the trees of a run in the command's store can be read.
-func withTrees(ctx context.Context, _ *cobra.Command, _ *evidence.Store, id evidence.RunID, use func(bundle.Trees) error) error {
+func withTrees(ctx context.Context, command *cobra.Command, _ *evidence.Store, id evidence.RunID, use func(bundle.Trees) error) error {
 	if opened := queueOf(ctx); opened != nil {
+		// A queued run goes on in its queue, not from a bundle.
+		if err := command.Flags().Set("no-resume", "true"); err != nil {
+			return err
+		}
 		return use(queuedTrees{opened, id})
 	}
 	workspace, err := evidence.Open(ctx, ".")

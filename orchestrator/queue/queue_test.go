@@ -173,7 +173,8 @@ func testMovedBaseline(t *testing.T, f *fixture) {
 	check(t, err)
 	defer source.Close()
 	receipts, err := f.Submit(t.Context(), source, queue.Submission{MaxIterations: 1,
-		Task: "---\nkind: trivial\nstate:\n  - {name: holds, db: app.db, query: select 1, expect: 1}\n---\nAdd a feature."})
+		Task: "---\nkind: trivial\nstate:\n  - {name: holds, db: app.db, query: select 1, expect: 1}\n" +
+			"  - {name: stays, db: app.db, query: select 1, changed_by: 0}\n---\nAdd a feature."})
 	check(t, err)
 	id := receipts[0].ID
 	first := f.startWorker("--agent-command", "echo 'ASK USER: May I?'")
@@ -184,7 +185,7 @@ func testMovedBaseline(t *testing.T, f *fixture) {
 	_, err = f.Resume(t.Context(), id, "yes")
 	check(t, err)
 	f.startWorker("--agent-command", "echo Done.")
-	if standing := f.wait(id); standing.Verdict != evidence.Rejected || len(standing.State) != 1 || standing.State[0].Outcome != evidence.Passed {
+	if standing := f.wait(id); standing.Verdict != evidence.Rejected || len(standing.State) != 2 || standing.State[1].Outcome != evidence.Passed {
 		t.Errorf("an agent that did nothing is %s: %s %s %+v", standing.Verdict, standing.Summary, standing.Error, standing.State)
 	}
 }
