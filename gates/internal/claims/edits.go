@@ -96,7 +96,7 @@ func (f *files) fileEntry(s sentence) []Claim {
 		return nil
 	}
 	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
-	return []Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && s.endsAt(verb+1))}
+	return []Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && (s.endsAt(verb+1) || s.word(verb+1) == ")"))}
 }
 
 // isOwnDeed reports whether the verb at i tells of something that the author has just done.
