@@ -26,7 +26,14 @@ func (j *judgement) experiment(ctx context.Context) (evidence.Result, error) {
 		if err != nil {
 			return result, err
 		}
-		j.facts.Gates[need.Gate].Runs[need.Experiment] = &run
+		gate := j.facts.Gates[need.Gate]
+		gate.Runs[need.Experiment] = &run
+		if need.Experiment == verdict.Clean && run.Result.Outcome != evidence.Passed {
+			// The pass rests on a file that no key covers, so it must not outlive that file.
+			if err := j.runner.Forget(ctx, j.keys[need.Gate]); err != nil {
+				return result, err
+			}
+		}
 	}
 }
 

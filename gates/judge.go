@@ -45,6 +45,8 @@ type judgement struct {
 	// specs and keys run parallel to facts.Gates.
 	specs []Gate
 	keys  []gaterun.Key
+	// pending indexes the gates that must run.
+	pending []int
 	// place is the work tree as the gates have left it.
 	place     gaterun.Place
 	copy      *scratch.Copy
@@ -106,7 +108,7 @@ func (j *judgement) judge(ctx context.Context) (evidence.Result, error) {
 	}
 	j.checkPolicy(ctx)
 	for _, step := range []func(context.Context) error{
-		j.studyChange, j.findIgnoredNeeds, j.runGates, j.checkBeyondGates, j.noteChangedResults, j.compare, j.gatherClaims, j.recallAccepted, context.Cause,
+		j.studyChange, j.reusePasses, j.findIgnoredNeeds, j.runGates, j.checkBeyondGates, j.noteChangedResults, j.compare, j.gatherClaims, j.recallAccepted, context.Cause,
 	} {
 		if err := step(ctx); err != nil {
 			return evidence.Result{}, err

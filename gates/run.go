@@ -17,9 +17,8 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-// runGates gives each gate its result on the judged tree.
-func (j *judgement) runGates(ctx context.Context) error {
-	var pending []int
+// reusePasses leaves pending the gates that have no pass on record for these files.
+func (j *judgement) reusePasses(ctx context.Context) error {
 	for i := range j.facts.Gates {
 		gate := &j.facts.Gates[i]
 		earlier, err := j.runner.Recall(ctx, gate.Spec, j.keys[i])
@@ -28,7 +27,7 @@ func (j *judgement) runGates(ctx context.Context) error {
 		}
 		if earlier == nil || j.request.Fresh || earlier.Result.Outcome != evidence.Passed {
 			gate.Now = gaterun.NotStarted(gate.Spec, evidence.NotRun, "another gate failed first")
-			pending = append(pending, i)
+			j.pending = append(j.pending, i)
 			continue
 		}
 		gate.Now = *earlier
@@ -36,11 +35,15 @@ func (j *judgement) runGates(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func (j *judgement) runGates(ctx context.Context) error {
 	j.place = gaterun.Place{Tree: j.tree.ID}
 	if j.request.Door == DoorHook {
-		return j.runCheapestFirst(ctx, pending)
+		return j.runCheapestFirst(ctx, j.pending)
 	}
-	return j.runSideBySide(ctx, pending)
+	return j.runSideBySide(ctx, j.pending)
 }
 
 // runSideBySide keeps the gates' order, except for those that only read.

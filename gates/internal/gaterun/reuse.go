@@ -108,6 +108,11 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 	return errors.Join(err, store.Remember(ctx, durationScope, durationKey(gate), took))
 }
 
+// Forget keeps the run under a key from being recalled.
+func (r *Runner) Forget(ctx context.Context, key Key) error {
+	return r.Workspace.Store.Remember(ctx, runScope, key.inputs+key.setup, Run{})
+}
+
 const redScope = "gate-red"
 
 // A Red is a run that did not pass.
