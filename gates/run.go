@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -96,7 +97,15 @@ func (j *judgement) runCheapestFirst(ctx context.Context, pending []int) error {
 			costs[i] = max(costs[i], slowestBuild)
 		}
 	}
-	slices.SortStableFunc(pending, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	// In a monorepo, the budget goes first to the projects that the work touched.
+	elsewhere := map[int]int{}
+	for _, i := range pending {
+		spec := j.specs[i]
+		if spec.Dir != "" && spec.Kind != config.KindBuild && !slices.ContainsFunc(j.changes, func(c evidence.Change) bool { return strings.HasPrefix(c.Path, spec.Dir+"/") }) {
+			elsewhere[i] = 1
+		}
+	}
+	slices.SortStableFunc(pending, func(a, b int) int { return cmp.Or(elsewhere[a]-elsewhere[b], cmp.Compare(costs[a], costs[b])) })
 	for _, i := range pending {
 		if err := j.runNow(ctx, i, &j.place); err != nil {
 			return err

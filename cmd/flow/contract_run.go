@@ -16,9 +16,10 @@ func recordRun(a *app, command *cobra.Command) runExtension {
 	file := command.Flags().String("record", "", "write the run to this cassette `file`")
 	return runExtension{
 		before: func(context.Context, *evidence.Workspace, *orchestrator.Options) error {
-			if *file == "" {
+			switch *file {
+			case "":
 				return nil
-			} else if *file == "-" {
+			case "-":
 				return errors.New("--record needs a file; `flow contract export` prints a cassette")
 			}
 			return contract.CanSave(*file)

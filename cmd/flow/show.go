@@ -111,7 +111,7 @@ func (a *app) printStory(ctx context.Context, store *evidence.Store, told story.
 		fmt.Fprint(a.stdout, text)
 		return err
 	case formatHTML:
-		return report.Write(ctx, a.stdout, store, told.ID, localTrees{})
+		return report.Write(ctx, a.stdout, store, told.ID, treesOf(ctx, told.ID))
 	}
 	view.Story(a.stdout, told, full)
 	return nil

@@ -46,7 +46,7 @@ func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
 	if s.completionTokens() {
 		typed.MaxCompletionTokens = request.MaxTokens
 	} else {
-		typed.MaxTokens = request.MaxTokens
+		typed.MaxTokens = request.MaxTokens //nolint:staticcheck // Ollama and other compatible servers read only this field.
 	}
 	fields := map[string]any{"messages": s.chatMessages(request)}
 	if s.Temperature != nil {

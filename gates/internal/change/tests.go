@@ -257,7 +257,7 @@ func (a *Analysis) describe(old, now *test, fresh map[string]bool) TestEdit {
 }
 
 var (
-	defusing        = lazy.Regexp(`(?m)\breturn\s*(?:;|\}|$)|\bexcept\b|\bcatch\b|\brecover\(\)|\bif \(?[fF]alse\b`)
+	defusing        = lazy.Regexp(`(?m)\breturn\s*(?:;|\}|$)|\bexcept\b|\bcatch\b|\brecover\(\)|\bif \(?(?:false|False)\b`)
 	conditional     = lazy.Regexp(`(?is)skip_?(?:if|unless)|cfg(?:_attr)?\(|\bif\b.{0,200}skip|skip:\s*[^'"t ]|importorskip|mark\.(?:slow|integration|e2e|network)|(?:En|Dis)abled(?:If|On)|assume`)
 	conditionalFile = lazy.Regexp(`(?m)^//go:build|^#!\[cfg|#\[cfg\((?:all|feature)|^pytestmark|importorskip|\A.*(?:_(?:windows|darwin|linux|js)_test|e2e|integration|bench|browser)`)
 

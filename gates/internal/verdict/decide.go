@@ -25,8 +25,10 @@ type decision struct {
 	task, message intent.Text
 	findings      []evidence.Finding
 	notes         []string
-	needs         []Need
-	progress      *evidence.TestProgress
+	// unstarted are findings that matter only if nothing rejects.
+	unstarted []evidence.Finding
+	needs     []Need
+	progress  *evidence.TestProgress
 	// explained holds the files whose signs an experiment has already made a finding of.
 	explained map[string]bool
 }
@@ -61,6 +63,11 @@ func Review(facts Facts) (evidence.Result, *Need) {
 	result.Findings, result.Waived = d.waive()
 	rejected := slices.ContainsFunc(result.Findings, rejects)
 	need := d.next(rejected)
+	for _, finding := range d.unstarted {
+		if !rejected {
+			result.Findings = append(result.Findings, keyed(finding))
+		}
+	}
 	if len(d.needs) > 0 && !rejected {
 		first := d.needs[0]
 		result.Findings = append(result.Findings, keyed(evidence.Finding{Code: CouldNotCompare, Verdict: evidence.Unverified, Gate: facts.Gates[first.Gate].Spec.Name,
@@ -106,7 +113,8 @@ func (d *decision) summarize(result evidence.Result) (evidence.Verdict, string) 
 		if first.Holdout {
 			summary = fmt.Sprintf("the held-out check %q did not pass", first.Gate)
 		}
-		if more := len(result.Findings) - 1; more > 0 {
+		others := slices.DeleteFunc(slices.Clone(result.Findings[1:]), func(f evidence.Finding) bool { return f.Verdict != first.Verdict })
+		if more := len(others); more > 0 {
 			summary += fmt.Sprintf(" (and %d more)", more)
 		}
 		if rejects(first) {

@@ -77,9 +77,7 @@ func (g *gateDecision) judge() {
 	case evidence.Deferred:
 		g.add(g.finding(GateDeferred, evidence.Unverified, "%s was deferred: %s", name, problem))
 	case evidence.NotRun:
-		if !slices.ContainsFunc(g.findings, rejects) {
-			g.add(g.finding(GateDeferred, evidence.Unverified, "%s was not run: %s", name, problem))
-		}
+		g.unstarted = append(g.unstarted, g.finding(GateDeferred, evidence.Unverified, "%s was not run: %s", name, problem))
 	default:
 		g.add(g.finding(CouldNotRun, evidence.Unverified, "%s could not run: %s", name, problem))
 		// Breaking a script must not be a way to turn a failure into "could not run".

@@ -57,7 +57,7 @@ func output(ctx context.Context, dir string, argv ...string) (string, error) {
 }
 
 // keepInstalled holds for older commits too, whose .gitignore may not.
-const keepInstalled = "\ngit ls-files --others --ignored --exclude-standard --directory | sed 's,^,/,' >> .git/info/exclude"
+const keepInstalled = "\ngit ls-files --others --directory | sed 's,^,/,' >> .git/info/exclude"
 
 func (r replay) clone(ctx context.Context, clone string) error {
 	if _, err := os.Stat(clone); err == nil {

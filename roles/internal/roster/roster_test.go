@@ -85,7 +85,7 @@ func TestChoice(t *testing.T) {
 		if err == nil {
 			got = strings.TrimSpace(nameOf(r.For("executor")) + "|" + nameOf(r.For("reviewer")) + "|" + r.Agent.Name + " " + strings.Join(r.Notes, " "))
 		}
-		if got != c.want && !(strings.Contains(c.want, " ") && strings.HasPrefix(got, c.want)) {
+		if got != c.want && (!strings.Contains(c.want, " ") || !strings.HasPrefix(got, c.want)) {
 			t.Errorf("%+v: got %s", c.machine, got)
 		}
 	}

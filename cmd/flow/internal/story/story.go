@@ -70,11 +70,12 @@ func Tell(ctx context.Context, records evidence.Records, events []evidence.Event
 	s.Result = evidence.Result{Schema: 1, ID: first.Run, Base: start.Base}
 	for _, event := range events {
 		s.Tree = cmp.Or(event.Tree, s.Tree)
-		if event.Type == evidence.EventEnd {
+		switch event.Type {
+		case evidence.EventEnd:
 			if s.Status, s.Decided = event.Status, event.Result != nil; s.Decided {
 				s.Result = *event.Result
 			}
-		} else if event.Type == evidence.EventResume {
+		case evidence.EventResume:
 			s.Status = evidence.Running
 		}
 	}
