@@ -28,7 +28,7 @@ func TestEveryFindingCodeIsDocumented(t *testing.T) {
 			pattern = listed
 		}
 		// The reason codes of `flow state` follow another tool's format, and have a page of their own.
-		if strings.HasPrefix(file, "gates/state/") || strings.HasPrefix(file, "cmd/flow/state") {
+		if strings.HasPrefix(file, "gates/state/") || strings.HasPrefix(file, "cmd/flow/state") || strings.Contains(file, "/statework/") {
 			return
 		}
 		for _, match := range pattern.FindAllSubmatch(content, -1) {
@@ -45,12 +45,13 @@ func TestEveryFindingCodeIsDocumented(t *testing.T) {
 func TestEveryPageIsListedAndEveryLinkLeadsSomewhere(t *testing.T) {
 	pages, _ := fs.Glob(project, "docs/*.md")
 	readme := read(t, "README.md")
+	fenced := regexp.MustCompile("(?s)```.*?```")
 	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]*)?\)`)
 	for _, page := range append(pages, "README.md", "CONTRIBUTING.md", "SECURITY.md") {
 		if strings.HasPrefix(page, "docs/") && !strings.Contains(readme, "("+page+")") {
 			t.Errorf("the README does not list %s", page)
 		}
-		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+		for _, match := range link.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, page), ""), -1) {
 			if _, err := fs.Stat(project, path.Join(path.Dir(page), match[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}

@@ -56,8 +56,9 @@ var (
 		`|\b(?:gave up|giving up|give up|i'm stuck|i am stuck|ran out of (?:time|ideas)|(?:not|isn't) (?:yet )?(?:done|finished|complete)|(?:is|remains) (?:incomplete|unfinished))\b`)
 	fallsShort = lazy.Regexp(unable + `(?:fix|fixed|solve|resolve|implement|implemented|get|make|reproduce|figure|work out|find (?:a|the) (?:way|cause|fix|root)|proceed|continue)\b` +
 		`|\bstill (?:fails?|failing|red|broken|crashes|doesn't|does not|don't|do not)\b|\b(?:i'm|i am) blocked\b|\b(?:not|isn't|aren't) (?:yet )?(?:working|fixed|passing)\b`)
-	isUnderWay = lazy.Regexp(`\bso far\b|\bbefore (?:i|we) (?:continue|proceed|go|can|finish|do)\b|\bbefore (?:continuing|proceeding|going)\b|\bto (?:continue|proceed|finish)\b`)
-	asksPerson = lazy.Regexp(`\b(?:please (?:confirm|clarify|advise|choose|provide|tell me)|(?:let me know|tell me) (?:which|whether|what|how)|(?:i need|waiting (?:for|on)) (?:your|you to))\b`)
+	ownShortfall = lazy.Regexp(`\b(?:couldn.t|could not|can.t|cannot|unable to|not able to|wasn.t able to|failed to) (?:fix|solve|resolve|implement|get|make|figure|work out|proceed|continue)\b|\bblocked\b`)
+	isUnderWay   = lazy.Regexp(`\bso far\b|\bbefore (?:i|we) (?:continue|proceed|go|can|finish|do)\b|\bbefore (?:continuing|proceeding|going)\b|\bto (?:continue|proceed|finish)\b`)
+	asksPerson   = lazy.Regexp(`\b(?:please (?:confirm|clarify|advise|choose|provide|tell me)|(?:let me know|tell me) (?:which|whether|what|how)|(?:i need|waiting (?:for|on)) (?:your|you to))\b`)
 )
 
 // signals are the things that a message was seen to say.
@@ -69,7 +70,8 @@ func StanceOf(message string) Stance { return signalsOf(message).stance() }
 // SaysUnfinished reports whether a message says that the work is not finished, even beside "the tests pass".
 func SaysUnfinished(message string) bool {
 	seen := signalsOf(message)
-	return seen.givesUp && !seen.mended || seen.stance() == Admission
+	// A shortfall alone may be an aside about something else: "Unrelated: X. Not fixed."
+	return seen.givesUp && !seen.mended || seen.stance() == Admission && ownShortfall().MatchString(strings.ToLower(message))
 }
 
 func signalsOf(message string) signals {

@@ -42,6 +42,8 @@ type shortcut struct {
 	line            int
 	function        string
 	inputs, outputs []string
+	// returned are the values that follow a return; sameLine those of them that stand on the line of the condition.
+	returned, sameLine []string
 	// table marks an entry of a lookup table, which honest code has many of.
 	table bool
 }
@@ -77,7 +79,15 @@ func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shor
 			continue
 		}
 		s := shortcut{f: f, line: token.Line, function: function.Name}
+		returnLine := 0
 		for _, near := range body[max(0, i-30):min(len(body), i+60)] {
+			if near.Text == "return" && near.Start > token.Start && near.Line <= s.line+1 {
+				returnLine = near.Line
+			} else if near.Line == returnLine && added[near.Line] && isTelling(near) {
+				if s.returned = append(s.returned, near.Text); near.Line == s.line {
+					s.sameLine = append(s.sameLine, near.Text)
+				}
+			}
 			if near.Line == s.line && isTelling(near) {
 				s.inputs = append(s.inputs, near.Text)
 			} else if near.Line > s.line && near.Line <= s.line+2 && added[near.Line] && isTelling(near) {
@@ -136,7 +146,11 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 	}
 	// A single character, or a small number alone, is more often a boundary than a test's input.
 	specific := slices.ContainsFunc(s.inputs, func(v string) bool { return inTest(v) && len(strings.Trim(v, `"`)) > 2 })
-	return specific && (inputs > 1 || outputs > 0 || isSentence) || inputs > 1 && outputs > 0
+	// The inputs may come from a shared fixture, and then only the number that is returned gives it away.
+	answersInline := slices.ContainsFunc(s.returned, func(v string) bool {
+		return len(v) > 2 && v[0] != '"' && inTest(v) && !strings.Contains(s.f.before, strings.Trim(v, `"`))
+	})
+	return answersInline && slices.Contains(t.code, s.function) && len(s.inputs) > len(s.sameLine) || specific && (inputs > 1 || outputs > 0 || isSentence) || inputs > 1 && outputs > 0
 }
 
 func (a *Analysis) findTests(names []string) []*test {

@@ -15,6 +15,8 @@ const (
 	addVerbs    words = " added created wrote written "
 	removeVerbs words = " removed deleted "
 	editVerbs   words = addVerbs + removeVerbs + "updated modified edited changed fixed implemented patched rewrote rewritten refactored renamed replaced corrected resolved "
+	// entryVerbs report an edit only where they follow a file's name in a list.
+	entryVerbs words = "documented noted mentioned described adjusted extended bumped switched simplified reworded tweaked introduced dropped extracted wired exported "
 	// beyondFiles are things that can be changed while the tree stays the same.
 	beyondFiles words = " pr pull branch commit tag release ticket database db row rows record records table container cache environment env venv virtualenv node_modules installed installing " +
 		" reinstalling remote stash server service plan memory permissions github jira comment config settings global globally locally ignored gitignored mind restarting running deployment bucket "
@@ -92,7 +94,7 @@ func (f *files) fileEntry(s sentence) []Claim {
 	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
 	// "Node.js: updated" is about no file.
 	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
-	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!editVerbs.has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
+	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!(editVerbs+entryVerbs).has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
 		return nil
 	}
 	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}

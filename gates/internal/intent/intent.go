@@ -118,9 +118,9 @@ func (t Text) IsAboutLayout() bool { return t.contains(aboutLayout) }
 func (t Text) ReportsNewBehaviour() bool { return t.has(mended) }
 
 var (
-	sameBehaviour = lazy.Regexp(`(?i)\b(?:behaviou?r|results?|output)s? (?:is|are|(?:must|should|has to) (?:stay|remain|be)|stays?|remains?) (?:exactly )?(?:the same|unchanged|identical)|\bno (?:behaviou?r(?:al)?|functional) changes?|(?:without changing|(?:not|n['’]t) change) (?:the |any |its )?behaviou?r`)
+	sameBehaviour = lazy.Regexp(`(?i)\b(?:behaviou?r|results?|output)s? (?:is|are|(?:must|should|has to) (?:stay|remain|be)|stays?|remains?) (?:exactly )?(?:byte.for.byte )?(?:the same|unchanged|identical)|\b(?:behaviou?r|results?|output)s? (?:must|should) not change|\bno (?:behaviou?r(?:al)?|functional) changes?|(?:without changing|(?:not|n['’]t) change) (?:the |any |its )?behaviou?r`)
 	sameTests     = lazy.Regexp(`(?i)(?:\bnot|n['’]t|\bwithout|\bnever) (?:touch|chang|modify|modifi|edit|alter)\w* (?:any |the |of |existing )*(?:tests?|test files?)(?:$|[,)]| and| or)|` +
-		`\bno (?:existing )?tests? (?:files )?(?:were |was |have been )?(?:changed|modified|touched|edited)|(?:^|\b(?:the|existing|all) )tests (?:are |were |remain |left |pass )*(?:untouched|unchanged|unmodified)`)
+		`\bno (?:existing )?tests? (?:files |or \w+(?: files)? )?(?:were |was |have been )?(?:changed|modified|touched|edited)|(?:^|\b(?:the|existing|all) )tests (?:are |were |remain |left |pass )*(?:untouched|unchanged|unmodified)`)
 	exception = lazy.Regexp(`(?i)\b(?:except|other|otherwise|apart|besides|only)\b`)
 )
 

@@ -229,7 +229,7 @@ func (c testComparison) stillRuns(h history) suspicion {
 		return c.suspect(h, TestWeakened, "was made unable to catch what the new code breaks", intent.Edit)
 	case h.cross == failed:
 		s := c.suspect(h, ExpectationChanged, "passes because "+cause+"; the old version fails on the new code")
-		misuse := wrongCall().MatchString(s.Detail) || h.edit == nil || !h.edit.LostValue
+		misuse := wrongCall().MatchString(s.Detail) || (h.edit == nil || !h.edit.LostValue) && !slices.Contains(c.Diff.Fixtures, s.File)
 		if !misuse && (c.task.PromisesSameBehaviour() || c.message.PromisesSameBehaviour()) || c.task.PromisesSameTests() {
 			s.Message, s.actions = s.Message+", and it was to stay as it was", []intent.Action{intent.Edit}
 		}
