@@ -46,6 +46,7 @@ func TestSnapshotAgreesWithTheDisk(t *testing.T) {
 		"ignored":            {"mkdir out; echo x > out/x; echo y > y.local; echo '*.local' >> .git/info/exclude", ""},
 		"excludes file":      {"echo z > z.tmp; echo '*.tmp' > ../ignore; git config core.excludesFile $PWD/../ignore", ""},
 		"autocrlf":           {`git config core.autocrlf true; rm dir/b; git checkout -q dir/b; grep -q "$(printf '\r')" dir/b`, ""},
+		"clean filter":       {"git config filter.upper.clean 'tr B b'; echo 'b filter=upper' > .git/info/attributes; echo B > dir/b", ""},
 		"assume unchanged":   {"git update-index --assume-unchanged a; echo 2 > a", "a"},
 		"skip worktree":      {"git update-index --skip-worktree a; echo 2 > a", "a"},
 		"sparse checkout":    {"git sparse-checkout set other; test ! -e dir/b; echo 2 > a", "a"},
@@ -96,6 +97,17 @@ func TestLinkedWorktreeSharesTheStoreAndHasItsOwnTree(t *testing.T) {
 	_, inMain := changedSinceHead(t, main)
 	if inLinked != "pkg/a" || inMain != "" || linked.Home != main.Home {
 		t.Errorf("linked %q in %s, main %q in %s", inLinked, linked.Home, inMain, main.Home)
+	}
+}
+
+func TestIgnoredFoldersAreNeverEntered(t *testing.T) {
+	repo := testkit.NewRepo(t, testkit.Files{"web/a": "1", ".gitignore": "node_modules/\n"})
+	// Whoever enters the folder opens its ignore file, and a pipe with no writer would hold them for ever.
+	repo.Sh("mkdir -p web/node_modules/x; mkfifo web/node_modules/.gitignore web/node_modules/x/.gitignore")
+	ws := repo.Open()
+	ignored, err := ws.Ignored(t.Context())
+	if _, changed := changedSinceHead(t, ws); err != nil || changed != "" || !slices.Equal(ignored, []string{"web/node_modules/"}) {
+		t.Errorf("changed %q, ignored %q, %v", changed, ignored, err)
 	}
 }
 
