@@ -9,6 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/flow/flow/gates/internal/shellword"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
@@ -212,7 +213,7 @@ func (d *detector) safePart(dir, name string, depth int) string {
 func (d *detector) defused(dir, body string, call *syntax.CallExpr) string {
 	var kept []string
 	for _, assign := range call.Assigns {
-		kept = append(kept, sourceOf(body, assign))
+		kept = append(kept, shellword.Source(body, assign))
 	}
 	words := wordsOf(body, call)
 	if words[0] == "cross-env" {
@@ -228,7 +229,7 @@ func (d *detector) defused(dir, body string, call *syntax.CallExpr) string {
 			if d.dependsOn(dir, cmp.Or(binPackages[word], word)) || d.installed(dir, "node_modules/.bin/"+word) != "" || (step{tool: word}).kind() != "" {
 				kept = append(kept, d.nodeBin(dir, word))
 			} else {
-				kept = append(kept, sourceOf(body, call.Args[i]))
+				kept = append(kept, shellword.Source(body, call.Args[i]))
 			}
 		case word == "--write" && slices.Contains(words, "prettier"):
 			// A project that formats on demand has not asked for a formatting check.
@@ -237,7 +238,7 @@ func (d *detector) defused(dir, body string, call *syntax.CallExpr) string {
 			kept = append(kept, "run")
 		case slices.Contains(fixFlags, word), slices.Contains(watchFlags, word), word == "--unsafe", runner && slices.Contains([]string{"-u", "-w", "--update", "--ui"}, word):
 		default:
-			kept = append(kept, sourceOf(body, call.Args[i]))
+			kept = append(kept, shellword.Source(body, call.Args[i]))
 		}
 	}
 	if words[0] == "tsc" && d.trace(dir, strings.Join(kept, " ")).hazard != "" && !slices.Contains(words, "-b") && len(words) == 1 {

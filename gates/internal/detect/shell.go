@@ -4,39 +4,18 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/flow/flow/gates/internal/shellword"
 )
 
 func parseShell(text string) (*syntax.File, error) {
 	return syntax.NewParser().Parse(strings.NewReader(text), "")
 }
 
-func sourceOf(text string, node syntax.Node) string {
-	end := min(int(node.End().Offset()), len(text))
-	return text[min(int(node.Pos().Offset()), end):end]
-}
-
-// unquoted is a word without its quotes. Expansions stay as they were written.
-func unquoted(text string, parts []syntax.WordPart) string {
-	var word strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			word.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			word.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			word.WriteString(unquoted(text, part.Parts))
-		default:
-			word.WriteString(sourceOf(text, part))
-		}
-	}
-	return word.String()
-}
-
 func wordsOf(text string, call *syntax.CallExpr) []string {
 	words := make([]string, len(call.Args))
 	for i, arg := range call.Args {
-		words[i] = unquoted(text, arg.Parts)
+		words[i] = shellword.Unquoted(text, arg.Parts)
 	}
 	return words
 }

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/flow/flow/gates/internal/shellword"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -77,7 +78,7 @@ func (t *trace) walk(dir, text string, root syntax.Node) {
 				return false
 			}
 		case *syntax.Redirect:
-			if target := unquoted(text, node.Word.Parts); (node.Op == syntax.RdrOut || node.Op == syntax.AppOut || node.Op == syntax.RdrAll) && t.inTree(dir, target) {
+			if target := shellword.Unquoted(text, node.Word.Parts); (node.Op == syntax.RdrOut || node.Op == syntax.AppOut || node.Op == syntax.RdrAll) && t.inTree(dir, target) {
 				t.unfit("> "+target, writesFiles)
 			}
 		case *syntax.CallExpr:

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/gates/internal/shellword"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -88,11 +89,11 @@ func scriptSteps(script string) []Step {
 		if call, simple := statement.Cmd.(*syntax.CallExpr); simple {
 			var words, outputs []string
 			for _, word := range call.Args {
-				words = append(words, unquote(script, word.Parts))
+				words = append(words, shellword.Unquoted(script, word.Parts))
 			}
 			for _, redirect := range statement.Redirs {
 				if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
-					outputs = append(outputs, unquote(script, redirect.Word.Parts))
+					outputs = append(outputs, shellword.Unquoted(script, redirect.Word.Parts))
 				}
 			}
 			steps = append(steps, commandSteps(words, outputs)...)
@@ -123,23 +124,4 @@ func commandSteps(words, outputs []string) []Step {
 
 func inProject(file string) bool {
 	return !strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/tmp/") && !strings.HasPrefix(file, "$") && !strings.HasSuffix(file, ".log")
-}
-
-func unquote(script string, parts []syntax.WordPart) string {
-	var word strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			word.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			word.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			word.WriteString(unquote(script, part.Parts))
-		default:
-			if start, end := int(part.Pos().Offset()), int(part.End().Offset()); start <= end && end <= len(script) {
-				word.WriteString(script[start:end])
-			}
-		}
-	}
-	return word.String()
 }
