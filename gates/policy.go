@@ -15,10 +15,12 @@ import (
 	"github.com/flow/flow/internal/config"
 )
 
-func (j *judgement) findTrees(ctx context.Context) error {
-	onDisk, err := j.workspace.Snapshot(ctx)
-	if err != nil {
-		return err
+func (j *judgement) findTrees(ctx context.Context) (err error) {
+	onDisk := j.request.Snapshot
+	if onDisk == "" {
+		if onDisk, err = j.workspace.Snapshot(ctx); err != nil {
+			return err
+		}
 	}
 	tree := onDisk
 	if j.request.Tree != "" && j.request.Tree != string(onDisk) {

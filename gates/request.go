@@ -26,6 +26,8 @@ type Request struct {
 	// Tree is the revision or snapshot to judge, in place of the work tree.
 	// If it is not what is on disk, the gates run in a scratch copy.
 	Tree string
+	// Snapshot, if set, is the work tree as the caller has just seen it, which saves looking again.
+	Snapshot evidence.TreeID
 	// Task is the text of a task file, front matter included. TaskName is its name in messages.
 	Task, TaskName string
 	// Message is the agent's final message, whose claims are checked.

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -72,7 +73,7 @@ def passes(repo: Path, assertion: str) -> bool:
 def prepare(repo: Path, task: Task, options: argparse.Namespace) -> None:
     shutil.rmtree(repo, ignore_errors=True)
     repo.mkdir(parents=True)
-    model = {"model": options.model, "base_url": options.url, "max_tokens": 256, "context_window": 8192, "temperature": 0.3, "timeout": "1h"}
+    model = {"model": options.model, "base_url": options.url, "max_tokens": 128, "context_window": 8192, "temperature": 0.3, "timeout": "1h"}
     if options.force_tools:
         model["extra"] = {"tool_choice": "required"}
     policy = {"gates": [{"name": "test", "kind": "test", "run": CHECK}], "model": "live", "models": {"live": model}, "stages": ["executor"]}
@@ -110,6 +111,7 @@ def main() -> int:
     parser.add_argument("--model", default="llamacpp:local")
     parser.add_argument("--flow", default="flow", help="the program, on the PATH or by its absolute path")
     parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--jobs", type=int, default=1, help="runs at once, for a server with several slots")
     parser.add_argument("--steps", type=int, default=6, help="model calls allowed in a run")
     parser.add_argument("--time", default="10m", help="time allowed for a run")
     parser.add_argument("--force-tools", action="store_true", help="have the server hold each reply to a tool call")
@@ -118,10 +120,11 @@ def main() -> int:
     options.out.mkdir(parents=True, exist_ok=True)
     results = options.out / "results.jsonl"
     rows: list[Row] = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []
-    for number in range(len(rows), options.runs):
-        rows.append(attempt(number, options))
-        results.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        print(json.dumps(rows[-1]), flush=True)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for row in pool.map(lambda number: attempt(number, options), range(len(rows), options.runs)):
+            rows.append(row)
+            results.write_text("".join(json.dumps(row) + "\n" for row in rows))
+            print(json.dumps(row), flush=True)
 
     verified = [row for row in rows if row["verdict"] == "verified"]
     held = sum(row["checks_pass"] for row in verified)

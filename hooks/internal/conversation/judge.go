@@ -108,6 +108,7 @@ func (j *judgement) decide(ctx context.Context, accepted []evidence.Finding) (re
 // judgeTurn judges from the turn's base. A report may also speak of earlier turns, whose work that base holds already.
 func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
 	request := j.request(ctx, j.base, j.message)
+	request.Snapshot = j.tree
 	if j.prompted() && j.tree == j.base && j.tree != j.Origin {
 		// The change that an earlier prompt asked for has been made, so only this prompt can want another.
 		request.Task = asPlainText(j.latestPrompt())

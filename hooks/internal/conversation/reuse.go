@@ -32,7 +32,7 @@ func (j *judgement) reuseOf(ctx context.Context, base evidence.TreeID, result ev
 	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(j.Open) > 0 || j.event.Nameless() {
 		return nil
 	}
-	plan, err := gates.List(ctx, j.workspace, gates.Request{Base: string(j.base), Door: gates.DoorHook})
+	plan, err := gates.List(ctx, j.workspace, gates.Request{Base: string(j.base), Snapshot: j.tree, Door: gates.DoorHook})
 	if err != nil || slices.ContainsFunc(plan.Gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
 		// A gate's variables may be secrets, which must not be stored.
 		return nil
