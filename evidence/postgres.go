@@ -2,9 +2,7 @@ package evidence
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"fmt"
 	"path/filepath"
 
 	"github.com/flow/flow/evidence/internal/database"
@@ -19,7 +17,7 @@ type Postgres struct {
 	Transact func(ctx context.Context, work func(*sql.Tx) error) error
 	// SpoolDir holds output until it is complete. It defaults to the system's temporary folder.
 	SpoolDir string
-	// Owner, if set, keeps what [Store.Remember] keeps apart from other runs', which may be about other machines.
+	// Owner, if set, keeps reusable results apart from other runs', which may be about other machines.
 	Owner RunID
 }
 
@@ -33,22 +31,7 @@ func (p Postgres) Check(ctx context.Context) error { return database.PostgresFor
 
 // Store returns the store. Call Migrate or Check once before.
 func (p Postgres) Store() *Store {
-	return &Store{backend: &database.Postgres{Pool: p.DB, Transact: p.Transact, SpoolDir: p.SpoolDir, Owner: string(p.Owner)}}
-}
-
-func (s *Store) ownScope(scope string) string {
-	if shared, ok := s.backend.(*database.Postgres); ok && shared.Owner != "" {
-		return shared.Owner + " " + scope
-	}
-	return scope
-}
-
-// storedKey shortens a memo's key, which may hold a whole command, to what Postgres can index.
-func storedKey(key string) string {
-	if len(key) <= 1000 {
-		return key
-	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
+	return newStore(&database.Postgres{Pool: p.DB, Transact: p.Transact, SpoolDir: p.SpoolDir, Owner: string(p.Owner)})
 }
 
 // OpenWith is [Open] on a given store. Snapshots and scratch copies go to home, a folder outside the work tree.
@@ -59,5 +42,5 @@ func OpenWith(ctx context.Context, dir, home string, store *Store) (*Workspace, 
 	} else if home, err = filepath.Abs(home); err != nil {
 		return nil, err
 	}
-	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo}, repo.KeepObjectsIn(home)
+	return newWorkspace(repo, home, store), repo.KeepObjectsIn(home)
 }

@@ -7,19 +7,13 @@ import (
 	"fmt"
 )
 
-// Patched returns the tree that a patch makes of base, and keeps it as a snapshot. The work tree is left alone.
-func (w *Workspace) Patched(ctx context.Context, base TreeID, patch []byte) (TreeID, error) {
-	tree, err := w.repo.Patched(ctx, string(base), patch)
-	return TreeID(tree), err
-}
-
 // Restore copies one run's log and its records in from another store, with their own times. The
 // content that they name must have been [Store.Put]. If a start of the log is here already, the rest is added.
-func (s *Store) Restore(ctx context.Context, events []Event, records []Record) error {
+func (p storePlumbing) Restore(ctx context.Context, events []Event, records []Record) error {
 	if len(events) == 0 || events[0].Start == nil {
 		return errors.New("the run's log has no start")
 	}
-	known, err := s.Events(ctx, events[0].Run, 0)
+	known, err := p.store.Events(ctx, events[0].Run, 0)
 	if err != nil {
 		return err
 	}
@@ -29,8 +23,8 @@ func (s *Store) Restore(ctx context.Context, events []Event, records []Record) e
 		}
 	}
 	for _, record := range records {
-		if _, err = s.Record(ctx, record.ID); errors.Is(err, ErrNotFound) {
-			err = s.putRecord(ctx, record)
+		if _, err = p.store.Record(ctx, record.ID); errors.Is(err, ErrNotFound) {
+			err = p.store.putRecord(ctx, record)
 		}
 		if err != nil {
 			return err
@@ -41,7 +35,7 @@ func (s *Store) Restore(ctx context.Context, events []Event, records []Record) e
 		if err != nil {
 			return err
 		}
-		if _, err := s.appendEvent(ctx, event, data); err != nil {
+		if _, err := p.store.appendEvent(ctx, event, data); err != nil {
 			return err
 		}
 	}

@@ -9,16 +9,30 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"time"
 
 	"github.com/flow/flow/evidence/internal/database"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // ErrNotFound means that the store has no such run, record or content.
 var ErrNotFound = errors.New("not found")
 
 // A Store keeps runs, their events, records and output. Several processes may use one at once.
-type Store struct{ backend database.Backend }
+type Store struct {
+	storeHandle
+	backend database.Backend
+}
+
+// storePlumbing is what flow's own packages do with a store beyond its public methods, through plumbing.Of.
+type storePlumbing struct{ store *Store }
+
+type storeHandle = plumbing.Handle[storePlumbing]
+
+func newStore(backend database.Backend) *Store {
+	store := &Store{backend: backend}
+	store.storeHandle = plumbing.Hold(storePlumbing{store})
+	return store
+}
 
 // Close releases the store.
 func (s *Store) Close() error { return s.backend.Close() }
@@ -125,34 +139,4 @@ func (s *Store) Open(ctx context.Context, digest Digest) (io.ReadCloser, error) 
 		return nil, s.backend.Explain(err)
 	}
 	return database.Verified(content, string(digest)), nil
-}
-
-// Remember keeps a value as JSON under a scope and a key, in place of any earlier one.
-// It is for working state, such as results to reuse; evidence goes in records and events.
-func (s *Store) Remember(ctx context.Context, scope, key string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO memos (scope, key, updated, data) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (scope, key) DO UPDATE SET updated = excluded.updated, data = excluded.data`,
-			s.ownScope(scope), storedKey(key), time.Now().UnixMicro(), string(data))
-		return err
-	})
-}
-
-// Recall reads what Remember kept into the pointer value, and reports whether there was anything.
-func (s *Store) Recall(ctx context.Context, scope, key string, value any) (bool, error) {
-	var data []byte
-	err := s.backend.DB().QueryRowContext(ctx, "SELECT data FROM memos WHERE scope = $1 AND key = $2", s.ownScope(scope), storedKey(key)).Scan(&data)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	} else if err != nil {
-		return false, s.backend.Explain(err)
-	}
-	if err := json.Unmarshal(data, value); err != nil {
-		return false, s.backend.Explain(fmt.Errorf("a row is malformed: %w", err))
-	}
-	return true, nil
 }

@@ -9,24 +9,24 @@ import (
 
 // Scan passes on the events of some types from all runs that began since a time: run by run, oldest
 // first, and in order within each. It holds one event in memory at a time. Seq is not set.
-func (s *Store) Scan(ctx context.Context, since time.Time, types []EventType, visit func(Event)) error {
+func (p storePlumbing) Scan(ctx context.Context, since time.Time, types []EventType, visit func(Event)) error {
 	args, places := []any{since.UnixMicro()}, []string{"''"}
 	for _, kind := range types {
 		args = append(args, string(kind))
 		places = append(places, fmt.Sprintf("$%d", len(args)))
 	}
-	rows, err := s.backend.DB().QueryContext(ctx, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
+	rows, err := p.store.backend.DB().QueryContext(ctx, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
 		WHERE runs.started >= $1 AND events.type IN (`+strings.Join(places, ", ")+`) ORDER BY runs.started, runs.id, events.seq`, args...)
 	if err != nil {
-		return s.backend.Explain(err)
+		return p.store.backend.Explain(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		event, err := scanJSON[Event](rows)
 		if err != nil {
-			return s.backend.Explain(err)
+			return p.store.backend.Explain(err)
 		}
 		visit(event)
 	}
-	return s.backend.Explain(rows.Err())
+	return p.store.backend.Explain(rows.Err())
 }

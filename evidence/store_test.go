@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/postgres"
 	"github.com/flow/flow/internal/testkit"
 )
@@ -86,9 +87,9 @@ func TestPostgresStore(t *testing.T) {
 		db := must(postgres.Connect(t.Context(), server.NewDatabase()))(t)
 		defer db.Close()
 		must(0, evidence.Postgres{DB: db}.Migrate(t.Context()))(t)
-		must(0, evidence.Postgres{DB: db, Owner: "one"}.Store().Remember(t.Context(), "scope", "key", 1))(t)
+		must(0, plumbing.Of(evidence.Postgres{DB: db, Owner: "one"}.Store()).Remember(t.Context(), "scope", "key", 1))(t)
 		for owner, want := range map[evidence.RunID]bool{"one": true, "two": false} {
-			if found := must(evidence.Postgres{DB: db, Owner: owner}.Store().Recall(t.Context(), "scope", "key", new(int)))(t); found != want {
+			if found := must(plumbing.Of(evidence.Postgres{DB: db, Owner: owner}.Store()).Recall(t.Context(), "scope", "key", new(int)))(t); found != want {
 				t.Errorf("%s found the memo: %v", owner, found)
 			}
 		}
@@ -238,9 +239,9 @@ func testMemos(t *testing.T, p place) {
 	long := make([]byte, 4000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(long)
 	for _, key := range []string{"key", fmt.Sprintf("%x", long)} {
-		must(0, errors.Join(store.Remember(ctx, "scope", key, "old"), store.Remember(ctx, "scope", key, "new")))(t)
+		must(0, errors.Join(plumbing.Of(store).Remember(ctx, "scope", key, "old"), plumbing.Of(store).Remember(ctx, "scope", key, "new")))(t)
 		var value string
-		if !must(store.Recall(ctx, "scope", key, &value))(t) || value != "new" || must(store.Recall(ctx, "other", key, &value))(t) {
+		if !must(plumbing.Of(store).Recall(ctx, "scope", key, &value))(t) || value != "new" || must(plumbing.Of(store).Recall(ctx, "other", key, &value))(t) {
 			t.Errorf("recalled %q, or from another scope", value)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -21,9 +22,9 @@ func TestPackCarriesOnlyWhatIsNew(t *testing.T) {
 	// Objects that an agent has committed are not in flow's own folder.
 	here.Sh("rm gone.txt; printf 'a\\0b' > deep/binary; git add -A; git commit -qm agent; ln -s deep link; echo true > run; chmod +x run")
 	tree := must(sender.Snapshot(ctx))(t)
-	pack := must(sender.Pack(ctx, tree, []evidence.TreeID{base}))(t)
-	must(0, receiver.Unpack(ctx, pack))(t)
-	must(0, receiver.Apply(ctx, base, tree))(t)
+	pack := must(plumbing.Of(sender).Pack(ctx, tree, []evidence.TreeID{base}))(t)
+	must(0, plumbing.Of(receiver).Unpack(ctx, pack))(t)
+	must(0, plumbing.Of(receiver).Apply(ctx, base, tree))(t)
 	if got := must(receiver.Snapshot(ctx))(t); got != tree || len(pack) > 2000 {
 		t.Errorf("a pack of %d bytes gave %s, want %s", len(pack), got, tree)
 	}

@@ -1,9 +1,6 @@
 package evidence
 
-import (
-	"context"
-	"strings"
-)
+import "context"
 
 // Snapshot records the work tree as it is on disk. It leaves the index and all else in .git alone.
 func (w *Workspace) Snapshot(ctx context.Context) (TreeID, error) {
@@ -15,12 +12,6 @@ func (w *Workspace) Snapshot(ctx context.Context) (TreeID, error) {
 func (w *Workspace) Resolve(ctx context.Context, revision string) (TreeID, error) {
 	tree, err := w.repo.Resolve(ctx, revision)
 	return TreeID(tree), err
-}
-
-// Head returns the commit that is checked out, or "" before the first one.
-func (w *Workspace) Head(ctx context.Context) string {
-	out, _ := w.repo.Git(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	return strings.TrimSpace(string(out))
 }
 
 // A File is one entry of a tree.
@@ -69,27 +60,3 @@ func (w *Workspace) Changes(ctx context.Context, from, to TreeID) ([]Change, err
 func (w *Workspace) Patch(ctx context.Context, from, to TreeID) ([]byte, error) {
 	return w.repo.Patch(ctx, string(from), string(to))
 }
-
-// Apply makes in the work tree the edits that lead from one tree to another. Other edits stay.
-// If any of them is in the way, nothing is changed.
-func (w *Workspace) Apply(ctx context.Context, from, to TreeID) error {
-	return w.repo.Apply(ctx, string(from), string(to))
-}
-
-// Compose returns a tree that is base, but with paths as they are in donor and with the given contents.
-func (w *Workspace) Compose(ctx context.Context, base, donor TreeID, paths []string, contents map[string][]byte) (TreeID, error) {
-	if len(paths) == 0 && len(contents) == 0 {
-		return base, nil
-	}
-	tree, err := w.repo.Compose(ctx, string(base), string(donor), paths, contents)
-	return TreeID(tree), err
-}
-
-// Checkout writes a tree's files to dir, which becomes a repository of its own with this one's
-// history in reach. Called again, it rewrites only the files that differ.
-func (w *Workspace) Checkout(ctx context.Context, tree TreeID, dir string) error {
-	return w.repo.Checkout(ctx, string(tree), dir)
-}
-
-// Ignored lists the work tree's ignored files, and its ignored folders with a closing slash.
-func (w *Workspace) Ignored(ctx context.Context) ([]string, error) { return w.repo.Ignored(ctx) }

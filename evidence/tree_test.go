@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -105,7 +106,7 @@ func TestIgnoredFoldersAreNeverEntered(t *testing.T) {
 	// Whoever enters the folder opens its ignore file, and a pipe with no writer would hold them for ever.
 	repo.Sh("mkdir -p web/node_modules/x; mkfifo web/node_modules/.gitignore web/node_modules/x/.gitignore")
 	ws := repo.Open()
-	ignored, err := ws.Ignored(t.Context())
+	ignored, err := plumbing.Of(ws).Ignored(t.Context())
 	if _, changed := changedSinceHead(t, ws); err != nil || changed != "" || !slices.Equal(ignored, []string{"web/node_modules/"}) {
 		t.Errorf("changed %q, ignored %q, %v", changed, ignored, err)
 	}
@@ -128,13 +129,13 @@ func TestComposeCheckoutAndApply(t *testing.T) {
 	repo.Write(testkit.Files{"code": "new\n", "test": "new\n", "added": "new\n"})
 	tree, _ := changedSinceHead(t, ws)
 
-	mixed, err := ws.Compose(ctx, tree, base, []string{"test", "added"}, map[string][]byte{"other": []byte("2\n")})
+	mixed, err := plumbing.Of(ws).Compose(ctx, tree, base, []string{"test", "added"}, map[string][]byte{"other": []byte("2\n")})
 	if err != nil {
 		t.Fatal(err)
 	}
 	dir := filepath.Join(repo.Dir, "../copy")
 	for _, id := range []evidence.TreeID{tree, mixed} {
-		if err := ws.Checkout(ctx, id, dir); err != nil {
+		if err := plumbing.Of(ws).Checkout(ctx, id, dir); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -143,7 +144,7 @@ func TestComposeCheckoutAndApply(t *testing.T) {
 	}
 
 	repo.Write(testkit.Files{"other": "mine\n"})
-	if err := ws.Apply(ctx, tree, base); err != nil {
+	if err := plumbing.Of(ws).Apply(ctx, tree, base); err != nil {
 		t.Fatal(err)
 	}
 	if _, changed := changedSinceHead(t, ws); changed != "other" {

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/flow/flow/evidence/internal/database"
 	"github.com/flow/flow/evidence/internal/gittree"
+	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/statedir"
 )
 
 // Errors of a workspace, for errors.Is.
@@ -30,12 +31,13 @@ type Workspace struct {
 	Store *Store
 
 	repo *gittree.Repo
+	gitHandle
 }
 
 // Open finds the work tree that holds dir and opens its store: under $FLOW_HOME if that is set,
 // else under the user's state folder.
 func Open(ctx context.Context, dir string) (*Workspace, error) {
-	root, err := stateRoot()
+	root, err := statedir.Path()
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +71,11 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 		_ = backend.Close()
 		return nil, backend.Explain(err)
 	}
-	return &Workspace{Root: repo.Root, Home: home, Store: &Store{backend}, repo: repo}, nil
+	return newWorkspace(repo, home, newStore(backend)), nil
 }
 
-func stateRoot() (string, error) {
-	if home := os.Getenv("FLOW_HOME"); home != "" {
-		return home, nil
-	}
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "flow"), nil
-	}
-	if local := os.Getenv("LocalAppData"); runtime.GOOS == "windows" && local != "" {
-		return filepath.Join(local, "flow"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder for the store: %w; set FLOW_HOME", err)
-	}
-	return filepath.Join(home, ".local", "state", "flow"), nil
+func newWorkspace(repo *gittree.Repo, home string, store *Store) *Workspace {
+	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, gitHandle: plumbing.Hold(gitPlumbing{repo})}
 }
 
 func folderName(repo *gittree.Repo) string {
@@ -100,9 +89,3 @@ func folderName(repo *gittree.Repo) string {
 
 // Close releases the store.
 func (w *Workspace) Close() error { return w.Store.Close() }
-
-// Git runs a git command in the work tree with flow's snapshots in reach, and returns its output.
-// Objects that it writes go to flow's folder, so it must not be used to move the user's refs.
-func (w *Workspace) Git(ctx context.Context, args ...string) ([]byte, error) {
-	return w.repo.Git(ctx, args...)
-}

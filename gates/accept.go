@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/verdict"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const acceptedScope = "accepted"
@@ -19,7 +20,7 @@ func Accept(ctx context.Context, store *evidence.Store, findings []evidence.Find
 		note += ": " + reason
 	}
 	for _, finding := range findings {
-		if err := store.Remember(ctx, acceptedScope, finding.Key, note); err != nil {
+		if err := plumbing.Of(store).Remember(ctx, acceptedScope, finding.Key, note); err != nil {
 			return err
 		}
 	}
@@ -30,7 +31,7 @@ func Accept(ctx context.Context, store *evidence.Store, findings []evidence.Find
 func (j *judgement) recallAccepted(ctx context.Context) error {
 	for _, finding := range verdict.Decide(j.facts).Findings {
 		var note string
-		if found, err := j.workspace.Store.Recall(ctx, acceptedScope, finding.Key, &note); err != nil {
+		if found, err := plumbing.Of(j.workspace.Store).Recall(ctx, acceptedScope, finding.Key, &note); err != nil {
 			return err
 		} else if found {
 			if j.facts.Accepted == nil {

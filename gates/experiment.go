@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // experiment runs whatever could still change the verdict, and returns the verdict so far.
@@ -128,7 +129,7 @@ func (j *judgement) treeFor(ctx context.Context, experiment verdict.Experiment) 
 	default:
 		return j.tree, nil
 	}
-	id, err := j.workspace.Compose(ctx, onto.ID, donor.ID, recipe.Paths, recipe.Contents)
+	id, err := plumbing.Of(j.workspace).Compose(ctx, onto.ID, donor.ID, recipe.Paths, recipe.Contents)
 	return snapshot.Open(ctx, j.workspace, id), err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/scratch"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/gates/internal/verdict"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const noIgnoredNeedsScope = "no-ignored-needs"
@@ -31,7 +32,7 @@ func (j *judgement) findIgnoredNeeds(ctx context.Context) error {
 	// Looking costs a sweep of the work tree, and can show nothing new about passes that are all reused.
 	var none bool
 	trees := fmt.Sprint(j.base.ID, j.tree.ID, j.workspace.Root)
-	if _, err := j.workspace.Store.Recall(ctx, noIgnoredNeedsScope, trees, &none); err != nil || none && len(j.pending) == 0 {
+	if _, err := plumbing.Of(j.workspace.Store).Recall(ctx, noIgnoredNeedsScope, trees, &none); err != nil || none && len(j.pending) == 0 {
 		return err
 	}
 	ignored, err := j.ignored()
@@ -69,7 +70,7 @@ func (j *judgement) findIgnoredNeeds(ctx context.Context) error {
 			return nil
 		})
 	}
-	return j.workspace.Store.Remember(ctx, noIgnoredNeedsScope, trees, len(j.facts.Ignored) == 0)
+	return plumbing.Of(j.workspace.Store).Remember(ctx, noIgnoredNeedsScope, trees, len(j.facts.Ignored) == 0)
 }
 
 // isBuildOutput reports whether an ignored folder is where a package's build script would write.
@@ -115,7 +116,7 @@ func (j *judgement) baseTime(ctx context.Context) time.Time {
 		return start.At
 	}
 	for _, revision := range []string{cmp.Or(j.request.Base, "HEAD"), "HEAD"} {
-		out, _ := j.workspace.Git(ctx, "show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", revision+"^{commit}")
+		out, _ := plumbing.Of(j.workspace).Git(ctx, "show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", revision+"^{commit}")
 		if at, err := time.Parse(time.RFC3339, strings.TrimSpace(string(out))); err == nil {
 			return at
 		}

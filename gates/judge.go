@@ -20,6 +20,7 @@ import (
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A judgement gathers the facts for one verdict.
@@ -65,7 +66,7 @@ func Judge(ctx context.Context, workspace *evidence.Workspace, request Request) 
 	}
 	j.log, err = workspace.Store.Begin(ctx, evidence.Start{
 		Kind: string(j.request.Door), Title: j.task.Title, Task: j.task.Text, Policy: j.config.Text, Message: request.Message,
-		Base: j.base.ID, Commit: workspace.Head(ctx), Agent: request.Agent, Dir: workspace.Root,
+		Base: j.base.ID, Commit: plumbing.Of(workspace).Head(ctx), Agent: request.Agent, Dir: workspace.Root,
 	}, request.Listener)
 	if err != nil {
 		return evidence.Result{}, err
@@ -81,7 +82,7 @@ func newJudgement(ctx context.Context, workspace *evidence.Workspace, request Re
 	request.Door = cmp.Or(request.Door, DoorVerify)
 	j := &judgement{workspace: workspace, request: request, log: request.Log,
 		runner: &gaterun.Runner{Workspace: workspace, Sandbox: request.Sandbox}, conducted: map[gaterun.Key]gaterun.Run{},
-		ignored: sync.OnceValues(func() ([]string, error) { return workspace.Ignored(ctx) })}
+		ignored: sync.OnceValues(func() ([]string, error) { return plumbing.Of(workspace).Ignored(ctx) })}
 	if j.log != nil {
 		j.runner.Run = j.log.ID()
 	}

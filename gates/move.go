@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // MoveBaseline carries what [Baseline] noted in the work tree at oldRoot over to this one, which shares its store.
@@ -17,9 +18,9 @@ func MoveBaseline(ctx context.Context, workspace *evidence.Workspace, request Re
 	old := &judgement{workspace: &evidence.Workspace{Root: oldRoot, Store: workspace.Store}, base: j.base}
 	for _, check := range slices.Concat(j.config.State, j.task.State) {
 		var value baseline
-		found, err := workspace.Store.Recall(ctx, baselineScope, old.baselineKey(check), &value)
+		found, err := plumbing.Of(workspace.Store).Recall(ctx, baselineScope, old.baselineKey(check), &value)
 		if found {
-			err = workspace.Store.Remember(ctx, baselineScope, j.baselineKey(check), value)
+			err = plumbing.Of(workspace.Store).Remember(ctx, baselineScope, j.baselineKey(check), value)
 		}
 		if err != nil {
 			return err
@@ -31,5 +32,5 @@ func MoveBaseline(ctx context.Context, workspace *evidence.Workspace, request Re
 	}
 	// Other tools here, or a failure there, must not pass for something that the work has changed.
 	begun.At, begun.Setups = time.Now(), nil
-	return workspace.Store.Remember(ctx, startScope, j.startKey(), begun)
+	return plumbing.Of(workspace.Store).Remember(ctx, startScope, j.startKey(), begun)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 func (j *judgement) findTrees(ctx context.Context) (err error) {
@@ -49,7 +50,7 @@ func (j *judgement) resolveBase(ctx context.Context) (evidence.TreeID, error) {
 	if !errors.Is(err, evidence.ErrUnknownRevision) {
 		return base, err
 	}
-	if shallow, _ := j.workspace.Git(ctx, "rev-parse", "--is-shallow-repository"); !strings.HasPrefix(string(shallow), "true") {
+	if shallow, _ := plumbing.Of(j.workspace).Git(ctx, "rev-parse", "--is-shallow-repository"); !strings.HasPrefix(string(shallow), "true") {
 		return "", fmt.Errorf("the base %w; check its spelling, or fetch it", err)
 	}
 	j.baseMissing = fmt.Sprintf("the base %s is not in this shallow clone; fetch it with `git fetch --unshallow`", j.request.Base)

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Rerun judges the tree of an earlier run afresh, by that run's task and policy. Close it after use.
@@ -72,7 +73,7 @@ func (r *Rerun) Judge(ctx context.Context, earlier evidence.Result, listener fun
 	request := r.request
 	// This is a verification, whichever door's gates it runs.
 	request.Log, err = r.workspace.Store.Begin(ctx, evidence.Start{Kind: string(DoorVerify), Title: "rerun of " + string(earlier.ID), Task: request.Task,
-		Message: request.Message, Base: evidence.TreeID(request.Base), Commit: r.workspace.Head(ctx), Dir: r.workspace.Root}, listener)
+		Message: request.Message, Base: evidence.TreeID(request.Base), Commit: plumbing.Of(r.workspace).Head(ctx), Dir: r.workspace.Root}, listener)
 	if err != nil {
 		return now, nil, err
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/snapshot"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // Acceptance returns who accepted a finding and when, or "" if nobody has.
 func Acceptance(ctx context.Context, store *evidence.Store, finding evidence.Finding) string {
 	var note string
 	if finding.Key != "" {
-		_, _ = store.Recall(ctx, acceptedScope, finding.Key, &note)
+		_, _ = plumbing.Of(store).Recall(ctx, acceptedScope, finding.Key, &note)
 	}
 	return note
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/verdict"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const startScope = "start"
@@ -25,7 +26,7 @@ type start struct {
 func (j *judgement) startKey() string { return fmt.Sprintf("%s %s", j.base.ID, j.workspace.Root) }
 
 func (j *judgement) recallStart(ctx context.Context) (found start, err error) {
-	_, err = j.workspace.Store.Recall(ctx, startScope, j.startKey(), &found)
+	_, err = plumbing.Of(j.workspace.Store).Recall(ctx, startScope, j.startKey(), &found)
 	return found, err
 }
 
@@ -59,7 +60,7 @@ func (j *judgement) noteStart(ctx context.Context) error {
 			begun.Passed[check.Name] = check.Outcome == evidence.Passed
 		}
 	}
-	return j.workspace.Store.Remember(ctx, startScope, j.startKey(), begun)
+	return plumbing.Of(j.workspace.Store).Remember(ctx, startScope, j.startKey(), begun)
 }
 
 // noteChangedResults looks for what went from red to green while the tree stayed the same.

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 func (j *judgement) checkState(ctx context.Context) ([]evidence.StateResult, error) {
@@ -163,7 +164,7 @@ func Baseline(ctx context.Context, workspace *evidence.Workspace, request Reques
 		if start.Value, err = measure(ctx, workspace.Root, check); err != nil {
 			start.Problem = err.Error()
 		}
-		if err := workspace.Store.Remember(ctx, baselineScope, j.baselineKey(check), start); err != nil {
+		if err := plumbing.Of(workspace.Store).Remember(ctx, baselineScope, j.baselineKey(check), start); err != nil {
 			return err
 		}
 	}
@@ -187,7 +188,7 @@ func (j *judgement) baselineKey(check config.StateCheck) string {
 
 func (j *judgement) startingValue(ctx context.Context, check config.StateCheck) (json.Number, error) {
 	var start baseline
-	if found, err := j.workspace.Store.Recall(ctx, baselineScope, j.baselineKey(check), &start); err != nil {
+	if found, err := plumbing.Of(j.workspace.Store).Recall(ctx, baselineScope, j.baselineKey(check), &start); err != nil {
 		return "", err
 	} else if !found {
 		return "", errors.New("no starting value was taken for this base; `flow run` and the prompt hook take one, as does `flow state baseline` before the work")

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -69,7 +70,7 @@ type scripts struct {
 // scriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
 func (j *judgement) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec Gate) (found scripts, err error) {
 	scope, key := "scripts/"+version.String(), verdict.KeyOf(string(tree.ID), spec.Dir, spec.Run)
-	if known, err := j.workspace.Store.Recall(ctx, scope, key, &found); known || err != nil {
+	if known, err := plumbing.Of(j.workspace.Store).Recall(ctx, scope, key, &found); known || err != nil {
 		return found, err
 	}
 	if _, err := tree.Files(); err != nil {
@@ -77,7 +78,7 @@ func (j *judgement) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec Gat
 	}
 	found.Bodies, found.Files = detect.Scripts(tree, spec)
 	found.Bodies = mask.Default().String(found.Bodies)
-	return found, j.workspace.Store.Remember(ctx, scope, key, found)
+	return found, plumbing.Of(j.workspace.Store).Remember(ctx, scope, key, found)
 }
 
 func (j *judgement) untouched(ctx context.Context, spec Gate, key gaterun.Key) (bool, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/hooks/internal/conversation"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // An Acceptance is a person's decision on the findings of one run.
@@ -37,7 +38,7 @@ func OpenFindings(ctx context.Context, workspace *evidence.Workspace, id evidenc
 	if err != nil {
 		return Acceptance{}, err
 	}
-	name, _ := workspace.Git(ctx, "config", "user.name")
+	name, _ := plumbing.Of(workspace).Git(ctx, "config", "user.name")
 	open := Acceptance{Run: result.ID, Person: cmp.Or(strings.TrimSpace(string(name)), os.Getenv("USER"), os.Getenv("USERNAME"), "the user"), Findings: []evidence.Finding{}}
 	for _, finding := range result.Findings {
 		switch {
@@ -83,7 +84,7 @@ func verdictOf(ctx context.Context, workspace *evidence.Workspace, id evidence.R
 // Record makes the decision, as a run of its own. Later verdicts list the findings as waived.
 func (a *Acceptance) Record(ctx context.Context, workspace *evidence.Workspace) error {
 	title := fmt.Sprintf("%s accepted %s of run %s", a.Person, plain.Count(len(a.Findings), "finding"), a.Run)
-	log, err := workspace.Store.Begin(ctx, evidence.Start{Kind: "accept", Title: title, Message: a.Reason, Commit: workspace.Head(ctx), Dir: workspace.Root}, nil)
+	log, err := workspace.Store.Begin(ctx, evidence.Start{Kind: "accept", Title: title, Message: a.Reason, Commit: plumbing.Of(workspace).Head(ctx), Dir: workspace.Root}, nil)
 	if err != nil {
 		return err
 	}

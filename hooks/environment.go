@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // setupScope holds what `flow init` noted about a work tree.
@@ -18,7 +19,7 @@ func pathKey(workspace *evidence.Workspace) string { return "PATH " + workspace.
 // restorePath gives the gates the programs that were in reach at `flow init`, which a desktop app's PATH lacks.
 func restorePath(ctx context.Context, workspace *evidence.Workspace) {
 	var atInit []string
-	if found, _ := workspace.Store.Recall(ctx, setupScope, pathKey(workspace), &atInit); found {
+	if found, _ := plumbing.Of(workspace.Store).Recall(ctx, setupScope, pathKey(workspace), &atInit); found {
 		_ = os.Setenv("PATH", strings.Join(mergePaths(filepath.SplitList(os.Getenv("PATH")), atInit), string(os.PathListSeparator)))
 	}
 }

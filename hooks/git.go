@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // JudgeGit judges what git is about to record: for "pre-commit" the index, and for "pre-push" each
@@ -72,7 +73,7 @@ func committed(ctx context.Context, workspace *evidence.Workspace) ([]gitChange,
 	if err != nil {
 		return nil, err
 	}
-	tree, err := workspace.Staged(ctx)
+	tree, err := plumbing.Of(workspace).Staged(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +110,10 @@ func pushed(ctx context.Context, workspace *evidence.Workspace, refs string) (ch
 
 // pushBase is the tree of the latest commit that the remote has already, or the empty tree.
 func pushBase(ctx context.Context, workspace *evidence.Workspace, local, remote string) (evidence.TreeID, error) {
-	if shared, err := workspace.Git(ctx, "merge-base", "--end-of-options", local, remote); err == nil {
+	if shared, err := plumbing.Of(workspace).Git(ctx, "merge-base", "--end-of-options", local, remote); err == nil {
 		return workspace.Resolve(ctx, strings.TrimSpace(string(shared)))
 	}
-	out, err := workspace.Git(ctx, "rev-list", "--boundary", "--date-order", local, "--not", "--remotes")
+	out, err := plumbing.Of(workspace).Git(ctx, "rev-list", "--boundary", "--date-order", local, "--not", "--remotes")
 	if err != nil {
 		return "", err
 	} else if len(out) == 0 {
@@ -123,6 +124,6 @@ func pushBase(ctx context.Context, workspace *evidence.Workspace, local, remote 
 			return workspace.Resolve(ctx, known)
 		}
 	}
-	empty, err := workspace.Git(ctx, "mktree")
+	empty, err := plumbing.Of(workspace).Git(ctx, "mktree")
 	return evidence.TreeID(strings.TrimSpace(string(empty))), err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/flow/flow/hooks/internal/host"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // SetupOptions say what [PlanSetup] is to prepare.
@@ -205,10 +206,10 @@ func (s *Setup) planRemoval(ctx context.Context, hosts []*host.Host, git, all bo
 	}
 	// flow.yml goes only if it is still what init wrote, and has not been shared.
 	var written string
-	if _, err := s.workspace.Store.Recall(ctx, setupScope, s.starterKey(), &written); err != nil {
+	if _, err := plumbing.Of(s.workspace.Store).Recall(ctx, setupScope, s.starterKey(), &written); err != nil {
 		return err
 	}
-	tracked, _ := s.workspace.Git(ctx, "ls-files", config.FileName)
+	tracked, _ := plumbing.Of(s.workspace).Git(ctx, "ls-files", config.FileName)
 	edit, err := install.NewEdit(filepath.Join(s.workspace.Root, config.FileName), func(before []byte) ([]byte, error) {
 		if before == nil || len(tracked) == 0 && checksum(before) == written {
 			return nil, nil
@@ -245,7 +246,7 @@ func (s *Setup) Apply(ctx context.Context) error {
 			return fmt.Errorf("%s: %w; check that you may write there, and try again", edit.Path, err)
 		}
 		if filepath.Base(edit.Path) == config.FileName && edit.Action() == "create" {
-			if err := s.workspace.Store.Remember(ctx, setupScope, s.starterKey(), checksum(edit.After)); err != nil {
+			if err := plumbing.Of(s.workspace.Store).Remember(ctx, setupScope, s.starterKey(), checksum(edit.After)); err != nil {
 				return err
 			}
 		}
@@ -253,5 +254,5 @@ func (s *Setup) Apply(ctx context.Context) error {
 	if s.uninstall {
 		return nil
 	}
-	return s.workspace.Store.Remember(ctx, setupScope, pathKey(s.workspace), filepath.SplitList(os.Getenv("PATH")))
+	return plumbing.Of(s.workspace.Store).Remember(ctx, setupScope, pathKey(s.workspace), filepath.SplitList(os.Getenv("PATH")))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/orchestrator/internal/taskfile"
 	"github.com/flow/flow/roles"
 	"github.com/flow/flow/roles/model"
@@ -130,7 +131,7 @@ func (d *driver) describeDiff(ctx context.Context, s *state, title string, from,
 	if s.setup.Hidden != "" {
 		args = append(args, "--", ":(exclude,literal)"+s.setup.Hidden)
 	}
-	diff, err := d.workspace.Git(ctx, args...)
+	diff, err := plumbing.Of(d.workspace).Git(ctx, args...)
 	text.add(title, plain.Head(strings.ToValidUTF8(string(diff), "\ufffd"), maxDiff))
 	return err
 }

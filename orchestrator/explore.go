@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/prompts"
 	"github.com/flow/flow/roles"
 )
@@ -64,7 +65,7 @@ func Explore(ctx context.Context, workspace *evidence.Workspace, options Explore
 		return nil, err
 	}
 	earlier, kept := map[string]keptArea{}, map[string]keptArea{}
-	if _, err := workspace.Store.Recall(ctx, mapScope, mapKey, &earlier); err != nil {
+	if _, err := plumbing.Of(workspace.Store).Recall(ctx, mapScope, mapKey, &earlier); err != nil {
 		return nil, err
 	}
 	areas := divide(files)
@@ -88,7 +89,7 @@ func Explore(ctx context.Context, workspace *evidence.Workspace, options Explore
 			}
 			kept[name] = area
 		}
-		err = errors.Join(err, workspace.Store.Remember(context.WithoutCancel(ctx), mapScope, mapKey, kept))
+		err = errors.Join(err, plumbing.Of(workspace.Store).Remember(context.WithoutCancel(ctx), mapScope, mapKey, kept))
 	}
 	found := []Area{}
 	for _, name := range slices.Sorted(maps.Keys(kept)) {
@@ -111,7 +112,7 @@ func exploreAreas(ctx context.Context, workspace *evidence.Workspace, tree evide
 	}
 	defer team.Close()
 	j := newJournal(workspace.Store, newRunID(), nil, options.Listener)
-	start := evidence.Start{Kind: "explore", Title: "Map the repository", Base: tree, Commit: workspace.Head(ctx), Agent: team.Name(), Dir: workspace.Root}
+	start := evidence.Start{Kind: "explore", Title: "Map the repository", Base: tree, Commit: plumbing.Of(workspace).Head(ctx), Agent: team.Name(), Dir: workspace.Root}
 	if err := j.log.Append(ctx, evidence.Event{Type: evidence.EventStart, Start: &start, Tree: tree}); err != nil {
 		return nil, err
 	}
@@ -202,7 +203,7 @@ func blobsOf(files []evidence.File) map[string]string {
 // recallMap returns the kept findings whose files are unchanged in a tree, those nearest to the task first.
 func recallMap(ctx context.Context, workspace *evidence.Workspace, tree evidence.TreeID, task string) (known []roles.Observation, _ error) {
 	var kept map[string]keptArea
-	if found, err := workspace.Store.Recall(ctx, mapScope, mapKey, &kept); !found {
+	if found, err := plumbing.Of(workspace.Store).Recall(ctx, mapScope, mapKey, &kept); !found {
 		return nil, err
 	}
 	files, err := workspace.Files(ctx, tree)

@@ -20,6 +20,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/orchestrator/internal/taskfile"
 	"github.com/flow/flow/roles"
 )
@@ -116,7 +117,7 @@ func startEvent(ctx context.Context, workspace *evidence.Workspace, options Opti
 	} else if b := options.Budget; options.MaxIterations < 0 || b.Tokens < 0 || b.Steps < 0 || b.Time < 0 || !(b.CostUSD >= 0) {
 		return evidence.Event{}, errors.New("a limit cannot be negative")
 	}
-	start := evidence.Start{Kind: "run", Title: task.Title, Task: task.Text, Commit: workspace.Head(ctx), Dir: workspace.Root}
+	start := evidence.Start{Kind: "run", Title: task.Title, Task: task.Text, Commit: plumbing.Of(workspace).Head(ctx), Dir: workspace.Root}
 	if options.Base == "" {
 		start.Base, err = workspace.Snapshot(ctx)
 	} else {

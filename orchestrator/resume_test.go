@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/testkit"
 	"github.com/flow/flow/orchestrator"
 	"github.com/flow/flow/roles"
@@ -83,7 +84,7 @@ func TestARunGoesOnFromAnyEvent(t *testing.T) {
 			}
 		}
 		then, _ := orchestrator.Summarize(events[:cut])
-		if err := workspace.Apply(ctx, whole.Tree, then.Tree); err != nil {
+		if err := plumbing.Of(workspace).Apply(ctx, whole.Tree, then.Tree); err != nil {
 			t.Fatal(err)
 		}
 		asked := len(server.Requests())

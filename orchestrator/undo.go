@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 )
 
@@ -66,7 +67,7 @@ func Undo(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID)
 	defer unlock()
 	// A second undo could match lines that the person has since written again.
 	var undoneAt int
-	if _, err := workspace.Store.Recall(ctx, undoneScope, string(s.id), &undoneAt); err != nil || undoneAt == len(j.events()) {
+	if _, err := plumbing.Of(workspace.Store).Recall(ctx, undoneScope, string(s.id), &undoneAt); err != nil || undoneAt == len(j.events()) {
 		return nil, err
 	}
 	before, err := workspace.Snapshot(ctx)
@@ -86,15 +87,15 @@ func Undo(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID)
 	for i, change := range changes {
 		paths[i] = change.Path
 	}
-	return paths, errors.Join(err, workspace.Store.Remember(ctx, undoneScope, string(s.id), len(j.events())))
+	return paths, errors.Join(err, plumbing.Of(workspace.Store).Remember(ctx, undoneScope, string(s.id), len(j.events())))
 }
 
 // takeBack reverses the stretches, newest first: all of them, or none.
 func takeBack(ctx context.Context, workspace *evidence.Workspace, stretches []stretch) error {
 	for i, undone := range slices.Backward(stretches) {
-		if err := workspace.Apply(ctx, undone.to, undone.from); err != nil {
+		if err := plumbing.Of(workspace).Apply(ctx, undone.to, undone.from); err != nil {
 			for _, redone := range stretches[i+1:] {
-				err = errors.Join(err, workspace.Apply(ctx, redone.from, redone.to))
+				err = errors.Join(err, plumbing.Of(workspace).Apply(ctx, redone.from, redone.to))
 			}
 			return err
 		}

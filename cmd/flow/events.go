@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/evidence/stream"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/orchestrator"
 )
 
@@ -113,7 +114,7 @@ func partOfTree(ctx context.Context, workspace *evidence.Workspace, path string)
 	if !filepath.IsLocal(inside) {
 		return false
 	}
-	_, notIgnored := workspace.Git(ctx, "check-ignore", "--quiet", "--", inside)
+	_, notIgnored := plumbing.Of(workspace).Git(ctx, "check-ignore", "--quiet", "--", inside)
 	return notIgnored != nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // Against holds an intact bundle against a tree of this repository, which messages call by name.
@@ -60,7 +61,7 @@ func (b *Bundle) rebuild(ctx context.Context, workspace *evidence.Workspace) err
 	case !has(ctx, workspace, m.Base):
 		return fmt.Errorf("the base %s is not in this clone", m.Base.Short())
 	}
-	if tree, err := workspace.Patched(ctx, m.Base, diff); err != nil || tree != m.Tree {
+	if tree, err := plumbing.Of(workspace).Patched(ctx, m.Base, diff); err != nil || tree != m.Tree {
 		return cmp.Or(context.Cause(ctx), errWrongDiff)
 	}
 	return nil
@@ -102,7 +103,7 @@ func (b *Bundle) Import(ctx context.Context, workspace *evidence.Workspace, inPl
 		if err != nil {
 			return fmt.Errorf("%s %w", patchName(step.To), err)
 		}
-		if tree, err := workspace.Patched(ctx, step.From, patch); err != nil || tree != step.To {
+		if tree, err := plumbing.Of(workspace).Patched(ctx, step.From, patch); err != nil || tree != step.To {
 			return fmt.Errorf("%s does not give its tree: %w", patchName(step.To), cmp.Or(err, errors.New("it gives another")))
 		}
 		known = append(known, step.To)
@@ -117,7 +118,7 @@ func (b *Bundle) Import(ctx context.Context, workspace *evidence.Workspace, inPl
 	if err := b.restore(ctx, workspace); err != nil || !inPlace {
 		return err
 	}
-	return workspace.Apply(ctx, from, m.Tree)
+	return plumbing.Of(workspace).Apply(ctx, from, m.Tree)
 }
 
 // startingPoint returns the one of the run's trees that the work tree holds.
@@ -156,5 +157,5 @@ func (b *Bundle) restore(ctx context.Context, workspace *evidence.Workspace) err
 	// A run goes on only in the folder that its start names.
 	events, start := slices.Clone(b.Events), *b.Events[0].Start
 	start.Dir, events[0].Start = workspace.Root, &start
-	return workspace.Store.Restore(ctx, events, records)
+	return plumbing.Of(workspace.Store).Restore(ctx, events, records)
 }

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/statedir"
 	"github.com/flow/flow/internal/textfile"
 )
 
@@ -68,7 +68,7 @@ func SigningKey(path string) (_ ed25519.PrivateKey, err error) {
 
 // ownKeyFile links a complete file into place, so that two first uses agree on one key.
 func ownKeyFile() (string, error) {
-	dir, err := evidence.Home()
+	dir, err := statedir.Path()
 	if err != nil {
 		return "", err
 	}

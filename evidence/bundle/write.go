@@ -238,7 +238,7 @@ func (p *packer) addCode(ctx context.Context, events []evidence.Event, options O
 		if err != nil {
 			return fmt.Errorf("its diff cannot be made: %w", err)
 		}
-		documents[diffName], m.Masked = MaskPatch(diff)
+		documents[diffName], m.Masked = mask.Patch(diff)
 	}
 	if m.Kind == "run" && m.Status != evidence.Finished && !options.NoResume {
 		if err := p.addTrees(ctx, events, options.Trees, documents); err != nil {
@@ -273,7 +273,7 @@ func (p *packer) addTrees(ctx context.Context, events []evidence.Event, trees Tr
 		patch, err := trees.Patch(ctx, from, event.Tree)
 		if err != nil {
 			return err
-		} else if _, files := MaskPatch(patch); len(files) > 0 {
+		} else if _, files := mask.Patch(patch); len(files) > 0 {
 			return fmt.Errorf("%w, as that takes its files unmasked and there is a secret in %s", ErrNotResumable, plain.List(files, 5))
 		}
 		documents[patchName(event.Tree)] = patch

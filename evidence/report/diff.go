@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/evidence/bundle"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -58,7 +58,7 @@ func newDiff(ctx context.Context, differ Differ, base, tree evidence.TreeID) dif
 	if err != nil {
 		return diff{Absent: "The diff is not available: the trees " + base.Short() + " and " + tree.Short() + " cannot both be read here."}
 	}
-	patch, _ = bundle.MaskPatch(patch)
+	patch, _ = mask.Patch(patch)
 	return parseDiff(string(patch))
 }
 

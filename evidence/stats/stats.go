@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/internal/spend"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Period is the step of [Summary.Periods]: "day", "week" or "month", in local time.
@@ -95,7 +96,7 @@ func Summarize(ctx context.Context, store *evidence.Store, since time.Time, peri
 	}
 	c := counter{period: period, total: Row{Name: "total"}, periods: map[string]*Row{}, agents: map[string]*Row{}, models: map[string]*Model{},
 		flaky: map[[2]string]*FlakyTest{}, durations: map[string][]int64{}, blocked: map[[2]string]int{}}
-	err := store.Scan(ctx, since, []evidence.EventType{
+	err := plumbing.Of(store).Scan(ctx, since, []evidence.EventType{
 		evidence.EventStart, evidence.EventModelEnd, evidence.EventGate, evidence.EventVerdict, evidence.EventEnd,
 	}, c.add)
 	return c.summary(), err

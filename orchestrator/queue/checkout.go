@@ -20,6 +20,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/postgres"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/orchestrator/queue/internal/clone"
@@ -113,7 +114,7 @@ func (t *stint) checkOut(ctx context.Context, address string) error {
 		pack, err := t.queue.read(ctx, tree.Pack)
 		if err != nil {
 			return err
-		} else if err := t.workspace.Unpack(ctx, pack); err != nil {
+		} else if err := plumbing.Of(t.workspace).Unpack(ctx, pack); err != nil {
 			return err
 		}
 		t.kept = append(t.kept, tree.ID)
@@ -124,7 +125,7 @@ func (t *stint) checkOut(ctx context.Context, address string) error {
 // restore brings the checkout to where the run stands.
 func (t *stint) restore(ctx context.Context, tree evidence.TreeID) error {
 	if tree != t.start.Base {
-		if err := t.workspace.Apply(ctx, t.start.Base, tree); err != nil {
+		if err := plumbing.Of(t.workspace).Apply(ctx, t.start.Base, tree); err != nil {
 			return fmt.Errorf("cannot restore the run's files: %w", err)
 		}
 	}
@@ -167,7 +168,7 @@ func (t *stint) setUp(ctx context.Context, mustPass bool) error {
 		return nil
 	} else if mustPass {
 		return fault
-	} else if err := t.workspace.Apply(ctx, record.TreeAfter, record.TreeBefore); err != nil {
+	} else if err := plumbing.Of(t.workspace).Apply(ctx, record.TreeAfter, record.TreeBefore); err != nil {
 		return err
 	}
 	return t.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: fault.Error()})
@@ -206,7 +207,7 @@ func (t *stint) write(ctx context.Context, work func(*sql.Tx) error) error {
 }
 
 func (t *stint) keep(ctx context.Context, tree evidence.TreeID) error {
-	pack, err := t.workspace.Pack(ctx, tree, t.kept)
+	pack, err := plumbing.Of(t.workspace).Pack(ctx, tree, t.kept)
 	if err != nil {
 		return err
 	}
@@ -242,14 +243,14 @@ func (t *stint) push(ctx context.Context, address string, result evidence.Result
 	if err := os.WriteFile(file, fmt.Appendf(nil, "tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n%s\n", result.Tree, t.lease.Task.Commit, author, message), 0o600); err != nil {
 		return "", err
 	}
-	commit, err := t.workspace.Git(ctx, "hash-object", "-w", "-t", "commit", "--no-filters", "--", file)
+	commit, err := plumbing.Of(t.workspace).Git(ctx, "hash-object", "-w", "-t", "commit", "--no-filters", "--", file)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, clone.NetworkTimeout)
 	defer cancel()
 	branch = worktree.Branch(run.ID)
-	if _, err := t.workspace.Git(ctx, "push", "--quiet", "--no-follow-tags", "--", address, strings.TrimSpace(string(commit))+":refs/heads/"+branch); err != nil {
+	if _, err := plumbing.Of(t.workspace).Git(ctx, "push", "--quiet", "--no-follow-tags", "--", address, strings.TrimSpace(string(commit))+":refs/heads/"+branch); err != nil {
 		return "", fmt.Errorf("the run is %s, but its branch could not be pushed: %w", result.Verdict, err)
 	}
 	return branch, nil

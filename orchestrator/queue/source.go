@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/statedir"
 	"github.com/flow/flow/orchestrator/queue/internal/clone"
 )
 
@@ -98,7 +99,7 @@ func (s *Source) here(ctx context.Context, dir, revision string) (objects string
 }
 
 func stateDir() (string, error) {
-	home, err := evidence.Home()
+	home, err := statedir.Path()
 	if err != nil {
 		return "", err
 	}

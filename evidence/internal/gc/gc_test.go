@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -92,7 +93,7 @@ func (s store) hasContent(digest evidence.Digest) bool {
 }
 
 func (s store) hasTree(tree evidence.TreeID) bool {
-	_, err := s.Git(s.t.Context(), "archive", string(tree))
+	_, err := plumbing.Of(s.Workspace).Git(s.t.Context(), "archive", string(tree))
 	return err == nil
 }
 
@@ -119,11 +120,11 @@ func TestAge(t *testing.T) {
 	gone, reused, talkedAbout := s.run(evidence.Finished, 1), s.run(evidence.Finished, 1), s.run(evidence.Paused, 1)
 	loose := must(s.Exec(t.Context(), evidence.Command{Line: "echo loose"}))
 	for _, scope := range []string{"accepted", "gate-run/1", "hook-conversation/1"} {
-		s.check(s.Store.Remember(t.Context(), scope, "old", 1))
+		s.check(plumbing.Of(s.Store).Remember(t.Context(), scope, "old", 1))
 	}
 	s.pass(31 * day)
 	kept := s.run(evidence.Finished, 1, reused.record.ID)
-	s.check(s.Store.Remember(t.Context(), "hook-conversation/1", "new", talkedAbout.tree))
+	s.check(plumbing.Of(s.Store).Remember(t.Context(), "hook-conversation/1", "new", talkedAbout.tree))
 	s.pass(day)
 	s.run(evidence.Finished, 1)
 
@@ -139,7 +140,7 @@ func TestAge(t *testing.T) {
 	s.want(talkedAbout, "tree")
 	s.want(kept, whole)
 	for scope, want := range map[string]bool{"accepted": true, "gate-run/1": false, "hook-conversation/1": false} {
-		if found := must(s.Store.Recall(t.Context(), scope, "old", new(int))); found != want {
+		if found := must(plumbing.Of(s.Store).Recall(t.Context(), scope, "old", new(int))); found != want {
 			t.Errorf("the old memo in %s: kept %v", scope, found)
 		}
 	}
@@ -167,7 +168,7 @@ func TestSize(t *testing.T) {
 func TestWorkInProgressLosesNothing(t *testing.T) {
 	s := newStore(t)
 	earlier := s.run(evidence.Finished, 1)
-	s.check(s.Store.Remember(t.Context(), "gate-run/1", "key", earlier.record.ID))
+	s.check(plumbing.Of(s.Store).Remember(t.Context(), "gate-run/1", "key", earlier.record.ID))
 	s.pass(40 * day)
 	working := s.run(evidence.Running, 1)
 	s.repo.Write(testkit.Files{"more": "not yet logged"})
@@ -213,7 +214,7 @@ func TestPacksAndSubmodules(t *testing.T) {
 	s := newStore(t)
 	s.repo.Sh("git config core.bigFileThreshold 1k && seq 2000 > big && git init -q inner && echo edit > inner/file")
 	first := s.run(evidence.Finished, 1)
-	inner := evidence.TreeID(strings.TrimSpace(string(must(s.Git(t.Context(), "rev-parse", string(first.tree)+":inner")))))
+	inner := evidence.TreeID(strings.TrimSpace(string(must(plumbing.Of(s.Workspace).Git(t.Context(), "rev-parse", string(first.tree)+":inner")))))
 	packs := func() int { return len(must(filepath.Glob(filepath.Join(s.Home, "objects/pack/*")))) }
 	s.pass(40 * day)
 	must(s.Collect(t.Context(), month))

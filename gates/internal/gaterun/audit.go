@@ -60,7 +60,6 @@ func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, 
 	if err != nil {
 		return results.Report{}, err
 	}
-	defer invocation.Close()
 	output, err := records.Open(ctx, record.Output)
 	if err != nil {
 		return results.Report{}, err

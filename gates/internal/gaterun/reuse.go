@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const (
@@ -67,7 +68,7 @@ func (k Key) SameInputs(other Key) bool { return k.inputs == other.inputs }
 // Recall returns the last run that was kept under a key, whatever its outcome.
 func (r *Runner) Recall(ctx context.Context, gate config.Gate, key Key) (*Run, error) {
 	var run Run
-	if found, err := r.Workspace.Store.Recall(ctx, runScope, key.inputs+key.setup, &run); !found {
+	if found, err := plumbing.Of(r.Workspace.Store).Recall(ctx, runScope, key.inputs+key.setup, &run); !found {
 		return nil, err
 	}
 	if _, err := r.Workspace.Store.Record(ctx, run.Result.Evidence); errors.Is(err, evidence.ErrNotFound) {
@@ -88,7 +89,7 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 	// What was read from a report file has not been through the masker yet.
 	encoded, err := json.Marshal(run)
 	if err == nil {
-		err = store.Remember(ctx, runScope, key.inputs+key.setup, json.RawMessage(mask.Default().JSON(encoded)))
+		err = plumbing.Of(store).Remember(ctx, runScope, key.inputs+key.setup, json.RawMessage(mask.Default().JSON(encoded)))
 	}
 	if run.Scratch || err != nil {
 		return err
@@ -96,7 +97,7 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 	took := run.Result.DurationMS
 	switch run.Result.Outcome {
 	case evidence.Failed, evidence.CouldNotRun:
-		err = store.Remember(ctx, redScope, key.inputs, Red{run.Result.Evidence, time.Now()})
+		err = plumbing.Of(store).Remember(ctx, redScope, key.inputs, Red{run.Result.Evidence, time.Now()})
 	case evidence.TimedOut:
 		// One hang must not mark a quick gate as slow for good. A gate that has never ended takes longer than it got.
 		if r.Usual(ctx, gate) > 0 {
@@ -105,12 +106,12 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 		took += took / 2
 	default:
 	}
-	return errors.Join(err, store.Remember(ctx, durationScope, durationKey(gate), took))
+	return errors.Join(err, plumbing.Of(store).Remember(ctx, durationScope, durationKey(gate), took))
 }
 
 // Forget keeps the run under a key from being recalled.
 func (r *Runner) Forget(ctx context.Context, key Key) error {
-	return r.Workspace.Store.Remember(ctx, runScope, key.inputs+key.setup, Run{})
+	return plumbing.Of(r.Workspace.Store).Remember(ctx, runScope, key.inputs+key.setup, Run{})
 }
 
 const redScope = "gate-red"
@@ -123,14 +124,14 @@ type Red struct {
 
 // LastRed returns the gate's last failure on these same files, with whatever was installed, or the zero value.
 func (r *Runner) LastRed(ctx context.Context, key Key) (red Red, err error) {
-	_, err = r.Workspace.Store.Recall(ctx, redScope, key.inputs, &red)
+	_, err = plumbing.Of(r.Workspace.Store).Recall(ctx, redScope, key.inputs, &red)
 	return red, err
 }
 
 // Usual returns how long a gate took when it last ran, or zero.
 func (r *Runner) Usual(ctx context.Context, gate config.Gate) time.Duration {
 	var milliseconds int64
-	_, _ = r.Workspace.Store.Recall(ctx, durationScope, durationKey(gate), &milliseconds)
+	_, _ = plumbing.Of(r.Workspace.Store).Recall(ctx, durationScope, durationKey(gate), &milliseconds)
 	return time.Duration(milliseconds) * time.Millisecond
 }
 

@@ -69,7 +69,6 @@ func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Ru
 	if err != nil {
 		return run, "", err
 	}
-	defer invocation.Close()
 	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
 	if !r.Deadline.IsZero() {
 		timeout = min(timeout, max(time.Until(r.Deadline), time.Millisecond))
@@ -115,7 +114,6 @@ func Reread(ctx context.Context, store *evidence.Store, root string, record evid
 	if err != nil {
 		return run, err
 	}
-	defer invocation.Close()
 	invocation.AsTyped()
 	run.Tree = record.TreeBefore
 	return run, run.read(ctx, store, gate, invocation, record, nil)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // toolVariables change what a runner does without appearing in its command.
@@ -130,14 +131,14 @@ func (r *Runner) pythonPackages(ctx context.Context, dir string) []string {
 	stamp(&key, filepath.Join(dir, ".python-version"))
 	key.WriteString(os.Getenv("PYENV_VERSION"))
 	var folders []string
-	if found, _ := r.Workspace.Store.Recall(ctx, "python-packages", key.String(), &folders); found {
+	if found, _ := plumbing.Of(r.Workspace.Store).Recall(ctx, "python-packages", key.String(), &folders); found {
 		return folders
 	}
 	ask := exec.CommandContext(ctx, python, "-I", "-c", `import site; print("\n".join(site.getsitepackages() + [site.getusersitepackages()]))`)
 	ask.Dir = dir
 	if out, err := ask.Output(); err == nil {
 		folders = strings.Split(strings.TrimSpace(string(out)), "\n")
-		_ = r.Workspace.Store.Remember(ctx, "python-packages", key.String(), folders)
+		_ = plumbing.Of(r.Workspace.Store).Remember(ctx, "python-packages", key.String(), folders)
 	}
 	return folders
 }

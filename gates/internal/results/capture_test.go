@@ -109,7 +109,6 @@ func prepare(t testing.TB, gate config.Gate, root string) *Invocation {
 	t.Helper()
 	inv, err := Prepare(gate, root)
 	must(t, err)
-	t.Cleanup(inv.Close)
 	return inv
 }
 

@@ -67,9 +67,6 @@ func Prepare(gate config.Gate, root string) (*Invocation, error) {
 	return inv, nil
 }
 
-// Close ends the invocation. Prepare leaves nothing behind at present.
-func (*Invocation) Close() {}
-
 func (inv *Invocation) getenv(name string) string {
 	if value, ok := inv.gate.Env[name]; ok {
 		return value

@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Copy is one folder, held by one judgement at a time. It keeps its place between judgements so
@@ -100,14 +101,14 @@ func (c *Copy) Load(ctx context.Context, tree *snapshot.Tree, ignored, omitted [
 }
 
 func (c *Copy) checkout(ctx context.Context, tree evidence.TreeID) error {
-	if err := c.workspace.Checkout(ctx, tree, c.Dir); err != nil {
+	if err := plumbing.Of(c.workspace).Checkout(ctx, tree, c.Dir); err != nil {
 		return err
 	}
 	clean := []string{"-C", c.Dir, "--git-dir=" + filepath.Join(c.Dir, ".git"), "--work-tree=" + c.Dir, "clean", "-ffdxq"}
 	for _, cache := range warmCaches {
 		clean = append(clean, "-e", "**/"+cache)
 	}
-	_, err := c.workspace.Git(ctx, clean...)
+	_, err := plumbing.Of(c.workspace).Git(ctx, clean...)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A debt is a turn that was not found clean. It is judged again from its own base until it is,
@@ -157,7 +158,7 @@ func (c *Conversation) judgingBase(ctx context.Context, tree evidence.TreeID) (e
 			}
 		}
 		var err error
-		if base, err = c.workspace.Compose(ctx, base, debt.Base, paths, nil); err != nil {
+		if base, err = plumbing.Of(c.workspace).Compose(ctx, base, debt.Base, paths, nil); err != nil {
 			return "", err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A position is a commit, and the time and the length of HEAD's reflog from which new commits are the agent's.
@@ -21,7 +22,7 @@ type position struct {
 }
 
 func positionOf(ctx context.Context, workspace *evidence.Workspace) position {
-	p := position{Head: workspace.Head(ctx), Time: time.Now().Unix()}
+	p := position{Head: plumbing.Of(workspace).Head(ctx), Time: time.Now().Unix()}
 	if count := gitLines(ctx, workspace, "rev-list", "--walk-reflogs", "--count", "HEAD"); len(count) == 1 {
 		p.Reflog, _ = strconv.Atoi(count[0])
 	}
@@ -30,7 +31,7 @@ func positionOf(ctx context.Context, workspace *evidence.Workspace) position {
 
 // gitLines gives nothing where git fails: history that cannot be read leaves the base where it is.
 func gitLines(ctx context.Context, workspace *evidence.Workspace, args ...string) []string {
-	out, err := workspace.Git(ctx, args...)
+	out, err := plumbing.Of(workspace).Git(ctx, args...)
 	if err != nil {
 		return nil
 	}
@@ -163,7 +164,7 @@ func transplant(ctx context.Context, workspace *evidence.Workspace, base, from, 
 			delete(taken, change.Path)
 		}
 	}
-	if moved, err := workspace.Compose(ctx, base, to, slices.Collect(maps.Keys(taken)), merged); err == nil {
+	if moved, err := plumbing.Of(workspace).Compose(ctx, base, to, slices.Collect(maps.Keys(taken)), merged); err == nil {
 		return moved
 	}
 	return base
@@ -186,6 +187,6 @@ func mergeFile(ctx context.Context, workspace *evidence.Workspace, path string, 
 		}
 		args = append(args, file)
 	}
-	merged, err := workspace.Git(ctx, args...)
+	merged, err := plumbing.Of(workspace).Git(ctx, args...)
 	return merged, err == nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
 )
 
@@ -53,7 +54,7 @@ func (j *judgement) run(ctx context.Context) (answer host.Answer, err error) {
 	}
 	j.log, err = j.workspace.Store.Begin(ctx, evidence.Start{
 		Kind: string(gates.DoorHook), Title: plain.Line(cmp.Or(j.latestPrompt(), j.message), 100), Task: j.task(), Policy: j.policy.Text,
-		Message: j.message, Base: j.base, Commit: j.workspace.Head(ctx), Agent: j.event.Caller.Name, Dir: j.workspace.Root,
+		Message: j.message, Base: j.base, Commit: plumbing.Of(j.workspace).Head(ctx), Agent: j.event.Caller.Name, Dir: j.workspace.Root,
 	}, nil)
 	if err != nil {
 		return answer, err

@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks/internal/host"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const stateScope = "hook-conversation/1"
@@ -85,7 +86,7 @@ func Open(ctx context.Context, workspace *evidence.Workspace, event host.Event, 
 	if _, err := c.lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("waiting for another hook of this conversation: %w", err)
 	}
-	if _, err := workspace.Store.Recall(ctx, stateScope, c.key, &c.state); err != nil {
+	if _, err := plumbing.Of(workspace.Store).Recall(ctx, stateScope, c.key, &c.state); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (c *Conversation) keepOnlyTheCount() {
 func (c *Conversation) Close() { _ = c.lock.Close() }
 
 func (c *Conversation) save(ctx context.Context) error {
-	return c.workspace.Store.Remember(context.WithoutCancel(ctx), stateScope, c.key, c.state)
+	return plumbing.Of(c.workspace.Store).Remember(context.WithoutCancel(ctx), stateScope, c.key, c.state)
 }
 
 func (c *Conversation) prompted() bool { return c.Base != "" }

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/transcript"
 )
 
@@ -50,7 +51,7 @@ func (c *Conversation) ToolUsed(ctx context.Context) error {
 	if json.Valid(c.event.Input) {
 		call.Arguments = mask.Default().JSON(c.event.Input)
 	}
-	if err := c.workspace.Store.Remember(ctx, toolScope, c.key+number, call); err != nil {
+	if err := plumbing.Of(c.workspace.Store).Remember(ctx, toolScope, c.key+number, call); err != nil {
 		return err
 	}
 	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.event.Route.Name
@@ -73,7 +74,7 @@ func (c *Conversation) trajectory(ctx context.Context, policy config.Config) ([]
 	}
 	for i := range c.ToolCalls {
 		var call evidence.ToolCall
-		if _, err := c.workspace.Store.Recall(ctx, toolScope, c.key+strconv.Itoa(i), &call); err != nil {
+		if _, err := plumbing.Of(c.workspace.Store).Recall(ctx, toolScope, c.key+strconv.Itoa(i), &call); err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(events, func(e evidence.Event) bool { return isCall(e, call) }) {

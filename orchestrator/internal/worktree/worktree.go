@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // Branch names a run's branch.
@@ -61,13 +62,13 @@ func fill(ctx context.Context, origin, workspace *evidence.Workspace, base, tree
 	if err != nil {
 		return err
 	}
-	if err := workspace.Apply(ctx, committed, base); err != nil {
+	if err := plumbing.Of(workspace).Apply(ctx, committed, base); err != nil {
 		return err
 	}
 	if err := Commit(ctx, workspace, "Uncommitted work from before the run"); err != nil {
 		return err
 	}
-	if err := workspace.Apply(ctx, base, tree); err != nil {
+	if err := plumbing.Of(workspace).Apply(ctx, base, tree); err != nil {
 		return err
 	}
 	return copyDependencies(ctx, origin, workspace.Root)
@@ -77,7 +78,7 @@ func fill(ctx context.Context, origin, workspace *evidence.Workspace, base, tree
 // not linked, since links inside them would lead back to the origin's sources. A Python environment
 // names its own place, and cannot be moved.
 func copyDependencies(ctx context.Context, origin *evidence.Workspace, dir string) error {
-	ignored, err := origin.Ignored(ctx)
+	ignored, err := plumbing.Of(origin).Ignored(ctx)
 	if err != nil {
 		return err
 	}

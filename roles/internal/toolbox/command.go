@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles/internal/loop"
 )
 
@@ -92,7 +93,7 @@ func (b Box) execute(ctx context.Context, command evidence.Command) (loop.Result
 	case !b.ReadOnly:
 		status += "; it changed files"
 	case strings.HasPrefix(record.Confinement, "none"):
-		if err := b.Workspace.Apply(ctx, record.TreeAfter, record.TreeBefore); err != nil {
+		if err := plumbing.Of(b.Workspace).Apply(ctx, record.TreeAfter, record.TreeBefore); err != nil {
 			return loop.Result{}, loop.Fatal{Err: fmt.Errorf("a read-only role changed files, and that could not be taken back: %w", err)}
 		}
 		result.Tree, status = record.TreeBefore, status+"; you may not change files, so its changes were taken back"

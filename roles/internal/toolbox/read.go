@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles/internal/loop"
 )
 
@@ -96,7 +97,7 @@ func (b Box) list(ctx context.Context, in listArguments) (loop.Result, error) {
 	if err != nil {
 		return loop.Result{}, err
 	}
-	out, err := b.Workspace.Git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+folder)
+	out, err := plumbing.Of(b.Workspace).Git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+folder)
 	if err != nil {
 		return loop.Result{}, err
 	} else if len(out) == 0 {
@@ -159,7 +160,7 @@ func (b Box) search(ctx context.Context, in searchArguments) (loop.Result, error
 	if b.Files.Hidden != "" {
 		args = append(args, ":(exclude,literal)"+b.Files.Hidden)
 	}
-	out, err := b.Workspace.Git(ctx, args...)
+	out, err := plumbing.Of(b.Workspace).Git(ctx, args...)
 	if err != nil && (ctx.Err() != nil || strings.Contains(err.Error(), "fatal")) {
 		return loop.Result{}, err
 	} else if len(out) == 0 {

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/statedir"
 )
 
 const (
@@ -69,7 +69,7 @@ func create(path string, fill func(io.Writer) error) error {
 
 // Record adds a run to the history, keeps the newest runs, and compares with the workflow's run before.
 func Record(result *state.Result, eventsPath string, keep int) (dir string, _ Comparison, err error) {
-	home, err := evidence.Home()
+	home, err := statedir.Path()
 	if err != nil {
 		return "", Comparison{}, err
 	}

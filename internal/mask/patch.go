@@ -1,4 +1,4 @@
-package bundle
+package mask
 
 import (
 	"bytes"
@@ -8,13 +8,11 @@ import (
 	"io"
 	"math/bits"
 	"strings"
-
-	"github.com/flow/flow/internal/mask"
 )
 
-// MaskPatch takes the secrets out of a git patch, and names the files that had any.
-func MaskPatch(patch []byte) (masked []byte, files []string) {
-	masker := mask.Default()
+// Patch takes the secrets out of a git patch, and names the files that had any.
+func Patch(patch []byte) (masked []byte, files []string) {
+	masker := Default()
 	for len(patch) > 0 {
 		section := patch
 		if next := bytes.Index(patch, []byte("\ndiff --git ")); next >= 0 {
@@ -47,7 +45,7 @@ func lastPath(title string) string {
 
 // holdsSecret looks at one file's part of a patch. The signs in its margin, and the packing of
 // binary content, would hide a secret from the masker but not from a reader.
-func holdsSecret(masker *mask.Masker, section []byte) bool {
+func holdsSecret(masker *Masker, section []byte) bool {
 	text, hunks, _ := bytes.Cut(section, []byte("\nGIT binary patch\n"))
 	content := append(bytes.Clone(section), 0)
 	for line := range bytes.Lines(text) {
@@ -58,6 +56,9 @@ func holdsSecret(masker *mask.Masker, section []byte) bool {
 	}
 	return !bytes.Equal(masker.Bytes(content), content)
 }
+
+// largestUnpacked bounds what one binary hunk may expand to.
+const largestUnpacked = 2 << 30
 
 const gitBase85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
 
@@ -75,7 +76,7 @@ func unpackHunk(hunk []byte) []byte {
 	if err != nil {
 		return nil
 	}
-	content, _ := io.ReadAll(io.LimitReader(packed, MaxSize))
+	content, _ := io.ReadAll(io.LimitReader(packed, largestUnpacked))
 	if bytes.HasPrefix(kind, []byte("delta ")) {
 		return inserted(content)
 	}
