@@ -78,7 +78,8 @@ rejected work: --verified also requires that verdict.`,
 					return err
 				}
 			}
-			if err := a.printBundleCheck(report.About(opened.Manifest), *asJSON); err != nil || !*verified || opened.Manifest.Verdict == evidence.Verified {
+			report = report.About(opened.Manifest)
+			if err := a.printBundleCheck(report, *asJSON); err != nil || !*verified || report.Verdict == evidence.Verified {
 				return err
 			}
 			return exitNotIntact

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/version"
 )
 
 // An Auditor decides again from a result's facts, and holds those against the records. gates.Audit is one.
@@ -23,6 +22,7 @@ type Check struct {
 	// Signer is the fingerprint of the key that signed, if the signature holds.
 	Signer string `json:"signer,omitempty"`
 	// Result is the verdict as derived again. It is nil if the run has not finished or the bundle is not intact.
+	// If another release made the bundle and this one reads its evidence differently, it is never verified.
 	Result   *evidence.Result `json:"result,omitempty"`
 	Problems []Problem        `json:"problems"`
 	// Notes say what could not be checked.
@@ -49,9 +49,6 @@ func (b *Bundle) Verify(ctx context.Context, signer string, audit Auditor) (Chec
 	b.checkRecords(&check)
 	if result := b.checkLog(&check); result != nil && check.Intact {
 		b.checkVerdict(ctx, &check, *result, audit)
-		if !check.Intact && b.Manifest.Flow != version.String() {
-			check.Notes = append(check.Notes, fmt.Sprintf("the bundle was made by flow %s, and this is %s; releases may read the same output differently", b.Manifest.Flow, version.String()))
-		}
 	}
 	return check, context.Cause(ctx)
 }
@@ -166,89 +163,4 @@ func standing(m Manifest) string {
 		return string(m.Verdict)
 	}
 	return string(m.Status)
-}
-
-func (b *Bundle) checkVerdict(ctx context.Context, check *Check, result evidence.Result, audit Auditor) {
-	facts := contentName(result.Facts)
-	found, err := audit(ctx, b, *b.Events[0].Start, result.Facts)
-	if err != nil {
-		check.Fail(facts, "%v", err)
-		return
-	}
-	for _, problem := range found.Problems {
-		check.Fail(facts, "%s", problem)
-	}
-	derived := found.Result
-	if derived.Verdict != result.Verdict {
-		check.Fail(verdictName, "says %s, but the evidence gives %s: %s", result.Verdict, derived.Verdict, derived.Summary)
-	} else if !reflect.DeepEqual(essence(derived), essence(result)) || derived.ID != b.Manifest.Run {
-		check.Fail(verdictName, "has other trees, gates, claims or findings than the evidence gives")
-	}
-	if !wasLogged(result, b.Events) {
-		check.Fail(facts, "has other checks or results than the log shows")
-	}
-	if check.Intact {
-		check.Notes = found.Notes
-		derived.Facts, derived.Iterations = result.Facts, result.Iterations
-		check.Result = &derived
-	}
-}
-
-// essence leaves out the wording, which a later release may improve.
-func essence(result evidence.Result) []string {
-	parts := []string{string(result.ID), string(result.Base), string(result.Tree)}
-	for _, gate := range result.Gates {
-		parts = append(parts, fmt.Sprintln("gate", gate.Name, gate.Command, gate.Outcome, gate.ExitCode, gate.Tests, gate.Evidence))
-	}
-	for _, state := range result.State {
-		parts = append(parts, fmt.Sprintln("state", state))
-	}
-	for _, claim := range result.Claims {
-		parts = append(parts, fmt.Sprintln("claim", claim.Text, claim.Status))
-	}
-	for _, finding := range slices.Concat(result.Findings, result.Waived) {
-		parts = append(parts, fmt.Sprintln("finding", finding.Code, finding.Verdict, finding.Gate, finding.Test, finding.Waiver != ""))
-	}
-	return parts
-}
-
-// wasLogged reports whether some judgement in the log ran just the result's checks, so that none was dropped or swapped.
-func wasLogged(result evidence.Result, events []evidence.Event) bool {
-	if len(result.Gates)+len(result.State) == 0 && result.Verdict != evidence.Verified {
-		return true
-	}
-	var ran map[string][]evidence.RecordID
-	var states []evidence.StateResult
-	begin := func() { ran, states = map[string][]evidence.RecordID{}, nil }
-	begin()
-	for _, event := range events {
-		switch {
-		case event.Type == evidence.EventGate && event.Gate != nil && event.Text == "":
-			ran[event.Gate.Name] = append(ran[event.Gate.Name], event.Gate.Evidence)
-		case event.State != nil:
-			states = append(states, *event.State)
-		case event.Type == evidence.EventResume:
-			begin()
-		case event.Type == evidence.EventVerdict:
-			// A judgement that was cut off and begun again has logged some of its checks twice.
-			states = states[max(0, len(states)-max(len(result.State), 1)):]
-			if event.Tree == result.Tree && slices.Equal(states, result.State) && sameGates(ran, result.Gates) {
-				return true
-			}
-			begin()
-		}
-	}
-	return false
-}
-
-func sameGates(ran map[string][]evidence.RecordID, gates []evidence.GateResult) bool {
-	matched := 0
-	for _, gate := range gates {
-		if records, logged := ran[gate.Name]; logged && slices.Contains(records, gate.Evidence) {
-			matched++
-		} else if gate.Evidence != "" {
-			return false
-		}
-	}
-	return matched == len(ran)
 }

@@ -175,6 +175,24 @@ func TestSigningAgainDoesNotHideAnEdit(t *testing.T) {
 	}
 }
 
+func TestAnotherReleasesBundleStaysReadableAndGainsNothing(t *testing.T) {
+	fromAnother := func(c contents) Check {
+		c.sign(func(m *Manifest) { m.Flow = "v0.0.1" })
+		return verify(t, c.pack(t, "b.tgz"))
+	}
+	repo := newRepo(t)
+	repo.Write(testkit.Files{"notes.txt": "tidy\n"})
+	if check := fromAnother(unpack(judgeAndPack(t, repo, "b.tgz"))); !check.Intact || check.Result.Verdict != evidence.Verified {
+		t.Errorf("where both releases agree: %+v", check)
+	}
+	members := unpack(rejectedBundle(t))
+	members.forge(t, `"outcome":"failed"`, `"outcome":"passed"`, `"passed":1,"failed":1`, `"passed":2,"failed":0`, `"status":"failed"`, `"status":"passed"`)
+	check := fromAnother(members)
+	if !check.Intact || check.Result.Verdict != evidence.Unverified || !strings.Contains(fmt.Sprint(check.Notes), "flow v0.0.1 judged it verified") {
+		t.Errorf("where they differ: %+v", check)
+	}
+}
+
 func TestAgainstFindsADiffThatHidesAChange(t *testing.T) {
 	repo := newRepo(t)
 	repo.Write(testkit.Files{"notes.txt": "harmful\n"})

@@ -60,6 +60,9 @@ func (c BundleCheck) About(m bundle.Manifest) BundleCheck {
 		return c
 	}
 	c.ID, c.Kind, c.Status, c.Verdict, c.Base, c.Tree, c.members = m.Run, m.Kind, m.Status, m.Verdict, m.Base, m.Tree, len(m.Members)
+	if c.Result != nil {
+		c.Verdict = c.Result.Verdict
+	}
 	return c
 }
 
