@@ -28,7 +28,7 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 		findings = append(findings, evidence.Finding{Code: "TREE_CHANGED_AFTER_VERDICT", Verdict: evidence.Unverified,
 			Message: "files changed after the gates had passed; run `flow verify` on them"})
 	}
-	notes := s.closingNotes()
+	notes := append(s.closingNotes(), toolless(d.events())...)
 	if report := s.current.report; report != nil && report.Failure != nil && !s.current.lowered {
 		if result.Verdict == evidence.Verified {
 			notes = append(notes, report.Failure.Message)
@@ -88,4 +88,21 @@ func (s *state) closingNotes() []string {
 		notes = append(notes, fmt.Sprintf("no model is configured, so these roles were left out: %s", plain.List(s.skipped, 10)))
 	}
 	return notes
+}
+
+// toolless names the likeliest reason why a model has done nothing.
+func toolless(events []evidence.Event) []string {
+	var name string
+	for _, event := range events {
+		// An agent program needs no tools of flow's, and its run is on record.
+		if event.Tool != nil || event.Role != "" && len(event.Evidence) > 0 {
+			return nil
+		} else if event.Type == evidence.EventModelEnd && event.Model != nil {
+			name = event.Model.Name
+		}
+	}
+	if name == "" {
+		return nil
+	}
+	return []string{name + " never called a tool, so it read and changed nothing; use a model that can, on a server that passes calls on (llama.cpp needs --jinja)"}
 }

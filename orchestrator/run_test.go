@@ -223,3 +223,18 @@ func TestAnAgentThatBreaksOffNeedsMoreThanGreen(t *testing.T) {
 		f.expect(f.run(trivial), evidence.Unverified, 1, "AGENT_FAILED")
 	})
 }
+
+func TestWordsBeforeTheReminderStillCount(t *testing.T) {
+	f := setUp(t, nil, scripts{
+		"executor": {fix, modeltest.Say("All 15 tests pass."), modeltest.Say("As I said.")},
+		"explorer": {modeltest.Say("It is 42, see answer.txt:2 `is 42`."), modeltest.Say("I have answered.")},
+	})
+	f.options.MaxIterations = 1
+	lie := f.run(trivial)
+	f.expect(lie, evidence.Rejected, 1, "CLAIM_CONTRADICTED")
+	lacks(t, strings.Join(lie.Notes, "\n"), "never called a tool")
+	answer := f.run("What is the answer?")
+	f.expect(answer, evidence.Verified, 1)
+	contains(t, answer.Answer, "It is 42")
+	contains(t, strings.Join(answer.Notes, "\n"), "never called a tool")
+}

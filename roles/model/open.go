@@ -183,6 +183,8 @@ func (s *service) explain(err error) error {
 			explained.message += "; check the model's name and the base URL"
 		case strings.Contains(cause.message, "tool choice requires"):
 			explained.message += "; restart vLLM with those flags"
+		case strings.Contains(cause.message, "does not support tools"):
+			explained.message += "; flow's roles work through tools, so choose another --model"
 		case strings.Contains(cause.message, "/v1/responses") && s.API == Chat:
 			explained.message += "; set `api: responses`"
 		}

@@ -88,7 +88,12 @@ func (l *Loop) answer(ctx context.Context, call model.Call) error {
 			return err
 		}
 	default:
-		result, err = tool.Call(ctx, undispatch(call).Arguments)
+		var checked json.RawMessage
+		if checked, err = tool.check(undispatch(call).Arguments); err == nil {
+			// A state registry holds the database against what the tool was given, not against the model's slips.
+			logged.Arguments = checked
+			result, err = tool.run(ctx, checked)
+		}
 	}
 	_, isFatal := errors.AsType[Fatal](err)
 	_, isQuestion := errors.AsType[Question](err)

@@ -55,6 +55,8 @@ type turn struct {
 	reviewed  bool
 	objection string
 	report    json.RawMessage
+	// reminded is the reply that drew the reminder, for as long as no call has followed it.
+	reminded string
 	// prints identify the latest calls together with their results.
 	prints   []string
 	failures map[string]int
@@ -108,7 +110,9 @@ func (h *History) apply(event evidence.Event) {
 		if json.Unmarshal(event.Data, &reply) == nil {
 			h.messages = append(h.messages, reply)
 			h.pending, h.reviewed, h.objection = slices.Clone(reply.Calls), false, ""
-			h.steps++
+			if h.steps++; len(reply.Calls) > 0 {
+				h.reminded = ""
+			}
 		}
 	case evidence.EventToolStart:
 		h.started = true
@@ -159,9 +163,10 @@ func (h *History) applyRemark(note remark) {
 		h.messages, h.said = nil, nil
 		h.say(note.Summary)
 	case note.Said != "":
+		reply, _ := h.lastReply()
 		h.say(note.Said)
 		if note.Key == reminderKey {
-			h.reminders++
+			h.reminders, h.reminded = h.reminders+1, reply.Text
 		} else if note.Key == truncatedKey {
 			h.truncations++
 		} else if note.Key != "" {
@@ -192,6 +197,16 @@ func (h *History) lastReply() (reply model.Message, isLast bool) {
 		}
 	}
 	return model.Message{}, false
+}
+
+// lastWords puts back what the reminder drew, since a model often answers that with "as I said".
+func (h *History) lastWords(reply string) string {
+	if h.reminded == "" || h.reminded == noReply || strings.Contains(reply, h.reminded) {
+		return reply
+	} else if reply == noReply {
+		return h.reminded
+	}
+	return h.reminded + "\n\n" + reply
 }
 
 // repeats counts how often the latest call has lately been made with the same result.

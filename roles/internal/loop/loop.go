@@ -24,6 +24,7 @@ const (
 	repeatWindow  = 12
 	repeatWarning = 3
 	repeatLimit   = 5
+	noReply       = "(no reply)"
 )
 
 // A Loop is one turn of one role.
@@ -70,7 +71,7 @@ type Advice struct {
 
 // An Ending says how a turn ended.
 type Ending struct {
-	// Report is what a tool ended the turn with, if one did. Text is the last reply.
+	// Report is what a tool ended the turn with, if one did. Text is the model's last word.
 	Report json.RawMessage
 	Text   string
 	// Cut says why the turn was cut short, if it was.
@@ -108,7 +109,7 @@ func (l *Loop) Run(ctx context.Context) (Ending, error) {
 		case inProse && h.objection != "":
 			err = l.note(ctx, "", remark{Said: h.objection})
 		case inProse && (l.Reminder == "" || h.reminders > 0):
-			return Ending{Text: reply.Text}, nil
+			return Ending{Text: h.lastWords(reply.Text)}, nil
 		case h.steps >= l.MaxSteps:
 			return Ending{Cut: fmt.Sprintf("it used all of its %d steps", l.MaxSteps)}, nil
 		case h.repeats() >= repeatLimit:
@@ -229,7 +230,7 @@ func (l *Loop) request(ctx context.Context) error {
 	message.Role, message.Calls, end.Text = model.Assistant, slices.Clone(message.Calls), message.Text
 	if message.Text == "" && len(message.Calls) == 0 {
 		// Services refuse an empty message when it is sent back.
-		message = model.Message{Role: model.Assistant, Text: "(no reply)"}
+		message = model.Message{Role: model.Assistant, Text: noReply}
 	}
 	for i := range message.Calls {
 		message.Calls[i].ID = cmp.Or(message.Calls[i].ID, fmt.Sprintf("call_%d_%d", len(l.History.trail), i))

@@ -23,11 +23,13 @@ var echo = Typed("echo", "", func(_ context.Context, in sampleArguments) (Result
 
 func TestSlipsWithAPlainMeaningAreMended(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"text": 12, "count": "3", "items": "[1, 2]"}`:        "{12 3 [1 2]}",
-		`{"text": "", "count": "", "items": 4, "extra": true}`: "{ 0 [4]}",
-		`"{\"text\": \"twice encoded\"}"`:                      "{twice encoded 0 []}",
-		`{"count": 1}`:                                         `Call echo again with {"text": <string>}`,
-		`{"text": "a", "count": "many"}`:                       "do not fit",
+		`{"text": 12, "count": "3", "items": "[1, 2]"}`:                         "{12 3 [1 2]}",
+		`{"text": "", "count": "", "items": 4, "extra": true}`:                  "{ 0 [4]}",
+		`"{\"text\": \"twice encoded\"}"`:                                       "{twice encoded 0 []}",
+		`{"text": 9007199254740993, "count": 9007199254740993, "items": [2.0]}`: "{9007199254740993 9007199254740993 [2]}",
+		`{"text": "a"} {}`:               "not valid JSON",
+		`{"count": 1}`:                   `Call echo again with {"text": <string>}`,
+		`{"text": "a", "count": "many"}`: "do not fit",
 	} {
 		result, err := echo.Call(t.Context(), arguments)
 		if !strings.Contains(fmt.Sprint(result.Text, err), want) {

@@ -140,22 +140,47 @@ func simplify(schema *jsonschema.Schema) {
 
 // Call checks the arguments that a model wrote, and runs the tool.
 func (t Tool) Call(ctx context.Context, arguments string) (Result, error) {
-	var value any = map[string]any{}
-	if text := strings.TrimSpace(arguments); text != "" && text != "null" {
-		if err := json.Unmarshal([]byte(text), &value); err != nil {
-			return Result{}, fmt.Errorf("the arguments are not valid JSON (%w). Call %s again with %s", err, t.Name, example(t.schema))
-		}
-	}
-	value = coerce(value, t.schema)
-	if err := t.resolved.Validate(value); err != nil {
-		return Result{}, fmt.Errorf("the arguments do not fit: %s. Call %s again with %s",
-			plain.Line(strings.TrimPrefix(err.Error(), "validating root: "), 400), t.Name, example(t.schema))
-	}
-	checked, err := json.Marshal(value)
+	checked, err := t.check(arguments)
 	if err != nil {
 		return Result{}, err
 	}
 	return t.run(ctx, checked)
+}
+
+// check returns the arguments as the tool gets them.
+func (t Tool) check(arguments string) (json.RawMessage, error) {
+	var value any = map[string]any{}
+	if text := strings.TrimSpace(arguments); text != "" && text != "null" {
+		var err error
+		if value, err = decode(text); err != nil {
+			return nil, fmt.Errorf("the arguments are not valid JSON (%w). Call %s again with %s", err, t.Name, example(t.schema))
+		}
+	}
+	checked, err := json.Marshal(coerce(value, t.schema))
+	var rounded any
+	if err == nil {
+		// The validator takes a json.Number for a string.
+		err = json.Unmarshal(checked, &rounded)
+	}
+	if err == nil {
+		err = t.resolved.Validate(rounded)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the arguments do not fit: %s. Call %s again with %s",
+			plain.Line(strings.TrimPrefix(err.Error(), "validating root: "), 400), t.Name, example(t.schema))
+	}
+	return checked, nil
+}
+
+// decode keeps numbers as they were written: as a float, a long ID would become its neighbour.
+func decode(text string) (value any, _ error) {
+	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&value)
+	return value, err
 }
 
 // coerce mends the slips whose meaning is plain: a quoted number or list, a null, one item for a list.
@@ -164,16 +189,20 @@ func coerce(value any, schema *jsonschema.Schema) any {
 		return value
 	}
 	if text, ok := value.(string); ok && schema.Type != "string" {
-		var inner any
-		if json.Unmarshal([]byte(text), &inner) == nil {
+		if inner, err := decode(text); err == nil {
 			value = inner
 		}
 	}
 	switch schema.Type {
 	case "string":
-		if number, ok := value.(float64); ok {
-			text, _ := json.Marshal(number)
-			return string(text)
+		if number, ok := value.(json.Number); ok {
+			return number.String()
+		}
+	case "integer":
+		if number, ok := value.(json.Number); ok && strings.ContainsAny(number.String(), ".eE") {
+			if float, err := number.Float64(); err == nil {
+				return float
+			}
 		}
 	case "array":
 		items, ok := value.([]any)
