@@ -80,6 +80,8 @@ type setup struct {
 	ModelName    string `json:"model,omitempty"`
 	Agent        string `json:"agent,omitempty"`
 	AgentCommand string `json:"agent_command,omitempty"`
+	// GivenModel says that the model was a Go value, which has no name to be opened by.
+	GivenModel bool `json:"given_model,omitempty"`
 	// TaskPath is where to find the secrets that the log masks in the task, and SecretCommand says that AgentCommand had some.
 	TaskPath      string `json:"task_path,omitempty"`
 	SecretCommand bool   `json:"secret_command,omitempty"`
@@ -148,7 +150,7 @@ func newSetup(options Options, task config.Task, policy config.Config) setup {
 		MaxIterations: cmp.Or(options.MaxIterations, *cmp.Or(task.MaxIterations, policy.MaxIterations, new(DefaultMaxIterations))),
 		Budget: roles.Budget{Tokens: cmp.Or(given.Tokens, configured.Tokens), CostUSD: cmp.Or(given.CostUSD, configured.CostUSD),
 			Time: cmp.Or(given.Time, configured.Time), Steps: cmp.Or(given.Steps, configured.Steps)},
-		Worktree: options.Worktree, Stubbed: options.Team.StubTool != nil,
+		Worktree: options.Worktree, Stubbed: options.Team.StubTool != nil, GivenModel: options.Team.Model != nil,
 		ModelName: options.Team.ModelName, Agent: options.Team.Agent, AgentCommand: options.Team.AgentCommand,
 		SecretCommand: mask.Default().String(options.Team.AgentCommand) != options.Team.AgentCommand,
 	}

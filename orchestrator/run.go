@@ -71,8 +71,8 @@ func Resume(ctx context.Context, workspace *evidence.Workspace, id evidence.RunI
 	} else if answer != "" && s.question == nil {
 		return Outcome{}, fmt.Errorf("run %s has asked nothing; resume it without an answer", s.id)
 	}
-	if s.setup.SecretCommand && options.Team.Agent+options.Team.AgentCommand == "" {
-		return Outcome{}, fmt.Errorf("the agent command of run %s held a secret, which flow does not keep; give --agent-command again", s.id)
+	if err := s.checkTeam(options.Team); err != nil {
+		return Outcome{}, err
 	}
 	options.Team = s.setup.fill(options.Team)
 	team, err := roles.NewTeam(ctx, workspace, s.start.Base, options.Team)
@@ -87,6 +87,23 @@ func Resume(ctx context.Context, workspace *evidence.Workspace, id evidence.RunI
 		}
 	}
 	return d.drive(ctx, options, strings.TrimSpace(answer))
+}
+
+// checkTeam refuses to go on with less than the run began with. A model that happens to be at hand
+// must not be paid to finish a replay.
+func (s *state) checkTeam(team roles.Settings) error {
+	program, model := team.Agent+team.AgentCommand != "", team.Model != nil || team.ModelFor != nil || team.ModelName != ""
+	switch stubbed := team.StubTool != nil; {
+	case s.setup.SecretCommand && !program:
+		return fmt.Errorf("the agent command of run %s held a secret, which flow does not keep; give --agent-command again", s.id)
+	case s.setup.Stubbed && !stubbed:
+		return fmt.Errorf("run %s plays its tools' results back; give --replay FILE --stub-tools again", s.id)
+	case stubbed && !s.setup.Stubbed:
+		return fmt.Errorf("run %s began with real tools; leave --stub-tools out", s.id)
+	case s.setup.GivenModel && !program && !model:
+		return fmt.Errorf("run %s was begun by %s, which flow cannot start from here; give --replay FILE or --model", s.id, s.start.Agent)
+	}
+	return nil
 }
 
 // unmaskedTask reads the task's file again, if it differs from the log's copy only by what is masked there.
@@ -183,6 +200,8 @@ func (d *driver) loop(ctx context.Context, options Options, answer string) error
 		case err != nil:
 		case s.status == evidence.Finished:
 			return nil
+		case s.question == nil && s.setup.Worktree && !s.placed:
+			err = d.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: "working in " + d.workspace.Root, Data: mark{WorkTree: d.workspace.Root}.encode()})
 		case s.question == nil:
 			err = d.advance(ctx, s)
 		default:

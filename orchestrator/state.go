@@ -22,6 +22,8 @@ type mark struct {
 	Baseline bool `json:"baseline,omitempty"`
 	// Approval is on a pause that waits for the plan's approval.
 	Approval bool `json:"approval,omitempty"`
+	// WorkTree is on the note that says where a run with Options.Worktree works. Cassettes read it.
+	WorkTree string `json:"work_tree,omitempty"`
 	// Stop is on the end of a run.
 	Stop StopReason `json:"stop,omitempty"`
 }
@@ -43,6 +45,8 @@ type state struct {
 	spent  time.Duration
 	status evidence.RunStatus
 
+	// placed says that the log has named the run's own work tree since it was last resumed.
+	placed    bool
 	baselined bool
 	prepared  map[string]roles.Report
 	// approved and declined are the person's word on the plan.
@@ -118,7 +122,7 @@ func (s *state) apply(event evidence.Event) error {
 			roles.Score
 		}
 		if json.Unmarshal(event.Data, &note) == nil {
-			s.baselined = s.baselined || note.Baseline
+			s.baselined, s.placed = s.baselined || note.Baseline, s.placed || note.WorkTree != ""
 			if note.Flagged && !slices.Contains(s.notes, event.Text) {
 				s.notes = append(s.notes, event.Text)
 			}
@@ -190,7 +194,7 @@ func (s *state) applyVerdict(result *evidence.Result) {
 }
 
 func (s *state) applyResume(answer string) {
-	s.status = evidence.Running
+	s.status, s.placed = evidence.Running, false
 	if s.question == nil {
 		return
 	} else if answer == "" {

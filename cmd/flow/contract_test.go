@@ -67,6 +67,48 @@ func TestARunIsRecordedAndReplayedElsewhere(t *testing.T) {
 	expectFlow(t, stricter.Dir, env, 3, "diverged at turn 4\n  expected: no further reply of the executor", "run", "task.md", "--replay", file)
 }
 
+func TestAPausedReplayGoesOnWithItsCassette(t *testing.T) {
+	project := func() (*testkit.Repo, []string) {
+		repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{run: test -f ok.txt}]", "task.md": "---\nkind: trivial\n---\nCreate ok.txt.\n"})
+		return repo, []string{"FLOW_HOME=" + repo.Home, "OLLAMA_HOST=none://"}
+	}
+	pause := func(repo *testkit.Repo, env []string, flags ...string) (id string) {
+		return strings.TrimSuffix(strings.Fields(expectFlow(t, repo.Dir, env, 4, "Which?", append([]string{"run", "task.md"}, flags...)...))[1], ":")
+	}
+	first, env := project()
+	server := modeltest.New(t, modeltest.List(
+		modeltest.Call("ask_user", `{"question": "Which?"}`),
+		modeltest.Call("write_file", map[string]string{"path": filepath.Join(first.Dir, "ok.txt"), "content": "yes\n"}),
+		modeltest.Say("Created it."), modeltest.Say("Created it."),
+	))
+	env = append(env, server.Env()...)
+	file := filepath.Join(t.TempDir(), "ok"+contract.Extension)
+	id := pause(first, env, "--model", modeltest.Name)
+	expectFlow(t, first.Dir, env, 0, "verified", "resume", id, "--answer", "That.", "--record", file)
+	recorded := len(server.Requests())
+
+	for flag, status := range map[string]int{"--worktree=false": 0, "--worktree": 0, "--stub-tools": 2} {
+		repo, env := project()
+		// A model is at hand, and must not be asked.
+		env = append(env, server.Env()...)
+		packed := filepath.Join(t.TempDir(), "paused.tgz")
+		id := pause(repo, env, "--replay", file, flag, "--bundle", packed)
+		repo.Sh("git clone -q . ../clone")
+		if status == 0 {
+			expectFlow(t, repo.Dir, env, 3, "began with real tools", "resume", id, "--answer", "That.", "--replay", file, "--stub-tools")
+		}
+		expectFlow(t, repo.Dir, env, status, "says: Created it.", "resume", id, "--answer", "That.")
+
+		clone := filepath.Join(repo.Dir, "..", "clone")
+		expectFlow(t, clone, env, 0, "Imported", "bundle", "import", packed)
+		expectFlow(t, clone, env, 3, "give --replay FILE", "resume", id, "--answer", "That.")
+		expectFlow(t, clone, env, status, "says: Created it.", "resume", id, "--answer", "That.", "--replay", file, fmt.Sprintf("--stub-tools=%t", status == 2))
+	}
+	if len(server.Requests()) != recorded {
+		t.Error("a replay asked a model")
+	}
+}
+
 func TestTheContractsExample(t *testing.T) {
 	testkit.Need(t, "python3")
 	dir := filepath.Join(testkit.ModuleRoot(), "examples", "contracts")

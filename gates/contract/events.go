@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/flow/flow/evidence"
@@ -35,6 +36,14 @@ func (r *logReader) read(event evidence.Event) {
 	switch {
 	case event.Type == evidence.EventStart && event.Start != nil:
 		r.title, r.dir = event.Start.Title, event.Start.Dir
+	case event.Type == evidence.EventNote:
+		// A run with a work tree of its own says where that is.
+		var note struct {
+			WorkTree string `json:"work_tree"`
+		}
+		if json.Unmarshal(event.Data, &note) == nil {
+			r.dir = cmp.Or(note.WorkTree, r.dir)
+		}
 	case event.Type == evidence.EventTurn && (Role(event.Role) == User || Role(event.Role) == System):
 		r.turns = append(r.turns, Turn{Role: Role(event.Role), Content: &event.Text})
 	case event.Type == evidence.EventTurn:

@@ -29,8 +29,8 @@ type Player struct {
 	named bool
 
 	mu sync.Mutex
-	// last is the position of each role's latest reply.
-	last map[string]int
+	// last is the position of each role's latest reply, and heard counts its replies in the run's events.
+	last, heard map[string]int
 	// renamed maps the recording's evidence IDs to this run's, and dir is this run's work tree.
 	renamed map[string]string
 	dir     string
@@ -39,34 +39,55 @@ type Player struct {
 // New starts at the beginning of a cassette.
 func New(cassette *contract.Cassette) *Player {
 	named := slices.ContainsFunc(cassette.Turns, func(turn contract.Turn) bool { return turn.Agent != "" })
-	return &Player{cassette: cassette, named: named, last: map[string]int{}, renamed: map[string]string{}}
+	return &Player{cassette: cassette, named: named, last: map[string]int{}, heard: map[string]int{}, renamed: map[string]string{}}
 }
 
 // ModelFor returns the model that plays a role.
 func (p *Player) ModelFor(role string) model.Model { return actor{p, role} }
 
 // Listen takes the run's events, from which it learns the work tree that stands for the recorded one.
+// Before a run is resumed, give it the events so far: it goes on after the replies that they hold.
 func (p *Player) Listen(event evidence.Event) {
-	if event.Start != nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.dir = event.Start.Dir
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch event.Type {
+	case evidence.EventStart, evidence.EventNote:
+		p.dir = cmp.Or(contract.FromEvents([]evidence.Event{event}).Source.Dir, p.dir)
+	case evidence.EventModelEnd:
+		if event.Model != nil && event.Model.Error == "" {
+			p.heard[p.part(event.Role)]++
+		}
+	default:
 	}
+}
+
+// latest returns the position of a part's latest reply, or -1.
+func (p *Player) latest(part string) int {
+	if at, spoke := p.last[part]; spoke {
+		return at
+	}
+	latest, left := -1, p.heard[part]
+	for at, turn := range p.cassette.Turns {
+		if left > 0 && turn.Agent == part && turn.Role == contract.Assistant {
+			latest, left = at, left-1
+		}
+	}
+	return latest
 }
 
 // StubTool returns the recorded result of a call in a role's latest reply.
 func (p *Player) StubTool(role string, call evidence.ToolCall) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	at, spoke := p.last[p.part(role)]
-	if spoke {
+	at := p.latest(p.part(role))
+	if at >= 0 {
 		for i, recorded := range p.cassette.Turns[at].Calls {
 			if callID(at, i, recorded) == call.ID && recorded.Function == call.Name {
 				return recorded.Output(), nil
 			}
 		}
 	}
-	return "", &tape.Divergence{Turn: at, Expected: "a recorded call", Actual: contract.Call{Function: call.Name, Arguments: call.Arguments}.String()}
+	return "", &tape.Divergence{Turn: max(at, 0), Expected: "a recorded call", Actual: contract.Call{Function: call.Name, Arguments: call.Arguments}.String()}
 }
 
 // Finish reports the first recorded reply that a finished run, given by its events, did not reach.
@@ -127,10 +148,7 @@ func (a actor) next(request model.Request) (contract.Turn, []model.Call, error) 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	turns, part := a.cassette.Turns, a.part(a.role)
-	previous, spoke := a.last[part]
-	if !spoke {
-		previous = a.resumedAt(request)
-	}
+	previous := a.latest(part)
 	at, input := previous+1, -1
 	for ; at < len(turns) && (turns[at].Agent != part || turns[at].Role != contract.Assistant); at++ {
 		if turns[at].Agent == part && turns[at].Role == contract.User {
@@ -153,19 +171,6 @@ func (a actor) next(request model.Request) (contract.Turn, []model.Call, error) 
 		a.last[part] = at
 	}
 	return turns[at], calls, err
-}
-
-// resumedAt finds the reply at which a resumed conversation stands, or -1 for a new one.
-func (a actor) resumedAt(request model.Request) int {
-	for _, message := range slices.Backward(request.Messages) {
-		for at, turn := range a.cassette.Turns {
-			if len(message.Calls) > 0 && len(turn.Calls) > 0 && turn.Agent == a.part(a.role) &&
-				callID(at, 0, turn.Calls[0]) == message.Calls[0].ID && turn.Calls[0].Function == message.Calls[0].Name {
-				return at
-			}
-		}
-	}
-	return -1
 }
 
 // pairIDs matches the evidence IDs in what the model was told then with those in what it is told now.

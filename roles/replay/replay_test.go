@@ -13,7 +13,6 @@ import (
 	"github.com/flow/flow/gates/contract/tape"
 	"github.com/flow/flow/internal/testkit"
 	"github.com/flow/flow/roles"
-	"github.com/flow/flow/roles/internal/loop"
 	"github.com/flow/flow/roles/model"
 )
 
@@ -41,7 +40,7 @@ func TestOneHundredReplaysGiveTheSameEvents(t *testing.T) {
 	store, cassette, first := testkit.NewRepo(t, nil).Open().Store, recording(), ""
 	for i := range 100 {
 		id, player := fmt.Sprintf("ev-%012x", 1000+i), New(cassette)
-		player.Listen(evidence.Event{Start: &evidence.Start{Dir: "/new"}})
+		player.Listen(evidence.Event{Type: evidence.EventStart, Start: &evidence.Start{Dir: "/new"}})
 		var events []evidence.Event
 		agent := roles.Agent{
 			Model:    player.ModelFor("agent"),
@@ -88,10 +87,14 @@ func TestDivergencesNameTheirTurn(t *testing.T) {
 }
 
 func TestAResumedRunGoesOnWhereItStood(t *testing.T) {
-	reply, err := New(recording()).ModelFor("agent").Complete(t.Context(), model.Request{
-		Tools:    []model.Tool{{Name: loop.DispatcherName}},
-		Messages: []model.Message{{Role: model.Assistant, Calls: []model.Call{{ID: "call_2_0", Name: "echo"}}}, {Role: model.ToolResult, CallID: "call_2_0"}},
-	})
+	player := New(recording())
+	for _, failure := range []string{"", "cut off", ""} {
+		player.Listen(evidence.Event{Type: evidence.EventModelEnd, Role: "agent", Model: &evidence.ModelCall{Error: failure}})
+	}
+	if result, err := player.StubTool("agent", evidence.ToolCall{ID: "call_2_0", Name: "echo"}); result != "seen" {
+		t.Errorf("the call that was waiting got %q, %v", result, err)
+	}
+	reply, err := player.ModelFor("agent").Complete(t.Context(), model.Request{})
 	if err != nil || reply.Message.Text != "Done." {
 		t.Errorf("got %+v, %v", reply, err)
 	}
