@@ -129,7 +129,7 @@ func (a *app) holdAgainstCode(ctx context.Context, workspace *evidence.Workspace
 		return err
 	}
 	defer again.Close()
-	if view.RerunPlan(a.stderr, again); !a.agrees("Run them?") {
+	if view.RerunPlan(a.stderr, again); !a.agrees(ctx, "Run them?") {
 		return errors.New("nothing was run")
 	}
 	progress := view.NewProgress(a.stderr)
@@ -143,12 +143,12 @@ func (a *app) holdAgainstCode(ctx context.Context, workspace *evidence.Workspace
 }
 
 // agrees asks a person who is there. Elsewhere, the flag that led here is the answer.
-func (a *app) agrees(question string) bool {
+func (a *app) agrees(ctx context.Context, question string) bool {
 	if file, ok := a.stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return true
 	}
 	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	answer, _ := readLine(ctx, bufio.NewReader(a.stdin))
 	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
 }
 

@@ -48,19 +48,23 @@ func askAtTerminal(a *app, _ *cobra.Command) runExtension {
 		lines := bufio.NewReader(a.stdin)
 		options.Ask = func(ctx context.Context, question string) (string, error) {
 			fmt.Fprintf(a.stderr, "\n%s\n(An empty line pauses the run.)\n> ", plain.Text(question))
-			answers := make(chan string, 1)
-			go func() {
-				// The end of input is an empty answer.
-				line, _ := lines.ReadString('\n')
-				answers <- line
-			}()
-			select {
-			case answer := <-answers:
-				return answer, nil
-			case <-ctx.Done():
-				return "", context.Cause(ctx)
-			}
+			return readLine(ctx, lines)
 		}
 		return nil
 	}}
+}
+
+// readLine waits for a person's line, or for Ctrl-C. The end of input is an empty line.
+func readLine(ctx context.Context, lines *bufio.Reader) (string, error) {
+	read := make(chan string, 1)
+	go func() {
+		line, _ := lines.ReadString('\n')
+		read <- line
+	}()
+	select {
+	case line := <-read:
+		return line, nil
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/flow/flow/roles/model/modeltest"
 )
 
-// A terminalRun is `flow run` on a real terminal, with a model behind OPENAI_BASE_URL.
+// A terminalRun is flow on a real terminal.
 type terminalRun struct {
 	t        *testing.T
 	repo     *testkit.Repo
@@ -37,6 +37,10 @@ func startOnTerminal(t *testing.T, replies ...modeltest.Reply) *terminalRun {
 	command := exec.CommandContext(t.Context(), testkit.Flow(t), "run", "task.md", "--model", modeltest.Name)
 	command.Dir = repo.Dir
 	command.Env = append(append(os.Environ(), modeltest.New(t, modeltest.List(replies...)).Env()...), "FLOW_HOME="+repo.Home, "TERM=xterm")
+	return onTerminal(t, repo, command)
+}
+
+func onTerminal(t *testing.T, repo *testkit.Repo, command *exec.Cmd) *terminalRun {
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 100})
 	if err != nil {
 		t.Fatal(err)
@@ -105,5 +109,25 @@ func TestCtrlCLeavesNoProcessAndLosesNoRecord(t *testing.T) {
 	}
 	if output, _ := store.Excerpt(t.Context(), records[0], 100); !strings.Contains(output, "last words") {
 		t.Errorf("the record has %q", output)
+	}
+}
+
+func TestARerunAtATerminalShowsItsCommandsAndAsks(t *testing.T) {
+	t.Parallel()
+	repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{name: test, kind: test, run: echo once >> $RUNS}]"})
+	env := []string{"FLOW_HOME=" + repo.Home, "RUNS=" + filepath.Join(repo.Dir, "..", "runs")}
+	expectFlow(t, repo.Dir, env, 0, "verified", "verify")
+	expectFlow(t, repo.Dir, env, 0, "Wrote", "bundle", "create", "-o", "../evidence.tgz")
+	for keys, agreed := range map[string]bool{"\n": false, "no\n": false, "\x03": false, "\x04": false, "y\n": true} {
+		before := repo.Read("../runs")
+		command := exec.CommandContext(t.Context(), testkit.Flow(t), "bundle", "verify", "../evidence.tgz", "--rerun")
+		command.Dir, command.Env = repo.Dir, append(os.Environ(), env...)
+		r := onTerminal(t, repo, command)
+		r.await("test: echo once >> $RUNS")
+		r.await("Run them? [y/N] ")
+		_, _ = r.terminal.WriteString(keys)
+		if code := r.exitCode(); (code == 0) != agreed || (repo.Read("../runs") != before) != agreed {
+			t.Errorf("after %q: exit %d, and the gate's runs went from %q to %q", keys, code, before, repo.Read("../runs"))
+		}
 	}
 }
