@@ -132,6 +132,7 @@ func (a *app) resumeInQueue(command *cobra.Command, answer *string, asJSON *bool
 func (a *app) await(ctx context.Context, opened *queue.Queue, receipts []queue.Receipt, ended func(queue.Standing) error, asJSON bool) error {
 	var standings []queue.Standing
 	var faults error
+	fmt.Fprintln(a.stderr, "Waiting for `flow worker` to do the work. Ctrl-C ends only the wait.")
 	for _, receipt := range receipts {
 		progress := view.NewProgress(a.stderr)
 		listener := progress.Show

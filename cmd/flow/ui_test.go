@@ -11,20 +11,26 @@ import (
 	"github.com/flow/flow/internal/testkit"
 )
 
-func TestUIServesOnLoopbackUntilInterrupted(t *testing.T) {
-	repo := testkit.NewRepo(t, nil)
-	t.Chdir(repo.Dir)
-	t.Setenv("FLOW_HOME", repo.Home)
+// startUI serves until stop is called, which gives the exit status.
+func startUI(t *testing.T, flags ...string) (address string, stop func() int) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
+	t.Cleanup(interrupt)
 	printed, stdout := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		status <- execute(ctx, &app{stdout: stdout, stderr: io.Discard}, []string{"ui"})
+		status <- execute(ctx, &app{stdout: stdout, stderr: io.Discard}, append([]string{"ui"}, flags...))
 	}()
-	address, _ := bufio.NewReader(printed).ReadString('\n')
-	bare, token, _ := strings.Cut(strings.TrimSpace(address), "?token=")
+	address, _ = bufio.NewReader(printed).ReadString('\n')
+	return strings.TrimSpace(address), func() int { interrupt(); return <-status }
+}
+
+func TestUIServesOnLoopbackUntilInterrupted(t *testing.T) {
+	repo := testkit.NewRepo(t, nil)
+	t.Chdir(repo.Dir)
+	t.Setenv("FLOW_HOME", repo.Home)
+	address, stop := startUI(t)
+	bare, token, _ := strings.Cut(address, "?token=")
 	if !strings.HasPrefix(bare, "http://127.0.0.1:") || len(token) < 20 {
 		t.Fatalf("the address is %q", address)
 	}
@@ -36,8 +42,7 @@ func TestUIServesOnLoopbackUntilInterrupted(t *testing.T) {
 		// The stream stays open, and must not hold up the end.
 		defer response.Body.Close()
 	}
-	interrupt()
-	if got := <-status; got != 0 {
+	if got := stop(); got != 0 {
 		t.Errorf("exit status %d", got)
 	}
 }

@@ -5,7 +5,9 @@ package queue_test
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -31,6 +33,7 @@ func TestQueue(t *testing.T) {
 		"cancel ends the agent":                 testCancel,
 		"a drained run keeps its edits":         testDrain,
 		"moving a run is not the agent's doing": testMovedBaseline,
+		"a refused push keeps the verdict":      testRefusedPush,
 	} {
 		group.Go(func() { t.Run(name, func(t *testing.T) { test(t, setUp(t, server.NewDatabase())) }) })
 	}
@@ -187,5 +190,43 @@ func testMovedBaseline(t *testing.T, f *fixture) {
 	f.startWorker("--agent-command", "echo Done.")
 	if standing := f.wait(id); standing.Verdict != evidence.Rejected || len(standing.State) != 2 || standing.State[1].Outcome != evidence.Passed {
 		t.Errorf("an agent that did nothing is %s: %s %s %+v", standing.Verdict, standing.Summary, standing.Error, standing.State)
+	}
+}
+
+// serveGit serves a repository over git's own protocol, with one `git daemon` for each connection.
+func serveGit(t *testing.T, dir string) (url string) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
+			socket, _ := conn.File()
+			daemon := exec.CommandContext(t.Context(), "git", "daemon", "--inetd", "--log-destination=none", "--export-all", "--base-path="+filepath.Dir(dir))
+			daemon.Stdin, daemon.Stdout = socket, socket
+			go func() { _, _, _ = daemon.Run(), socket.Close(), conn.Close() }()
+		}
+	}()
+	return fmt.Sprintf("git://%s/%s", listener.Addr(), filepath.Base(dir))
+}
+
+func testRefusedPush(t *testing.T, f *fixture) {
+	f.repo.Sh("git remote add origin " + serveGit(t, f.repo.Dir))
+	source, err := queue.FindSource(t.Context(), f.repo.Dir, "", "")
+	check(t, err)
+	defer source.Close()
+	receipts, err := f.Submit(t.Context(), source, queue.Submission{Task: numbered(1), Push: true})
+	check(t, err)
+	id := receipts[0].ID
+	f.startWorker("--agent-command", "echo 42 > answer.txt", "--allow-repo", "git://127.0.0.1:*/*")
+	if refused := f.wait(id); refused.Verdict != evidence.Verified || refused.Branch != "" || !strings.Contains(refused.Error, "could not be pushed: git: fatal: remote error") {
+		t.Fatalf("the run is %s, on %q: %s", refused.Verdict, refused.Branch, refused.Error)
+	}
+	story := f.story(id)
+	f.repo.Sh("git config daemon.receivepack true")
+	_, err = f.Resume(t.Context(), id, "")
+	check(t, err)
+	f.waitVerified(id)
+	if pushed := f.repo.Sh("git show " + f.wait(id).Branch + ":answer.txt"); pushed != "42" || f.story(id) != story {
+		t.Errorf("the branch has %q, after:\n%s", pushed, f.story(id))
 	}
 }

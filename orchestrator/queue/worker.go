@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,10 +18,12 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/orchestrator/queue/internal/ledger"
 	"github.com/flow/flow/roles"
+	"github.com/flow/flow/roles/model"
 )
 
 // The defaults of a [Worker].
@@ -65,12 +70,41 @@ func (w Worker) check() error {
 	case w.Drain < 0:
 		return errors.New("the time to drain cannot be negative")
 	}
+	if err := checkExecutor(w.Team); err != nil {
+		return err
+	}
 	for _, pattern := range w.Allow {
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return fmt.Errorf("%s is no pattern for a repository; write one like https://example.com/team/*", plain.Quote(pattern))
 		}
 	}
 	return nil
+}
+
+// checkExecutor finds at the start what would fail every run of the queue, one after the other.
+func checkExecutor(team roles.Settings) error {
+	name := strings.ToLower(strings.TrimSpace(team.Agent))
+	switch {
+	case name == "":
+		return nil
+	case team.AgentCommand != "":
+		return errors.New("there can be one executor; give --agent or --agent-command, not both")
+	case !slices.Contains(config.AgentNames(), name):
+		return fmt.Errorf("there is no agent %q; use one of %s, or --agent-command for any other program", name, strings.Join(config.AgentNames(), ", "))
+	}
+	if _, err := exec.LookPath(name); err != nil {
+		return fmt.Errorf("%s is not on the worker's PATH (%s); install it and sign in", name, os.Getenv("PATH"))
+	}
+	return nil
+}
+
+// warnOfModel does not refuse, since a repository's flow.yml may say what the name stands for.
+func (w Worker) warnOfModel() {
+	if name, _, _ := strings.Cut(w.Team.ModelName, ","); name != "" && w.Team.Model == nil {
+		if _, err := model.Open(model.Settings{Model: strings.TrimSpace(name)}); err != nil {
+			w.Logger.Warn("runs will fail unless their flow.yml defines this model", "error", err)
+		}
+	}
 }
 
 // A shift is a worker at work.
@@ -89,6 +123,7 @@ func (q *Queue) Work(ctx context.Context, worker Worker) error {
 	}
 	worker.Concurrency, worker.Lease, worker.Drain = max(worker.Concurrency, 1), cmp.Or(worker.Lease, DefaultLease), cmp.Or(worker.Drain, DefaultDrain)
 	worker.Logger = cmp.Or(worker.Logger, slog.New(slog.DiscardHandler))
+	worker.warnOfModel()
 	host, _ := os.Hostname()
 	s := &shift{Worker: worker, queue: q, name: fmt.Sprintf("%.60s-%d-%s", host, os.Getpid(), randomName())}
 	leave, err := s.takeFolder()

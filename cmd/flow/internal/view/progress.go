@@ -32,6 +32,8 @@ type Progress struct {
 	mu sync.Mutex
 	// inRun is false for a lone verification, whose gates the result is about to list.
 	inRun bool
+	// started is the time of the run's first event, if that was shown.
+	started time.Time
 	// doing has the activity of each role and gate that is at work.
 	doing map[string]string
 	steps map[string]int
@@ -95,6 +97,9 @@ func (v *Progress) Close() {
 func (v *Progress) track(event evidence.Event) {
 	role := plain.Line(event.Role, 40)
 	switch event.Type {
+	case evidence.EventStart:
+		// A queue's events may be old, or come from another clock.
+		v.started = event.Time
 	case evidence.EventTurn:
 		v.doing[role], v.steps[role] = role, 0
 	case evidence.EventModelStart:
@@ -129,6 +134,8 @@ func (v *Progress) describe(event evidence.Event) []string {
 		return []string{fmt.Sprintf("run %s: %s", event.Run, p.paint(bold, plain.Line(event.Start.Title, 100)))}
 	case event.Type == evidence.EventNote && event.Text != "":
 		return []string{p.paint(faint, plain.Line(event.Text, 300))}
+	case event.Type == evidence.EventError && event.Text != "":
+		return []string{p.paint(yellow, plain.Line(event.Text, 600))}
 	case event.Type == evidence.EventTurn && event.Attempt > 0:
 		return []string{"", p.paint(bold, fmt.Sprintf("attempt %d: %s", event.Attempt, role))}
 	case event.Type == evidence.EventTurn:
@@ -172,7 +179,7 @@ func (v *Progress) check(name string, outcome evidence.Outcome, tests *evidence.
 func (v *Progress) verdict(event evidence.Event) []string {
 	result := event.Result
 	word := v.p.paint(verdictColor(result.Verdict), string(result.Verdict))
-	lines := []string{fmt.Sprintf("  attempt %d is %s, after %s", event.Attempt, word, plain.Duration(time.Since(v.began)))}
+	lines := []string{fmt.Sprintf("  attempt %d is %s, after %s", event.Attempt, word, plain.Duration(event.Time.Sub(cmp.Or(v.started, v.began))))}
 	for _, finding := range result.Findings[:min(len(result.Findings), 4)] {
 		lines = append(lines, fmt.Sprintf("    %s %s", v.p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 200)))
 	}
