@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -55,6 +56,24 @@ type Place struct {
 	Env     []string
 }
 
+// over adds the place's variables to a gate's. Its Python path extends the gate's, or else flow's own.
+func (p Place) over(env []string) []string {
+	const search = "PYTHONPATH="
+	rest := os.Getenv("PYTHONPATH")
+	for _, pair := range env {
+		if value, ok := strings.CutPrefix(pair, search); ok {
+			rest = value
+		}
+	}
+	for _, pair := range p.Env {
+		if strings.HasPrefix(pair, search) && rest != "" {
+			pair += string(os.PathListSeparator) + rest
+		}
+		env = append(env, pair)
+	}
+	return env
+}
+
 // Execute runs a gate. It also returns the tree that the gate left behind.
 func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Run, evidence.TreeID, error) {
 	root := cmp.Or(place.Scratch, r.Workspace.Root)
@@ -74,7 +93,7 @@ func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Ru
 		timeout = min(timeout, max(time.Until(r.Deadline), time.Millisecond))
 	}
 	record, err := r.Workspace.Exec(ctx, evidence.Command{
-		Line: invocation.Line, Dir: gate.Dir, Env: slices.Concat(pairs(gate.Env), invocation.Env, place.Env), Timeout: timeout,
+		Line: invocation.Line, Dir: gate.Dir, Env: place.over(slices.Concat(pairs(gate.Env), invocation.Env)), Timeout: timeout,
 		Run: r.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: r.Sandbox,
 	})
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {

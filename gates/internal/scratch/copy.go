@@ -23,7 +23,7 @@ import (
 type Copy struct {
 	// Dir is the copy's root.
 	Dir string
-	// Env must be set for commands that run in it.
+	// Env must be set for commands that run in it. Its PYTHONPATH goes before theirs.
 	Env []string
 
 	workspace *evidence.Workspace

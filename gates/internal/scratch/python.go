@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 //go:embed sitecustomize.py
@@ -16,7 +15,6 @@ func (c *Copy) redirectPython() error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	search := strings.TrimSuffix(folder+string(os.PathListSeparator)+os.Getenv("PYTHONPATH"), string(os.PathListSeparator))
-	c.Env = append(c.Env, "PYTHONPATH="+search, "FLOW_SCRATCH_ORIGINAL="+c.workspace.Root, "FLOW_SCRATCH_COPY="+c.Dir)
+	c.Env = append(c.Env, "PYTHONPATH="+folder, "FLOW_SCRATCH_ORIGINAL="+c.workspace.Root, "FLOW_SCRATCH_COPY="+c.Dir)
 	return os.WriteFile(filepath.Join(folder, "sitecustomize.py"), siteCustomize, 0o600)
 }
