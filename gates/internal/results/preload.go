@@ -11,8 +11,12 @@ import (
 	"strings"
 )
 
-//go:embed preload.cjs
-var preload string
+var (
+	//go:embed preload.cjs
+	nodePreload string
+	//go:embed preload.py
+	pythonPreload string
+)
 
 // askNode reaches a jest or vitest to which no flag can be passed.
 func (inv *Invocation) askNode() {
@@ -21,19 +25,31 @@ func (inv *Invocation) askNode() {
 		return
 	}
 	// Without the file the gate still runs, and gives totals.
-	if file, err := preloadFile(); err == nil && !strings.Contains(file, `"`) {
+	if file, err := preloadFile("flow-preload-%x.cjs", nodePreload); err == nil && !strings.Contains(file, `"`) {
 		inv.Env = append(inv.Env, "NODE_OPTIONS="+strings.TrimSpace(inv.getenv("NODE_OPTIONS")+` --require "`+filepath.ToSlash(file)+`"`))
 	}
 }
 
-// preloadFile is never removed, since a daemon that the gate starts keeps the option.
-func preloadFile() (string, error) {
+// askUnittest reaches a unittest to which no flag can be passed.
+func (inv *Invocation) askUnittest() {
+	// A script may give the path a default, as in PYTHONPATH ?= src, which a value from flow would displace.
+	if !strings.Contains(inv.hints.scripts, "-m unittest") || strings.Contains(inv.hints.scripts, "PYTHONPATH") {
+		return
+	}
+	if file, err := preloadFile("flow-preload-%x/sitecustomize.py", pythonPreload); err == nil {
+		separator := string(os.PathListSeparator)
+		inv.Env = append(inv.Env, "PYTHONPATH="+strings.TrimSuffix(filepath.Dir(file)+separator+inv.getenv("PYTHONPATH"), separator))
+	}
+}
+
+// preloadFile is never removed, since a daemon that the gate starts keeps the option. The pattern takes the text's digest.
+func preloadFile(pattern, preload string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
 	sum := sha256.Sum256([]byte(preload))
-	file := filepath.Join(cache, "flow", fmt.Sprintf("flow-preload-%x.cjs", sum[:4]))
+	file := filepath.Join(cache, "flow", fmt.Sprintf(pattern, sum[:4]))
 	if saved, _ := os.ReadFile(file); string(saved) == preload {
 		return file, nil
 	}

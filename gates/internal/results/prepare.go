@@ -59,6 +59,7 @@ func Prepare(gate config.Gate, root string) (*Invocation, error) {
 	if mayAsk && inv.hints.opaque {
 		inv.askGo()
 		inv.askPytest()
+		inv.askUnittest()
 		inv.setDefault("CTEST_OUTPUT_ON_FAILURE", "1")
 	} else if inv.hints.runs["pytest"] {
 		inv.askPytest()

@@ -1,0 +1,31 @@
+"""flow loads this into Python, so that unittest names its tests behind make or another program."""
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+
+def ask_for_names() -> None:
+    words = getattr(sys, "orig_argv", [])
+    if ("-m", "unittest") not in zip(words, words[1:]):
+        return
+    # The tests, and the programs that they start, see the path that they would without flow.
+    path = [entry for entry in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if entry != HERE]
+    if path:
+        os.environ["PYTHONPATH"] = os.pathsep.join(path)
+    if "--" not in words:
+        sys.argv.append("-v")
+
+
+def run_shadowed_sitecustomize() -> None:
+    later = sys.path[sys.path.index(HERE) + 1 :] if HERE in sys.path else []
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", later)
+    if spec is not None and spec.loader is not None:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+ask_for_names()
+run_shadowed_sitecustomize()
