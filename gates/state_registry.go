@@ -10,14 +10,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // registry reads the registry from where the judging flow.yml came from, so that an agent cannot edit it.
@@ -40,7 +39,7 @@ func (j *judgement) nothingToCheck(check config.StateCheck) bool {
 		return false
 	}
 	registry, err := j.registry(check)
-	if err != nil || len(toolEvents(registry, j.request.Trajectory)) > 0 {
+	if err != nil || len(j.toolEvents(registry)) > 0 {
 		return false
 	}
 	j.facts.Notes = append(j.facts.Notes, fmt.Sprintf("%s: not checked, as flow saw no call of a tool in %s", check.Name, check.Registry))
@@ -48,10 +47,10 @@ func (j *judgement) nothingToCheck(check config.StateCheck) bool {
 }
 
 // toolEvents writes the registry's tools' calls that reported success as an event file.
-func toolEvents(registry *state.Registry, trajectory []evidence.Event) []byte {
+func (j *judgement) toolEvents(registry *state.Registry) []byte {
 	var lines bytes.Buffer
 	emitter, started := state.NewEmitter(&lines, "agent"), map[string]json.RawMessage{}
-	for _, event := range trajectory {
+	for _, event := range j.request.Trajectory {
 		call := event.Tool
 		if call != nil && event.Type == evidence.EventToolStart {
 			started[call.ID] = call.Arguments
@@ -59,17 +58,14 @@ func toolEvents(registry *state.Registry, trajectory []evidence.Event) []byte {
 		if call == nil || event.Type != evidence.EventToolEnd || call.Failed || call.Denied {
 			continue
 		}
-		// Hosts call the tool of an MCP server mcp__server__tool.
-		server, tool, _ := strings.Cut(strings.TrimPrefix(call.Name, "mcp__"), "__")
-		names := []string{call.Name, server + "." + tool, tool}
-		if at := slices.IndexFunc(names, registry.Has); at >= 0 {
+		if tool := plumbing.Of(registry).Listed(j.request.Agent, call.Name); tool != "" {
 			arguments := call.Arguments
 			if len(arguments) == 0 {
 				arguments = started[call.ID]
 			}
-			if emitter.Emit(names[at], arguments) != nil {
+			if emitter.Emit(tool, arguments) != nil {
 				// With no parameters, the step is reported as one that could not be checked.
-				_ = emitter.Emit(names[at], struct{}{})
+				_ = emitter.Emit(tool, struct{}{})
 			}
 		}
 	}
@@ -83,7 +79,7 @@ func (j *judgement) registryEvents(registry *state.Registry, check config.StateC
 			return nil, err
 		}
 		return os.Open(path)
-	} else if lines := toolEvents(registry, j.request.Trajectory); len(lines) > 0 {
+	} else if lines := j.toolEvents(registry); len(lines) > 0 {
 		return io.NopCloser(bytes.NewReader(lines)), nil
 	}
 	return nil, fmt.Errorf("flow saw no call of a tool in %s", check.Registry)

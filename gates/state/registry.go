@@ -5,13 +5,19 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/state/internal/registry"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/textfile"
 )
 
 const maxRegistrySize = 64 << 20
 
 // A Registry says, for each tool, what a call of it should have left in the database.
-type Registry struct{ entries map[string]*registry.Entry }
+type Registry struct {
+	entries registry.Tools
+	toolsHandle
+}
+
+type toolsHandle = plumbing.Handle[registry.Tools]
 
 // LoadRegistry reads a tools.json.
 func LoadRegistry(path string) (*Registry, error) {
@@ -32,7 +38,7 @@ func ParseRegistry(name string, content []byte) (*Registry, error) {
 	if problem != nil {
 		return nil, &Error{problem.Code, problem.Message}
 	}
-	return &Registry{entries}, nil
+	return &Registry{entries, plumbing.Hold(entries)}, nil
 }
 
 // Has reports whether the registry lists a tool.

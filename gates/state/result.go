@@ -137,8 +137,13 @@ func (r *Result) conclude() {
 	all := tally{unchecked: len(r.RunLevelReasons) > 0}
 	critical := all
 	for i := range r.Steps {
-		if all.add(r.Steps[i].Status); r.Steps[i].ReleaseCritical {
-			critical.add(r.Steps[i].Status)
+		status := r.Steps[i].Status
+		if all.add(status); status == PartiallyVerified {
+			// AgentSkeptic's release verdict takes this for neither proof nor disproof.
+			status = Uncertain
+		}
+		if r.Steps[i].ReleaseCritical {
+			critical.add(status)
 		}
 	}
 	r.Status, r.HighStakesReliance, r.ReleaseCriticalVerdict = all.status(Complete), "prohibited", "trusted"

@@ -21,6 +21,11 @@ const tools = `[
   "identityEq": [{"column": {"const": "id"}, "value": {"pointer": "/id"}}], "requiredFields": {"pointer": "/set"}}},
 {"toolId": "drop", "effectDescriptionTemplate": "", "verification": {"kind": "sql_row_absent", "table": {"pointer": "/table"},
   "identityEq": [{"column": {"const": "id"}, "value": {"pointer": "/id"}}]}},
+{"toolId": "count", "effectDescriptionTemplate": "", "verification": {"kind": "sql_relational", "checks": [{"checkKind": "aggregate", "id": "n",
+  "table": {"const": "orders"}, "fn": "COUNT_STAR", "whereEq": [{"column": {"const": "status"}, "value": {"pointer": "/status"}}], "expect": {"op": "eq", "value": {"pointer": "/n"}}}]}},
+{"toolId": "pair", "effectDescriptionTemplate": "", "releaseCritical": true, "verification": {"kind": "sql_relational", "checks": [
+  {"checkKind": "related_exists", "id": "a", "childTable": {"const": "orders"}, "matchEq": [{"column": {"const": "id"}, "value": {"pointer": "/a"}}]},
+  {"checkKind": "related_exists", "id": "b", "childTable": {"const": "orders"}, "matchEq": [{"column": {"const": "id"}, "value": {"pointer": "/b"}}]}]}},
 {"toolId": "http", "effectDescriptionTemplate": "", "verification": {"kind": "http_witness", "url": {"pointer": "/url"},
   "assertions": [{"jsonPointer": "/order/total", "value": {"pointer": "/total"}}]}},
 {"toolId": "s3", "effectDescriptionTemplate": "", "verification": {"kind": "object_storage_object", "bucket": {"const": "b"}, "key": {"const": "k"}}}]`
@@ -81,6 +86,12 @@ func (e engine) extensions(t *testing.T) {
 		save("orders", 7, `{"status": "new"}`, ""), drop(7, ""),
 		drop(1, ""), save("orders", 1, `{"status": "open"}`, ""),
 		drop(8, ""), save("orders", 8, `{}`, "ROW_ABSENT"))
+	count := func(status string, n int, code string) call {
+		return call{"count", fmt.Sprintf(`{"status": %q, "n": %d}`, status, n), code}
+	}
+	const wrongTotal = "RELATIONAL_EXPECTATION_MISMATCH"
+	verify(t, db, state.Options{}, count("open", 1, wrongTotal), count("open", 2, ""))
+	verify(t, db, state.Options{Overwrites: true}, count("open", 1, ""), count("paid", 5, wrongTotal), count("open", 2, ""))
 }
 
 // errorsAmongMany shows that a failed query leaves the rest of its batch, and the batches after it, right.
@@ -154,6 +165,42 @@ func (e engine) postgresValues(t *testing.T) {
 	got := db.Check(t.Context(), expect("select n, b, d, tz, a, i from v", `["12.50", "t", "2031-05-06", "2031-05-06 07:08:09+00", "{1}", "1 day"]`))[0]
 	if want := "(12.50, t, 2031-05-06, 2031-05-06 07:08:09+00, {1}, 1 day)"; got.Outcome != evidence.Passed || got.Observed != want {
 		t.Errorf("got %+v, want %s as psql shows it", got, want)
+	}
+}
+
+func TestTheReleaseVerdictGoesByCriticalSteps(t *testing.T) {
+	db := open(t, engine{}.seed(t, orders))
+	for want, c := range map[string]call{
+		"trusted": {"pair", `{"a": 1, "b": 42}`, ""}, "unknown": {"pair", `{"a": 1, "b": 2}`, "MULTI_EFFECT_PARTIAL"}, "not_trusted": {"pair", `{"a": 2, "b": 3}`, "MULTI_EFFECT_ALL_FAILED"},
+	} {
+		if got := verify(t, db, state.Options{}, c, drop(1, "ROW_PRESENT_WHEN_FORBIDDEN")).ReleaseCriticalVerdict; got != want {
+			t.Errorf("%s: got %s, want %s", c.params, got, want)
+		}
+	}
+}
+
+func TestSQLiteValuesAtTheEdges(t *testing.T) {
+	script, calls := "CREATE TABLE v (id INTEGER, x);", []call{}
+	for i, c := range [][3]string{
+		{"x''", "null", "UNREADABLE_VALUE"}, {"''", "null", mismatch}, {"''", "0", mismatch}, {"''", `" "`, ""}, {"NULL", "false", mismatch},
+		{"1e21", `"1e+21"`, ""}, {"1e20", `"100000000000000000000"`, ""}, {"1e-7", `"1e-7"`, ""}, {"-0.0", `"0"`, ""}, {"0", `"-0"`, mismatch},
+		{"1.0", "true", ""}, {"2", "true", mismatch}, {"'0x10'", "16", mismatch}, {"9007199254740992.0", "9007199254740993", mismatch},
+		{"'a' || char(0) || 'b'", `"a"`, mismatch}, {"char(65279) || 'a'", `"a"`, ""}, {"char(8203) || 'a'", `"a"`, mismatch}, {"'😀'", `"\ud83d\ude00"`, ""},
+	} {
+		script += fmt.Sprintf("INSERT INTO v VALUES (%d, %s);", i, c[0])
+		calls = append(calls, save("v", i, `{"x": `+c[1]+"}", c[2]))
+	}
+	verify(t, open(t, engine{}.seed(t, script)), state.Options{}, calls...)
+}
+
+func TestTimestampsInCommonSpellingsShowDisorder(t *testing.T) {
+	db := open(t, engine{}.seed(t, orders))
+	for _, earlier := range []string{"2031-01-01 10:00:00.5", "2031-01-01T10:00:00+0100", "Wed, 01 Jan 2031 10:00:00 GMT"} {
+		text := lines(drop(2, ""), drop(3, ""))
+		text = strings.NewReplacer(`"seq":0`, `"seq":0,"timestamp":"2031-01-02T00:00:00Z"`, `"seq":1`, `"seq":1,"timestamp":"`+earlier+`"`).Replace(text)
+		if result, err := db.Verify(t.Context(), parse(t, tools), strings.NewReader(text), state.Options{}); err != nil || result.Sequence.Kind != "irregular" {
+			t.Errorf("%s: got %+v, %v", earlier, result, err)
+		}
 	}
 }
 

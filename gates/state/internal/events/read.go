@@ -118,10 +118,13 @@ func (f *File) add(line jsonv.Value, text string) {
 }
 
 func parseTime(stamp string) int64 {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.DateOnly} {
 		if t, err := time.Parse(layout, strings.Replace(stamp, " ", "T", 1)); err == nil {
 			return t.UnixMicro()
 		}
+	}
+	if t, err := time.Parse(time.RFC1123, stamp); err == nil {
+		return t.UnixMicro()
 	}
 	return 0
 }

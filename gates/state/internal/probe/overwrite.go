@@ -7,7 +7,7 @@ import (
 	"github.com/flow/flow/gates/state/internal/jsonv"
 )
 
-// Overwrites knows the last step to write each row and field, so that earlier ones need not hold any more.
+// Overwrites knows the last step to write each row, field and total, so that earlier ones need not hold any more.
 // That is sound because the last step is itself checked.
 type Overwrites map[target]int64
 
@@ -29,10 +29,19 @@ func (p Part) rowKey() string {
 	return p.text("table") + " " + strings.Join(pairs, " ")
 }
 
+func (p Part) isTotal() bool { return p.Check == aggregate || p.Check == joinCount }
+
+// totalKey is what is counted or summed, apart from what it should come to.
+func (p Part) totalKey() string {
+	return jsonv.Obj(slices.DeleteFunc(slices.Clone(p.Items), func(member jsonv.Value) bool { return member.Key == "id" || member.Key == "expect" })...).String()
+}
+
 // Note records a part. Steps must come in order.
 func (o Overwrites) Note(seq int64, p Part) {
 	if p.Check == rowAbsent && len(p.Get("filterEq").Items) == 0 {
 		o[target{p.rowKey(), deleted}] = seq
+	} else if p.isTotal() && p.At("/expect/op").Text == "eq" {
+		o[target{p.totalKey(), written}] = seq
 	} else if p.Check == row {
 		key := p.rowKey()
 		o[target{key, written}] = seq
@@ -44,12 +53,18 @@ func (o Overwrites) Note(seq int64, p Part) {
 
 // Remainder gives what of a part must still hold. If nothing must, it gives the outcome instead.
 func (o Overwrites) Remainder(seq int64, p Part) (Part, *Outcome) {
-	if o == nil || p.Check != row && p.Check != rowAbsent {
+	var key, undone string
+	switch {
+	case o == nil:
 		return p, nil
-	}
-	key, undone := p.rowKey(), deleted
-	if p.Check == rowAbsent {
-		undone = written
+	case p.Check == row:
+		key, undone = p.rowKey(), deleted
+	case p.Check == rowAbsent:
+		key, undone = p.rowKey(), written
+	case p.isTotal():
+		key, undone = p.totalKey(), written
+	default:
+		return p, nil
 	}
 	if later := o[target{key, undone}]; later > seq {
 		return p, &Outcome{Status: Verified, Evidence: jsonv.Obj(jsonv.Int(later).As("supersededBySeq"))}

@@ -23,7 +23,7 @@ type Entry struct {
 }
 
 // Parse validates a whole registry and gives its entries by tool. The name is for messages.
-func Parse(name, text string) (map[string]*Entry, *Problem) {
+func Parse(name, text string) (Tools, *Problem) {
 	document, err := jsonv.Parse(text)
 	if syntax, ok := errors.AsType[*jsonv.SyntaxError](err); ok {
 		return nil, &Problem{"REGISTRY_JSON_SYNTAX", fmt.Sprintf("%s:%d: not valid JSON: %s; look for a stray or missing comma, quote or bracket",
@@ -38,7 +38,7 @@ func Parse(name, text string) (map[string]*Entry, *Problem) {
 			return nil, &Problem{"REGISTRY_SCHEMA_INVALID", fmt.Sprintf("%s:%d: at /%d%s: %s", name, entryLine(text, i), i, path, fault)}
 		}
 	}
-	entries := map[string]*Entry{}
+	entries := Tools{}
 	for i, item := range document.Items {
 		tool := item.Get("toolId").Text
 		if entries[tool] != nil {
