@@ -82,6 +82,10 @@ func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Exper
 	if err != nil {
 		return run, err
 	}
+	if experiment == verdict.Base && run.Result.Outcome == evidence.TimedOut && j.outOfTime() {
+		// The budget ended it, which says nothing about the base.
+		run.Result.Outcome = evidence.Deferred
+	}
 	j.conducted[inCopy] = run
 	if run.Result.Outcome != evidence.Passed {
 		inCopy = asFailure

@@ -159,6 +159,10 @@ func (j *judgement) execute(ctx context.Context, gate Gate, place gaterun.Place,
 	return run, after, j.announce(ctx, evidence.EventGate, run.Result, experiment)
 }
 
+func (j *judgement) outOfTime() bool {
+	return !j.runner.Deadline.IsZero() && time.Until(j.runner.Deadline) <= 0
+}
+
 func (j *judgement) tooLate(ctx context.Context, gate Gate) *gaterun.Run {
 	if j.runner.Deadline.IsZero() {
 		return nil
@@ -167,9 +171,9 @@ func (j *judgement) tooLate(ctx context.Context, gate Gate) *gaterun.Run {
 	if usual < left {
 		return nil
 	}
-	problem := fmt.Sprintf("the budget of %s was used up; `flow verify` runs it", plain.Duration(j.request.Budget))
-	if usual > 0 {
-		problem = fmt.Sprintf("it takes about %s, and %s of the budget was left; `flow verify` runs it", plain.Duration(usual), plain.Duration(max(left, 0)))
+	problem := "hook.budget was used up; `flow verify` runs it"
+	if left > 0 {
+		problem = fmt.Sprintf("it takes about %s, and %s of hook.budget was left; `flow verify` runs it", plain.Duration(usual), plain.Duration(left))
 	}
 	return new(gaterun.NotStarted(gate, evidence.Deferred, problem))
 }

@@ -51,7 +51,9 @@ func (g *gateDecision) judgeRed() {
 		}
 		g.markFlaky(findings, retry)
 	}
-	if !g.Spec.Acceptance && !usable(base) {
+	if base.Result.Outcome == evidence.Deferred {
+		g.withoutTime(findings)
+	} else if !g.Spec.Acceptance && !usable(base) {
 		g.withoutBase(findings, base)
 	}
 	if g.Now.Result.ExitCode == 0 && red(base) && base.Result.ExitCode != 0 && !g.Now.Report.FailsSilently {
@@ -74,6 +76,34 @@ func (g *gateDecision) withoutBase(findings []evidence.Finding, base *gaterun.Ru
 			findings[i].Message += "; could not compare with the base"
 		}
 	}
+}
+
+// withoutTime is for failures whose base did not fit the hook's budget. That is flow's limit and not the
+// agent's fault, so only those reject that the work must answer for whatever the base did.
+func (g *gateDecision) withoutTime(findings []evidence.Finding) {
+	for i, finding := range findings {
+		if rejects(finding) && !g.answersFor(finding) {
+			findings[i].Code, findings[i].Verdict = CouldNotCompare, evidence.Unverified
+			findings[i].Message += "; no time was left to see whether it did before: run `flow verify`, or raise hook.budget"
+		}
+	}
+}
+
+// answersFor reports whether a failure is asked to be mended, is of a test that the work added, or keeps an edited file from building.
+func (g *gateDecision) answersFor(finding evidence.Finding) bool {
+	if g.task.AsksForGreen(g.Spec.Kind) {
+		return true
+	} else if finding.Test == "" {
+		builds := g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild
+		return builds && slices.Contains(slices.Concat(g.Diff.Source, g.Diff.Tests), finding.File)
+	}
+	return slices.ContainsFunc(index(&g.Now).failures, func(test results.Test) bool {
+		if test.Name != finding.Test {
+			return false
+		}
+		edit := g.editOf(test, true)
+		return edit != nil && edit.Fate == change.Added || g.task.AsksToFix(subjectOf(test))
+	})
 }
 
 func (g *gateDecision) mayBeFlaky() bool {
