@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,10 +53,14 @@ func JudgeGit(ctx context.Context, workspace *evidence.Workspace, event, refs st
 	return results, err
 }
 
-type gitChange struct{ base, tree evidence.TreeID }
+type gitChange struct {
+	base, tree evidence.TreeID
+	// merged says that other people's commits are part of it.
+	merged bool
+}
 
 func (c gitChange) request(ctx context.Context, workspace *evidence.Workspace) (gates.Request, error) {
-	request := gates.Request{Base: string(c.base), Tree: string(c.tree), Door: gates.DoorHook, Agent: "git", UnknownAuthor: agentVariable() == ""}
+	request := gates.Request{Base: string(c.base), Tree: string(c.tree), Door: gates.DoorHook, Agent: "git", UnknownAuthor: c.merged || agentVariable() == ""}
 	policy, err := config.FromTree(ctx, workspace, c.base)
 	if err == nil && policy.Text == "" {
 		// Until flow.yml is in the history, the one on disk is all that there is.
@@ -77,7 +82,8 @@ func committed(ctx context.Context, workspace *evidence.Workspace) ([]gitChange,
 	if err != nil {
 		return nil, err
 	}
-	return []gitChange{{base, tree}}, nil
+	_, err = workspace.Resolve(ctx, "MERGE_HEAD")
+	return []gitChange{{base, tree, err == nil}}, nil
 }
 
 func pushed(ctx context.Context, workspace *evidence.Workspace, refs string) (changes []gitChange, _ error) {
@@ -101,11 +107,24 @@ func pushed(ctx context.Context, workspace *evidence.Workspace, refs string) (ch
 		if change.base, err = pushBase(ctx, workspace, local, remote); err != nil {
 			return nil, err
 		}
+		change.merged = bringsPulledCommits(ctx, workspace, local, remote)
 		if !slices.Contains(changes, change) {
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
+}
+
+// bringsPulledCommits reports whether a push adds to a ref commits that another remote branch has, as after merging or rebasing onto it.
+func bringsPulledCommits(ctx context.Context, workspace *evidence.Workspace, local, remote string) bool {
+	git := plumbing.Of(workspace).Git
+	if all, err := git(ctx, "rev-list", "--count", local, "--not", remote); err == nil {
+		own, _ := git(ctx, "rev-list", "--count", local, "--not", remote, "--remotes")
+		return !bytes.Equal(all, own)
+	}
+	// The ref is new, and its base is one of the commits that it builds on.
+	merges, _ := git(ctx, "rev-list", "--merges", "--max-count=1", local, "--not", "--remotes")
+	return len(merges) > 0
 }
 
 // pushBase is the tree of the latest commit that the remote has already, or the empty tree.
