@@ -103,7 +103,7 @@ func checkHook(ctx context.Context, root string, h *host.Host, found []install.H
 	if found[0].Disabled {
 		return check(name, Broken, "%s's settings turn all hooks off; remove that setting", h.Title)
 	} else if !has(host.Stop) {
-		return check(name, Broken, "there is no entry for %s; %s", h.Events[host.Stop], mend)
+		return check(name, Broken, "there is no entry for %s that %s would wait for; %s", h.Events[host.Stop], h.Title, mend)
 	}
 	var file string
 	for _, hook := range found {

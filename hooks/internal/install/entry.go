@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -70,6 +71,7 @@ type entry struct {
 	Timeout    float64 `json:"timeout,omitempty"`
 	TimeoutSec float64 `json:"timeoutSec,omitempty"`
 	LoopLimit  int     `json:"loop_limit,omitempty"`
+	Async      bool    `json:"async,omitempty"`
 	Hooks      []entry `json:"hooks,omitempty"`
 }
 
@@ -106,6 +108,17 @@ func (e entry) callsFlow(h *host.Host) bool {
 	words := strings.Fields(e.line())
 	at := slices.Index(words, "hook")
 	return at > 0 && at+1 < len(words) && words[at+1] == h.Name && strings.Contains(strings.ToLower(filepath.Base(words[at-1])), "flow")
+}
+
+var (
+	statusEnding = lazy.Regexp(`\s*\|\|\s*(?:exit \d+|true)\s*$`)
+	nextCommand  = lazy.Regexp(`&&|[;|\n]`)
+	quotedText   = lazy.Regexp(`\\.|'[^']*'|"[^"]*"`)
+)
+
+// onlyCallsFlow is false for a line that somebody has given other commands too, which is not flow's to replace.
+func (e entry) onlyCallsFlow(h *host.Host) bool {
+	return e.callsFlow(h) && !nextCommand().MatchString(statusEnding().ReplaceAllString(quotedText().ReplaceAllString(e.line(), ""), ""))
 }
 
 // A Hook is one of flow's entries that a host will run.
@@ -163,7 +176,8 @@ func (s settings) hooks(path string, h *host.Host) (found []Hook) {
 	for kind, name := range h.Events {
 		for _, outer := range s.Hooks[name] {
 			for _, e := range append(outer.Hooks, outer) {
-				if e.callsFlow(h) {
+				// The host does not wait for an async hook, and drops its answer.
+				if e.callsFlow(h) && !e.Async {
 					timeout := time.Duration(cmp.Or(e.TimeoutSec, e.Timeout) * float64(layoutOf(h).timeoutUnit))
 					found = append(found, Hook{File: path, Line: e.line(), Kind: kind, Timeout: timeout})
 				}
@@ -202,6 +216,10 @@ func parseSettings(path, text string) (s settings, _ error) {
 	if err != nil {
 		return s, notJSON(path, err)
 	}
+	// Of a repeated key hosts read the last, where Go would merge the two.
+	var top map[string]json.RawMessage
+	_ = json.Unmarshal(standard, &top)
+	standard, _ = json.Marshal(top)
 	// Keys of other shapes are the host's business.
 	_ = json.Unmarshal(standard, &s)
 	return s, nil

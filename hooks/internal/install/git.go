@@ -1,10 +1,13 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
@@ -40,7 +43,8 @@ func GitHooks(ctx context.Context, root string, options *Options) ([]Edit, error
 		return nil, fmt.Errorf("finding git's hooks: %w", err)
 	}
 	dir := strings.TrimSuffix(string(out), "\n")
-	if filepath.Base(dir) == "_" {
+	husky := filepath.Base(dir) == "_"
+	if husky {
 		// husky writes that folder anew at each install, and runs the scripts beside it.
 		dir = filepath.Dir(dir)
 	}
@@ -50,6 +54,9 @@ func GitHooks(ctx context.Context, root string, options *Options) ([]Edit, error
 		edit, err := NewEdit(path, func(before []byte) ([]byte, error) {
 			if options == nil {
 				return withoutBlock(before), nil
+			}
+			if info, err := os.Stat(path); err == nil && info.Mode()&0o100 == 0 && !husky && runtime.GOOS != "windows" && len(before) > 0 && !bytes.Contains(before, []byte(blockStart)) {
+				return nil, fmt.Errorf("%s is not executable, so git skips it, and installing would turn it on; run `chmod +x` on it, or move it away", path)
 			}
 			return withBlock(path, string(withoutBlock(before)), fmt.Sprintf(hook[1], options.invocation()))
 		})

@@ -76,8 +76,14 @@ func (d *document) lineAt(depth int) hujson.Extra {
 	return hujson.Extra(d.newline + strings.Repeat(d.indent, depth))
 }
 
+// memberIndex finds the last member of a name, which is the one that hosts read.
 func memberIndex(object *hujson.Object, name string) int {
-	return slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == name })
+	for i, member := range slices.Backward(object.Members) {
+		if member.Name.Value.(hujson.Literal).String() == name {
+			return i
+		}
+	}
+	return -1
 }
 
 // member returns the value under a name, which is added with the value given if it is absent or null.
@@ -157,7 +163,7 @@ func (e entry) equal(other entry) bool {
 // removeEntries takes flow's entries from a list, and from groups that it shares with others. It reports whether there were any.
 func removeEntries(h *host.Host, list *hujson.Array) (removed bool) {
 	list.Elements = slices.DeleteFunc(list.Elements, func(element hujson.Value) bool {
-		gone := decodeEntry(element).callsFlow(h)
+		gone := decodeEntry(element).onlyCallsFlow(h)
 		if group, ok := element.Value.(*hujson.Object); ok && memberIndex(group, "hooks") >= 0 {
 			if inner, ok := group.Members[memberIndex(group, "hooks")].Value.Value.(*hujson.Array); ok && removeEntries(h, inner) {
 				removed, gone = true, len(inner.Elements) == 0

@@ -52,6 +52,29 @@ func TestAnEarlierEntryIsReplacedAndItsNeighbourStays(t *testing.T) {
 	}
 }
 
+func TestOnlyEntriesThatTheHostWouldHeedCount(t *testing.T) {
+	const stop = `{"Stop":[{"hooks":[{"command":"flow hook claude"}]}]}`
+	for _, before := range []string{
+		`{"hooks":` + stop + `,"hooks":{}}`,
+		`{"hooks":{"Stop":[{"hooks":[{"command":"flow hook claude","async":true}]}]}}`,
+	} {
+		merged, err := mergeSettings("s.json", []byte(before), host.Claude, Options{Program: "/new/flow"})
+		for text, want := range map[string]int{before: 0, string(merged): 3} {
+			if read, _ := parseSettings("s.json", text); err != nil || len(read.hooks("s.json", host.Claude)) != want {
+				t.Errorf("want %d hooks in %s, %v", want, text, err)
+			}
+		}
+	}
+}
+
+func TestALineThatDoesMoreThanCallFlowStays(t *testing.T) {
+	const before = `{"hooks":{"Stop":[{"hooks":[{"command":"make lint && flow hook claude"}]}]}}`
+	merged, _ := mergeSettings("s.json", []byte(before), host.Claude, Options{Program: "/a;b's|c/flow"})
+	if stripped, err := stripSettings("s.json", merged, host.Claude); string(stripped) != before {
+		t.Errorf("came back as %s, %v", stripped, err)
+	}
+}
+
 func TestSettingsThatCannotBeMergedAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\n\"a\": 1\n\"b\": 2}":          "s.json:3: not valid JSON",
