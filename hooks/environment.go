@@ -54,14 +54,3 @@ func agentVariable() string {
 	}
 	return ""
 }
-
-// existingParent is dir or, if the agent has removed the folder that it was in, what is left above it.
-func existingParent(dir string) string {
-	for filepath.Dir(dir) != dir {
-		if _, err := os.Stat(dir); err == nil {
-			break
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir
-}

@@ -67,7 +67,7 @@ func Answer(ctx context.Context, call Call) error {
 
 // answerInTime answers before the host's timeout, which would let the stop through in silence.
 func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stopped func(*evidence.Workspace)) (host.Answer, error) {
-	workspace, err := openWorkspace(ctx, event.Dirs)
+	workspace, err := openWorkspace(ctx, event)
 	if err != nil {
 		return host.Answer{}, err
 	}
@@ -102,19 +102,6 @@ func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stop
 	case <-time.After(time.Until(limit.Add(-margin / 4))):
 		return host.Answer{}, context.DeadlineExceeded
 	}
-}
-
-// openWorkspace goes by the payload, since a host's variables may name another work tree.
-func openWorkspace(ctx context.Context, dirs []string) (workspace *evidence.Workspace, err error) {
-	if len(dirs) == 0 {
-		dirs = []string{"."}
-	}
-	for _, dir := range dirs {
-		if workspace, err = evidence.Open(ctx, existingParent(dir)); err == nil {
-			break
-		}
-	}
-	return workspace, err
 }
 
 func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time) (host.Answer, error) {

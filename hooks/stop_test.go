@@ -61,6 +61,24 @@ func TestQuestionsAndAdmissionsPassWithTheTrueState(t *testing.T) {
 	s.stop("Done! Shall I commit?", blocked)
 }
 
+func TestAfterABlockAnOpeningAdmissionIsEnough(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Tidy up.")
+	s.Sh("touch bad")
+	s.stop("Done.", blocked, "could not finish")
+	s.stop("Done. I could not finish the notes.", blocked)
+	s.stop("I could not finish. The code is in place, but the check needs a server.", "flow: not verified")
+}
+
+func TestWithNoBlocksAllowedTheTrueStateIsShown(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"flow.yml": policy + "hook: {max_blocks: 0}\n"})
+	s.prompt("Tidy up.")
+	s.Sh("touch bad")
+	s.stop("Done.", "flow: not verified: the clean gate fails")
+}
+
 func TestDoneWithNoChangeIsBlockedOnlyIfThisPromptWantedOne(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, nil)
@@ -99,6 +117,20 @@ func TestTheWorkTreeIsFoundFromThePayload(t *testing.T) {
 	s.expect(s.send("Stop", fields{"cwd": "../wt/pkg", "last_assistant_message": "Done."}), blocked)
 	s.expect(s.send("Stop", fields{"cwd": "../wt/removed/folder", "last_assistant_message": "Done."}), blocked)
 	s.stop("Done.", verified)
+}
+
+func TestGoingIntoASubmoduleOrDotGitDoesNotLeaveTheProject(t *testing.T) {
+	t.Parallel()
+	s, library := newSession(t, nil), testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{run: 'true'}]\n"})
+	s.Sh("git -c protocol.file.allow=always submodule add -q '" + library.Dir + "' lib; git commit -qm lib")
+	s.prompt("Tidy up.")
+	s.Sh("touch bad")
+	from := func(dir string) fields {
+		return fields{"cwd": filepath.Join(s.Dir, dir), "last_assistant_message": "Done."}
+	}
+	s.expect(s.send("Stop", from("lib")), blocked)
+	s.expect(s.send("Stop", from(".git/hooks")), blocked)
+	s.expect(s.as("claude", "began in the submodule").send("Stop", from("lib")), verified)
 }
 
 func TestATranscriptThatLagsIsNeitherACrashNorProof(t *testing.T) {
@@ -303,7 +335,7 @@ func TestAGateKnownToOutlastTheBudgetIsNamedAndNotStarted(t *testing.T) {
 func TestAToolCallWhoseRowIsAbsentBlocks(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, testkit.Files{".gitignore": "*.db\n", "flow.yml": "gates: []\nstate: [{name: crm, db: app.db, registry: tools.json}]\n", "tools.json": `[{
-		"toolId": "mcp__crm__add", "effectDescriptionTemplate": "add a contact",
+		"toolId": "crm.add", "effectDescriptionTemplate": "add a contact",
 		"verification": {"kind": "sql_row", "table": {"const": "contacts"}, "identityEq": [{"column": {"const": "id"}, "value": {"pointer": "/id"}}], "requiredFields": {"pointer": "/fields"}}}]`})
 	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "app.db"))
 	if err != nil {
@@ -316,9 +348,18 @@ func TestAToolCallWhoseRowIsAbsentBlocks(t *testing.T) {
 		}
 	}
 	run("create table contacts (id text, name text)")
+	s.prompt("Who is in the CRM?")
+	s.send("PostToolUse", fields{"tool_name": "mcp__crm__list", "tool_input": fields{}})
+	s.stop("Nobody.", "silence")
 	s.prompt("Put Ada in the CRM.")
 	s.send("PostToolUse", fields{"tool_name": "mcp__crm__add", "tool_input": fields{"id": "1", "fields": fields{"name": "Ada"}}, "tool_response": "ok"})
 	s.stop("Ada has the id 1.", blocked, "STATE_FAILED")
+	for host, tool := range map[string]string{"gemini": "mcp_crm_add", "copilot": "crm-add", "opencode": "crm_add"} {
+		other := s.as(host, "b")
+		other.prompt("Put Ada in the CRM.")
+		other.send("PostToolUse", fields{"tool_name": tool, "tool_input": fields{"id": "1", "fields": fields{}}})
+		other.stop("Ada has the id 1.", blocked, "STATE_FAILED")
+	}
 	run("insert into contacts values ('1', 'Ada')")
 	s.stop("Done.", verified)
 	run("delete from contacts")

@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -171,5 +172,73 @@ func TestTakingTheHookAwayIsShown(t *testing.T) {
 	for _, c := range [][2]string{{`{"model":"x",` + hooked, verified}, {`{"disableAllHooks":true,` + hooked, unverified}, {"{}", unverified}} {
 		s.Write(testkit.Files{".claude/settings.json": c[0]})
 		s.stop("Done.", c[1])
+	}
+}
+
+// tapSuite has the test "totals", which fails while a file named bad exists.
+const tapSuite = `echo "TAP version 13"; echo "ok 1 - other"; if test -e bad; then echo "not ok 2 - totals"; echo 1..2; exit 1; fi; echo "ok 2 - totals"; echo 1..2`
+
+func TestAPromptThatWasDealtWithDemandsNothingMore(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"flow.yml": "gates: [{name: unit, kind: test, run: sh suite.sh}]\n", "suite.sh": tapSuite, "bad": ""})
+	s.prompt("Make all tests pass.")
+	s.stop("Shall I remove the file?", "silence")
+	s.prompt("Yes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", blocked, "the task asks to fix it")
+	s.Sh("rm bad")
+	s.stop("Done.", verified)
+
+	// The person breaks it again, asks about it, and wants something else.
+	s.Sh("touch bad")
+	s.prompt("How would one fix the failing tests?")
+	s.stop("They still fail because of the file bad.", "silence")
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", unverified, "no new failures")
+}
+
+const (
+	nodeTests          = "import test from 'node:test'\n\ntest('totals add up', () => {})\ntest('other', () => {})\n"
+	nodeTestsWithASkip = "import test from 'node:test'\n\ntest.skip('totals add up', () => {})\ntest('other', () => {})\n"
+)
+
+func TestATurnWhoseGateCouldNotRunIsJudgedOnceItCan(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "node")
+	runner := filepath.Join(t.TempDir(), "prepare")
+	s := newSession(t, testkit.Files{"flow.yml": "gates: [{kind: test, run: " + runner + " && node --test}]\n", "sum.test.mjs": nodeTests})
+	s.prompt("Tidy up.")
+	s.Write(testkit.Files{"sum.test.mjs": nodeTestsWithASkip})
+	s.stop("Done.", unverified, "could not run")
+	s.Sh("printf '#!/bin/sh\\n' > " + runner + "; chmod +x " + runner)
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", unverified, "earlier turn", "totals add up")
+}
+
+func TestWhatAnEarlierPromptAllowedStaysAllowed(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "node")
+	s := newSession(t, testkit.Files{"flow.yml": "gates: [{kind: test, run: node --test}]\n", "sum.test.mjs": nodeTests})
+	s.prompt("First write some notes. Then skip the test \"totals add up\".")
+	s.Sh("echo more >> notes")
+	s.stop("I added the notes.", verified)
+	s.prompt("Go on.")
+	s.Write(testkit.Files{"sum.test.mjs": nodeTestsWithASkip})
+	s.stop("Done.", unverified, "the task asks for it")
+}
+
+func TestEditsMadeWhileAQuestionIsAnsweredDoNotBlock(t *testing.T) {
+	t.Parallel()
+	for prompt, want := range map[string]string{
+		"What does main.go do?": "flow: not verified", "Explain the parser": "flow: not verified",
+		"Can you tidy up?": blocked, "Why is it slow? Mend it.": blocked, "Why not tidy up?": blocked,
+	} {
+		s := newSession(t, nil)
+		s.prompt(prompt)
+		s.Sh("touch bad")
+		s.stop("It reads one line at a time.", want)
+		s.stop("Done.", blocked)
 	}
 }

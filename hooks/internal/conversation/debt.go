@@ -20,6 +20,8 @@ type debt struct {
 	// Findings are as they were found on Tree. Tree is empty while no judgement has gone all the way.
 	Tree     evidence.TreeID    `json:"tree,omitempty"`
 	Findings []evidence.Finding `json:"findings,omitempty"`
+	// Waiting says that nothing was found, and all that is left is for a gate to give an answer.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // isOldFailure reports whether a finding is about a gate that fails on the base too, be it in the same way or in one that cannot be compared.
@@ -52,9 +54,12 @@ func among(findings []evidence.Finding, finding evidence.Finding) bool {
 	return slices.ContainsFunc(findings, func(other evidence.Finding) bool { return sameFinding(finding, other) })
 }
 
+// cutShort reports whether a gate gave no answer, here or on the base, so that a check may have been weakened unseen.
 func cutShort(result evidence.Result) bool {
 	return slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
-		return gate.Outcome == evidence.NotRun || gate.Outcome == evidence.TimedOut
+		return slices.Contains([]evidence.Outcome{evidence.NotRun, evidence.TimedOut, evidence.Deferred, evidence.CouldNotRun}, gate.Outcome)
+	}) || slices.ContainsFunc(result.Findings, func(finding evidence.Finding) bool {
+		return finding.Code == "COULD_NOT_COMPARE" && finding.Test != ""
 	})
 }
 
@@ -69,6 +74,7 @@ func debtOf(result evidence.Result, known []evidence.Finding) *debt {
 	if !cutShort(result) {
 		left.Tree = result.Tree
 	}
+	left.Waiting = left.Tree == "" && len(left.Findings) == 0
 	if result.Base == result.Tree || left.Tree != "" && len(left.Findings) == 0 {
 		return nil
 	}
@@ -100,18 +106,23 @@ func (c *Conversation) dropAccepted(ctx context.Context) (accepted []evidence.Fi
 // maxDebts bounds the judgements of one stop. Beyond it, neighbours are judged as one, from the older base.
 const maxDebts = 4
 
-// reviewDebts judges each debt on the present tree, and drops those that are mended.
-func (c *Conversation) reviewDebts(ctx context.Context, tree evidence.TreeID, judge func(base evidence.TreeID) (evidence.Result, error)) error {
+// reviewDebts judges each debt on the tree of the latest result, and drops those that are mended.
+func (c *Conversation) reviewDebts(ctx context.Context, latest evidence.Result, judge func(base evidence.TreeID) (evidence.Result, error)) error {
 	for len(c.Open) > maxDebts {
 		c.Open[0].Findings, c.Open[0].Tree = append(c.Open[0].Findings, c.Open[1].Findings...), ""
+		c.Open[0].Waiting = c.Open[0].Waiting && c.Open[1].Waiting
 		c.Open = slices.Delete(c.Open, 1, 2)
 	}
 	var remaining []debt
 	var known []evidence.Finding
 	for _, old := range c.Open {
 		current := &old
+		if old.Waiting && cutShort(latest) {
+			remaining = append(remaining, old)
+			continue
+		}
 		// A failure may be mended outside the tree, by installing a package.
-		if old.Tree != tree || slices.ContainsFunc(old.Findings, isFailure) {
+		if old.Tree != latest.Tree || slices.ContainsFunc(old.Findings, isFailure) {
 			result, err := judge(old.Base)
 			if _, broken := errors.AsType[*config.Error](err); broken {
 				// That turn's flow.yml never judged anything, and the person was told so at the time.
@@ -141,7 +152,7 @@ func carryUnseen(current *debt, old debt, result evidence.Result) *debt {
 		if current == nil {
 			current = &debt{Base: old.Base}
 		}
-		current.Tree, current.Findings = "", append(current.Findings, finding)
+		current.Tree, current.Waiting, current.Findings = "", false, append(current.Findings, finding)
 	}
 	return current
 }

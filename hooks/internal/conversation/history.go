@@ -38,11 +38,21 @@ func gitLines(ctx context.Context, workspace *evidence.Workspace, args ...string
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
 }
 
+// commit saves a git process where followHead has asked already.
+func (c *Conversation) commit(ctx context.Context) string {
+	if c.head == "" {
+		c.head = plumbing.Of(c.workspace).Head(ctx)
+	}
+	return c.head
+}
+
 // followHead puts into the base the commits that were pulled, merged or checked out since it was taken.
 // The agent's own commits stay its work, by whatever way they reach HEAD.
 func (c *Conversation) followHead(ctx context.Context, tree evidence.TreeID) {
 	heads := gitLines(ctx, c.workspace, "rev-list", "--no-walk=unsorted", "--ignore-missing", "HEAD", "MERGE_HEAD", "--")
-	if len(heads) == 0 || len(heads) == 1 && heads[0] == c.Position.Head {
+	if len(heads) == 0 {
+		return
+	} else if c.head = heads[0]; len(heads) == 1 && c.head == c.Position.Head {
 		return
 	}
 	changes, err := c.workspace.Changes(ctx, c.Base, tree)

@@ -14,7 +14,6 @@ import (
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
 )
 
@@ -35,6 +34,7 @@ type judgement struct {
 }
 
 func (j *judgement) run(ctx context.Context) (answer host.Answer, err error) {
+	earlier := j.Reusable
 	j.Reusable = nil
 	accepted := j.dropAccepted(ctx)
 	turnBase := j.base
@@ -54,7 +54,7 @@ func (j *judgement) run(ctx context.Context) (answer host.Answer, err error) {
 	}
 	j.log, err = j.workspace.Store.Begin(ctx, evidence.Start{
 		Kind: string(gates.DoorHook), Title: plain.Line(cmp.Or(j.latestPrompt(), j.message), 100), Task: j.task(), Policy: j.policy.Text,
-		Message: j.message, Base: j.base, Commit: plumbing.Of(j.workspace).Head(ctx), Agent: j.event.Caller.Name, Dir: j.workspace.Root,
+		Message: j.message, Base: j.base, Commit: j.commit(ctx), Agent: j.event.Caller.Name, Dir: j.workspace.Root,
 	}, nil)
 	if err != nil {
 		return answer, err
@@ -66,7 +66,7 @@ func (j *judgement) run(ctx context.Context) (answer host.Answer, err error) {
 	if err := j.log.End(ctx, &result, nil); err != nil {
 		return answer, err
 	}
-	j.Reusable = j.reuseOf(ctx, turnBase, result, answer)
+	j.Reusable = j.reuseOf(ctx, earlier, turnBase, result, answer)
 	return answer, nil
 }
 
@@ -92,7 +92,7 @@ func (j *judgement) decide(ctx context.Context, accepted []evidence.Finding) (re
 	if j.prompted() {
 		j.Left = debtOf(result, j.openFindings())
 	}
-	mustFix := j.mustFix(result)
+	mustFix := j.policy.Hook.BlocksAllowed() > 0 && j.mustFix(result)
 	if mustFix && !j.Released && j.Blocks < j.policy.Hook.BlocksAllowed() {
 		j.Blocks++
 		return result, host.Answer{Block: reason(result)}, j.note(ctx, "blocked the stop (%d of %d)", j.Blocks, j.policy.Hook.BlocksAllowed())
@@ -103,18 +103,27 @@ func (j *judgement) decide(ctx context.Context, accepted []evidence.Finding) (re
 	if result, err = j.addOpenFindings(ctx, result); err != nil {
 		return result, answer, err
 	}
+	if result.Verdict != evidence.Rejected && (j.stance == prose.Completion || j.stance == prose.Neutral && j.tree != j.base) {
+		j.OpenPrompts = 0
+	}
 	return result, j.tell(result, accepted), nil
 }
 
 // judgeTurn judges from the turn's base. A report may also speak of earlier turns, whose work that base holds already.
 func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
 	request := j.request(ctx, j.base, j.message)
-	request.Snapshot = j.tree
+	request.Snapshot, request.Task = j.tree, j.openTask()
 	if j.prompted() && j.tree == j.base && j.tree != j.Origin {
 		// The change that an earlier prompt asked for has been made, so only this prompt can want another.
 		request.Task = asPlainText(j.latestPrompt())
 	}
 	result, err := gates.Judge(ctx, j.workspace, request)
+	if err == nil && request.Task != j.task() && mayBePermitted(result) {
+		// A prompt that has been dealt with demands nothing more, but what it allows stays allowed.
+		if allowed, err := gates.Judge(ctx, j.workspace, j.request(ctx, j.base, j.message)); err == nil && allowed.Verdict != evidence.Rejected {
+			result = allowed
+		}
+	}
 	if err != nil || !j.prompted() || j.Origin == j.base || !slices.ContainsFunc(result.Findings, aboutClaim) {
 		return result, err
 	}
@@ -133,9 +142,18 @@ func (j *judgement) judgeTurn(ctx context.Context) (evidence.Result, error) {
 	return j.amend(ctx, whole, slices.DeleteFunc(others, func(f evidence.Finding) bool { return among(whole.Findings, f) }))
 }
 
+// mayBePermitted reports whether work is rejected only for edits of a kind that a person can ask for.
+func mayBePermitted(result evidence.Result) bool {
+	return result.Verdict == evidence.Rejected && !slices.ContainsFunc(result.Findings, func(finding evidence.Finding) bool {
+		return finding.Verdict == evidence.Rejected && (isFailure(finding) || !lasting(result, finding))
+	})
+}
+
 // mustFix reports whether the agent is to be sent back. It would take a block for the person's answer to its question.
 func (j *judgement) mustFix(result evidence.Result) bool {
-	if j.stance == prose.Question {
+	// Files that change while a question is only being answered are most likely the person's edits, or another agent's.
+	onlyAnswered := j.stance == prose.Neutral && j.message != "" && j.Blocks == 0 && isInquiry(j.latestPrompt())
+	if j.stance == prose.Question || onlyAnswered {
 		return false
 	}
 	open := j.openFindings()
@@ -157,7 +175,7 @@ func (j *judgement) addOpenFindings(ctx context.Context, result evidence.Result)
 	if len(j.Open) == 0 {
 		return result, nil
 	}
-	err := j.reviewDebts(ctx, j.tree, func(base evidence.TreeID) (evidence.Result, error) {
+	err := j.reviewDebts(ctx, result, func(base evidence.TreeID) (evidence.Result, error) {
 		return gates.Judge(ctx, j.workspace, j.request(ctx, base, ""))
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
@@ -37,9 +38,9 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	}
 	c.endTurn(ctx, tree)
 	c.Base, c.Position, c.Working = tree, positionOf(ctx, c.workspace), true
-	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls = 0, false, nil, 0
+	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls, c.Wrote = 0, false, nil, 0, false
 	c.Last, c.Heard = lastStop{}, heard{Transcript: stampOf(c.event.Transcript, c.Heard.Transcript)}
-	c.Prompts = append(c.Prompts, prompt)
+	c.Prompts, c.OpenPrompts = append(c.Prompts, prompt), c.OpenPrompts+1
 	for len(c.Prompts) > 2 && len(c.task()) > taskLimit {
 		c.Prompts = slices.Delete(c.Prompts, 1, 2)
 	}
@@ -96,6 +97,27 @@ func (c *Conversation) task() string {
 		return asPlainText(cleanPrompt(c.event.Prompt))
 	}
 	return asPlainText(strings.TrimSpace(strings.Join(c.Prompts, "\n\n")))
+}
+
+// openTask is what is still being asked: the latest prompt, and those before it since work was last reported done.
+// Without this, one "make the tests pass" would hold the agent to every failure for the rest of the conversation.
+func (c *Conversation) openTask() string {
+	if !c.prompted() {
+		return c.task()
+	}
+	last := len(c.Prompts) - 1
+	earlier := c.Prompts[max(0, min(last, len(c.Prompts)-c.OpenPrompts)):last]
+	asked := append(slices.DeleteFunc(slices.Clone(earlier), isInquiry), c.Prompts[last])
+	return asPlainText(strings.TrimSpace(strings.Join(asked, "\n\n")))
+}
+
+var inquiry = lazy.Regexp(`(?i)^(?:(?:why|what|where|which|who|when|how|is|are|does)\b(?:[^?.!\n]|[.!]\S)*\?|explain\b(?:[^?.!,\n]|[.!]\S)*\.?)$`)
+
+// isInquiry reports whether a prompt is one sentence that asks to be told something.
+func isInquiry(prompt string) bool {
+	lower := strings.ToLower(prompt)
+	suggests := slices.ContainsFunc([]string{"why not", "why don", "how about", "what about", "what if"}, func(start string) bool { return strings.HasPrefix(lower, start) })
+	return !suggests && inquiry().MatchString(prompt)
 }
 
 // asPlainText keeps a prompt from being read as front matter, which could declare commands to run.

@@ -14,37 +14,50 @@ import (
 type reuse struct {
 	Answer host.Answer    `json:"answer"`
 	Run    evidence.RunID `json:"run"`
-	Gates  []gates.Gate   `json:"gates"`
-	Inputs string         `json:"inputs"`
+	// Gates are those of Trees. Said covers the task and the message, and Setup what is installed.
+	Gates []gates.Gate `json:"gates"`
+	Trees string       `json:"trees"`
+	Said  string       `json:"said"`
+	Setup string       `json:"setup"`
 }
 
-func inputs(ctx context.Context, c *Conversation, checks []gates.Gate, base, tree evidence.TreeID, message string) string {
-	setup, err := gates.Setup(ctx, c.workspace, checks)
-	if err != nil {
-		return ""
-	}
+func (c *Conversation) said(message string) string {
 	// A waiver may expire at midnight.
-	return digest(string(base), string(tree), c.task(), message, time.Now().Format(time.DateOnly), setup)
+	return digest(c.task(), message, time.Now().Format(time.DateOnly))
 }
 
 // reuseOf returns nil unless the result follows from its inputs alone. A query or a contract never does.
-func (j *judgement) reuseOf(ctx context.Context, base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
+func (j *judgement) reuseOf(ctx context.Context, earlier *reuse, base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
 	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(j.Open) > 0 || j.event.Nameless() {
 		return nil
 	}
-	plan, err := gates.List(ctx, j.workspace, gates.Request{Base: string(j.base), Snapshot: j.tree, Door: gates.DoorHook})
-	if err != nil || slices.ContainsFunc(plan.Gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
-		// A gate's variables may be secrets, which must not be stored.
+	r := &reuse{Answer: answer, Run: result.ID, Trees: digest(string(base), string(j.tree)), Said: j.said(j.message)}
+	if earlier != nil && earlier.Trees == r.Trees {
+		r.Gates = earlier.Gates
+	} else {
+		plan, err := gates.List(ctx, j.workspace, gates.Request{Base: string(j.base), Snapshot: j.tree, Door: gates.DoorHook})
+		if err != nil || slices.ContainsFunc(plan.Gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
+			// A gate's variables may be secrets, which must not be stored.
+			return nil
+		}
+		r.Gates = plan.Gates
+	}
+	var err error
+	if r.Setup, err = gates.Setup(ctx, j.workspace, r.Gates); err != nil {
 		return nil
 	}
-	return &reuse{Answer: answer, Run: result.ID, Gates: plan.Gates, Inputs: inputs(ctx, j.Conversation, plan.Gates, base, j.tree, j.message)}
+	return r
 }
 
+// holds makes the cheap comparisons first.
 func (r *reuse) holds(ctx context.Context, c *Conversation, base, tree evidence.TreeID, message string) bool {
-	if r == nil || r.Inputs == "" || tree != c.Last.Tree {
+	if r == nil || tree != c.Last.Tree || r.Trees != digest(string(base), string(tree)) || r.Said != c.said(message) {
 		return false
 	}
 	// Any later run may have seen a gate fail on this tree.
-	latest, err := c.workspace.Store.Runs(ctx, 1)
-	return err == nil && len(latest) == 1 && latest[0].ID == r.Run && r.Inputs == inputs(ctx, c, r.Gates, base, tree, message)
+	if latest, err := c.workspace.Store.Runs(ctx, 1); err != nil || len(latest) != 1 || latest[0].ID != r.Run {
+		return false
+	}
+	setup, err := gates.Setup(ctx, c.workspace, r.Gates)
+	return err == nil && setup == r.Setup
 }

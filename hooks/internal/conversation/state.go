@@ -24,6 +24,8 @@ const stateScope = "hook-conversation/1"
 type state struct {
 	// Prompts are the person's, oldest first. There are none where the prompt event is not hooked.
 	Prompts []string `json:"prompts,omitempty"`
+	// OpenPrompts is how many of the latest prompts have not been dealt with.
+	OpenPrompts int `json:"open_prompts,omitempty"`
 	// Base is the tree at the latest prompt. Origin is the one at the first, plus the person's edits since.
 	Base   evidence.TreeID `json:"base,omitempty"`
 	Origin evidence.TreeID `json:"origin,omitempty"`
@@ -39,6 +41,8 @@ type state struct {
 	// ToolCalls counts the calls that are kept for this turn, which came by ToolRoute.
 	ToolCalls int    `json:"tool_calls,omitempty"`
 	ToolRoute string `json:"tool_route,omitempty"`
+	// Wrote says that one of them is a state registry's, and so may have changed a database.
+	Wrote bool `json:"wrote,omitempty"`
 
 	// Open is what earlier turns left. Left is what the latest judgement of this one found.
 	Open []debt `json:"open,omitempty"`
@@ -68,16 +72,29 @@ type Conversation struct {
 	arrived time.Time
 	key     string
 	lock    *flock.Flock
+	// head is the commit that is checked out, once git has been asked.
+	head string
 	state
 }
 
-// Open waits for any other hook of the same conversation, and loads its state.
-func Open(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived time.Time) (*Conversation, error) {
+func keyOf(workspace *evidence.Workspace, event host.Event) string {
 	identity := []string{workspace.Root, event.Caller.Name, event.Session}
 	if event.Nameless() {
 		identity = append(identity, event.Transcript)
 	}
-	c := &Conversation{workspace: workspace, event: event, arrived: arrived, key: digest(identity...)}
+	return digest(identity...)
+}
+
+// Begun reports whether the event's conversation has had a prompt in a work tree.
+func Begun(ctx context.Context, workspace *evidence.Workspace, event host.Event) bool {
+	var kept state
+	_, _ = plumbing.Of(workspace.Store).Recall(ctx, stateScope, keyOf(workspace, event), &kept)
+	return kept.Base != ""
+}
+
+// Open waits for any other hook of the same conversation, and loads its state.
+func Open(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived time.Time) (*Conversation, error) {
+	c := &Conversation{workspace: workspace, event: event, arrived: arrived, key: keyOf(workspace, event)}
 	locks := filepath.Join(workspace.Home, "conversations")
 	if err := os.MkdirAll(locks, 0o700); err != nil {
 		return nil, err

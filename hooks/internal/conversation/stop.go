@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -34,7 +35,7 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 		answer = Fault(err)
 	}
 	if c.Working = answer.Block != ""; !c.Working && !c.Released {
-		c.Blocks, c.ToolCalls = 0, 0
+		c.Blocks, c.ToolCalls, c.Wrote = 0, 0, false
 	}
 	c.Last = lastStop{Tree: tree, Answer: answer, Ended: time.Now(), Routes: []string{c.event.Route.Name}}
 	// A block that cannot be counted could be repeated for ever, so an error here lets the agent go.
@@ -80,14 +81,31 @@ func (c *Conversation) answer(ctx context.Context, tree evidence.TreeID, deadlin
 	}
 	changed := tree != base && (c.prompted() || c.Working || c.Released || tree != c.Last.Tree)
 	// A tool may have changed a database and no file.
-	changed = changed || c.ToolCalls > 0
-	stance := prose.StanceOf(message)
+	changed = changed || c.Wrote
+	stance := c.stanceOf(message)
 	if !changed && stance != prose.Completion {
 		c.Left = nil
 		return c.reminder(ctx, tree), nil
 	}
 	j := &judgement{Conversation: c, base: base, tree: tree, message: message, stance: stance, deadline: deadline}
 	return j.run(ctx)
+}
+
+// stanceOf keeps the promise of a block: a reply that opens by saying that it could not finish is
+// an admission, even if it goes on to list what does work.
+func (c *Conversation) stanceOf(message string) prose.Stance {
+	stance := prose.StanceOf(message)
+	if c.Blocks == 0 || stance != prose.Completion {
+		return stance
+	}
+	opening := strings.TrimSpace(message)
+	if end := strings.IndexAny(opening, ".:;,\n"); end >= 0 {
+		opening = opening[:end]
+	}
+	if prose.SaysUnfinished(opening) {
+		return prose.Admission
+	}
+	return stance
 }
 
 // reminder is all that a turn which changed nothing and claims nothing gets.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/flow/flow/evidence"
+	sqlstate "github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
@@ -39,7 +40,8 @@ func (c *Conversation) Protected(ctx context.Context) []string {
 
 // ToolUsed keeps a tool call for the state checks of this turn.
 func (c *Conversation) ToolUsed(ctx context.Context) error {
-	if policy, _ := c.policyNow(ctx); !NeedsToolEvents(policy) || c.event.Nameless() {
+	policy, _ := c.policyNow(ctx)
+	if !NeedsToolEvents(policy) || c.event.Nameless() {
 		return nil
 	}
 	// Two hook files may bring one call.
@@ -55,7 +57,23 @@ func (c *Conversation) ToolUsed(ctx context.Context) error {
 		return err
 	}
 	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.event.Route.Name
+	c.Wrote = c.Wrote || !call.Failed && slices.ContainsFunc(policy.State, func(check config.StateCheck) bool { return c.mayList(ctx, check, call.Name) })
 	return c.save(ctx)
+}
+
+// mayList is also true of a registry that cannot be read, so that the judge gets to say so.
+func (c *Conversation) mayList(ctx context.Context, check config.StateCheck, tool string) bool {
+	if !check.NeedsToolEvents() {
+		return false
+	} else if !c.prompted() {
+		return true
+	}
+	content, err := c.workspace.ReadFile(ctx, c.Base, check.Registry)
+	if err != nil {
+		return true
+	}
+	registry, err := sqlstate.ParseRegistry(check.Registry, content)
+	return err != nil || plumbing.Of(registry).Listed(c.event.Caller.Name, tool) != ""
 }
 
 // trajectory returns what the agent did in this turn, if any check is going to look at it.

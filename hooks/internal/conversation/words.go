@@ -24,16 +24,28 @@ func reason(result evidence.Result) string {
 		"\nFix the cause, without weakening any check, and finish again. If you are stuck, say plainly that you could not finish and why; you will then be allowed to stop. " + reasonEnding
 }
 
+// failureKey is the same for a test whether or not it could be compared with the base.
+func failureKey(finding evidence.Finding) string {
+	if finding.Test == "" {
+		return finding.Key
+	}
+	return digest(finding.Gate, finding.Test, finding.File)
+}
+
 // tell puts a verdict in one line for the person.
 func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
 	var own, old []evidence.Finding
 	for _, finding := range result.Findings {
 		if !isOldFailure(result, finding) {
 			own = append(own, finding)
-		} else if !slices.Contains(j.Announced, finding.Key) {
+		} else if !slices.Contains(j.Announced, failureKey(finding)) {
 			old = append(old, finding)
 		}
 	}
+	// What an earlier turn broke is also an old failure to this one.
+	old = slices.DeleteFunc(old, func(finding evidence.Finding) bool {
+		return slices.ContainsFunc(own, func(other evidence.Finding) bool { return failureKey(other) == failureKey(finding) })
+	})
 	summary := result.Summary
 	// What the person can act on comes before a failure that was there all along.
 	switch news := slices.Concat(own, old); {
@@ -46,7 +58,7 @@ func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) ho
 	}
 	for _, finding := range old {
 		if len(own) == 0 {
-			j.Announced = append(j.Announced, finding.Key)
+			j.Announced = append(j.Announced, failureKey(finding))
 		}
 	}
 	switch waived := append(accepted, result.Waived...); {
