@@ -28,7 +28,10 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 		findings = append(findings, evidence.Finding{Code: "TREE_CHANGED_AFTER_VERDICT", Verdict: evidence.Unverified,
 			Message: "files changed after the gates had passed; run `flow verify` on them"})
 	}
-	notes := append(s.closingNotes(), toolless(d.events())...)
+	notes := s.closingNotes()
+	if s.judged() != nil {
+		notes = append(notes, toolless(d.events())...)
+	}
 	if report := s.current.report; report != nil && report.Failure != nil && !s.current.lowered {
 		if result.Verdict == evidence.Verified {
 			notes = append(notes, report.Failure.Message)

@@ -181,3 +181,20 @@ func TestAWorktreeRunSurvivesAPause(t *testing.T) {
 		t.Errorf("the branch has %s, and %s was verified", tree, outcome.Tree)
 	}
 }
+
+func TestTheWorkEndsOnTheRunsBranchWhereverTheAgentWent(t *testing.T) {
+	f := setUp(t, nil, nil)
+	f.Sh("git branch yours")
+	f.options.Worktree, f.options.Team.Model = true, nil
+	for _, move := range []string{"-b mine", "--detach", "--orphan alone", "yours"} {
+		f.options.Team.AgentCommand = "git checkout -q " + move + " && echo 42 > answer.txt"
+		outcome := f.run(trivial)
+		f.expect(outcome, evidence.Verified, 1)
+		if got, want := f.Sh("git rev-parse "+outcome.Branch+"^{tree} "+outcome.Branch+"~1"), string(outcome.Tree)+"\n"+f.Sh("git rev-parse main"); got != want {
+			t.Errorf("after `git checkout %s` the branch has the tree and parent %q, not %q", move, got, want)
+		}
+	}
+	if moved := f.Sh("git log --oneline main..yours"); moved != "" {
+		t.Errorf("the person's branch got %s", moved)
+	}
+}

@@ -246,7 +246,7 @@ func (d *driver) inWorktree(ctx context.Context, s *state, options Options, answ
 	inside := &driver{journal: d.journal, workspace: isolated, team: team, task: d.task}
 	inside.beforeEnd = func(ctx context.Context, s *state, result evidence.Result) error {
 		message := fmt.Sprintf("%s\n\nflow run %s: %s. %s", cmp.Or(s.task.Title, "Task"), s.id, result.Verdict, result.Summary)
-		err := worktree.Commit(ctx, isolated, mask.Default().String(message))
+		err := worktree.Commit(ctx, isolated, s.id, mask.Default().String(message))
 		committed = err == nil
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/contract/tape"
 	"github.com/flow/flow/orchestrator"
 	"github.com/flow/flow/roles"
 )
@@ -119,7 +120,8 @@ func (a *app) conduct(ctx context.Context, workspace *evidence.Workspace, option
 			afterErr = errors.Join(afterErr, extension.after(context.WithoutCancel(ctx), workspace, outcome))
 		}
 	}
-	if runErr != nil && outcome.ID != "" && outcome.Status != evidence.Finished {
+	// A replay would only diverge again.
+	if _, diverged := errors.AsType[*tape.Divergence](runErr); runErr != nil && !diverged && outcome.ID != "" && outcome.Status != evidence.Finished {
 		fmt.Fprintf(a.stderr, "The run is saved. To go on: flow resume %s\n", outcome.ID)
 	}
 	if err := errors.Join(runErr, afterErr); err != nil {

@@ -47,7 +47,7 @@ func Open(ctx context.Context, origin *evidence.Workspace, run evidence.RunID, c
 	if err != nil {
 		return nil, err
 	}
-	if err = fill(ctx, origin, workspace, base, tree); err == nil {
+	if err = fill(ctx, origin, workspace, run, base, tree); err == nil {
 		err = os.WriteFile(ready, nil, 0o600)
 	}
 	if err != nil {
@@ -57,7 +57,7 @@ func Open(ctx context.Context, origin *evidence.Workspace, run evidence.RunID, c
 	return workspace, nil
 }
 
-func fill(ctx context.Context, origin, workspace *evidence.Workspace, base, tree evidence.TreeID) error {
+func fill(ctx context.Context, origin, workspace *evidence.Workspace, run evidence.RunID, base, tree evidence.TreeID) error {
 	committed, err := workspace.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func fill(ctx context.Context, origin, workspace *evidence.Workspace, base, tree
 	if err := plumbing.Of(workspace).Apply(ctx, committed, base); err != nil {
 		return err
 	}
-	if err := Commit(ctx, workspace, "Uncommitted work from before the run"); err != nil {
+	if err := Commit(ctx, workspace, run, "Uncommitted work from before the run"); err != nil {
 		return err
 	}
 	if err := plumbing.Of(workspace).Apply(ctx, base, tree); err != nil {
@@ -92,16 +92,22 @@ func copyDependencies(ctx context.Context, origin *evidence.Workspace, dir strin
 	return nil
 }
 
-// Commit puts the work tree's changes, if there are any, on its branch.
-func Commit(ctx context.Context, workspace *evidence.Workspace, message string) error {
-	if _, err := git(ctx, workspace.Root, "add", "--all"); err != nil {
+// Commit puts the work tree's changes, if there are any, on the run's branch.
+func Commit(ctx context.Context, workspace *evidence.Workspace, run evidence.RunID, message string) error {
+	// An agent may have gone to another branch, or to none. One that has no commit yet leaves ours where it was.
+	branch := "refs/heads/" + Branch(run)
+	_, _ = git(ctx, workspace.Root, "update-ref", branch, "HEAD")
+	if _, err := git(ctx, workspace.Root, "symbolic-ref", "HEAD", branch); err != nil {
+		return err
+	} else if _, err := git(ctx, workspace.Root, "add", "--all"); err != nil {
 		return err
 	}
 	if staged, err := git(ctx, workspace.Root, "diff", "--cached", "--name-only"); err != nil || staged == "" {
 		return err
 	}
 	args := []string{"commit", "--quiet", "--no-gpg-sign", "--message", message}
-	if _, err := git(ctx, workspace.Root, "var", "GIT_AUTHOR_IDENT"); err != nil {
+	_, noAuthor := git(ctx, workspace.Root, "var", "GIT_AUTHOR_IDENT")
+	if _, noCommitter := git(ctx, workspace.Root, "var", "GIT_COMMITTER_IDENT"); noAuthor != nil || noCommitter != nil {
 		args = append([]string{"-c", "user.name=flow", "-c", "user.email=flow@localhost"}, args...)
 	}
 	_, err := git(ctx, workspace.Root, args...)
