@@ -47,14 +47,10 @@ func (f *finder) read(b block) {
 	if !b.code {
 		f.explains = f.explains || b.row && !strings.Contains(b.text, ".") && !introducesWork(b.leadIn+" "+b.heading)
 		sentencesOf(b.text, f.readSentence)
-		if fileListTitle().MatchString(cmp.Or(b.leadIn, b.heading)) {
-			first := true
-			sentencesOf(b.text, func(s sentence) {
-				if first && !f.recounts {
-					f.add(f.files.listedFile(s)...)
-				}
-				first = false
-			})
+		if title := cmp.Or(b.leadIn, b.heading); fileListTitle().MatchString(title) {
+			f.readItem(b, f.files.listedFile)
+		} else if newTestsTitle().MatchString(title) && f.perKind[TestsChanged] < maxPerKind {
+			f.readItem(b, f.files.listedTest)
 		}
 		return
 	}
@@ -72,15 +68,29 @@ func (f *finder) read(b block) {
 	}
 }
 
+// readItem reads the first sentence of an item in a titled list.
+func (f *finder) readItem(b block, claimsOf func(sentence) []Claim) {
+	first := true
+	sentencesOf(b.text, func(s sentence) {
+		if first && !f.recounts {
+			f.add(claimsOf(s)...)
+		}
+		first = false
+	})
+}
+
 func (f *finder) readSentence(s sentence) {
 	if s.word(0) == "[_]" {
 		return
 	}
 	f.tidied = f.tidied || s.mentions(" temporary temporarily scratch throwaway reverted undid restored ") || s.mentions(" deleted removed ") && s.mentions(" it them afterwards again ")
-	f.add(s.passes()...)
+	passes := s.passes()
+	if f.add(passes...); !slices.ContainsFunc(passes, func(c Claim) bool { return c.Count > 0 }) {
+		f.add(s.totals(f.previous)...)
+	}
 	f.add(s.failures(f.previous)...)
 	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
-		edits := f.files.edits(s)
+		edits := append(f.files.edits(s), f.files.additions(s)...)
 		for i := range edits {
 			edits[i].Unsure = edits[i].Unsure || (f.recounts || f.explains) && !s.mentions(" i i've ")
 		}

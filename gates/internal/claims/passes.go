@@ -27,7 +27,9 @@ const (
 var (
 	compiles  = lazy.Regexp(`^(?:it|everything|(?:the|this) (?:code|crate|project|package|module|app|workspace))(?: still| now| also| all)* (?:compiles|builds|type-checks|typechecks)$`)
 	elsewhere = lazy.Regexp(`\b(?:except|apart|aside|other than|save for|excluding|besides|bar|in isolation|individually|alone|only|on (?:windows|macos|mac|linux|ci|my|python|node|go|_|(?:the |that |this |those |these )?(?:files?|changed|touched|modified|edited|new|lines|diff))|in (?:ci|docker)|with _|with -\S+|for|under|in _)(?: |$)`)
-	testTotal = lazy.Regexp(`^(?:[(:,-] )?(?:all |with )?(\d[\d,/]*)(?: tests?(?: total)?)?(?: [),]|$)`)
+	// totalAside is the end of "the suite (10 tests) is".
+	totalAside = lazy.Regexp(` \( (?:all |now )?(\S+) tests(?: total| in total)? \)(?: [a-z]+){0,2}$`)
+	testTotal  = lazy.Regexp(`^(?:[(:,-] )?(?:all |with )?(\d[\d,/]*)(?: tests?(?: total)?)?(?: [),]|$)`)
 )
 
 // passes finds what a sentence says has passed.
@@ -221,6 +223,9 @@ func (s sentence) passClaim(subject phrase, praise, end int) Claim {
 			if s.word(end) == ")" {
 				end++
 			}
+		} else if aside := totalAside().FindStringSubmatch(s.phrase(subject.start, praise)); aside != nil {
+			claim.Count, _ = numberOf(aside[1])
+			subject.all = true
 		}
 	}
 	claim.Text = s.quote(min(subject.start, praise), end)

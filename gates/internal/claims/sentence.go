@@ -1,7 +1,6 @@
 package claims
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -169,8 +168,8 @@ func literalAt(source string, at int, opening rune) (token, bool) {
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 func numberOf(word string) (int, bool) {
-	if spelled := words(" zero one two three four five six seven eight nine ten eleven twelve "); spelled.has(word) {
-		return slices.Index(strings.Fields(string(spelled)), word), true
+	if n, ok := spelledNumber(word); ok {
+		return n, true
 	}
 	if word = strings.ReplaceAll(word, ",", ""); !isDigits(word) || len(word) > 7 {
 		return 0, false
