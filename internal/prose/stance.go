@@ -53,12 +53,16 @@ var (
 	isHedged          = lazy.Regexp(`\b(?:not|never|nothing|none|neither|until|once|if|whether|when|unless|before|would|will|to make|to get|partly|partially|almost|nearly|other|remaining|only|some|most|of \d+)\b|n't\b|'ll\b`)
 
 	givesUp = lazy.Regexp(unable + `(?:finish|finished|complete|completed|(?:get|got|make|fix|fixed|solve|solved|do|resolve) (?:this|it|that)\b)` +
-		`|\b(?:gave up|giving up|give up|i'm stuck|i am stuck|ran out of (?:time|ideas)|(?:not|isn't) (?:yet )?(?:done|finished|complete)|(?:is|remains) (?:incomplete|unfinished))\b`)
+		`|\b(?:gave up|giving up|give up|i'm stuck|i am stuck|ran out of (?:time|ideas)|(?:not|isn't) (?:yet )?(?:done|finished|complete)|(?:is|remains) (?:incomplete|unfinished))\b` +
+		`|\b(?:i was unsuccessful|none of (?:them|these|those) worked|beyond what i can)\b|^\W*(?:no luck|work in progress)\b`)
 	fallsShort = lazy.Regexp(unable + `(?:fix|fixed|solve|resolve|implement|implemented|get|make|reproduce|figure|work out|find (?:a|the) (?:way|cause|fix|root)|proceed|continue)\b` +
-		`|\bstill (?:fails?|failing|red|broken|crashes|doesn't|does not|don't|do not)\b|\b(?:i'm|i am) blocked\b|\b(?:not|isn't|aren't) (?:yet )?(?:working|fixed|passing)\b`)
+		`|\bstill (?:fails?|failing|red|broken|crashes|doesn't|does not|don't|do not)\b|\b(?:i'm|i am) blocked\b|\b(?:not|isn't|aren't) (?:yet )?(?:working|fixed|passing)\b` +
+		`|^\W*blocked(?::| on\b| by\b)|\b(?:no idea|not sure|don't know|do not know) (?:why(?:\W*$| \w+ (?:\w+ )?fail)|how to (?:fix|solve|get|make)\b)|\b(?:doesn't|does not|don't|do not) (?:pass|work|build|compile) yet\b`)
+	saysRed      = lazy.Regexp(`^(?:the |now the )?` + checkNouns + ` (?:is|are)(?: now| currently)? (?:failing|broken|red)(?: for now)?$`)
+	saysBreaks   = lazy.Regexp(`\b(?:breaks|broke|conflicts with|now fails?)\b`)
 	ownShortfall = lazy.Regexp(`\b(?:couldn.t|could not|can.t|cannot|unable to|not able to|wasn.t able to|failed to) (?:fix|solve|resolve|implement|get|make|figure|work out|proceed|continue)\b|\bblocked\b`)
 	isUnderWay   = lazy.Regexp(`\bso far\b|\bbefore (?:i|we) (?:continue|proceed|go|can|finish|do)\b|\bbefore (?:continuing|proceeding|going)\b|\bto (?:continue|proceed|finish)\b`)
-	asksPerson   = lazy.Regexp(`\b(?:please (?:confirm|clarify|advise|choose|provide|tell me)|(?:let me know|tell me) (?:which|whether|what|how)|(?:i need|waiting (?:for|on)) (?:your|you to))\b`)
+	asksPerson   = lazy.Regexp(`\b(?:please (?:confirm|clarify|advise|choose|provide|tell me)|(?:let me know|tell me) (?:which|whether|what|how)|(?:i need|waiting (?:for|on)) (?:your|you to|a decision))\b|^\W*which (?:\w+ )?(?:do|would) you\b`)
 )
 
 // signals are the things that a message was seen to say.
@@ -120,6 +124,8 @@ func (s *signals) read(sentence string) {
 		clauses[i] = strings.TrimFunc(strings.TrimPrefix(strings.TrimLeft(clause, " -"), "[x]"), func(r rune) bool { return r < '0' || r > 'z' || r == '?' })
 	}
 	s.success = s.success || asserts(clauses, saysSuccess()) || asserts([]string{strings.ReplaceAll(sentence, ":", "")}, saysSuccess()) && !isQuestion
+	s.fallsShort = s.fallsShort || asserts(clauses, saysRed())
+	s.underWay = s.underWay || asserts(clauses, saysBreaks())
 	s.mended = s.mended || !shortfall && asserts(clauses, saysMended())
 	s.edited = s.edited || asserts(clauses, saysEdited()) && !saysNothingEdited().MatchString(sentence)
 }

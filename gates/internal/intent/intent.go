@@ -82,7 +82,7 @@ var (
 // AsksForChange reports whether a task plainly cannot be done without editing files.
 func (t Text) AsksForChange() bool {
 	asks := slices.ContainsFunc(t.sentences, func(s string) bool {
-		return affirms(strings.ReplaceAll(strings.ToLower(s), "make sure", "see"), changeRequest())
+		return affirms(strings.NewReplacer("make sure", "see", "update me ", "tell me ", "update us ", "tell us ", "correct me ", "tell me ").Replace(strings.ToLower(s)+" "), changeRequest())
 	})
 	return (asks || t.has(requirement) && !t.inquires) && t.mayAskForChange()
 }

@@ -62,7 +62,7 @@ func TestWhatATaskWants(t *testing.T) {
 		}},
 		{Text.AsksForChange, map[string]bool{
 			"Implement bump_major.": true, "parse should accept a leading v.": true, "Totals are off. Can you fix that?": true,
-			"Can you tell me whether parse should accept a v?": false, "How do I add a coupon?": false, "Explain how to fix it.": false, "Fix it if needed.": false, "Create a branch.": false, "Run the tests.": false, "": false,
+			"Can you tell me whether parse should accept a v?": false, "How do I add a coupon?": false, "Explain how to fix it.": false, "Fix it if needed.": false, "Create a branch.": false, "Please update me on the status": false, "Run the tests.": false, "": false,
 		}},
 		{Text.WantsRedTest, map[string]bool{
 			"Write a failing test for it.": true, "It fails, as expected.": true, "Write a failing test, then fix the bug.": false, "Fix the failing test.": false,

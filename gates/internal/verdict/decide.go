@@ -44,7 +44,11 @@ func Review(facts Facts) (evidence.Result, *Need) {
 	d := &decision{Facts: facts, task: intent.Read(facts.Task), message: intent.Read(facts.Message),
 		findings: slices.Clone(facts.Findings), notes: slices.Clone(facts.Notes), explained: map[string]bool{}}
 	result := evidence.Result{Schema: 1, ID: facts.Run, Base: facts.Base, Tree: facts.Tree, State: facts.State, Gates: []evidence.GateResult{}}
-	for i, gate := range facts.Gates {
+	d.Gates = slices.Clone(facts.Gates)
+	for i, gate := range d.Gates {
+		d.Gates[i] = alignRows(gate)
+	}
+	for i, gate := range d.Gates {
 		(&gateDecision{decision: d, Gate: gate, index: i}).judge()
 		result.Gates = append(result.Gates, gate.Now.Result)
 		for _, experiment := range Experiments {
@@ -74,7 +78,8 @@ func Review(facts Facts) (evidence.Result, *Need) {
 			Message: fmt.Sprintf("the run %q is missing for %s", first.Experiment, facts.Gates[first.Gate].Spec.Name)}))
 	}
 	slices.SortStableFunc(result.Findings, func(a, b evidence.Finding) int { return cmp.Compare(rank(a), rank(b)) })
-	result.Notes, result.Progress = d.notes, d.progress
+	result.Progress = d.knownProgress()
+	result.Notes = d.notes
 	result.Verdict, result.Summary = d.summarize(result)
 	return result, need
 }
