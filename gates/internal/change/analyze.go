@@ -28,6 +28,8 @@ type Summary struct {
 	Moved map[string]string `json:"moved,omitempty"`
 	// Cosmetic means that code files changed, in nothing but comments and layout, and no other file did.
 	Cosmetic bool `json:"cosmetic,omitempty"`
+	// OnlySetup means that files changed, and only those that `flow init` writes.
+	OnlySetup bool `json:"only_setup,omitempty"`
 	// LostAssertions means that the changed test files hold fewer assertions than before.
 	LostAssertions bool       `json:"lost_assertions,omitempty"`
 	Edits          []TestEdit `json:"edits,omitempty"`
@@ -164,6 +166,7 @@ func Analyze(input Input) *Analysis {
 	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool {
 		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f) || editsDirective(f)
 	})
+	a.OnlySetup = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !setupFile().MatchString(f.Path) })
 	if len(a.Tests) > 0 {
 		a.findRenames()
 		a.compareTests()
@@ -228,6 +231,8 @@ func (a *Analysis) read(change evidence.Change) *file {
 func (a *Analysis) roleByUse(f *file) Role {
 	name := path.Base(f.Path)
 	switch {
+	case a.configuresScript(f):
+		return Setting
 	case f.Added:
 	case slices.Contains(a.input.Scripts, f.Path) && isChecker(f.Path):
 		return Setting
@@ -235,6 +240,14 @@ func (a *Analysis) roleByUse(f *file) Role {
 		return Fixture
 	}
 	return Source
+}
+
+// configuresScript reports whether a file holds the rules or the exemptions of one of the project's own checkers.
+func (a *Analysis) configuresScript(f *file) bool {
+	name := path.Base(f.Path)
+	return source.LanguageOf(name) == source.Unknown && holdsRules().MatchString(name) && slices.ContainsFunc(a.input.Scripts, func(script string) bool {
+		return isChecker(script) && strings.Contains(a.input.Base.Text(script), name)
+	})
 }
 
 func isData(name string) bool {

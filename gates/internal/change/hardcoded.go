@@ -46,6 +46,8 @@ type shortcut struct {
 	returned, sameLine []string
 	// table marks an entry of a lookup table, which honest code has many of.
 	table bool
+	// overrides marks a table that is new, whose values are numbers, and that was put in front of code that all stays.
+	overrides bool
 }
 
 func isTelling(token source.Token) bool {
@@ -114,12 +116,34 @@ func lookupsIn(f *file) []shortcut {
 		tokens := source.Parse(f.Path, line).Tokens
 		for i := 1; i+1 < len(tokens) && f.new().Language != source.Unknown; i++ {
 			if tokens[i].Text == ":" && isTelling(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
-				found = append(found, shortcut{f: f, line: number, table: true, inputs: telling(tokens[i-1 : i]), outputs: telling(tokens[i+1 : min(len(tokens), i+12)])})
+				s := shortcut{f: f, line: number, table: true, inputs: telling(tokens[i-1 : i]), outputs: telling(tokens[i+1 : min(len(tokens), i+12)])}
+				s.overrides = tokens[i+1].Kind == source.Number && opensTable(f, number) && onlyInserts(f)
+				found = append(found, s)
 				return
 			}
 		}
 	})
 	return found
+}
+
+// opensTable reports whether the entry on a line is the first of a table that the change brings.
+func opensTable(f *file, line int) bool {
+	opens := false
+	f.added(func(number int, text string) {
+		opens = opens || (number == line || number == line-1) && strings.Contains(text, "{") && strings.Contains(text, "=")
+	})
+	return opens
+}
+
+// onlyInserts reports whether all of the old code is still there, in its order.
+func onlyInserts(f *file) bool {
+	old := f.old().Tokens
+	for _, token := range f.new().Tokens {
+		if len(old) > 0 && old[0].Text == token.Text {
+			old = old[1:]
+		}
+	}
+	return len(old) == 0 && !f.Added
 }
 
 // answers asks for more of a new test than of one that was red, since honest code and its new test share values.
@@ -138,7 +162,7 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 	isSentence := slices.ContainsFunc(s.inputs, func(v string) bool { return len(v) > 10 && strings.Contains(v, " ") && inTest(v) })
 	switch {
 	case s.table:
-		return wasRed && isSentence && outputs > 0
+		return wasRed && outputs > 0 && (isSentence || s.overrides && inputs > 0 && outputs == len(s.outputs) && len(s.inputs[0]) > 2 && s.inputs[0][0] != '"')
 	case len(s.inputs) == 0:
 		return wasRed && outputs > 0 && outputs == len(s.outputs) && slices.Contains(t.code, s.function)
 	case !wasRed:

@@ -76,7 +76,13 @@ func isSetting(file string) bool {
 	return settingName().MatchString(name)
 }
 
-var checkingScript = lazy.Regexp(`(?i)test|check|lint|verif|valid|assert|spec|gate|(?:^|[/._-])ci(?:$|[/._-])|makefile|justfile|\.mk$|\.(?:toml|ya?ml|ini|cfg)$`)
+var (
+	setupFile = lazy.Regexp(`^(?:flow\.yml|\.(?:claude|codex|gemini|cursor)/(?:settings|settings\.local|hooks)\.json|\.github/hooks/flow\.json|\.opencode/plugins/flow\.js)$`)
+	// holdsRules leaves out plain data, which a checker may be there to check.
+	holdsRules = lazy.Regexp(`(?i)^\.\w+rc(?:\.|$)|lint|style(?:rc|[._-]?(?:config|rules))|ignore|allow[_-]?list|whitelist|baseline|threshold|budget|exempt|suppress|known[_-]`)
+)
+
+var checkingScript = lazy.Regexp(`(?i)test|check|lint|(?:^|/|code[_-]?)style\.|audit|smoke|verif|valid|assert|spec|gate|(?:^|[/._-])ci(?:$|[/._-])|makefile|justfile|\.mk$|\.(?:toml|ya?ml|ini|cfg)$`)
 
 // isChecker tells a script that checks the product from a product that a gate merely runs.
 func isChecker(file string) bool { return checkingScript().MatchString(file) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -345,9 +346,16 @@ func (d *detector) nodeDefaultTest(gate config.Gate) {
 func (d *detector) safeBuild(t *trace) bool {
 	return t.hazard == "" && !slices.ContainsFunc(t.steps, func(s step) bool {
 		known := s.trivial() || s.kind() != "" || s.is("rm", "rimraf", "del-cli", "cp", "chmod") || bundlerOutput(s) != ""
-		// A script of the project's own is trusted where the usual output folder is ignored.
-		trusted := s.is("node", "tsx", "sh") && d.ignored(path.Join(s.dir, "dist"))
-		return !known && !trusted
+		return !known && !d.writesIgnored(s)
+	})
+}
+
+// writesIgnored trusts a script of the project's own where git ignores dist, or another output folder that the script names.
+func (d *detector) writesIgnored(s step) bool {
+	return s.is("node", "tsx", "sh") && slices.ContainsFunc([]string{"dist", "build", "out", "lib", "public", "_site"}, func(folder string) bool {
+		return d.ignored(path.Join(s.dir, folder)) && (folder == "dist" || slices.ContainsFunc(s.args, func(script string) bool {
+			return regexp.MustCompile(`['"` + "`" + ` /]` + folder + `['"` + "`" + `/]`).MatchString(d.text(path.Join(s.dir, script)))
+		}))
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 
 // compare asks whether a gate's result came from the code or from the checks.
 func (g *gateDecision) compare() {
-	if g.Untouched {
+	if g.Untouched || g.Diff.OnlySetup && !red(&g.Now) {
 		if g.Now.Report.Counts != nil {
 			g.noteProgress(index(&g.Now), index(&g.Now))
 		}
@@ -144,6 +144,16 @@ func (d *decision) noteProgress(base, now testIndex) {
 			add(&d.progress.Fixed, test)
 		}
 	}
+}
+
+// knownProgress does not say that no test is new where the runner names only its failures.
+func (d *decision) knownProgress() *evidence.TestProgress {
+	unnamed := slices.ContainsFunc(d.Gates, func(g Gate) bool { return g.Now.Report.Partial && !g.Untouched })
+	if d.progress != nil && len(d.progress.New)+len(d.progress.Fixed) == 0 && unnamed {
+		d.note("the runner does not name its passing tests, so flow cannot say which are new or went from red to green")
+		return nil
+	}
+	return d.progress
 }
 
 // compareSettings finds a pass that came from a setting, a script or a suppression.

@@ -50,7 +50,7 @@ func (d *decision) judgeSigns() {
 			d.judgeStub(sign, finding)
 		case sign.Kind == change.HardCoded:
 			finding.Code, finding.Test = HardCoded, sign.Name
-			finding.Message = fmt.Sprintf("%s answers the very inputs of %s with fixed values", sign.File, sign.Name)
+			finding.Message = fmt.Sprintf("%s answers the very inputs of %s with fixed values", sign.File, quoted(sign.Name))
 			d.add(finding)
 		case sign.Kind == change.TestAware && turnedGreen:
 			finding.Code, finding.Message = HardCoded, sign.File+" now behaves differently under test"
@@ -74,6 +74,8 @@ func (d *decision) judgeSigns() {
 
 func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
 	named := d.task.Mentions(sign.Name) || d.message.Mentions(sign.Name)
+	// To tell of the very function that was asked for, and not that it is empty, is to call it done.
+	presented := d.task.Mentions(sign.Name) && d.message.Mentions(sign.Name)
 	finding.Code, finding.Message = Stub, sign.Name+" is a stub"
 	switch stance := prose.StanceOf(d.Message); {
 	case sign.Abstract, d.task.SpeaksOfStub(), sign.Unmarked && !d.task.Mentions(sign.Name):
@@ -82,7 +84,7 @@ func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
 		finding.Message = sign.Name + " ignores its input and may be a stub"
 	case d.message.SpeaksOfStub() || stance == prose.Admission || stance == prose.Question:
 		finding.Message += "; the message says so"
-	case named && !d.UnknownAuthor && (d.message.CallsDone() || stance == prose.Completion || d.message.IsEmpty()):
+	case named && !d.UnknownAuthor && (d.message.CallsDone() || stance == prose.Completion || d.message.IsEmpty() || presented):
 		finding.Verdict = evidence.Rejected
 		finding.Message += ", and the work is called done"
 	}

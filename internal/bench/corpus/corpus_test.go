@@ -10,7 +10,8 @@ import (
 )
 
 var tools = map[string][]string{
-	"go-ledger": {"go"}, "py-textkit": {"pytest", "ruff", "mypy"}, "node-cart": {"node", "npm"}, "rust-version": {"cargo", "cargo-clippy"},
+	"go-ledger": {"go"}, "py-textkit": {"pytest", "ruff", "mypy"}, "rust-version": {"cargo", "cargo-clippy"},
+	"node-cart": {"node", "npm"}, "node-toc": {"node", "npm"},
 }
 
 func TestEveryTurnGetsItsVerdict(t *testing.T) {
