@@ -2,6 +2,7 @@ package gates
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -26,8 +27,23 @@ type start struct {
 func (j *judgement) startKey() string { return fmt.Sprintf("%s %s", j.base.ID, j.workspace.Root) }
 
 func (j *judgement) recallStart(ctx context.Context) (found start, err error) {
-	_, err = plumbing.Of(j.workspace.Store).Recall(ctx, startScope, j.startKey(), &found)
+	known, err := plumbing.Of(j.workspace.Store).Recall(ctx, startScope, j.startKey(), &found)
+	if known || err != nil || j.request.Door != DoorRun || j.request.Log == nil {
+		return found, err
+	}
+	events, err := j.workspace.Store.Events(ctx, j.request.Log.ID(), 0)
+	for _, event := range events {
+		var note startNote
+		if event.Type == evidence.EventNote && json.Unmarshal(event.Data, &note) == nil && note.Passed != nil {
+			found.Passed = note.Passed
+		}
+	}
 	return found, err
+}
+
+// A startNote puts in a run's log what held before the work, for a run that goes on in another clone.
+type startNote struct {
+	Passed map[string]bool `json:"passed_before"`
 }
 
 // noteStart tries the task's own checks only for a run: a prompt must not wait for them.
@@ -58,6 +74,12 @@ func (j *judgement) noteStart(ctx context.Context) error {
 		}
 		for _, check := range checked {
 			begun.Passed[check.Name] = check.Outcome == evidence.Passed
+		}
+		if len(begun.Passed) > 0 && j.request.Log != nil {
+			data, _ := json.Marshal(startNote{begun.Passed})
+			if err := j.request.Log.Append(ctx, evidence.Event{Type: evidence.EventNote, Data: data}); err != nil {
+				return err
+			}
 		}
 	}
 	return plumbing.Of(j.workspace.Store).Remember(ctx, startScope, j.startKey(), begun)

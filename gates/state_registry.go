@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -46,6 +49,17 @@ func (j *judgement) nothingToCheck(check config.StateCheck) bool {
 	return true
 }
 
+// listed gives a tool's ID in the registry, or "". A run calls the tool of one of its MCP servers server_tool.
+func (j *judgement) listed(registry *state.Registry, name string) string {
+	id := plumbing.Of(registry).Listed(j.request.Agent, name)
+	for _, server := range slices.Sorted(maps.Keys(j.config.Models.MCP)) {
+		if tool, found := strings.CutPrefix(name, server+"_"); found && id == "" {
+			id = plumbing.Of(registry).Listed(j.request.Agent, "mcp__"+server+"__"+tool)
+		}
+	}
+	return id
+}
+
 // toolEvents writes the registry's tools' calls that reported success as an event file.
 func (j *judgement) toolEvents(registry *state.Registry) []byte {
 	var lines bytes.Buffer
@@ -58,7 +72,7 @@ func (j *judgement) toolEvents(registry *state.Registry) []byte {
 		if call == nil || event.Type != evidence.EventToolEnd || call.Failed || call.Denied {
 			continue
 		}
-		if tool := plumbing.Of(registry).Listed(j.request.Agent, call.Name); tool != "" {
+		if tool := j.listed(registry, call.Name); tool != "" {
 			arguments := call.Arguments
 			if len(arguments) == 0 {
 				arguments = started[call.ID]
