@@ -164,8 +164,10 @@ func Baseline(ctx context.Context, workspace *evidence.Workspace, request Reques
 		if start.Value, err = measure(ctx, workspace.Root, check); err != nil {
 			start.Problem = err.Error()
 		}
-		if err := plumbing.Of(workspace.Store).Remember(ctx, baselineScope, j.baselineKey(check), start); err != nil {
-			return err
+		for _, key := range []string{j.baselineKey(check), j.ownBaselineKey(check)} {
+			if err := plumbing.Of(workspace.Store).Remember(ctx, baselineScope, key, start); err != nil {
+				return err
+			}
 		}
 	}
 	return j.noteStart(ctx)
@@ -181,14 +183,26 @@ func measure(ctx context.Context, root string, check config.StateCheck) (json.Nu
 }
 
 func (j *judgement) baselineKey(check config.StateCheck) string {
+	return j.measureKey(string(j.base.ID), check)
+}
+
+// ownBaselineKey goes by the task's name at the hook, where a pull moves the base and two conversations may have the same one.
+func (j *judgement) ownBaselineKey(check config.StateCheck) string {
+	if j.request.Door == DoorHook && j.request.TaskName != "" {
+		return j.measureKey(j.request.TaskName, check)
+	}
+	return j.baselineKey(check)
+}
+
+func (j *judgement) measureKey(since string, check config.StateCheck) string {
 	location, _ := locate(j.workspace.Root, check.DB)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{
-		j.workspace.Root, string(j.base.ID), location, check.Query, check.Table, string(check.Where)})))
+		j.workspace.Root, since, location, check.Query, check.Table, string(check.Where)})))
 }
 
 func (j *judgement) startingValue(ctx context.Context, check config.StateCheck) (json.Number, error) {
 	var start baseline
-	if found, err := plumbing.Of(j.workspace.Store).Recall(ctx, baselineScope, j.baselineKey(check), &start); err != nil {
+	if found, err := plumbing.Of(j.workspace.Store).Recall(ctx, baselineScope, j.ownBaselineKey(check), &start); err != nil {
 		return "", err
 	} else if !found {
 		return "", errors.New("no starting value was taken for this base; `flow run` and the prompt hook take one, as does `flow state baseline` before the work")

@@ -337,16 +337,7 @@ func TestAToolCallWhoseRowIsAbsentBlocks(t *testing.T) {
 	s := newSession(t, testkit.Files{".gitignore": "*.db\n", "flow.yml": "gates: []\nstate: [{name: crm, db: app.db, registry: tools.json}]\n", "tools.json": `[{
 		"toolId": "crm.add", "effectDescriptionTemplate": "add a contact",
 		"verification": {"kind": "sql_row", "table": {"const": "contacts"}, "identityEq": [{"column": {"const": "id"}, "value": {"pointer": "/id"}}], "requiredFields": {"pointer": "/fields"}}}]`})
-	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "app.db"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	run := func(statement string) {
-		if _, err := db.Exec(statement); err != nil {
-			t.Fatal(err)
-		}
-	}
+	run := s.database()
 	run("create table contacts (id text, name text)")
 	s.prompt("Who is in the CRM?")
 	s.send("PostToolUse", fields{"tool_name": "mcp__crm__list", "tool_input": fields{}})
@@ -365,5 +356,35 @@ func TestAToolCallWhoseRowIsAbsentBlocks(t *testing.T) {
 	run("delete from contacts")
 	if answer := s.stop("Done."); strings.HasPrefix(answer, verified) {
 		t.Errorf("a query's result was reused: %q", answer)
+	}
+}
+
+func TestAChangeInRowsCountsFromThisConversationsPrompt(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{".gitignore": "*.db\n", "flow.yml": "gates: []\nstate: [{db: app.db, table: orders, changed_by: 1}]\n"})
+	s.Sh("git checkout -qb theirs; touch theirs; git add -A; git commit -qm theirs; git checkout -q main")
+	run := s.database()
+	run("create table orders (id)")
+	s.prompt("Pull, and place an order.")
+	run("insert into orders values (1)")
+	s.as("claude", "b").prompt("What is in here?")
+	s.stop("Done.", verified)
+	s.Sh("git pull -q . theirs")
+	s.stop("Done.", verified)
+	s.prompt("Place another.")
+	s.stop("Done.", blocked, "a change of 0")
+}
+
+// database opens app.db, and gives a function that runs a statement there.
+func (s *session) database() func(statement string) {
+	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "app.db"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { _ = db.Close() })
+	return func(statement string) {
+		if _, err := db.Exec(statement); err != nil {
+			s.t.Fatal(err)
+		}
 	}
 }

@@ -79,7 +79,7 @@ func (j *judgement) latestPrompt() string {
 
 func (j *judgement) request(ctx context.Context, base evidence.TreeID, message string) gates.Request {
 	return gates.Request{
-		Base: string(base), Task: j.task(), Message: message, Door: gates.DoorHook, UnknownAuthor: !j.prompted(),
+		Base: string(base), Task: j.task(), TaskName: j.taskName(), Message: message, Door: gates.DoorHook, UnknownAuthor: !j.prompted(),
 		Budget: max(time.Until(j.deadline), time.Millisecond), Log: j.log, Agent: j.event.Caller.Name, Trajectory: j.did,
 		Findings: j.hookEdits(ctx, base),
 	}

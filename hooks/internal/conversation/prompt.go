@@ -47,7 +47,7 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	if err := c.save(ctx); err != nil {
 		return err
 	}
-	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), Door: gates.DoorHook})
+	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), TaskName: c.taskName(), Door: gates.DoorHook})
 }
 
 // isOwnReason spots a block's reason, which some hosts send back as if the person had typed it.
@@ -97,6 +97,14 @@ func (c *Conversation) task() string {
 		return asPlainText(cleanPrompt(c.event.Prompt))
 	}
 	return asPlainText(strings.TrimSpace(strings.Join(c.Prompts, "\n\n")))
+}
+
+// taskName keeps this conversation's starting values for state checks apart from any other's.
+func (c *Conversation) taskName() string {
+	if !c.prompted() {
+		return ""
+	}
+	return "conversation " + c.key
 }
 
 // openTask is what is still being asked: the latest prompt, and those before it since work was last reported done.
