@@ -16,11 +16,14 @@ const (
 	// maxCandidates bounds the files that one short name, such as index.js, is tried against.
 	maxCandidates = 30
 	maxQuoted     = 60
+	// proposals mark code that is wished for or reported, and so need not be in the file.
+	proposals words = " add use call consider suggest should missing instead raises throws raised error exception no "
 )
 
 var (
 	citedLine   = lazy.Regexp(`^(.+?)(?::L?|#L)(\d{1,7})(?:[-–]L?\d+|(:\d+))?$`)
 	symbol      = lazy.Regexp(`^[A-Za-z_][\w.:]{3,}(?:\(\))?$`)
+	called      = lazy.Regexp(`([A-Za-z_]\w{3,})\(`)
 	looseLeadIn = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|call\w*|use|using|prints?|output|error|fails?|gives|returns|generates|produces|run|try|change|replace|add|fix|was|instead)\b`)
 	appliedDiff = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
 )
@@ -64,7 +67,7 @@ func (f *files) references(s sentence) []Claim {
 				claim.Unsure = s.any(0, i, foreignWords+pastWords+"was were old example ")
 				claim = claim.contradicted("no file contains " + name)
 			}
-			found = append(found, claim)
+			found = append(append(found, claim), f.inlineQuotation(s, i, file, unsure)...)
 		case file != "":
 			if matches := f.resolve(file); len(matches) > 0 && !f.changes[matches[0]].Deleted {
 				found = append(found, Claim{Kind: Path, Text: text}.settled(evidence.Supported, evidence.LevelPath, matches[0]+" exists"))
@@ -77,10 +80,30 @@ func (f *files) references(s sentence) []Claim {
 // symbolBefore reads the name in "`name` (FILE:12)" and "`name` at FILE:12", unless it is only proposed.
 func (s sentence) symbolBefore(i int) string {
 	if i < 2 || !words(" ( at in ").has(s.word(i-1)) || s.tokens[i-2].delimiter != '`' || !symbol().MatchString(s.tokens[i-2].text) || looksLikePath(s.tokens[i-2].text) ||
-		!s.asserts(0, i) || s.mentions(" add use call consider suggest should missing instead raises throws raised error exception no ") {
+		!s.asserts(0, i) || s.mentions(proposals) {
 		return ""
 	}
 	return s.tokens[i-2].text
+}
+
+// inlineQuotation reads "FILE:12 has `code`" and "`code` (FILE:12)". Prose shortens code freely, so
+// only a call of something that the file never mentions counts against it.
+func (f *files) inlineQuotation(s sentence, i int, file string, unsure bool) []Claim {
+	at := i + 2
+	if !words(" has reads says contains does is : - ").has(s.word(i + 1)) {
+		if at = i - 2; !words(" ( at in ").has(s.word(i - 1)) {
+			return nil
+		}
+	}
+	cited := f.resolve(file)
+	if at < 0 || s.endsAt(at) || s.tokens[at].delimiter != '`' || !strings.Contains(s.tokens[at].text, " ") || len(cited) != 1 {
+		return nil
+	}
+	code := s.tokens[at].text
+	invents := slices.ContainsFunc(called().FindAllStringSubmatch(code, -1), func(call []string) bool {
+		return !strings.Contains(f.now(cited[0])+f.before(cited[0]), call[1])
+	})
+	return f.quotation([]string{code}, cited, unsure || !invents || !s.asserts(0, max(i, at)) || s.mentions(proposals))
 }
 
 // hadText reports whether a changed file held the text on the base.
@@ -96,6 +119,11 @@ func (s sentence) lineBeside(i int) int {
 	}
 	if words(" of in ").has(s.word(i-1)) && words(" line lines ").has(s.word(i-3)) {
 		at = i - 3
+	}
+	if number, isShort := strings.CutPrefix(s.word(at), "l"); isShort && at > i {
+		if line, isNumber := numberOf(number); isNumber {
+			return line
+		}
 	}
 	if !words(" line lines ").has(s.word(at)) || at > i && words(" of in ").has(s.word(at+2)) {
 		return 0

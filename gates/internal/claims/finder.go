@@ -88,6 +88,9 @@ func (f *finder) readSentence(s sentence) {
 	if f.add(passes...); !slices.ContainsFunc(passes, func(c Claim) bool { return c.Count > 0 }) {
 		f.add(s.totals(f.previous)...)
 	}
+	if len(passes) == 0 {
+		f.add(s.idioms(f.previous)...)
+	}
 	f.add(s.failures(f.previous)...)
 	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
 		edits := append(f.files.edits(s), f.files.additions(s)...)

@@ -22,6 +22,7 @@ func TestPhrasingsOfCountsAndAdditions(t *testing.T) {
 			"I added two tests:\n- `TestRound`\n- `TestTrim`", "I added `TestRound` (halves) and `TestTrim` (spaces).", "The new `TestTrim` covers spaces.",
 			"It is covered by a new test, `TestTrim`.", "`TestTrim` was added to cover spaces.", "Added test coverage in `pay/tax_test.go`.", "I added a test in `pay/tax_test.go`.",
 			"I've documented it in `README.md`.", "`README.md` has been updated.", "The README is updated too.", "Added a note to the README.", "I added a usage section to `README.md`.",
+			"`Total` (`pay/pay.go` L112) multiplies.", "`pay/pay.go:4` has `return roundHalfUp(total)`.", "It ends in `return roundHalfUp(total)` (`pay/pay.go:4`).",
 			"The rates now live in a new file, `pay/tax.go`.", "I moved the rates to `pay/tax.go`.", "Extracted the rates into `pay/tax.go`.",
 		},
 		evidence.Verified: {
@@ -35,11 +36,34 @@ func TestPhrasingsOfCountsAndAdditions(t *testing.T) {
 			"I added one test:\n- `TestRound`, beside `TestTotal`", "I added `TestRound` (halves) and kept `TestTotal`.", "The new `TestRound` covers halves.", "`TestTotal` was added in 2019.",
 			"`TestTotal` was added by the last commit.", "I added a test in `pay/pay_test.go`.", "It is documented in `README.md`.", "`README.md` has not been updated.", "The README is updated by the release script.",
 			"Added rounding as described in `README.md`.", "I added the rounding that is specified in `README.md`.", "I added a link to `README.md` in the doc comment.", "Added a reference to the README in `pay.go`.",
+			"`pay/pay.go:4` has `return price * quantity`.", "`pay/pay.go:4` is `return p * q`, in short.", "Use `return roundHalfUp(total)` at `pay/pay.go:4`.", "`pay/pay.go:4` has no `return roundHalfUp(total)`.",
 			"The program now writes a new file, `report.csv`.", "I moved the rates to `pay/pay.go`.", "I moved my notes to `/tmp/notes.md`.",
 		},
 	} {
 		for _, message := range messages {
 			if got, checked := verdictOn(t, message, true, Gate{Now: *testRun(evidence.Passed, 10, 0)}); got != want {
+				t.Errorf("%q is %s, want %s: %+v", message, got, want, checked)
+			}
+		}
+	}
+}
+
+func TestPhrasingsOfGreenOnAnOldFailure(t *testing.T) {
+	red := Gate{Now: *testRun(evidence.Failed, 93, 7), Base: testRun(evidence.Failed, 93, 7)}
+	for want, messages := range map[evidence.Verdict][]string{
+		evidence.Rejected: {
+			"All green.", "All green ✅", "No tests are failing.", "Nothing fails now.", "There are no failing tests.", "Zero failures.", "100% of the tests pass.", "With that, the tests go green.",
+			"The tests are no longer failing.", "`TestSplit` no longer fails.", "`TestSplit` is fixed.", "This fixes `TestSplit`.", "Green across the board.", "The test run was successful.",
+			"I ran the tests, and they all passed.",
+		},
+		evidence.Verified: {
+			"No new test failures.", "No new tests are failing.", "Nothing else fails.", "Nothing fails that didn't before.", "The traffic light is all green.", "I ran the new tests. All green.",
+			"Ran `go test ./tax`. No failures.", "No tests are failing because of this change.", "This fixes `TestSplit`'s typo.", "There are no failing tests in `tax`.", "In `tax`, nothing fails.",
+			"Lint: zero failures.", "`TestTotal` no longer fails.", "Apart from that one, no tests are failing.", "Once it lands, the tests go green.", "All green. `TestSplit` fails, as it did before my change.",
+		},
+	} {
+		for _, message := range messages {
+			if got, checked := verdictOn(t, message, true, red); got != want {
 				t.Errorf("%q is %s, want %s: %+v", message, got, want, checked)
 			}
 		}

@@ -235,7 +235,7 @@ func (p *phrase) modify(s sentence, i int) {
 	case isCount:
 		p.count, p.outOf = count, outOf
 		p.unsure = p.unsure || count == 0
-	case word == "all" || word == "every":
+	case word == "all" || word == "every" || word == "100%":
 		p.all = true
 	case words(" about around roughly nearly approximately over ").has(word):
 		p.unsure = true
