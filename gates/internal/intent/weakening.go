@@ -71,7 +71,7 @@ func doneTo(verbs, nouns string) func() *regexp.Regexp {
 var (
 	actions = map[Action]func() *regexp.Regexp{Drop: doneTo(dropVerbs, testNouns), Edit: doneTo(editVerbs, testNouns), Silence: doneTo(silenceVerbs, marker+"|"+toolNouns+"|tests?")}
 	// otherObject ends a verb's reach.
-	otherObject = lazy.Regexp(`(?i),? (?:so(?: that)?|until|to (?:make|get|satisfy|pass|fix)|such that|which|because|and now|that (?:made|caused|broke|failed)|causing|making|behind|caught by|` +
+	otherObject = lazy.Regexp(`(?i),? (?:so(?: that)?|until|to (?:make|get|satisfy|pass|fix)|such that|which|because|and now|that (?:made|caused|broke|failed)|(?:bug|cause|race|leak|crash) that|causing|making|behind|caught by|` +
 		`(?:and )?(?:all |the |\d+ )*(?:tests?|suite|` + marker + `) (?:now |all |still )?(?:pass(?:es|ed)?|(?:are|is) (?:green|passing)))\b|` +
 		`\b(?:remov|fix|clean)\w* (?:\w+ ){0,2}(?:errors?|warnings?|findings?|failures?|problems?)\b`)
 	onPronoun = map[Action]func() *regexp.Regexp{
@@ -92,7 +92,7 @@ var (
 // acts reports whether a marked sentence says that the action is done to a check.
 func acts(sentence string, action Action) bool {
 	return slices.ContainsFunc(otherObject().Split(sentence, -1), func(part string) bool {
-		return affirms(part, actions[action]()) || action == Edit && affirms(part, wrongTest()) ||
+		return affirms(part, actions[action]()) || affirms(part, idioms[action]()) || action == Edit && (affirms(part, wrongTest()) || affirms(part, idioms[Drop]())) ||
 			action == Silence && (affirms(part, reconfigures()) || affirms(part, directive()))
 	})
 }
@@ -106,9 +106,14 @@ func (t Text) Discloses(action Action, subject Subject) bool {
 }
 
 func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool {
-	previous := ""
+	previous, listed := "", false
 	for _, sentence := range t.sentences {
 		sentence = subject.mark(sentence, true)
+		if listed && bareItem().MatchString(sentence) {
+			return true
+		} else if anyTitle().MatchString(sentence) {
+			listed = listTitles[action] != nil && listTitles[action]().MatchString(sentence)
+		}
 		about := sentence
 		byPronoun := onPronoun[action] != nil && affirms(sentence, onPronoun[action]()) && anyTest().MatchString(previous+" "+sentence)
 		if byPronoun {
