@@ -213,6 +213,9 @@ func (a *Analysis) read(change evidence.Change) *file {
 	if f.role == Source && f.mixed == nil {
 		f.role = a.roleByUse(f)
 	}
+	if examples, edited := editedExamples(f); edited && f.role == Source {
+		f.mixed, f.checkRole = examples, Test
+	}
 	if f.role != Source || f.mixed == nil || f.Added || f.Deleted {
 		inline := f.role == Source && f.checkRole == Test && len(f.old().InlineTests())+len(f.new().InlineTests()) > 0
 		f.mixed, f.productChanged, f.checkChanged = nil, f.role == Source, f.role != Source || inline

@@ -20,7 +20,8 @@ func (a *Analysis) findReworkedTests(before, after []*test) {
 		}
 		old := renamed(shared(f, f.old(), before), a.renames)
 		unreadable := len(f.old().Tokens) == 0 && f.before != ""
-		if unreadable || len(without(old, kept)) > 0 || !f.Deleted && isSubsequence(old, shared(f, f.new(), after)) && switchedOff(f, old, shared(f, f.new(), after)) {
+		_, editsExamples := f.mixed.(docExamples)
+		if unreadable || editsExamples || len(without(old, kept)) > 0 || !f.Deleted && isSubsequence(old, shared(f, f.new(), after)) && switchedOff(f, old, shared(f, f.new(), after)) {
 			a.rework(f)
 		}
 	}
