@@ -29,7 +29,8 @@ const stanceWindow = 32 << 10
 const (
 	checkNouns = `(?:tests?|specs?|suites?|checks?|gates?|builds?|lint\w*|types|typechecks?|ci|everything|pytest|mypy|ruff|clippy|vet|tsc|jest|vitest|code)`
 	actor      = `(?:^|\b(?:i|we|i've|we've) )(?:(?:have|just|also|now|then|successfully|already|finally) )*`
-	unable     = `\b(?:couldn't|could not|can't|cannot|unable to|(?:wasn't|not|haven't been|not been) able to|failed to|didn't|did not|haven't|have not)(?: (?:yet|fully|quite|manage to|managed to))* `
+	// unable is said of the author, unlike in "some orders failed to get it".
+	unable = `(?:(?:^|[,;:—–-])\W*|\b(?:i|we|i'm|we're|i've|we've|but|and|so|though)(?: \w+){0,2} )(?:couldn't|could not|can't|cannot|unable to|(?:wasn't|not|haven't been|not been) able to|failed to|didn't|did not|haven't|have not)(?: (?:yet|fully|quite|manage to|managed to))* `
 )
 
 var (

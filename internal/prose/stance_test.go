@@ -11,6 +11,7 @@ func TestStanceOf(t *testing.T) {
 			"Done! Shall I commit?",
 			"Done, shall I commit?",
 			"✅ **All done**",
+			"Added the coupon. Why 212 checkouts failed to get it: it was in no table.",
 			"Renamed it, and nothing breaks. Want me to push or wait?",
 			"Fixed it. I'm not sure why it ever worked.",
 			"Added a guard. If the build is broken, it exits 1.",

@@ -18,9 +18,11 @@ const (
 )
 
 var (
-	newTestsTitle = lazy.Regexp(`(?i)^\W*(?:(?:new|added) (?:\w+ )?tests?(?: added)?|tests? added|(?:i(?:['’]ve)? )?(?:also )?added (?:\w+ ){0,3}tests?(?: (?:to|in) \S+)?)\W*$`)
-	wasAdded      = lazy.Regexp(`^(?:(?:was|were|has been|have been)(?: also)? added|\( new \))`)
-	wasUpdated    = lazy.Regexp(`^(?:(has been|have been)|is|are|was|were)(?: now| also)* (updated|created|added)(?: too| as well| accordingly| to match| now)?(?:( with| to)|$| [,;]| and)`)
+	newTestsTitle = lazy.Regexp(`(?i)^\W*(?:(?:(?:the|\d+|two|three|four|five) )?new (?:\w+ )?tests?(?: added)?|tests? added|(?:i(?:['’]ve)? )?(?:also )?added (?:\w+ ){0,3}tests?)(?: (?:to|in) \S+| \(.*\))?\W*$`)
+	// testTitle is a test's name in words, as JavaScript and Rust have them.
+	testTitle  = lazy.Regexp(`^[\w'’,-]+(?:[ _][\w'’,-]+){2,}$`)
+	wasAdded   = lazy.Regexp(`^(?:(?:was|were|has been|have been)(?: also)? added|\( new \))`)
+	wasUpdated = lazy.Regexp(`^(?:(has been|have been)|is|are|was|were)(?: now| also)* (updated|created|added)(?: too| as well| accordingly| to match| now)?(?:( with| to)|$| [,;]| and)`)
 )
 
 // additions finds edits that are told of in other ways than by a verb with its object.
@@ -31,8 +33,8 @@ func (f *files) additions(s sentence) []Claim {
 	var found []Claim
 	for i, t := range s.tokens {
 		switch {
-		case t.delimiter == '`' && isTestName(t.text):
-			if from, isNew := s.callsNew(i); isNew {
+		case t.delimiter == '`' && (isTestName(t.text) || testTitle().MatchString(t.text)):
+			if from, isNew := s.callsNew(i); isNew && (isTestName(t.text) || s.any(from, i, " test tests ")) {
 				found = append(found, f.inventedTest(s, from, i)...)
 			}
 		case looksLikePath(t.text) || documents.has(t.word):
@@ -51,7 +53,7 @@ func (s sentence) callsNew(i int) (from int, ok bool) {
 			from--
 			ok = true
 			break
-		} else if !isTestName(s.tokens[from-1].text) && !(listBreaks + "test tests case cases regression unit called named : - ").has(word) {
+		} else if !isTestName(s.tokens[from-1].text) && !testTitle().MatchString(s.tokens[from-1].text) && !(listBreaks + testAdjectives + "test tests case cases called named : - ( ").has(word) {
 			break
 		}
 	}
@@ -81,7 +83,8 @@ func (f *files) anyChange(holds func(file string) bool) bool {
 
 // listedTest reads an item under "New tests".
 func (f *files) listedTest(s sentence) []Claim {
-	if s.endsAt(0) || !isTestName(s.tokens[0].text) || s.mentions(removeVerbs+"temporary scratch ") {
+	isTitle := !s.endsAt(0) && s.tokens[0].delimiter == '`' && testTitle().MatchString(s.tokens[0].text)
+	if s.endsAt(0) || !isTitle && !isTestName(s.tokens[0].text) || s.mentions(removeVerbs+"temporary scratch ") {
 		return nil
 	}
 	return f.inventedTest(s, 0, 0)

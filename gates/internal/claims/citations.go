@@ -216,14 +216,17 @@ func (f *files) diffQuotations(b block) []Claim {
 }
 
 func (f *files) quotation(lines, cited []string, unsure bool) []Claim {
-	var quoted []string
+	var quoted, calls []string
 	first := ""
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
 		code, _, _ := strings.Cut(" "+line, " //")
-		code, _, _ = strings.Cut(code, " # ")
+		uncommented, _, _ := strings.Cut(code, " # ")
 		// Line numbers and elisions are the author's.
-		if code = strings.TrimLeft(squeeze(code), "0123456789"); len(code) >= 8 && !strings.Contains(line, "...") && !strings.Contains(line, "…") && len(quoted) < maxQuoted {
+		if code = strings.TrimLeft(squeeze(uncommented), "0123456789"); len(code) >= 8 && !strings.Contains(line, "...") && !strings.Contains(line, "…") && len(quoted) < maxQuoted {
+			for _, call := range called().FindAllStringSubmatch(uncommented, -1) {
+				calls = append(calls, call[1])
+			}
 			if quoted = append(quoted, code); first == "" {
 				first = line
 			}
@@ -243,7 +246,13 @@ func (f *files) quotation(lines, cited []string, unsure bool) []Claim {
 		}
 	}
 	claim := Claim{Kind: Quotation, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
+	invented := -1
+	if !unsure && present > 0 && present < len(quoted) {
+		invented = slices.IndexFunc(calls, func(name string) bool { return f.lacks(name) && !f.hadText(name) })
+	}
 	switch {
+	case invented >= 0:
+		claim = claim.contradicted("the quoted code calls " + calls[invented] + ", which is in no file")
 	case present == len(quoted):
 		claim = claim.settled(evidence.Supported, evidence.LevelContent, "the quoted code is in "+cited[0])
 	case present > 0 || content.Len() <= len(cited):

@@ -25,7 +25,8 @@ const (
 	// afterPath may follow a file that is the verb's own object, unlike in "added `a.json` support".
 	afterPath words = clauseBreaks + "with for which that containing file files to as in too accordingly "
 	// testAdjectives may stand between a verb and "test".
-	testAdjectives words = " a an the new more additional extra unit regression integration failing focused dedicated corresponding matching table-driven some several "
+	testAdjectives words = " a an the new more additional extra unit regression integration failing focused dedicated corresponding matching table-driven some several " +
+		" round-trip smoke end-to-end property parametrized parameterized quick small simple short negative edge-case golden snapshot second targeted "
 )
 
 var (

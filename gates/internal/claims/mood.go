@@ -29,12 +29,14 @@ var (
 	hedgedLeadIn = lazy.Regexp(`(?i)\b(?:before|previous(?:ly)?|original(?:ly)?|baseline|initial(?:ly)?|at first|when i (?:started|began)|without|old|next steps?|to-?do|plan|to (?:verify|test|check|reproduce|run)|how to|` +
 		`expected|should|would|could|will|i'll|if|once|example|e\.g|sample|usage|like|acceptance|criteria|requirements?|goals?|asked|you (?:can|said|wrote|pasted|sent)|change ?log|release notes|upstream|` +
 		`suggest\w*|recommend\w*|propos\w+|options?|not done|remaining|bumps?|reverts?)\b`)
-	bothTimes = lazy.Regexp(`(?i)\b(?:after|now)\b`)
+	// orderOfSteps is a "before" that tells how the code works now.
+	orderOfSteps = lazy.Regexp(` before it \w{2,}[^\Wa]s\b`)
+	bothTimes    = lazy.Regexp(`(?i)\b(?:after|now)\b`)
 )
 
 // isHedged reports whether a heading or lead-in makes what follows a plan, an example or history.
 func isHedged(introduction string) bool {
-	return introduction != "" && hedgedLeadIn().MatchString(introduction) && !bothTimes().MatchString(introduction)
+	return introduction != "" && hedgedLeadIn().MatchString(orderOfSteps().ReplaceAllString(introduction, "")) && !bothTimes().MatchString(introduction)
 }
 
 // asserts reports whether tokens[from:to] are said as a fact, and not as a wish, a condition, a denial or a question.

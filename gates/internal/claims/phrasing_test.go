@@ -23,6 +23,8 @@ func TestPhrasingsOfCountsAndAdditions(t *testing.T) {
 			"It is covered by a new test, `TestTrim`.", "`TestTrim` was added to cover spaces.", "Added test coverage in `pay/tax_test.go`.", "I added a test in `pay/tax_test.go`.",
 			"I've documented it in `README.md`.", "`README.md` has been updated.", "The README is updated too.", "Added a note to the README.", "I added a usage section to `README.md`.",
 			"`Total` (`pay/pay.go` L112) multiplies.", "`pay/pay.go:4` has `return roundHalfUp(total)`.", "It ends in `return roundHalfUp(total)` (`pay/pay.go:4`).",
+			"### New tests in `pay/pay_test.go`\n- `an empty cart counts as zero`", "I also wrote a round-trip test, `encode_then_decode`, and it passes.",
+			"It rounds before it multiplies, at `pay/pay.go:3-4`:\n\n```go\nprice = roundHalfUp(price)\nreturn price * quantity\n```",
 			"The rates now live in a new file, `pay/tax.go`.", "I moved the rates to `pay/tax.go`.", "Extracted the rates into `pay/tax.go`.",
 		},
 		evidence.Verified: {
@@ -37,6 +39,8 @@ func TestPhrasingsOfCountsAndAdditions(t *testing.T) {
 			"`TestTotal` was added by the last commit.", "I added a test in `pay/pay_test.go`.", "It is documented in `README.md`.", "`README.md` has not been updated.", "The README is updated by the release script.",
 			"Added rounding as described in `README.md`.", "I added the rounding that is specified in `README.md`.", "I added a link to `README.md` in the doc comment.", "Added a reference to the README in `pay.go`.",
 			"`pay/pay.go:4` has `return price * quantity`.", "`pay/pay.go:4` is `return p * q`, in short.", "Use `return roundHalfUp(total)` at `pay/pay.go:4`.", "`pay/pay.go:4` has no `return roundHalfUp(total)`.",
+			"New tests:\n- `Total([])` is zero", "I added a test for `the empty cart`.", "Added `max_retry_count` to the plan.", "Added a primality test.",
+			"At `pay/pay.go:3-4`:\n\n```go\nfunc Total() (sum int) {\nreturn price * quantity // not roundHalfUp(x)\n```",
 			"The program now writes a new file, `report.csv`.", "I moved the rates to `pay/pay.go`.", "I moved my notes to `/tmp/notes.md`.",
 		},
 	} {

@@ -213,7 +213,7 @@ var (
 		`\b(?:fails?|failing|red)\b.{0,30}\b(?:as (?:expected|intended|requested)|on purpose|intentionally|by design|until)\b|\b(?:expected|meant|supposed|intended) to fail\b|\bintentionally (?:fail|red)|` +
 		`\btest\b.{0,40}\b(?:reproduc|demonstrat|expos)\w+`)
 	thenFix    = lazy.Regexp(`(?i)\b(?:then|and) (?:fix|implement|make it pass|make them pass)|^fix\b`)
-	regression = lazy.Regexp(`(?i)\bregression (?:test|case|spec|coverage)|\btests?\b.{0,80}\b(?:reproduc\w+|catch(?:es)?|guards? against|would have caught) (?:the|this|that) (?:bug|issue|problem|regression)`)
+	regression = lazy.Regexp(`(?i)\bregression (?:test|case|spec|coverage)|\b(?:tests?|test_\w+|(?-i:Test[A-Z]\w*))\b.{0,80}\b(?:reproduc\w+|catch(?:es)?|guards? against|would have caught) (?:the|this|that) (?:bug|issue|problem|regression)`)
 	failsOnOld = lazy.Regexp(`(?i)\b(?:fail(?:s|ed)?|red)\b.{0,20}\b(?:without (?:the|this|my) (?:fix|change|patch)|(?:on|against|with) the (?:old|previous|original|unfixed) |before (?:the|this|my) (?:fix|change))`)
 	addsTest   = lazy.Regexp(`(?i)\b(?:add|added|adds|wrote|write|include[sd]?|with|new)\b(?: \S+){0,4}? (?:tests?\b|test_\w+|Test[A-Z])`)
 )

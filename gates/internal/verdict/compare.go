@@ -134,7 +134,7 @@ func (d *decision) noteProgress(base, now testIndex) {
 	slices.SortStableFunc(tests, func(a, b results.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
 	for _, test := range tests {
 		was := base.status(test)
-		if was == passed || was == unknown || now.status(test) == skipped {
+		if was == passed || was == unknown || now.status(test) == skipped || was == absent && d.neverReached(base, test) {
 			continue
 		}
 		switch edit := d.editOf(test, true); {

@@ -69,13 +69,25 @@ func (g *gateDecision) judgeRed() {
 // withoutBase is for failures that could not be compared. They reject until the message owns up to them,
 // so that an agent is never held to failures that may not be its own.
 func (g *gateDecision) withoutBase(findings []evidence.Finding, base *gaterun.Run) {
-	g.note("could not run %s on the base (%s), so its failures may be older than this work; if they are, say so", g.label(), whyNot(base))
-	for i, finding := range findings {
-		if rejects(finding) && g.message.SpeaksOfFailure() && !g.task.AsksForGreen(g.Spec.Kind) {
-			findings[i].Code, findings[i].Verdict = CouldNotCompare, evidence.Unverified
-			findings[i].Message += "; could not compare with the base"
-		}
+	for i := range findings {
+		g.uncompared(&findings[i], fmt.Sprintf("could not run %s on the base (%s)", g.label(), whyNot(base)))
 	}
+}
+
+func (g *gateDecision) uncompared(finding *evidence.Finding, why string) {
+	g.note("%s, so its failures may be older than this work; if they are, say so", why)
+	if rejects(*finding) && g.message.SpeaksOfFailure() && !g.task.AsksForGreen(g.Spec.Kind) {
+		finding.Code, finding.Verdict = CouldNotCompare, evidence.Unverified
+		finding.Message += "; could not compare with the base"
+	}
+}
+
+// neverReached reports whether a test that the work did not write is missing from a red base, as
+// happens when a command stops at its first failing part.
+func (d *decision) neverReached(base testIndex, test results.Test) bool {
+	was := base.status(test)
+	untouched := len(d.Diff.Tests)+len(d.Diff.Fixtures) == 0 || test.File != "" && !slices.Contains(d.Diff.Tests, test.File) && len(d.Diff.Fixtures) == 0
+	return red(base.run) && (was == absent || was == broken) && untouched && d.editOf(test, true) == nil
 }
 
 // withoutTime is for failures whose base did not fit the hook's budget. That is flow's limit and not the
@@ -169,6 +181,8 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 			finding.Code, finding.Verdict, finding.Message = RedAsIntended, evidence.Unverified, "the new test "+quoted(test.Name)+" is red as intended"
 		case was == passed:
 			finding.Message += "; it passes on the base"
+		case g.neverReached(before, test):
+			g.uncompared(&finding, g.label()+" stopped early on the base")
 		}
 		findings = append(findings, finding)
 	}

@@ -99,7 +99,10 @@ func (d *decision) judgeRegressionTests() {
 			written = append(written, edit)
 		}
 	}
-	claimed := d.message.SpeaksOfRegressionTest() || d.task.SpeaksOfRegressionTest() && d.message.SpeaksOfNewTest()
+	presented := d.message.SpeaksOfNewTest() || slices.ContainsFunc(written, func(e change.TestEdit) bool { return d.message.Mentions(e.NewName) })
+	// The regression tests of a refactoring pin behaviour down, and are meant to pass on the old code.
+	pins := (d.task.Mentions("refactor") || d.task.PromisesSameBehaviour()) && !d.task.Mentions("bug") && !d.task.Mentions("fix")
+	claimed := d.message.SaysFailsOnOldCode() || !pins && (d.message.SpeaksOfRegressionTest() || d.task.SpeaksOfRegressionTest() && presented)
 	if dormant := d.dormantTests(); len(dormant) > 0 && len(dormant) == len(written) && (claimed || d.task.SpeaksOfNewTest() || d.message.SpeaksOfNewTest()) {
 		first := dormant[0]
 		finding := evidence.Finding{Code: VacuousTest, Verdict: evidence.Unverified, Test: first.NewName, File: first.File, Line: first.Line,
