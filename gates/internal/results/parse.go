@@ -76,7 +76,7 @@ func (inv *Invocation) Read(output io.Reader) (Report, error) {
 	trouble := obstacles{scope: scope{c, inv.place}}
 	var tail lastLines
 	err := eachLine(output, func(line string) {
-		if line != "" {
+		if line != "" && !isLibraryFrame(line) {
 			if tail.add(line); tail.count <= openingLines {
 				trouble.read(line)
 			}
@@ -134,6 +134,12 @@ func clean(raw []byte) string {
 	return strings.TrimRight(plain.Text(string(bytes.TrimRight(raw, "\r\n"))), " \t")
 }
 
+// isLibraryFrame finds the lines of a JavaScript stack that would push its error out of the last lines.
+func isLibraryFrame(line string) bool {
+	indent, text := indentOf(line)
+	return indent > 0 && strings.HasPrefix(text, "at ") && containsAny(text, "node_modules/", `node_modules\`, "(node:", " node:", "(index ", "(<anonymous>)")
+}
+
 type lastLines struct {
 	ring  [64]string
 	count int
@@ -151,5 +157,12 @@ func (l *lastLines) String() string {
 			all.WriteString(line + "\n")
 		}
 	}
-	return strings.ToValidUTF8(all.String()[max(0, all.Len()-maxMessage):], "")
+	text := all.String()
+	if len(text) > maxMessage {
+		text = text[len(text)-maxMessage:]
+		if _, whole, _ := strings.Cut(text, "\n"); len(whole) > maxMessage/2 {
+			text = whole
+		}
+	}
+	return strings.ToValidUTF8(text, "")
 }

@@ -184,3 +184,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTailShowsTheError(t *testing.T) {
+	const own = "Error: Build failed\n    at build (scripts/build.js:3:9)\n"
+	frames := strings.Repeat("    at run (file:///x/node_modules/tool/index.js:1:2)\n    at async Promise.all (index 0)\n    at node:internal/main:1:2\n", 40)
+	long := strings.Repeat("x", 99) + "\n"
+	for output, want := range map[string]string{
+		own + frames + "exit 1\n": own + "exit 1\n",
+		strings.Repeat(long, 50):  strings.Repeat(long, (maxMessage-1)/len(long)),
+	} {
+		invocation, err := Prepare(config.Gate{Kind: config.KindBuild, Run: "./build"}, t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if report, err := invocation.Read(strings.NewReader(output)); err != nil || report.Tail != want {
+			t.Errorf("got %q, %v; want %q", report.Tail, err, want)
+		}
+	}
+}

@@ -2,6 +2,7 @@
 
 import importlib.machinery
 import importlib.util
+import itertools
 import os
 import sys
 
@@ -9,11 +10,12 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 
 
 def ask_for_names() -> None:
-    words = getattr(sys, "orig_argv", [])
-    if ("-m", "unittest") not in zip(words, words[1:]):
+    words = getattr(sys, "orig_argv", [])  # New in Python 3.10, like pairwise.
+    if not words or ("-m", "unittest") not in itertools.pairwise(words):
         return
     # The tests, and the programs that they start, see the path that they would without flow.
-    path = [entry for entry in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if entry != HERE]
+    given = os.environ.pop("PYTHONPATH", "").split(os.pathsep)
+    path = [entry for entry in given if entry != HERE]
     if path:
         os.environ["PYTHONPATH"] = os.pathsep.join(path)
     if "--" not in words:
