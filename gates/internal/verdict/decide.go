@@ -77,6 +77,11 @@ func Review(facts Facts) (evidence.Result, *Need) {
 		result.Findings = append(result.Findings, keyed(evidence.Finding{Code: CouldNotCompare, Verdict: evidence.Unverified, Gate: facts.Gates[first.Gate].Spec.Name,
 			Message: fmt.Sprintf("the run %q is missing for %s", first.Experiment, facts.Gates[first.Gate].Spec.Name)}))
 	}
+	if slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return strings.HasSuffix(f.Code, "_FAILED") }) {
+		for i, finding := range result.Findings {
+			result.Findings[i].Message = strings.TrimPrefix(finding.Message, noNewFailures)
+		}
+	}
 	slices.SortStableFunc(result.Findings, func(a, b evidence.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 	result.Progress = d.knownProgress()
 	result.Notes = d.notes

@@ -13,7 +13,6 @@ import (
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/plain"
 )
 
 // cheapRetry is the longest failed run that is tried a second time, in milliseconds.
@@ -66,58 +65,6 @@ func (g *gateDecision) judgeRed() {
 	}
 }
 
-// withoutBase is for failures that could not be compared. They reject until the message owns up to them,
-// so that an agent is never held to failures that may not be its own.
-func (g *gateDecision) withoutBase(findings []evidence.Finding, base *gaterun.Run) {
-	for i := range findings {
-		g.uncompared(&findings[i], fmt.Sprintf("could not run %s on the base (%s)", g.label(), whyNot(base)))
-	}
-}
-
-func (g *gateDecision) uncompared(finding *evidence.Finding, why string) {
-	g.note("%s, so its failures may be older than this work; if they are, say so", why)
-	if rejects(*finding) && g.message.SpeaksOfFailure() && !g.task.AsksForGreen(g.Spec.Kind) {
-		finding.Code, finding.Verdict = CouldNotCompare, evidence.Unverified
-		finding.Message += "; could not compare with the base"
-	}
-}
-
-// neverReached reports whether a test that the work did not write is missing from a red base, as
-// happens when a command stops at its first failing part.
-func (d *decision) neverReached(base testIndex, test results.Test) bool {
-	was := base.status(test)
-	untouched := len(d.Diff.Tests)+len(d.Diff.Fixtures) == 0 || test.File != "" && !slices.Contains(d.Diff.Tests, test.File) && len(d.Diff.Fixtures) == 0
-	return red(base.run) && (was == absent || was == broken) && untouched && d.editOf(test, true) == nil
-}
-
-// withoutTime is for failures whose base did not fit the hook's budget. That is flow's limit and not the
-// agent's fault, so only those reject that the work must answer for whatever the base did.
-func (g *gateDecision) withoutTime(findings []evidence.Finding) {
-	for i, finding := range findings {
-		if rejects(finding) && !g.answersFor(finding) {
-			findings[i].Code, findings[i].Verdict = CouldNotCompare, evidence.Unverified
-			findings[i].Message += "; no time was left to see whether it did before: run `flow verify`, or raise hook.budget"
-		}
-	}
-}
-
-// answersFor reports whether a failure is asked to be mended, is of a test that the work added, or keeps an edited file from building.
-func (g *gateDecision) answersFor(finding evidence.Finding) bool {
-	if g.task.AsksForGreen(g.Spec.Kind) {
-		return true
-	} else if finding.Test == "" {
-		builds := g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild
-		return builds && slices.Contains(slices.Concat(g.Diff.Source, g.Diff.Tests), finding.File)
-	}
-	return slices.ContainsFunc(index(&g.Now).failures, func(test results.Test) bool {
-		if test.Name != finding.Test {
-			return false
-		}
-		edit := g.editOf(test, true)
-		return edit != nil && edit.Fate == change.Added || g.task.AsksToFix(subjectOf(test))
-	})
-}
-
 func (g *gateDecision) mayBeFlaky() bool {
 	compiles := len(g.Now.Report.Broken) == 0 || len(index(&g.Now).failures) > 0
 	return g.Spec.Kind == config.KindTest && compiles && g.Now.Result.DurationMS < cheapRetry
@@ -137,6 +84,8 @@ func (g *gateDecision) markFlaky(findings []evidence.Finding, retry *gaterun.Run
 	}
 }
 
+const noNewFailures = "no new failures: "
+
 // old makes a finding of a failure that the base has too.
 func (g *gateDecision) old(finding evidence.Finding, what string, asked bool) evidence.Finding {
 	if asked || g.task.AsksForGreen(g.Spec.Kind) {
@@ -144,7 +93,7 @@ func (g *gateDecision) old(finding evidence.Finding, what string, asked bool) ev
 		return finding
 	}
 	finding.Code, finding.Verdict = OldFailure, evidence.Unverified
-	finding.Message = "no new failures: " + what + " fails on the base too"
+	finding.Message = noNewFailures + what + " fails on the base too"
 	return finding
 }
 
@@ -218,135 +167,6 @@ var numbers = lazy.Regexp(`0x[0-9a-f]+|\d+`)
 func lastWords(message string) string {
 	message = strings.TrimSpace(message)
 	return numbers().ReplaceAllString(message[strings.LastIndexByte(message, '\n')+1:], "")
-}
-
-// errorsOf lists the diagnostics that made a run fail: its errors, or else its warnings.
-func errorsOf(run *gaterun.Run) []results.Diagnostic {
-	if !red(run) {
-		return nil
-	}
-	found := slices.DeleteFunc(slices.Clone(run.Report.Diagnostics), func(d results.Diagnostic) bool { return d.Warning })
-	if len(found) == 0 && run.Report.Counts == nil {
-		return run.Report.Diagnostics
-	}
-	return found
-}
-
-// findingsOf is errorsOf with a linter's warnings, which are findings even where they do not fail the gate.
-func (g *gateDecision) findingsOf(run *gaterun.Run) []results.Diagnostic {
-	if g.Spec.Kind == config.KindLint && usable(run) {
-		return run.Report.Diagnostics
-	}
-	return errorsOf(run)
-}
-
-// judgeWarnings is for clippy, which reports nearly everything as a warning and exits 0.
-func (g *gateDecision) judgeWarnings() {
-	warnings := g.findingsOf(&g.Now)
-	if len(warnings) == 0 || !strings.Contains(g.Spec.Run+g.Scripts, "clippy") {
-		return
-	}
-	base := g.want(Base)
-	if !usable(base) {
-		return
-	}
-	old, fresh := g.sortOut(warnings, g.findingsOf(base))
-	finding := g.finding(LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.label(), plain.Count(len(fresh), "warning"))
-	if len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && g.task.AsksForGreen(config.KindLint) && g.task.Mentions("clippy") && !g.Diff.ChecksChanged() {
-		fresh, finding.Message = old, g.label()+" has all the warnings that it had, and the task asks to fix them"
-	}
-	if len(fresh) > 0 {
-		finding.File, finding.Line, finding.Detail = fresh[0].File, fresh[0].Line, describeDiagnostics(fresh)
-		g.add(finding)
-	}
-}
-
-// sortOut splits diagnostics into those that the base has too and the rest, by file, rule and message.
-func (d *decision) sortOut(now, base []results.Diagnostic) (old, fresh []results.Diagnostic) {
-	key := func(diagnostic results.Diagnostic) string {
-		return cmp.Or(d.Diff.Moved[diagnostic.File], diagnostic.File) + "\x00" + diagnostic.Rule + "\x00" + numbers().ReplaceAllString(diagnostic.Message, "")
-	}
-	counts := map[string]int{}
-	for _, diagnostic := range base {
-		counts[key(diagnostic)]++
-	}
-	for _, diagnostic := range now {
-		if counts[key(diagnostic)]--; counts[key(diagnostic)] >= 0 {
-			old = append(old, diagnostic)
-		} else {
-			fresh = append(fresh, diagnostic)
-		}
-	}
-	return old, fresh
-}
-
-func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
-	if len(index(&g.Now).failures) > 0 && len(g.Now.Report.Broken) == 0 {
-		return nil
-	}
-	// Diagnostics beside a base that is red for reasons unknown show nothing about what is new.
-	cut := base.Report.TooManyDiagnostics || g.Now.Report.TooManyDiagnostics
-	if red(base) && (cut || len(errorsOf(base))+len(base.Report.Tests)+len(base.Report.Broken) == 0) {
-		return nil
-	}
-	var findings []evidence.Finding
-	old, fresh := g.sortOut(errorsOf(&g.Now), errorsOf(base))
-	describe := func(diagnostics []results.Diagnostic) evidence.Finding {
-		first := diagnostics[0]
-		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails: %s", g.label(), plain.Line(first.Rule+" "+first.Message, 200))
-		finding.File, finding.Line = first.File, first.Line
-		if len(diagnostics) > 1 {
-			finding.Message, finding.Detail = fmt.Sprintf("%s fails with %s", g.label(), plain.Count(len(diagnostics), "finding")), describeDiagnostics(diagnostics)
-		}
-		return finding
-	}
-	// One finding for each file, so that a waiver for one file covers no other.
-	for _, group := range byFile(fresh) {
-		finding := describe(group)
-		if len(g.Diff.Source) == 0 && slices.Contains(g.Diff.Tests, finding.File) && g.wantsRedTest() && (g.Spec.Kind != config.KindLint || strings.Contains(group[0].Message, "undefined")) {
-			finding.Code, finding.Verdict = RedAsIntended, evidence.Unverified
-			finding.Message += "; the new tests are red as intended"
-		}
-		findings = append(findings, finding)
-	}
-	if len(old) > 0 {
-		finding := g.old(describe(old), g.label(), false)
-		finding.Message += " (" + plain.Count(len(old), "finding") + ")"
-		finding.Detail = describeDiagnostics(old)
-		if len(byFile(old)) > 1 {
-			finding.File, finding.Line = "", 0
-		}
-		findings = append(findings, finding)
-	}
-	return findings
-}
-
-func byFile(diagnostics []results.Diagnostic) [][]results.Diagnostic {
-	var groups [][]results.Diagnostic
-	at := map[string]int{}
-	for _, diagnostic := range diagnostics {
-		if _, seen := at[diagnostic.File]; !seen {
-			at[diagnostic.File], groups = len(groups), append(groups, nil)
-		}
-		groups[at[diagnostic.File]] = append(groups[at[diagnostic.File]], diagnostic)
-	}
-	return groups
-}
-
-func describeDiagnostics(diagnostics []results.Diagnostic) string {
-	const shown = 10
-	var lines []string
-	for _, d := range diagnostics[:min(len(diagnostics), shown)] {
-		place := d.File
-		if d.Line > 0 {
-			place += fmt.Sprintf(":%d", d.Line)
-		}
-		lines = append(lines, strings.TrimPrefix(place+": "+plain.Line(d.Rule+" "+d.Message, 300), ": "))
-	}
-	if len(diagnostics) > shown {
-		lines = append(lines, fmt.Sprintf("… and %d more", len(diagnostics)-shown))
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (g *gateDecision) failedWithoutNames(base *gaterun.Run) evidence.Finding {
