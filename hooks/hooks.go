@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/hooks/internal/host"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/prose"
 )
 
 // A Call is one run of a host's hook.
@@ -67,6 +68,10 @@ func Answer(ctx context.Context, call Call) error {
 
 // answerInTime answers before the host's timeout, which would let the stop through in silence.
 func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stopped func(*evidence.Workspace)) (host.Answer, error) {
+	if event.Message != "" {
+		// This compiles the patterns that read a message while git and the store are being waited for.
+		go prose.StanceOf(event.Message)
+	}
 	workspace, err := openWorkspace(ctx, event)
 	if err != nil {
 		return host.Answer{}, err
