@@ -228,9 +228,9 @@ func TestRegistryFaultsNameTheLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`"toolId": "drop",`, `"toolId": "drop"`, "tools.json:4: not valid JSON"},
 		{`"sql_row_absent"`, `"sql_gone"`, "tools.json:4: at /1/verification/kind: must be one of"},
-		{`{"pointer": "/url"}`, `{"pointer": "url"}`, "tools.json:6: at /2/verification/url: the pointer must"},
-		{`{"const": "b"}`, `{"const": "b", "pointer": "/b"}`, "tools.json:8: at /3/verification/bucket: write either"},
-		{`"toolId": "s3"`, `"toolId": "save"`, `tools.json:8: the tool "save" is listed twice`},
+		{`{"pointer": "/url"}`, `{"pointer": "url"}`, "tools.json:11: at /4/verification/url: the pointer must"},
+		{`{"const": "b"}`, `{"const": "b", "pointer": "/b"}`, "tools.json:13: at /5/verification/bucket: write either"},
+		{`"toolId": "s3"`, `"toolId": "save"`, `tools.json:13: the tool "save" is listed twice`},
 	} {
 		if _, err := state.ParseRegistry("tools.json", []byte(strings.Replace(tools, c.old, c.new, 1))); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
