@@ -4,6 +4,9 @@ run:
   timeout: 10m
 linters:
   default: standard
+  disable:
+    # go vet is a gate of its own.
+    - govet
   enable:
     - bodyclose
     - copyloopvar
