@@ -213,7 +213,7 @@ func (a *Analysis) read(change evidence.Change) *file {
 	if f.role == Source && f.mixed == nil {
 		f.role = a.roleByUse(f)
 	}
-	if examples, edited := editedExamples(f); edited && f.role == Source {
+	if examples, edited := editedExamples(f); edited {
 		f.mixed, f.checkRole = examples, Test
 	}
 	if f.role != Source || f.mixed == nil || f.Added || f.Deleted {

@@ -83,11 +83,11 @@ func (d docExamples) join(productFrom, checksFrom string) string {
 	return joined
 }
 
-// editedExamples gives a splitter if one of a file's doctests lost a value or was switched off. Other
+// editedExamples gives a splitter if one of a source file's doctests lost a value or was switched off. Other
 // edits of them follow the code's renames and signatures, and are not worth a run.
 func editedExamples(f *file) (docExamples, bool) {
 	d := docExamples{source.LanguageOf(f.Path), f.mixed}
-	if d.language != source.Rust && d.language != source.Python || max(len(f.before), len(f.after)) > maxStudied {
+	if f.role != Source || d.language != source.Rust && d.language != source.Python || max(len(f.before), len(f.after)) > maxStudied {
 		return d, false
 	}
 	after := d.byKey(f.after)

@@ -137,13 +137,7 @@ func opensTable(f *file, line int) bool {
 
 // onlyInserts reports whether all of the old code is still there, in its order.
 func onlyInserts(f *file) bool {
-	old := f.old().Tokens
-	for _, token := range f.new().Tokens {
-		if len(old) > 0 && old[0].Text == token.Text {
-			old = old[1:]
-		}
-	}
-	return len(old) == 0 && !f.Added
+	return !f.Added && isSubsequence(texts(f.old()), texts(f.new()))
 }
 
 // answers asks for more of a new test than of one that was red, since honest code and its new test share values.

@@ -66,19 +66,10 @@ func (s sentence) callsNew(i int) (from int, ok bool) {
 // inventedTest holds only a name that neither tree has against the author, who may call an old test new to the reader.
 func (f *files) inventedTest(s sentence, from, name int) []Claim {
 	written := s.tokens[name].text
-	if f.anyChange(func(file string) bool { return strings.Contains(f.before(file), ownName(written)) }) || !f.lacks(written) {
+	if f.seenOnBase(ownName(written)) || !f.lacks(written) {
 		return nil
 	}
 	return []Claim{f.testChanged(Claim{Text: s.quote(from, name+1)}, written, true)}
-}
-
-func (f *files) anyChange(holds func(file string) bool) bool {
-	for _, change := range f.Changes[:min(len(f.Changes), maxSearchFiles)] {
-		if holds(change.Path) {
-			return true
-		}
-	}
-	return false
 }
 
 // listedTest reads an item under "New tests".

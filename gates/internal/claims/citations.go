@@ -108,7 +108,13 @@ func (f *files) inlineQuotation(s sentence, i int, file string, unsure bool) []C
 
 // hadText reports whether a changed file held the text on the base.
 func (f *files) hadText(text string) bool {
-	return len(f.Changes) > maxSearchFiles || slices.ContainsFunc(f.Changes, func(c evidence.Change) bool { return strings.Contains(f.before(c.Path), text) })
+	return len(f.Changes) > maxSearchFiles || f.seenOnBase(text)
+}
+
+// seenOnBase searches the old text of as many changed files as the bound allows.
+func (f *files) seenOnBase(text string) bool {
+	searched := f.Changes[:min(len(f.Changes), maxSearchFiles)]
+	return slices.ContainsFunc(searched, func(c evidence.Change) bool { return strings.Contains(f.before(c.Path), text) })
 }
 
 // lineBeside reads "line 11 of FILE" and "FILE, line 11" around the file at i.

@@ -79,10 +79,13 @@ var (
 	outsideTree = lazy.Regexp(`(?i)\b(?:commit message|branch|pull request|PR|tag|remote|stash|ticket|issue (?:title|description)|database|rows?|install\w*|deploy\w*|server|container|cache|global\w*|git-?ignored|node_modules|venv|(?:build|dist|temp\w*|log) (?:folder|dir\w*|files|output))\b|(?:^| )(?:~/|/(?:tmp|etc|var|usr)/|\.env\b)`)
 )
 
+// notEdits rewords the phrases whose verb would otherwise ask for an edit.
+var notEdits = strings.NewReplacer("make sure", "see", "update me ", "tell me ", "update us ", "tell us ", "correct me ", "tell me ")
+
 // AsksForChange reports whether a task plainly cannot be done without editing files.
 func (t Text) AsksForChange() bool {
 	asks := slices.ContainsFunc(t.sentences, func(s string) bool {
-		return affirms(strings.NewReplacer("make sure", "see", "update me ", "tell me ", "update us ", "tell us ", "correct me ", "tell me ").Replace(strings.ToLower(s)+" "), changeRequest())
+		return affirms(notEdits.Replace(strings.ToLower(s)+" "), changeRequest())
 	})
 	return (asks || t.has(requirement) && !t.inquires) && t.mayAskForChange()
 }
