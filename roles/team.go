@@ -60,7 +60,7 @@ func NewTeam(ctx context.Context, workspace *evidence.Workspace, base evidence.T
 		return nil, err
 	}
 	if settings.Agent != "" && settings.AgentCommand != "" {
-		return nil, errors.New("there can be one executor; give --agent or --agent-command, not both")
+		return nil, config.ErrTwoExecutors
 	}
 	if err := t.chooseCast(ctx); err != nil {
 		return nil, err

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -122,6 +124,17 @@ func (p *Price) validate() error {
 
 // AgentNames lists the agent CLIs that can be the executor, in the order in which they are looked for.
 func AgentNames() []string { return []string{"claude", "codex", "gemini", "copilot", "opencode"} }
+
+// ErrTwoExecutors refuses an agent CLI beside an agent command.
+var ErrTwoExecutors = errors.New("there can be one executor; give --agent or --agent-command, not both")
+
+// CheckAgentName refuses a name that is not among [AgentNames].
+func CheckAgentName(name string) error {
+	if !slices.Contains(AgentNames(), name) {
+		return fmt.Errorf("there is no agent %q; use one of %s, or --agent-command for any other program", name, strings.Join(AgentNames(), ", "))
+	}
+	return nil
+}
 
 // An Agent is a CLI that plays the executor.
 type Agent struct {

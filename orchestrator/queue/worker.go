@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -88,9 +87,10 @@ func checkExecutor(team roles.Settings) error {
 	case name == "":
 		return nil
 	case team.AgentCommand != "":
-		return errors.New("there can be one executor; give --agent or --agent-command, not both")
-	case !slices.Contains(config.AgentNames(), name):
-		return fmt.Errorf("there is no agent %q; use one of %s, or --agent-command for any other program", name, strings.Join(config.AgentNames(), ", "))
+		return config.ErrTwoExecutors
+	}
+	if err := config.CheckAgentName(name); err != nil {
+		return err
 	}
 	if _, err := exec.LookPath(name); err != nil {
 		return fmt.Errorf("%s is not on the worker's PATH (%s); install it and sign in", name, os.Getenv("PATH"))

@@ -83,8 +83,8 @@ func (r *Roster) For(role string) model.Model {
 func (r *Roster) checkAgent() error {
 	if name := r.Agent.Name; name == "" {
 		return nil
-	} else if !slices.Contains(config.AgentNames(), name) {
-		return fmt.Errorf("there is no agent %q; use one of %s, or --agent-command for any other program", name, strings.Join(config.AgentNames(), ", "))
+	} else if err := config.CheckAgentName(name); err != nil {
+		return err
 	} else if _, err := r.options.LookPath(name); err != nil {
 		return fmt.Errorf("%s is not on the PATH (%s); install it and sign in", name, r.options.Getenv("PATH"))
 	}
