@@ -12,10 +12,7 @@ import (
 const maxRegistrySize = 64 << 20
 
 // A Registry says, for each tool, what a call of it should have left in the database.
-type Registry struct {
-	entries registry.Tools
-	toolsHandle
-}
+type Registry struct{ toolsHandle }
 
 type toolsHandle = plumbing.Handle[registry.Tools]
 
@@ -38,16 +35,13 @@ func ParseRegistry(name string, content []byte) (*Registry, error) {
 	if problem != nil {
 		return nil, &Error{problem.Code, problem.Message}
 	}
-	return &Registry{entries, plumbing.Hold(entries)}, nil
+	return &Registry{plumbing.Hold(entries)}, nil
 }
-
-// Has reports whether the registry lists a tool.
-func (r *Registry) Has(toolID string) bool { return r.entries[toolID] != nil }
 
 // unlisted points out a tool whose name differs in a way that is easy to miss.
 func (r *Registry) unlisted(tool string) string {
 	twin := ""
-	for listed := range r.entries {
+	for listed := range plumbing.Of(r) {
 		if strings.EqualFold(strings.TrimSpace(listed), strings.TrimSpace(tool)) {
 			twin = max(twin, listed)
 		}

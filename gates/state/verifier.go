@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/gates/state/internal/probe"
 	"github.com/flow/flow/gates/state/internal/registry"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const (
@@ -126,7 +127,7 @@ func (v *verifier) resolve(place int, parser *jsonv.Parser) (jsonv.Value, *regis
 		at := line.Get("langgraphCheckpoint")
 		v.checkpoints[place] = strings.Join([]string{at.Get("threadId").Text, at.Get("checkpointNs").Text, at.Get("checkpointId").Text}, "\x1f")
 	}
-	entry := v.registry.entries[step.ToolID]
+	entry := plumbing.Of(v.registry)[step.ToolID]
 	if entry != nil {
 		step.ReleaseCritical, step.IntendedEffect.Narrative = entry.ReleaseCritical, entry.Describe(params)
 	}
