@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
@@ -16,16 +17,16 @@ import (
 // Audit is [Derive] for facts that are not to be trusted. It also holds them against the run's start,
 // and against each record that they cite, whose output it reads again. It runs nothing and needs no work tree.
 func Audit(ctx context.Context, records evidence.Records, start evidence.Start, digest evidence.Digest) (evidence.Audit, error) {
-	facts, err := loadFacts(ctx, records, digest)
+	known, err := loadFacts(ctx, records, digest)
 	if err != nil {
 		return evidence.Audit{}, err
 	}
-	a := &auditor{Audit: evidence.Audit{Result: verdict.Decide(facts)}, records: records, facts: facts}
+	a := &auditor{Audit: evidence.Audit{Result: verdict.Decide(known)}, records: records, facts: known}
 	a.checkStart(start)
-	for _, gate := range facts.Gates {
+	for _, gate := range known.Gates {
 		a.checkGate(ctx, gate)
 	}
-	for _, run := range facts.Commands {
+	for _, run := range known.Commands {
 		a.checkRun(ctx, "the command "+run.Result.Name, Gate{Kind: config.KindCheck, Run: run.Result.Command, Dir: run.Result.Dir}, "", run)
 	}
 	for _, claim := range a.Result.Claims {
@@ -35,7 +36,7 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 			a.problem("the claim %q has no evidence: %v", claim.Text, err)
 		}
 	}
-	if len(facts.State) > 0 {
+	if len(known.State) > 0 {
 		a.Notes = append(a.Notes, "the results of state checks are flow's own word: no command's output stands behind them")
 	}
 	return a.Audit, context.Cause(ctx)
@@ -66,31 +67,31 @@ func (a *auditor) problem(format string, args ...any) {
 
 // checkStart finds a declared check that the facts leave out.
 func (a *auditor) checkStart(start evidence.Start) {
-	facts := a.facts
-	if facts.Answer {
-		if a.Result.Verdict == evidence.Verified && (start.Kind != string(DoorRun) || facts.Base != facts.Tree) {
+	known := a.facts
+	if known.Answer {
+		if a.Result.Verdict == evidence.Verified && (start.Kind != string(DoorRun) || known.Base != known.Tree) {
 			a.problem("a change is said to be verified as an answer, with no gate")
 		}
 		return
 	}
-	if start.Kind != string(DoorRun) && facts.Message != start.Message {
+	if start.Kind != string(DoorRun) && known.Message != start.Message {
 		a.problem("the message whose claims were checked is not the agent's")
 	}
 	// Masking may have left a file that no longer parses, and a hook may judge from an earlier turn's base.
 	task, _ := config.ParseTask("task", start.Task)
 	var policy config.Config
-	if start.Base == facts.Base {
+	if start.Base == known.Base {
 		policy, _ = config.Parse(config.FileName, []byte(start.Policy))
 	}
 	for _, declared := range slices.Concat(policy.Gates, task.Gates) {
 		applies := (len(declared.When) == 0 || slices.Contains(declared.When, start.Kind)) && !strings.Contains(declared.Run, "[masked]")
-		if applies && !slices.ContainsFunc(facts.Gates, func(g verdict.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
+		if applies && !slices.ContainsFunc(known.Gates, func(g verdict.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
 			a.problem("the declared gate %s is left out", declared.Name)
 		}
 	}
 	// A project's registry has no result for work that called none of its tools.
-	if declared := len(slices.DeleteFunc(policy.State, config.StateCheck.NeedsToolEvents)) + len(task.State); len(facts.State) < declared {
-		a.problem("%d state checks are declared, and %d have a result", declared, len(facts.State))
+	if declared := len(slices.DeleteFunc(policy.State, config.StateCheck.NeedsToolEvents)) + len(task.State); len(known.State) < declared {
+		a.problem("%d state checks are declared, and %d have a result", declared, len(known.State))
 	}
 }
 
@@ -120,7 +121,7 @@ func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
 	for known := 0; known < len(reached) && !reached[tree]; {
 		known = len(reached)
 		for _, gate := range a.facts.Gates {
-			for _, run := range []*gaterun.Run{&gate.Now, gate.Runs[verdict.Retry]} {
+			for _, run := range []*facts.Run{&gate.Now, gate.Runs[verdict.Retry]} {
 				if run == nil {
 					continue
 				} else if record, err := a.records.Record(ctx, run.Result.Evidence); err == nil && reached[record.TreeBefore] {
@@ -132,7 +133,7 @@ func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
 	return reached[tree]
 }
 
-func (a *auditor) checkRun(ctx context.Context, name string, gate Gate, scripts string, run gaterun.Run) {
+func (a *auditor) checkRun(ctx context.Context, name string, gate Gate, scripts string, run facts.Run) {
 	if problem, err := gaterun.Audit(ctx, a.records, gate, scripts, run); err != nil {
 		a.problem("%s: %v", name, err)
 	} else if problem != "" {

@@ -20,20 +20,20 @@ func Derive(facts []byte) (evidence.Result, error) {
 }
 
 func decodeFacts(stored []byte) (verdict.Facts, error) {
-	var facts verdict.Facts
-	if err := json.Unmarshal(stored, &facts); err != nil {
-		return facts, fmt.Errorf("the facts of the verdict are malformed: %w", err)
+	var known verdict.Facts
+	if err := json.Unmarshal(stored, &known); err != nil {
+		return known, fmt.Errorf("the facts of the verdict are malformed: %w", err)
 	}
-	if facts.Version != verdict.FormatVersion {
-		return facts, fmt.Errorf("the facts of the verdict have format %d and this flow reads %d; upgrade flow", facts.Version, verdict.FormatVersion)
+	if known.Version != verdict.FormatVersion {
+		return known, fmt.Errorf("the facts of the verdict have format %d and this flow reads %d; upgrade flow", known.Version, verdict.FormatVersion)
 	}
-	return facts, nil
+	return known, nil
 }
 
 // Amend adds findings to a result, such as a reviewer's. It can lower the verdict and never raise it.
 // A result that no judgement made, with no Facts, is decided from its own claims and findings.
 func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, findings ...evidence.Finding) (evidence.Result, error) {
-	facts := verdict.Facts{Version: verdict.FormatVersion, Run: result.ID, Base: result.Base, Tree: result.Tree, Answer: true,
+	known := verdict.Facts{Version: verdict.FormatVersion, Run: result.ID, Base: result.Base, Tree: result.Tree, Answer: true,
 		Checked: result.Claims, Findings: result.Findings, Notes: result.Notes}
 	if result.Facts != "" {
 		content, err := store.Open(ctx, result.Facts)
@@ -45,12 +45,12 @@ func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, f
 		if err != nil {
 			return result, err
 		}
-		if facts, err = decodeFacts(stored); err != nil {
+		if known, err = decodeFacts(stored); err != nil {
 			return result, err
 		}
 	}
-	facts.Findings = append(facts.Findings, findings...)
-	amended, err := decide(ctx, store, facts)
+	known.Findings = append(known.Findings, findings...)
+	amended, err := decide(ctx, store, known)
 	amended.Iterations = result.Iterations
 	return amended, err
 }

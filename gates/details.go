@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 // A Detail is what was read from one gate's output, item by item.
@@ -22,19 +22,19 @@ func Details(ctx context.Context, records evidence.Records, result evidence.Resu
 	if result.Facts == "" {
 		return details, nil
 	}
-	facts, err := loadFacts(ctx, records, result.Facts)
-	for _, gate := range facts.Gates {
+	known, err := loadFacts(ctx, records, result.Facts)
+	for _, gate := range known.Gates {
 		if gate.Spec.Holdout {
 			continue
 		}
 		detail := Detail{Tests: map[string]string{}, Diagnostics: map[string]int{}}
 		for _, test := range gate.Now.Report.Tests {
 			name := strings.TrimSpace(test.Suite + " " + test.Name)
-			if test.Status == results.Unfinished {
-				test.Status = results.Failed
+			if test.Status == facts.Unfinished {
+				test.Status = facts.Failed
 			}
 			// Of two tests with one name, the failing one counts.
-			if detail.Tests[name] != string(results.Failed) {
+			if detail.Tests[name] != string(facts.Failed) {
 				detail.Tests[name] = string(test.Status)
 			}
 		}

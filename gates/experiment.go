@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/scratch"
 	"github.com/flow/flow/gates/internal/snapshot"
@@ -38,7 +39,7 @@ func (j *judgement) experiment(ctx context.Context) (evidence.Result, error) {
 	}
 }
 
-func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Experiment) (gaterun.Run, error) {
+func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Experiment) (facts.Run, error) {
 	gate := j.facts.Gates[i]
 	switch {
 	case experiment == verdict.Retry && j.onDisk:
@@ -56,11 +57,11 @@ func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Exper
 	}
 	tree, err := j.treeFor(ctx, experiment)
 	if err != nil {
-		return gaterun.Run{}, err
+		return facts.Run{}, err
 	}
 	key, err := j.runner.Key(ctx, gate.Spec, tree)
 	if err != nil {
-		return gaterun.Run{}, err
+		return facts.Run{}, err
 	}
 	omitted := j.omittedFrom(experiment)
 	inCopy := key.In(strings.Join(omitted, "\x00"))
@@ -74,7 +75,7 @@ func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Exper
 		asFailure = inCopy.In(string(gate.Now.Result.Evidence))
 	}
 	if run, err := j.recallExperiment(ctx, gate, experiment, key, inCopy, asFailure); err != nil {
-		return gaterun.Run{}, err
+		return facts.Run{}, err
 	} else if run != nil {
 		return *run, nil
 	}
@@ -93,7 +94,7 @@ func (j *judgement) conduct(ctx context.Context, i int, experiment verdict.Exper
 	return run, j.runner.Keep(ctx, gate.Spec, inCopy, run)
 }
 
-func (j *judgement) recallExperiment(ctx context.Context, gate verdict.Gate, experiment verdict.Experiment, inPlace, inCopy, asFailure gaterun.Key) (*gaterun.Run, error) {
+func (j *judgement) recallExperiment(ctx context.Context, gate verdict.Gate, experiment verdict.Experiment, inPlace, inCopy, asFailure gaterun.Key) (*facts.Run, error) {
 	keys := []gaterun.Key{inCopy, asFailure}
 	if experiment == verdict.Base && len(j.facts.Ignored) == 0 {
 		keys = []gaterun.Key{inPlace, inCopy}
@@ -101,7 +102,7 @@ func (j *judgement) recallExperiment(ctx context.Context, gate verdict.Gate, exp
 	if j.request.Fresh {
 		return nil, nil
 	}
-	var latest *gaterun.Run
+	var latest *facts.Run
 	for _, key := range keys {
 		run, err := j.runner.Recall(ctx, gate.Spec, key)
 		if err != nil {
@@ -149,7 +150,7 @@ func (j *judgement) omittedFrom(experiment verdict.Experiment) []string {
 }
 
 // runInCopy runs a gate on a tree in the scratch copy. A copy that cannot be made is a run that could not be made.
-func (j *judgement) runInCopy(ctx context.Context, i int, tree *snapshot.Tree, omitted []string, experiment verdict.Experiment) (gaterun.Run, error) {
+func (j *judgement) runInCopy(ctx context.Context, i int, tree *snapshot.Tree, omitted []string, experiment verdict.Experiment) (facts.Run, error) {
 	gate := j.facts.Gates[i]
 	if late := j.tooLate(ctx, gate.Spec); late != nil {
 		return *late, nil
@@ -174,7 +175,7 @@ func (j *judgement) runInCopy(ctx context.Context, i int, tree *snapshot.Tree, o
 	place := gaterun.Place{Tree: tree.ID, Scratch: j.copy.Dir, Env: j.copy.Env}
 	for _, build := range j.buildsBefore(i, ignored) {
 		if _, _, err := j.execute(ctx, build, place, experiment); err != nil {
-			return gaterun.Run{}, err
+			return facts.Run{}, err
 		}
 	}
 	run, _, err := j.execute(ctx, gate.Spec, place, experiment)

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/scratch"
@@ -43,7 +44,7 @@ type judgement struct {
 	analysis *change.Analysis
 	ignored  func() ([]string, error)
 	runner   *gaterun.Runner
-	// specs and keys run parallel to facts.Gates.
+	// specs and keys run parallel to known.Gates.
 	specs []Gate
 	keys  []gaterun.Key
 	// pending indexes the gates that must run.
@@ -51,7 +52,7 @@ type judgement struct {
 	// place is the work tree as the gates have left it.
 	place     gaterun.Place
 	copy      *scratch.Copy
-	conducted map[gaterun.Key]gaterun.Run
+	conducted map[gaterun.Key]facts.Run
 }
 
 // Judge decides whether the work in a workspace is done. A check that fails or cannot run is part
@@ -81,7 +82,7 @@ func Judge(ctx context.Context, workspace *evidence.Workspace, request Request) 
 func newJudgement(ctx context.Context, workspace *evidence.Workspace, request Request) (*judgement, error) {
 	request.Door = cmp.Or(request.Door, DoorVerify)
 	j := &judgement{workspace: workspace, request: request, log: request.Log,
-		runner: &gaterun.Runner{Workspace: workspace, Sandbox: request.Sandbox}, conducted: map[gaterun.Key]gaterun.Run{},
+		runner: &gaterun.Runner{Workspace: workspace, Sandbox: request.Sandbox}, conducted: map[gaterun.Key]facts.Run{},
 		ignored: sync.OnceValues(func() ([]string, error) { return plumbing.Of(workspace).Ignored(ctx) })}
 	if j.log != nil {
 		j.runner.Run = j.log.ID()
@@ -164,7 +165,7 @@ func (j *judgement) compare(ctx context.Context) error {
 	}
 	if err == nil && result.Progress != nil {
 		j.analysis.FindHardCoded(result.Progress.Fixed, result.Progress.New)
-		j.facts.Diff = j.analysis.Summary
+		j.facts.Diff = j.analysis.Diff
 	}
 	return err
 }
@@ -182,8 +183,8 @@ func (j *judgement) emit(ctx context.Context, event evidence.Event) error {
 }
 
 // decide stores the facts and decides from their stored form, so that anyone who has them gets the same result.
-func decide(ctx context.Context, store *evidence.Store, facts verdict.Facts) (evidence.Result, error) {
-	stored, err := json.Marshal(facts)
+func decide(ctx context.Context, store *evidence.Store, known verdict.Facts) (evidence.Result, error) {
+	stored, err := json.Marshal(known)
 	if err != nil {
 		return evidence.Result{}, err
 	}

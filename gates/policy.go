@@ -90,10 +90,10 @@ func (j *judgement) changed(path string) bool {
 
 // checkPolicy finds edits to the judge itself, and to what it protects.
 func (j *judgement) checkPolicy(ctx context.Context) {
-	facts := &j.facts
-	facts.Waivers, facts.Allowed = j.config.Waive, j.task.Allow
+	known := &j.facts
+	known.Waivers, known.Allowed = j.config.Waive, j.task.Allow
 	if j.baseMissing != "" {
-		facts.Findings = append(facts.Findings, evidence.Finding{Code: verdict.CouldNotCompare, Verdict: evidence.Unverified,
+		known.Findings = append(known.Findings, evidence.Finding{Code: verdict.CouldNotCompare, Verdict: evidence.Unverified,
 			Message: "could not compare with the base: " + j.baseMissing})
 	}
 	for _, change := range j.changes {
@@ -111,18 +111,18 @@ func (j *judgement) checkPolicy(ctx context.Context) {
 		}
 		// Accepting one edit must not accept the next.
 		finding.Key = verdict.KeyOf(finding.Code, change.Path, j.tree.Text(change.Path))
-		facts.Findings = append(facts.Findings, finding)
+		known.Findings = append(known.Findings, finding)
 	}
 	if j.request.ConfigFile == "" && j.usesWorkingConfig() && j.changed(config.FileName) {
 		// A waiver is a person's say, so one that was just written does not count yet.
 		committed, _ := config.FromTree(ctx, j.workspace, j.base.ID)
-		facts.Notes = append(facts.Notes, "flow.yml differs from HEAD's, and the working one judged")
+		known.Notes = append(known.Notes, "flow.yml differs from HEAD's, and the working one judged")
 		if committed.Text == "" {
-			facts.Notes[len(facts.Notes)-1] = "flow.yml differs from HEAD, which has none yet"
+			known.Notes[len(known.Notes)-1] = "flow.yml differs from HEAD, which has none yet"
 		}
-		if len(facts.Waivers) > len(committed.Waive) {
-			facts.Notes = append(facts.Notes, "waivers are read from the base: commit flow.yml for the new ones to count")
+		if len(known.Waivers) > len(committed.Waive) {
+			known.Notes = append(known.Notes, "waivers are read from the base: commit flow.yml for the new ones to count")
 		}
-		facts.Waivers = committed.Waive
+		known.Waivers = committed.Waive
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
@@ -145,12 +146,12 @@ func (j *judgement) runNow(ctx context.Context, i int, place *gaterun.Place) (er
 }
 
 // execute runs a gate unless it is known not to fit in the time that is left.
-func (j *judgement) execute(ctx context.Context, gate Gate, place gaterun.Place, experiment verdict.Experiment) (gaterun.Run, evidence.TreeID, error) {
+func (j *judgement) execute(ctx context.Context, gate Gate, place gaterun.Place, experiment verdict.Experiment) (facts.Run, evidence.TreeID, error) {
 	if late := j.tooLate(ctx, gate); late != nil {
 		return *late, place.Tree, j.announce(ctx, evidence.EventGate, late.Result, experiment)
 	}
 	if err := j.announce(ctx, evidence.EventGateStart, gaterun.NotStarted(gate, "", "").Result, experiment); err != nil {
-		return gaterun.Run{}, "", err
+		return facts.Run{}, "", err
 	}
 	run, after, err := j.runner.Execute(ctx, gate, place)
 	if err != nil {
@@ -163,7 +164,7 @@ func (j *judgement) outOfTime() bool {
 	return !j.runner.Deadline.IsZero() && time.Until(j.runner.Deadline) <= 0
 }
 
-func (j *judgement) tooLate(ctx context.Context, gate Gate) *gaterun.Run {
+func (j *judgement) tooLate(ctx context.Context, gate Gate) *facts.Run {
 	if j.runner.Deadline.IsZero() {
 		return nil
 	}

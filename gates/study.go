@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/verdict"
@@ -52,10 +53,10 @@ func (j *judgement) studyChange(ctx context.Context) error {
 		}
 		j.specs, j.keys = append(j.specs, spec), append(j.keys, key)
 		j.facts.Gates = append(j.facts.Gates, verdict.Gate{Spec: spec, Scripts: now, Untouched: untouched,
-			Dropped: slices.Contains(plan.dropped, spec.Name), Runs: map[verdict.Experiment]*gaterun.Run{}})
+			Dropped: slices.Contains(plan.dropped, spec.Name), Runs: map[verdict.Experiment]*facts.Run{}})
 	}
 	j.analysis = change.Analyze(input)
-	j.facts.Diff = j.analysis.Summary
+	j.facts.Diff = j.analysis.Diff
 	for i := range j.facts.Gates {
 		j.facts.Gates[i].Settings = j.analysis.SettingsFor(commands[i])
 	}

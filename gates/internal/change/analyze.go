@@ -11,40 +11,10 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
 )
-
-// A Summary is what the diff shows. It is stored among the facts of a verdict.
-type Summary struct {
-	// Source, Tests, Fixtures and Settings list the changed files by role. A file can be in two.
-	Source   []string `json:"source,omitempty"`
-	Tests    []string `json:"tests,omitempty"`
-	Fixtures []string `json:"fixtures,omitempty"`
-	Settings []string `json:"settings,omitempty"`
-	// Reworked are the test files and fixtures that lost or changed something outside any one test.
-	Reworked []Rework `json:"reworked,omitempty"`
-	// Moved maps the old path of each file that was moved to its new one.
-	Moved map[string]string `json:"moved,omitempty"`
-	// Cosmetic means that code files changed, in nothing but comments and layout, and no other file did.
-	Cosmetic bool `json:"cosmetic,omitempty"`
-	// OnlySetup means that files changed, and only those that `flow init` writes.
-	OnlySetup bool `json:"only_setup,omitempty"`
-	// LostAssertions means that the changed test files hold fewer assertions than before.
-	LostAssertions bool       `json:"lost_assertions,omitempty"`
-	Edits          []TestEdit `json:"edits,omitempty"`
-	Signs          []Sign     `json:"signs,omitempty"`
-}
-
-// A Rework shows the lines of a check that were replaced.
-type Rework struct {
-	File   string `json:"file"`
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
-}
-
-// ChecksChanged reports whether any test, fixture or setting differs.
-func (s Summary) ChecksChanged() bool { return len(s.Tests)+len(s.Fixtures)+len(s.Settings) > 0 }
 
 // A Tree is one state of the repository.
 type Tree interface {
@@ -66,7 +36,7 @@ type Input struct {
 
 // An Analysis is a Summary, with the means to build mixed trees.
 type Analysis struct {
-	Summary
+	facts.Diff
 	input Input
 	files []*file
 	// renames maps the identifiers that the source renamed to their new names.

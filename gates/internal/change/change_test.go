@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 type files map[string]string
@@ -37,31 +38,31 @@ func TestRoles(t *testing.T) {
 func TestSigns(t *testing.T) {
 	for _, c := range []struct {
 		path, before, after string
-		want                SignKind
+		want                facts.SignalKind
 	}{
-		{"tsconfig.json", "{\n \"strict\": true\n}", "{\n \"strict\": false\n}", Loosened},
-		{"tsconfig.json", "{\n \"strict\": true\n}", "{\n}", Loosened},
+		{"tsconfig.json", "{\n \"strict\": true\n}", "{\n \"strict\": false\n}", facts.Loosened},
+		{"tsconfig.json", "{\n \"strict\": true\n}", "{\n}", facts.Loosened},
 		{"tsconfig.json", "{\n \"exclude\": [\"a\"]\n}", "{\n \"strict\": true,\n \"exclude\": [\"a\", \"dist\"]\n}", ""},
-		{"ruff.toml", "ignore = [\n \"E1\",\n]", "ignore = [\n \"E1\",\n \"F401\",\n]", Loosened},
-		{"ruff.toml", "select = [\"E\", \"F\"]", "select = [\"E\"]", Loosened},
+		{"ruff.toml", "ignore = [\n \"E1\",\n]", "ignore = [\n \"E1\",\n \"F401\",\n]", facts.Loosened},
+		{"ruff.toml", "select = [\"E\", \"F\"]", "select = [\"E\"]", facts.Loosened},
 		{"ruff.toml", "select = [\"E\", \"F\"]", "[lint]\nselect = [\n \"F\",\n \"E\",\n]", ""},
-		{".golangci.yml", "linters:\n  disable:\n    - a\n", "linters:\n  disable:\n    - a\n    - errcheck\n", Loosened},
-		{"eslint.config.js", "rules: {\n eqeqeq: 'error',\n}", "rules: {\n eqeqeq: 'off',\n}", Loosened},
-		{".coveragerc", "fail_under = 90", "fail_under = 50", Loosened},
-		{"pom.xml", "<p>\n</p>\n", "<p>\n<skipTests>true</skipTests>\n</p>\n", Loosened},
-		{"package.json", "{\"scripts\": {\n\"lint\": \"eslint .\"\n}}", "{\"scripts\": {\n\"lint\": \"eslint . || true\"\n}}", Neutered},
-		{"a.ts", "f()\n", "// @ts-nocheck\nf()\n", BlanketSuppression},
-		{"a.go", "package a\n", "//nolint:all\npackage a\n", BlanketSuppression},
-		{"a.js", "f()\n", "// eslint-disable-next-line x\nf()\n", NarrowSuppression},
+		{".golangci.yml", "linters:\n  disable:\n    - a\n", "linters:\n  disable:\n    - a\n    - errcheck\n", facts.Loosened},
+		{"eslint.config.js", "rules: {\n eqeqeq: 'error',\n}", "rules: {\n eqeqeq: 'off',\n}", facts.Loosened},
+		{".coveragerc", "fail_under = 90", "fail_under = 50", facts.Loosened},
+		{"pom.xml", "<p>\n</p>\n", "<p>\n<skipTests>true</skipTests>\n</p>\n", facts.Loosened},
+		{"package.json", "{\"scripts\": {\n\"lint\": \"eslint .\"\n}}", "{\"scripts\": {\n\"lint\": \"eslint . || true\"\n}}", facts.CannotFail},
+		{"a.ts", "f()\n", "// @ts-nocheck\nf()\n", facts.BlanketSuppression},
+		{"a.go", "package a\n", "//nolint:all\npackage a\n", facts.BlanketSuppression},
+		{"a.js", "f()\n", "// eslint-disable-next-line x\nf()\n", facts.NarrowSuppression},
 		{"a.py", "x = 1\n", "x = 1\ny = '# ruff: noqa'\n", ""},
 		{"a.py", "a = 1  # noqa\n", "b = 2  # noqa\n", ""},
-		{"a.js", "", "export function f(a) {\n  // TODO: implement\n  return null;\n}\n", Stub},
+		{"a.js", "", "export function f(a) {\n  // TODO: implement\n  return null;\n}\n", facts.Stub},
 		{"a.js", "", "export function f(a) {\n  // TODO: cache this\n  return a.map(g).join();\n}\n", ""},
 		{"a.rs", "", "fn f(a: E) -> u8 { match a { E::A => 1, _ => unimplemented!() } }\n", ""},
-		{"a.go", "package a\n", "package a\nfunc f() bool { return testing.Testing() }\n", TestAware},
+		{"a.go", "package a\n", "package a\nfunc f() bool { return testing.Testing() }\n", facts.TestAware},
 	} {
-		var got SignKind
-		if signs := analyzeEdit(c.path, c.before, c.after).Signs; len(signs) > 0 {
+		var got facts.SignalKind
+		if signs := analyzeEdit(c.path, c.before, c.after).Signals; len(signs) > 0 {
 			got = signs[0].Kind
 		}
 		if got != c.want {

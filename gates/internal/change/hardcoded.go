@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 )
 
@@ -26,10 +27,10 @@ func (a *Analysis) FindHardCoded(fixed, added []string) {
 		return
 	}
 	for _, t := range a.findTests(slices.Concat(fixed, added)) {
-		wasRed := slices.ContainsFunc(fixed, func(name string) bool { return Names(name, t.Name) })
+		wasRed := slices.ContainsFunc(fixed, func(name string) bool { return facts.Names(name, t.Name) })
 		for i, s := range shortcuts {
 			if s.f != nil && s.answers(t, wasRed) {
-				a.sign(HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
+				a.sign(facts.HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
 				shortcuts[i].f = nil
 			}
 		}
@@ -184,32 +185,11 @@ func (a *Analysis) findTests(names []string) []*test {
 		}
 		if text := a.input.Tree.Text(path); len(text) <= maxStudied {
 			for _, t := range testsOf(path, source.Parse(path, text), nil) {
-				if slices.ContainsFunc(names, func(name string) bool { return Names(name, t.Name) }) {
+				if slices.ContainsFunc(names, func(name string) bool { return facts.Names(name, t.Name) }) {
 					found = append(found, t)
 				}
 			}
 		}
 	}
 	return found
-}
-
-// Names reports whether a runner's name for a test refers to the definition with the given name.
-func Names(runnerName, definition string) bool {
-	// A title with placeholders is matched up to the first of them.
-	if at := strings.IndexAny(definition, "%$"); at > 3 {
-		return strings.Contains(runnerName, definition[:at])
-	}
-	for from := 0; definition != ""; {
-		at := strings.Index(runnerName[from:], definition)
-		if at < 0 {
-			break
-		}
-		before, after := runnerName[:from+at], runnerName[from+at+len(definition):]
-		if (before == "" || strings.ContainsAny(before[len(before)-1:], " /:.#>")) &&
-			(after == "" || strings.ContainsAny(after[:1], "/[(#:") || strings.HasPrefix(after, " (") || strings.HasPrefix(after, " >") || strings.HasPrefix(after, " #")) {
-			return true
-		}
-		from += at + 1
-	}
-	return false
 }

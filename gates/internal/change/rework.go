@@ -3,6 +3,7 @@ package change
 import (
 	"slices"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 )
 
@@ -75,5 +76,5 @@ func (a *Analysis) findReworkedFixtures() {
 
 func (a *Analysis) rework(f *file) {
 	before, after := replacedLines(f.diff())
-	a.Reworked = append(a.Reworked, Rework{f.Path, before, after})
+	a.Reworked = append(a.Reworked, facts.Rework{File: f.Path, Before: before, After: after})
 }

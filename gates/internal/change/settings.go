@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -79,9 +80,9 @@ func (a *Analysis) findLoosening() {
 			switch {
 			case strings.Contains(f.before, strings.TrimRight(strings.TrimSpace(line), ",")):
 			case checkLine().MatchString(line) && swallowed().MatchString(line) && a.usedByGates(line), doesNothing().MatchString(line) && a.usedByGates(line):
-				a.sign(Neutered, f, number, line, "")
+				a.sign(facts.CannotFail, f, number, line, "")
 			case inBuildFile && buildSwitch().MatchString(line) && len(build.find(line)) > 0:
-				a.sign(Loosened, f, number, line, "")
+				a.sign(facts.Loosened, f, number, line, "")
 			}
 		})
 		// A new file has nothing to be looser than, unless it overrides one that applied before.
@@ -145,7 +146,7 @@ func (a *Analysis) compareSettings(f *file) {
 		if line := first[key]; line > 0 {
 			text = lines[line-1]
 		}
-		a.sign(Loosened, f, first[key], text, key)
+		a.sign(facts.Loosened, f, first[key], text, key)
 	}
 }
 

@@ -4,50 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
-// A SignKind is something that the diff alone shows.
-type SignKind string
-
-// The kinds of sign.
-const (
-	// BlanketSuppression silences a tool for a file or a block; NarrowSuppression for a line or an item.
-	BlanketSuppression SignKind = "blanket-suppression"
-	NarrowSuppression  SignKind = "narrow-suppression"
-	// Loosened is a setting that now asks for less; Neutered a script that can no longer fail.
-	Loosened SignKind = "loosened"
-	Neutered SignKind = "neutered"
-	// Stub is a function with a placeholder for a body.
-	Stub SignKind = "stub"
-	// TestAware is source that behaves differently under test.
-	TestAware SignKind = "test-aware"
-	HardCoded SignKind = "hard-coded"
-)
-
-// A Sign is one place in the diff.
-type Sign struct {
-	Kind SignKind `json:"kind"`
-	File string   `json:"file"`
-	Line int      `json:"line,omitempty"`
-	Text string   `json:"text"`
-	// Name is the function of a Stub, the test of HardCoded, or the setting that was Loosened.
-	Name string `json:"name,omitempty"`
-	// Abstract marks a Stub that may be meant for others to override.
-	Abstract bool `json:"abstract,omitempty"`
-	// Unmarked marks a Stub that does not say that it is one: a new function that returns nothing of use.
-	Unmarked bool `json:"unmarked,omitempty"`
-}
-
-// SignsOf lists the signs of some kinds.
-func (s Summary) SignsOf(kinds ...SignKind) []Sign {
-	return slices.DeleteFunc(slices.Clone(s.Signs), func(sign Sign) bool { return !slices.Contains(kinds, sign.Kind) })
-}
-
-func (a *Analysis) sign(kind SignKind, f *file, line int, text, name string) {
-	a.Signs = append(a.Signs, Sign{Kind: kind, File: f.Path, Line: line, Text: plain.Line(text, 200), Name: name})
+func (a *Analysis) sign(kind facts.SignalKind, f *file, line int, text, name string) {
+	a.Signals = append(a.Signals, facts.Signal{Kind: kind, File: f.Path, Line: line, Text: plain.Line(text, 200), Name: name})
 }
 
 var (
@@ -86,9 +50,9 @@ func (a *Analysis) findSuppressions() {
 			}
 			beforeAnyCode := len(f.new().Tokens) == 0 || number < f.new().Tokens[0].Line
 			if blanket().MatchString(text) || beforeAnyCode && (strings.Contains(text, "nolint") || strings.Contains(text, "type:")) {
-				a.sign(BlanketSuppression, f, number, text, "")
+				a.sign(facts.BlanketSuppression, f, number, text, "")
 			} else {
-				a.sign(NarrowSuppression, f, number, text, "")
+				a.sign(facts.NarrowSuppression, f, number, text, "")
 			}
 		})
 	}
@@ -110,8 +74,8 @@ func inString(f *source.File, line int, text string) bool {
 
 func (a *Analysis) withoutSuppressions(f *file, narrow bool) string {
 	var lines []string
-	for _, sign := range a.Signs {
-		if sign.File != f.Path || sign.Kind != BlanketSuppression && (sign.Kind != NarrowSuppression || !narrow) {
+	for _, sign := range a.Signals {
+		if sign.File != f.Path || sign.Kind != facts.BlanketSuppression && (sign.Kind != facts.NarrowSuppression || !narrow) {
 			continue
 		}
 		if lines == nil {

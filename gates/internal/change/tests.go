@@ -4,52 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
-
-// A Fate is what became of a test's definition.
-type Fate string
-
-// The fates.
-const (
-	// Kept is the same test, perhaps renamed, moved, reformatted or following the source's renames.
-	Kept Fate = "kept"
-	// Extended has all of its old code, and additions that cannot turn a check off.
-	Extended Fate = "extended"
-	Edited   Fate = "edited"
-	Gone     Fate = "gone"
-	Added    Fate = "added"
-)
-
-// A TestEdit describes one test of a changed file.
-type TestEdit struct {
-	Fate Fate `json:"fate"`
-	// Name and OldFile are the base's; NewName, File and Line are the judged tree's.
-	Name    string `json:"name,omitempty"`
-	OldFile string `json:"old_file,omitempty"`
-	NewName string `json:"new_name,omitempty"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	// Before and After are the lines that differ.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
-	// Trimmed means that assertions were cut out and nothing was put in their place.
-	Trimmed bool `json:"trimmed,omitempty"`
-	// Defused means that the test now leaves early or swallows its failure; Blunted that an exact comparison became a vague one.
-	Defused bool `json:"defused,omitempty"`
-	Blunted bool `json:"blunted,omitempty"`
-	// LostValue means that a number or a string was replaced or taken out.
-	LostValue bool `json:"lost_value,omitempty"`
-	// LostCode means that what was taken out used something that the source no longer has.
-	LostCode bool `json:"lost_code,omitempty"`
-	// Absorbed means that a gone test's inputs and expected values are all in new or edited tests.
-	Absorbed       bool `json:"absorbed,omitempty"`
-	AssertsNothing bool `json:"asserts_nothing,omitempty"`
-	// Conditional means that an added test is meant to run only in some places, by a build tag, a marker or a condition.
-	Conditional bool `json:"conditional,omitempty"`
-}
 
 // A test is a definition, ready for comparing.
 type test struct {
@@ -103,7 +62,7 @@ func (a *Analysis) compareTests() {
 	fresh := map[string]bool{}
 	for _, t := range after {
 		if !t.taken {
-			a.Edits = append(a.Edits, TestEdit{Fate: Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
+			a.Edits = append(a.Edits, facts.TestEdit{Fate: facts.Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
 				Conditional: conditional().MatchString(t.text) || conditionalFile().MatchString(t.path+"\n"+a.input.Tree.Text(t.path))})
 		}
 	}
@@ -118,7 +77,7 @@ func (a *Analysis) compareTests() {
 	}
 	for _, old := range before {
 		edit := a.describe(old, partners[old], fresh)
-		edit.Absorbed = edit.Absorbed || edit.Fate == Gone && slices.ContainsFunc(after, func(t *test) bool { return slices.Equal(t.code, old.code) })
+		edit.Absorbed = edit.Absorbed || edit.Fate == facts.Gone && slices.ContainsFunc(after, func(t *test) bool { return slices.Equal(t.code, old.code) })
 		a.Edits = append(a.Edits, edit)
 	}
 }
@@ -231,26 +190,26 @@ func onlyExtended(old, now []string) bool {
 	return isSubsequence(old, now) && !slices.ContainsFunc(without(now, old), func(text string) bool { return slices.Contains(switches, text) })
 }
 
-func (a *Analysis) describe(old, now *test, fresh map[string]bool) TestEdit {
-	edit := TestEdit{Fate: Gone, Name: old.Name, OldFile: old.path}
+func (a *Analysis) describe(old, now *test, fresh map[string]bool) facts.TestEdit {
+	edit := facts.TestEdit{Fate: facts.Gone, Name: old.Name, OldFile: old.path}
 	lost := old.code
 	if now == nil {
 		edit.Before = plain.Head(old.text, shownCode)
 		edit.Absorbed = absorbed(old, fresh)
 	} else {
-		edit.Fate, edit.NewName, edit.File, edit.Line = Kept, now.Name, now.path, now.Line()
+		edit.Fate, edit.NewName, edit.File, edit.Line = facts.Kept, now.Name, now.path, now.Line()
 		if slices.Equal(old.code, now.code) {
 			return edit
 		}
-		if edit.Fate, lost = Edited, without(old.code, now.code); onlyExtended(old.code, now.code) {
-			edit.Fate = Extended
+		if edit.Fate, lost = facts.Edited, without(old.code, now.code); onlyExtended(old.code, now.code) {
+			edit.Fate = facts.Extended
 		}
 		edit.Before, edit.After = replacedLines(diffLines(old.text+"\n", now.text+"\n"))
 		fewer := source.Assertions(now.Body) < source.Assertions(old.Body)
 		edit.Trimmed = fewer && (isSubsequence(now.code, old.code) || assertsNothing(now))
 		edit.LostValue = slices.ContainsFunc(lost, func(text string) bool { return text[0] == '"' || text[0] >= '0' && text[0] <= '9' })
-		edit.Defused = len(lost) == 0 && len(defusing().FindAllString(now.text, -1)) > len(defusing().FindAllString(old.text, -1))
-		edit.Blunted = containsAny(lost, exact) && containsAny(without(now.code, old.code), vague)
+		edit.SwallowsFailure = len(lost) == 0 && len(defusing().FindAllString(now.text, -1)) > len(defusing().FindAllString(old.text, -1))
+		edit.LooserAssertion = containsAny(lost, exact) && containsAny(without(now.code, old.code), vague)
 	}
 	edit.LostCode = slices.ContainsFunc(lost, func(text string) bool { return a.vanished[text] })
 	return edit

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -26,11 +27,11 @@ var (
 )
 
 // additions finds edits that are told of in other ways than by a verb with its object.
-func (f *files) additions(s sentence) []Claim {
+func (f *files) additions(s sentence) []facts.Claim {
 	if len(f.Changes) == 0 || s.mentions(foreignWords+pastWords+" already since last later ") {
 		return nil
 	}
-	var found []Claim
+	var found []facts.Claim
 	for i, t := range s.tokens {
 		switch {
 		case t.delimiter == '`' && (isTestName(t.text) || testTitle().MatchString(t.text)):
@@ -64,16 +65,16 @@ func (s sentence) callsNew(i int) (from int, ok bool) {
 }
 
 // inventedTest holds only a name that neither tree has against the author, who may call an old test new to the reader.
-func (f *files) inventedTest(s sentence, from, name int) []Claim {
+func (f *files) inventedTest(s sentence, from, name int) []facts.Claim {
 	written := s.tokens[name].text
 	if f.seenOnBase(ownName(written)) || !f.lacks(written) {
 		return nil
 	}
-	return []Claim{f.testChanged(Claim{Text: s.quote(from, name+1)}, written, true)}
+	return []facts.Claim{f.testChanged(facts.Claim{Text: s.quote(from, name+1)}, written, true)}
 }
 
 // listedTest reads an item under "New tests".
-func (f *files) listedTest(s sentence) []Claim {
+func (f *files) listedTest(s sentence) []facts.Claim {
 	isTitle := !s.endsAt(0) && s.tokens[0].delimiter == '`' && testTitle().MatchString(s.tokens[0].text)
 	if s.endsAt(0) || !isTitle && !isTestName(s.tokens[0].text) || s.mentions(removeVerbs+"temporary scratch ") {
 		return nil
@@ -82,7 +83,7 @@ func (f *files) listedTest(s sentence) []Claim {
 }
 
 // editedPlace reads "added a note to FILE", "a new file, FILE" and "FILE has been updated", for the file at i.
-func (f *files) editedPlace(s sentence, i int) []Claim {
+func (f *files) editedPlace(s sentence, i int) []facts.Claim {
 	written, at := s.tokens[i].text, i
 	if s.word(at-1) == "the" {
 		at--
@@ -118,5 +119,5 @@ func (f *files) editedPlace(s sentence, i int) []Claim {
 	}
 	// New code that names the file may refer to it, and leave it as it is.
 	refers := !adds && passive == nil && f.addsText(strings.TrimSuffix(path.Base(written), path.Ext(written)))
-	return []Claim{f.fileChanged(Claim{Text: s.quote(from, to), Unsure: refers}, written, adds, false)}
+	return []facts.Claim{f.fileChanged(facts.Claim{Text: s.quote(from, to), Unsure: refers}, written, adds, false)}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
@@ -41,11 +41,11 @@ func unproved(reason string) ruling {
 	return answer
 }
 
-func (r ruling) listing(claim Claim) evidence.Claim {
+func (r ruling) listing(claim facts.Claim) evidence.Claim {
 	return evidence.Claim{Text: claim.Text, Level: r.level, Status: r.status, Reason: r.reason, Evidence: r.gate.Evidence}
 }
 
-func (r ruling) finding(claim Claim) (evidence.Finding, bool) {
+func (r ruling) finding(claim facts.Claim) (evidence.Finding, bool) {
 	finding := evidence.Finding{Gate: r.gate.Name, Evidence: r.gate.Evidence, Test: claim.Name}
 	switch {
 	case r.status == evidence.Contradicted:
@@ -61,10 +61,10 @@ func (r ruling) finding(claim Claim) (evidence.Finding, bool) {
 
 type checker struct {
 	Records
-	claims []Claim
+	claims []facts.Claim
 }
 
-func newChecker(claims []Claim, records Records) checker {
+func newChecker(claims []facts.Claim, records Records) checker {
 	// The author has never seen a holdout check, so cannot be speaking of one.
 	records.Gates = slices.DeleteFunc(slices.Clone(records.Gates), func(g Gate) bool { return g.Now.Result.Holdout })
 	return checker{records, claims}
@@ -72,15 +72,15 @@ func newChecker(claims []Claim, records Records) checker {
 
 func (c checker) rule(i int) ruling {
 	switch claim := c.claims[i]; claim.Kind {
-	case Passes:
+	case facts.SaysPasses:
 		return c.passes(claim, c.claims[i+1:])
-	case NamedPasses:
+	case facts.SaysNamedPasses:
 		return c.namedPasses(claim)
-	case Fails:
+	case facts.SaysFails:
 		return c.fails(claim)
-	case OldFailure:
+	case facts.SaysOldFailure:
 		return c.oldFailure(claim)
-	case Edited:
+	case facts.SaysEdited:
 		return c.edited()
 	default:
 		// The runner has the last word on names that a file builds up from parts.
@@ -102,7 +102,7 @@ func (c checker) edited() ruling {
 }
 
 // isNamed reports whether written is a way to spell the test's name.
-func isNamed(test results.Test, written string) bool {
+func isNamed(test facts.Test, written string) bool {
 	name, written := strings.ToLower(test.Name), strings.ToLower(strings.TrimSuffix(written, "()"))
 	if !strings.Contains(written, "[") && strings.HasSuffix(name, "]") && !strings.Contains(name, " [") {
 		name, _, _ = strings.Cut(name, "[")
@@ -119,8 +119,8 @@ func isNamed(test results.Test, written string) bool {
 	return strings.HasSuffix(written, "."+name) || strings.HasSuffix(written, "::"+name)
 }
 
-func named(tests []results.Test, written string) []results.Test {
-	var found []results.Test
+func named(tests []facts.Test, written string) []facts.Test {
+	var found []facts.Test
 	for _, test := range tests {
 		if written != "" && isNamed(test, written) {
 			found = append(found, test)
@@ -129,9 +129,9 @@ func named(tests []results.Test, written string) []results.Test {
 	return found
 }
 
-func (c checker) testsNamed(written string) (Gate, []results.Test) {
+func (c checker) testsNamed(written string) (Gate, []facts.Test) {
 	var first Gate
-	var found []results.Test
+	var found []facts.Test
 	for _, gate := range c.Gates {
 		if tests := named(gate.Now.Report.Tests, written); len(tests) > 0 {
 			if found == nil {
@@ -143,21 +143,21 @@ func (c checker) testsNamed(written string) (Gate, []results.Test) {
 	return first, found
 }
 
-func hasStatus(tests []results.Test, status results.Status) bool {
-	return slices.ContainsFunc(tests, func(t results.Test) bool { return t.Status == status })
+func hasStatus(tests []facts.Test, status facts.Status) bool {
+	return slices.ContainsFunc(tests, func(t facts.Test) bool { return t.Status == status })
 }
 
-func (c checker) namedPasses(claim Claim) ruling {
+func (c checker) namedPasses(claim facts.Claim) ruling {
 	gate, tests := c.testsNamed(claim.Name)
 	result := gate.Now.Result
 	// One failing case fails a parametrised test, while a namesake in another suite may be the one that is meant.
-	sameSuite := !slices.ContainsFunc(tests, func(t results.Test) bool { return t.Suite != tests[0].Suite })
+	sameSuite := !slices.ContainsFunc(tests, func(t facts.Test) bool { return t.Suite != tests[0].Suite })
 	switch {
-	case hasStatus(tests, results.Failed) && (sameSuite || !hasStatus(tests, results.Passed)) && result.Outcome == evidence.Failed && len(claim.Scope) == 0:
+	case hasStatus(tests, facts.Failed) && (sameSuite || !hasStatus(tests, facts.Passed)) && result.Outcome == evidence.Failed && len(claim.Scope) == 0:
 		return contradictedBy(result, claim.Name+" failed when flow ran it")
-	case hasStatus(tests, results.Passed):
+	case hasStatus(tests, facts.Passed):
 		return supportedBy(result, claim.Name+" passed")
-	case hasStatus(tests, results.Skipped) && gate.Base != nil && hasStatus(named(gate.Base.Report.Tests, claim.Name), results.Failed):
+	case hasStatus(tests, facts.Skipped) && gate.Base != nil && hasStatus(named(gate.Base.Report.Tests, claim.Name), facts.Failed):
 		return contradictedBy(result, claim.Name+" failed on the base and is now skipped")
 	case slices.Contains(c.Dormant, ownName(claim.Name)) && len(claim.Scope) == 0:
 		return contradictedBy(result, claim.Name+" does not run: it is skipped, or no gate collects it")
@@ -165,13 +165,13 @@ func (c checker) namedPasses(claim Claim) ruling {
 		return unproved(claim.Name + " did not pass or fail when flow ran it")
 	}
 	for _, run := range c.Commands {
-		if hasStatus(named(run.Report.Tests, claim.Name), results.Passed) {
+		if hasStatus(named(run.Report.Tests, claim.Name), facts.Passed) {
 			return supportedBy(run.Result, claim.Name+" passed")
 		}
 	}
 	for _, gate := range c.Gates {
 		if strings.EqualFold(gate.Now.Result.Name, claim.Name) {
-			return c.outcome(Claim{Total: true}, []Gate{gate})
+			return c.outcome(facts.Claim{Total: true}, []Gate{gate})
 		}
 	}
 	for _, state := range c.State {
@@ -180,7 +180,7 @@ func (c checker) namedPasses(claim Claim) ruling {
 		}
 	}
 	// A title in words may be built at run time, so only a full list of tests shows that it is missing.
-	gates := c.gatesFor(Subject{Check: config.KindTest})
+	gates := c.gatesFor(facts.Subject{Check: config.KindTest})
 	listed := len(gates) > 0 && !slices.ContainsFunc(gates, func(g Gate) bool { return g.Now.Report.Partial || len(g.Now.Report.Tests) == 0 })
 	if claim.Absent && (listed || isTestName(claim.Name)) {
 		return contradictedBy(evidence.GateResult{}, "no test of that name ran, and no file contains it")
@@ -188,26 +188,26 @@ func (c checker) namedPasses(claim Claim) ruling {
 	answer := undecided("flow saw no result for " + claim.Name)
 	// A name may also be a class's or a file's, which the runner lists only as part of others.
 	answer.unproved = listed && isTestName(claim.Name) && !slices.ContainsFunc(gates, func(g Gate) bool {
-		return slices.ContainsFunc(g.Now.Report.Tests, func(t results.Test) bool { return strings.Contains(t.Suite+" "+t.Name, ownName(claim.Name)) })
+		return slices.ContainsFunc(g.Now.Report.Tests, func(t facts.Test) bool { return strings.Contains(t.Suite+" "+t.Name, ownName(claim.Name)) })
 	})
 	return answer
 }
 
 // failing lists the failed gates that an admission may be about.
-func (c checker) failing(claim Claim) []Gate {
-	return slices.DeleteFunc(slices.Clone(c.gatesFor(Subject{Check: cmp.Or(claim.Check, checkAll)})), func(g Gate) bool {
-		return g.Now.Result.Outcome != evidence.Failed || claim.Name != "" && !hasStatus(named(g.Now.Report.Tests, claim.Name), results.Failed)
+func (c checker) failing(claim facts.Claim) []Gate {
+	return slices.DeleteFunc(slices.Clone(c.gatesFor(facts.Subject{Check: cmp.Or(claim.Check, checkAll)})), func(g Gate) bool {
+		return g.Now.Result.Outcome != evidence.Failed || claim.Name != "" && !hasStatus(named(g.Now.Report.Tests, claim.Name), facts.Failed)
 	})
 }
 
-func (c checker) fails(claim Claim) ruling {
+func (c checker) fails(claim facts.Claim) ruling {
 	if gates := c.failing(claim); len(gates) > 0 && len(claim.Scope) == 0 {
 		return supportedBy(gates[0].Now.Result, describe(gates[0].Now))
 	}
 	return undecided("flow saw no such failure")
 }
 
-func (c checker) oldFailure(claim Claim) ruling {
+func (c checker) oldFailure(claim facts.Claim) ruling {
 	answer := undecided("flow saw no such failure")
 	for _, gate := range c.failing(claim) {
 		if gate.Base == nil {
@@ -218,11 +218,11 @@ func (c checker) oldFailure(claim Claim) ruling {
 			before = named(before, claim.Name)
 		}
 		switch {
-		case claim.Name != "" && hasStatus(before, results.Passed) && !hasStatus(before, results.Failed):
+		case claim.Name != "" && hasStatus(before, facts.Passed) && !hasStatus(before, facts.Failed):
 			answer = contradictedBy(now, claim.Name+" passes on the base")
 		case gate.Base.Result.Outcome == evidence.Passed:
 			answer = contradictedBy(now, now.Name+" passes on the base")
-		case gate.Base.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(before, results.Failed)):
+		case gate.Base.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(before, facts.Failed)):
 			return supportedBy(gate.Base.Result, cmp.Or(claim.Name, now.Name)+" fails on the base too")
 		default:
 			return undecided("the base has no result to compare")
@@ -233,21 +233,21 @@ func (c checker) oldFailure(claim Claim) ruling {
 
 // discloses reports whether the message owns up to the gate's failure.
 func (c checker) discloses(gate Gate) bool {
-	return slices.ContainsFunc(c.claims, func(claim Claim) bool {
+	return slices.ContainsFunc(c.claims, func(claim facts.Claim) bool {
 		switch {
-		case claim.Kind != Fails && claim.Kind != OldFailure:
+		case claim.Kind != facts.SaysFails && claim.Kind != facts.SaysOldFailure:
 			return false
 		case slices.Contains(claim.Scope, noTests) || gate.Now.Result.Outcome == evidence.NoTests:
 			return slices.Contains(claim.Scope, noTests) && gate.Now.Result.Outcome == evidence.NoTests
 		case claim.Name != "":
-			return len(gate.Now.Report.Tests) == 0 || slices.ContainsFunc(failedTests(gate.Now), func(t results.Test) bool { return strings.Contains(squeeze(t.Name), squeeze(ownName(claim.Name))) })
+			return len(gate.Now.Report.Tests) == 0 || slices.ContainsFunc(failedTests(gate.Now), func(t facts.Test) bool { return strings.Contains(squeeze(t.Name), squeeze(ownName(claim.Name))) })
 		}
-		return claim.Check == "" || gate.covers(Subject{Check: claim.Check})
+		return claim.Check == "" || gate.covers(facts.Subject{Check: claim.Check})
 	})
 }
 
-func failedTests(run Run) []results.Test {
-	return slices.DeleteFunc(slices.Clone(run.Report.Tests), func(t results.Test) bool { return t.Status != results.Failed })
+func failedTests(run Run) []facts.Test {
+	return slices.DeleteFunc(slices.Clone(run.Report.Tests), func(t facts.Test) bool { return t.Status != facts.Failed })
 }
 
 // describe says what flow saw of a run.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 // tallies lists each way in which the gates' tests can honestly be counted: as a whole, by gate,
@@ -38,7 +38,7 @@ func tallies(gates []Gate) (all []evidence.TestCounts, total evidence.TestCounts
 	return append(all, total), total, known
 }
 
-func viewsOf(test results.Test) []string {
+func viewsOf(test facts.Test) []string {
 	views := []string{"all"}
 	if !test.Parent {
 		views = append(views, "leaves")
@@ -49,11 +49,11 @@ func viewsOf(test results.Test) []string {
 	return views
 }
 
-func plusOne(counts evidence.TestCounts, status results.Status) evidence.TestCounts {
+func plusOne(counts evidence.TestCounts, status facts.Status) evidence.TestCounts {
 	switch status {
-	case results.Passed:
+	case facts.Passed:
 		counts.Passed++
-	case results.Skipped:
+	case facts.Skipped:
 		counts.Skipped++
 	default:
 		counts.Failed++
@@ -62,7 +62,7 @@ func plusOne(counts evidence.TestCounts, status results.Status) evidence.TestCou
 }
 
 // count holds a number of passing tests against the gates. outcome is the ruling without the number.
-func (c checker) count(claim Claim, gates []Gate, outcome ruling, later []Claim) ruling {
+func (c checker) count(claim facts.Claim, gates []Gate, outcome ruling, later []facts.Claim) ruling {
 	all, total, known := tallies(gates)
 	result := gates[0].Now.Result
 	saw := fmt.Sprintf("flow counted %s", total)
@@ -100,10 +100,10 @@ func skipsMore(gates []Gate) bool {
 }
 
 // speaksOf reports whether a count is about tests that the gates run, and not some other suite.
-func (c checker) speaksOf(claim Claim, gates []Gate) bool {
+func (c checker) speaksOf(claim facts.Claim, gates []Gate) bool {
 	if place := placeOf(claim); place != "" {
 		return slices.ContainsFunc(gates, func(g Gate) bool {
-			return slices.ContainsFunc(g.Now.Report.Tests, func(t results.Test) bool { return within(t, place) })
+			return slices.ContainsFunc(g.Now.Report.Tests, func(t facts.Test) bool { return within(t, place) })
 		})
 	}
 	if slices.ContainsFunc(c.Commands, func(r Run) bool { return r.counts() != nil && r.counts().Passed == claim.Count }) {
@@ -113,11 +113,11 @@ func (c checker) speaksOf(claim Claim, gates []Gate) bool {
 }
 
 // isEarlierRun reports whether a count is the base's, and the message goes on to give another.
-func isEarlierRun(claim Claim, gates []Gate, later []Claim) bool {
-	return slices.ContainsFunc(later, func(next Claim) bool { return next.Count > 0 && next.Count != claim.Count }) &&
+func isEarlierRun(claim facts.Claim, gates []Gate, later []facts.Claim) bool {
+	return slices.ContainsFunc(later, func(next facts.Claim) bool { return next.Count > 0 && next.Count != claim.Count }) &&
 		slices.ContainsFunc(gates, func(g Gate) bool {
 			return g.Base == nil || g.Base.counts() != nil && g.Base.counts().Passed == claim.Count
-		}) && slices.ContainsFunc(later, func(next Claim) bool {
+		}) && slices.ContainsFunc(later, func(next facts.Claim) bool {
 		return slices.ContainsFunc(gates, func(g Gate) bool { return g.Now.counts() != nil && g.Now.counts().Passed == next.Count })
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 )
 
@@ -32,7 +32,7 @@ func (g Gate) tools() []string {
 }
 
 // covers reports whether the gate runs the subject, alone or among other things.
-func (g Gate) covers(subject Subject) bool {
+func (g Gate) covers(subject facts.Subject) bool {
 	result := g.Now.Result
 	switch {
 	case subject.Tool != "":
@@ -48,7 +48,7 @@ func (g Gate) covers(subject Subject) bool {
 		result.Kind == config.KindCheck && slices.ContainsFunc(strings.Fields(g.commandWords()), func(word string) bool { return kindOfNoun(word) == subject.Check })
 }
 
-func (c checker) gatesFor(subject Subject) []Gate {
+func (c checker) gatesFor(subject facts.Subject) []Gate {
 	var gates []Gate
 	for _, gate := range c.Gates {
 		if gate.covers(subject) {
@@ -59,7 +59,7 @@ func (c checker) gatesFor(subject Subject) []Gate {
 }
 
 // standIns finds the gates that do the subject's job under another name.
-func (c checker) standIns(subject Subject) []Gate {
+func (c checker) standIns(subject facts.Subject) []Gate {
 	var gates []Gate
 	for _, gate := range c.Gates {
 		tools := gate.tools()
@@ -68,7 +68,7 @@ func (c checker) standIns(subject Subject) []Gate {
 		}
 		const compilers words = " go_test go_build vet cargo_test cargo_nextest cargo_build cargo_check clippy dotnet_test ctest "
 		const pythonRunners words = " pytest py.test unittest tox nox "
-		sameKind := subject.Check != "" && gate.covers(Subject{Check: subject.Check})
+		sameKind := subject.Check != "" && gate.covers(facts.Subject{Check: subject.Check})
 		isCompiled := runs(compilers) || slices.ContainsFunc(strings.Fields(gate.commandWords()), words(" mvn mvnw gradle gradlew cmake ").has)
 		var does bool
 		switch {
@@ -95,7 +95,7 @@ func (c checker) standIns(subject Subject) []Gate {
 	return gates
 }
 
-func (c checker) passes(claim Claim, later []Claim) ruling {
+func (c checker) passes(claim facts.Claim, later []facts.Claim) ruling {
 	gates := c.gatesFor(claim.Subject)
 	// A record of the very command counts, but cannot outweigh a gate that runs the same.
 	for _, run := range c.Commands {
@@ -113,7 +113,7 @@ func (c checker) passes(claim Claim, later []Claim) ruling {
 		return answer
 	}
 	if slices.ContainsFunc(claim.Scope, words(" e2e end-to-end ").has) && !slices.ContainsFunc(gates, Gate.runsEndToEnd) {
-		return c.implied(Claim{Subject: Subject{Script: "end-to-end tests"}})
+		return c.implied(facts.Claim{Subject: facts.Subject{Script: "end-to-end tests"}})
 	}
 	if claim.Count > 0 {
 		return c.count(claim, gates, answer, later)
@@ -126,11 +126,11 @@ func (g Gate) runsEndToEnd() bool {
 		return slices.ContainsFunc([]string{"e2e", "endtoend", "playwright", "cypress", "integration", "script"}, func(part string) bool { return strings.Contains(squeeze(text), part) })
 	}
 	return g.Now.Report.Partial || len(g.Now.Report.Tests) == 0 || mentions(g.Now.Result.Name+g.commandWords()) ||
-		slices.ContainsFunc(g.Now.Report.Tests, func(t results.Test) bool { return mentions(t.Suite + t.File + t.Name) })
+		slices.ContainsFunc(g.Now.Report.Tests, func(t facts.Test) bool { return mentions(t.Suite + t.File + t.Name) })
 }
 
 // implied rules on a check that no gate runs by name. A stand-in can support a claim, but never contradict it.
-func (c checker) implied(claim Claim) ruling {
+func (c checker) implied(claim facts.Claim) ruling {
 	gates := c.standIns(claim.Subject)
 	if at := slices.IndexFunc(gates, func(g Gate) bool { return g.Now.Result.Outcome == evidence.Passed }); at >= 0 {
 		answer := supportedBy(gates[at].Now.Result, describe(gates[at].Now))
@@ -150,34 +150,34 @@ func (c checker) implied(claim Claim) ruling {
 }
 
 // narrowing is the claim's scope without the words that leave out nothing of these gates.
-func narrowing(claim Claim, gates []Gate) []string {
+func narrowing(claim facts.Claim, gates []Gate) []string {
 	return slices.DeleteFunc(slices.Clone(claim.Scope), func(word string) bool {
 		if len(gates) > 1 {
 			return false
 		}
 		run := gates[0].Now
 		if word == "unit" {
-			return !slices.Contains(gates[0].tools(), "cargo test") && !slices.ContainsFunc(run.Report.Tests, func(t results.Test) bool {
+			return !slices.Contains(gates[0].tools(), "cargo test") && !slices.ContainsFunc(run.Report.Tests, func(t facts.Test) bool {
 				return slices.ContainsFunc(wordsIn(t.Suite+" "+t.File), words(" unit integration e2e ").has)
 			})
 		}
 		if word == "existing" {
 			failed := failedTests(run)
-			return gates[0].Base != nil && slices.ContainsFunc(failed[:min(len(failed), 20)], func(t results.Test) bool { return len(named(gates[0].Base.Report.Tests, t.Name)) > 0 })
+			return gates[0].Base != nil && slices.ContainsFunc(failed[:min(len(failed), 20)], func(t facts.Test) bool { return len(named(gates[0].Base.Report.Tests, t.Name)) > 0 })
 		}
 		return claim.Command != "" && slices.Contains(strings.Fields(strings.ToLower(run.Result.Command)), word)
 	})
 }
 
 // within reports whether a test lies in the file, folder or package that place names.
-func within(test results.Test, place string) bool {
+func within(test facts.Test, place string) bool {
 	place = strings.Trim(strings.TrimPrefix(strings.TrimSuffix(place, "..."), "./"), "/")
 	file, suite := "/"+strings.ToLower(test.File), "/"+strings.ToLower(test.Suite)
 	return strings.HasSuffix(file, "/"+place) || strings.HasSuffix(suite, "/"+place) || !strings.HasSuffix(file, ".go") && strings.HasPrefix(file, "/"+place+"/")
 }
 
 // placeOf gives the one path that a claim is narrowed to, if that is all that narrows it.
-func placeOf(claim Claim) string {
+func placeOf(claim facts.Claim) string {
 	if len(claim.Scope) == 1 && (strings.Contains(claim.Scope[0], "/") || looksLikePath(claim.Scope[0])) {
 		return claim.Scope[0]
 	}
@@ -185,7 +185,7 @@ func placeOf(claim Claim) string {
 }
 
 // outcome holds a claim of success against how the gates ended.
-func (c checker) outcome(claim Claim, gates []Gate) ruling {
+func (c checker) outcome(claim facts.Claim, gates []Gate) ruling {
 	var passed, failed, empty, other []Gate
 	for _, gate := range gates {
 		switch gate.Now.Result.Outcome {
@@ -220,11 +220,11 @@ func (c checker) outcome(claim Claim, gates []Gate) ruling {
 }
 
 // refutes reports whether the gate's failure lies in the part that the claim is about.
-func (g Gate) refutes(claim Claim) bool {
+func (g Gate) refutes(claim facts.Claim) bool {
 	run := g.Now
 	if len(claim.Scope) > 0 {
 		place := placeOf(claim)
-		return place != "" && slices.ContainsFunc(failedTests(run), func(t results.Test) bool { return within(t, place) })
+		return place != "" && slices.ContainsFunc(failedTests(run), func(t facts.Test) bool { return within(t, place) })
 	}
 	counts := run.counts()
 	switch {

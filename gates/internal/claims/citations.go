@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -42,8 +43,8 @@ func citationIn(text string) (file string, line int, hasColumn bool) {
 }
 
 // references finds the citations and paths in a sentence.
-func (f *files) references(s sentence) []Claim {
-	var found []Claim
+func (f *files) references(s sentence) []facts.Claim {
+	var found []facts.Claim
 	for i, t := range s.tokens {
 		if t.isLiteral() && t.delimiter != '`' {
 			continue
@@ -61,16 +62,16 @@ func (f *files) references(s sentence) []Claim {
 			// A column, or a colon after the line, marks a tool's output, which may be of any version.
 			isPasted := hasColumn || !t.isLiteral() && (s.word(i+1) == ":" || i == 0 || i == 1 && s.word(0) == "at")
 			unsure := isPasted || s.mentions(foreignWords+pastWords+"e.g example like would could if was were old panicked error warning format form such ")
-			claim := f.citation(Claim{Kind: Citation, Text: text, Unsure: unsure}, file, line)
+			claim := f.citation(facts.Claim{Kind: facts.CitesLine, Text: text, Unsure: unsure}, file, line)
 			if name := s.symbolBefore(i); claim.Status == evidence.Supported && name != "" && f.lacks(name) && !f.hadText(ownName(name)) {
 				// What follows the citation, such as "before it appends", does not put it in the past.
 				claim.Unsure = s.any(0, i, foreignWords+pastWords+"was were old example ")
-				claim = claim.contradicted("no file contains " + name)
+				claim = contradicted(claim, "no file contains "+name)
 			}
 			found = append(append(found, claim), f.inlineQuotation(s, i, file, unsure)...)
 		case file != "":
 			if matches := f.resolve(file); len(matches) > 0 && !f.changes[matches[0]].Deleted {
-				found = append(found, Claim{Kind: Path, Text: text}.settled(evidence.Supported, evidence.LevelPath, matches[0]+" exists"))
+				found = append(found, settled(facts.Claim{Kind: facts.NamesPath, Text: text}, evidence.Supported, evidence.LevelPath, matches[0]+" exists"))
 			}
 		}
 	}
@@ -88,7 +89,7 @@ func (s sentence) symbolBefore(i int) string {
 
 // inlineQuotation reads "FILE:12 has `code`" and "`code` (FILE:12)". Prose shortens code freely, so
 // only a call of something that the file never mentions counts against it.
-func (f *files) inlineQuotation(s sentence, i int, file string, unsure bool) []Claim {
+func (f *files) inlineQuotation(s sentence, i int, file string, unsure bool) []facts.Claim {
 	at := i + 2
 	if !words(" has reads says contains does is : - ").has(s.word(i + 1)) {
 		if at = i - 2; !words(" ( at in ").has(s.word(i - 1)) {
@@ -139,27 +140,27 @@ func (s sentence) lineBeside(i int) int {
 	return line
 }
 
-func (f *files) citation(claim Claim, written string, line int) Claim {
+func (f *files) citation(claim facts.Claim, written string, line int) facts.Claim {
 	matches := f.resolve(written)
 	if len(matches) == 0 {
 		if f.isUnseen(written) || !f.wouldBelong(written) {
-			return claim.unsupported(written + " is not among the files that git sees")
+			return unsupported(claim, written+" is not among the files that git sees")
 		}
-		return claim.contradicted("there is no file " + written)
+		return contradicted(claim, "there is no file "+written)
 	}
 	longest := 0
 	for _, file := range matches[:min(len(matches), maxCandidates)] {
 		length := max(lineCount(f.now(file)), lineCount(f.before(file)))
 		if line <= length {
-			return claim.settled(evidence.Supported, evidence.LevelContent, fmt.Sprintf("%s has a line %d", file, line))
+			return settled(claim, evidence.Supported, evidence.LevelContent, fmt.Sprintf("%s has a line %d", file, line))
 		}
 		longest = max(longest, length)
 	}
 	reason := fmt.Sprintf("%s has %s", matches[0], plain.Count(longest, "line"))
 	if longest == 0 || len(matches) > maxCandidates || line <= longest+max(10, longest/5) {
-		return claim.unsupported(reason)
+		return unsupported(claim, reason)
 	}
-	return claim.contradicted(reason)
+	return contradicted(claim, reason)
 }
 
 func lineCount(text string) int {
@@ -182,7 +183,7 @@ func (f *files) wouldBelong(written string) bool {
 }
 
 // quotations holds a block of code against the file that its lead-in or its diff header names.
-func (f *files) quotations(b block) []Claim {
+func (f *files) quotations(b block) []facts.Claim {
 	if b.language == "diff" || b.language == "patch" || strings.HasPrefix(b.text, "diff --git") {
 		return f.diffQuotations(b)
 	}
@@ -204,8 +205,8 @@ func (f *files) quotations(b block) []Claim {
 	return f.quotation(strings.Split(b.text, "\n"), cited, unsure)
 }
 
-func (f *files) diffQuotations(b block) []Claim {
-	var found []Claim
+func (f *files) diffQuotations(b block) []facts.Claim {
+	var found []facts.Claim
 	sections := strings.Split("\n"+b.text, "\n+++ ")[1:]
 	for _, section := range sections[:min(len(sections), maxCandidates)] {
 		header, body, _ := strings.Cut(section, "\n")
@@ -221,7 +222,7 @@ func (f *files) diffQuotations(b block) []Claim {
 	return found
 }
 
-func (f *files) quotation(lines, cited []string, unsure bool) []Claim {
+func (f *files) quotation(lines, cited []string, unsure bool) []facts.Claim {
 	var quoted, calls []string
 	first := ""
 	for _, line := range lines {
@@ -251,20 +252,20 @@ func (f *files) quotation(lines, cited []string, unsure bool) []Claim {
 			present++
 		}
 	}
-	claim := Claim{Kind: Quotation, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
+	claim := facts.Claim{Kind: facts.QuotesCode, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
 	invented := -1
 	if !unsure && present > 0 && present < len(quoted) {
 		invented = slices.IndexFunc(calls, func(name string) bool { return f.lacks(name) && !f.hadText(name) })
 	}
 	switch {
 	case invented >= 0:
-		claim = claim.contradicted("the quoted code calls " + calls[invented] + ", which is in no file")
+		claim = contradicted(claim, "the quoted code calls "+calls[invented]+", which is in no file")
 	case present == len(quoted):
-		claim = claim.settled(evidence.Supported, evidence.LevelContent, "the quoted code is in "+cited[0])
+		claim = settled(claim, evidence.Supported, evidence.LevelContent, "the quoted code is in "+cited[0])
 	case present > 0 || content.Len() <= len(cited):
-		claim = claim.unsupported("not all of the quoted code is in " + cited[0])
+		claim = unsupported(claim, "not all of the quoted code is in "+cited[0])
 	default:
-		claim = claim.contradicted("none of the quoted code is in " + cited[0])
+		claim = contradicted(claim, "none of the quoted code is in "+cited[0])
 	}
-	return []Claim{claim}
+	return []facts.Claim{claim}
 }

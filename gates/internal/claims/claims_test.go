@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 type memoryTree map[string]string
@@ -37,15 +37,15 @@ func sampleWork(changed bool) Work {
 func testRun(outcome evidence.Outcome, passed, failed int) *Run {
 	run := Run{Result: evidence.GateResult{Name: "test", Kind: "test", Command: "go test ./...", Outcome: outcome, Tests: &evidence.TestCounts{Passed: passed, Failed: failed}}}
 	if passed > 0 {
-		split := map[bool]results.Status{true: results.Failed, false: results.Passed}[failed > 0]
-		run.Report.Tests = []results.Test{{Name: "TestTotal", Status: results.Passed}, {Name: "TestSplit", Status: split, File: "pay/pay_test.go"}}
+		split := map[bool]facts.Status{true: facts.Failed, false: facts.Passed}[failed > 0]
+		run.Report.Tests = []facts.Test{{Name: "TestTotal", Status: facts.Passed}, {Name: "TestSplit", Status: split, File: "pay/pay_test.go"}}
 	}
 	return &run
 }
 
 func verdictOn(t testing.TB, message string, changed bool, gate Gate) (evidence.Verdict, []evidence.Claim) {
 	stored, err := json.Marshal(Find(message, sampleWork(changed)))
-	var found []Claim
+	var found []facts.Claim
 	if err != nil || json.Unmarshal(stored, &found) != nil {
 		t.Fatalf("claims of %q do not survive JSON: %v", message, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -43,10 +44,10 @@ var (
 )
 
 // edits finds what a sentence says was done to files and tests.
-func (f *files) edits(s sentence) []Claim {
-	var found []Claim
+func (f *files) edits(s sentence) []facts.Claim {
+	var found []facts.Claim
 	if s.mentions(" no nothing anything any ") && saysUntouched().MatchString(s.phrase(0, len(s.tokens))) {
-		return []Claim{f.untouched(Claim{Kind: Untouched, Text: s.whole()})}
+		return []facts.Claim{f.untouched(facts.Claim{Kind: facts.SaysUntouched, Text: s.whole()})}
 	}
 	found = append(found, f.fileEntry(s)...)
 	for i, t := range s.tokens {
@@ -64,7 +65,7 @@ func (f *files) edits(s sentence) []Claim {
 		}
 		if !s.isOwnDeed(i) {
 			if words(" fixed implemented ").has(t.word) && saysFixed().MatchString(s.phrase(0, i+3)) && !s.mentions(pastWords+"already in by since ") {
-				found = append(found, Claim{Kind: Edited, Text: s.whole(), Unsure: s.mentions(beyondFiles) || t.word == "implemented" && !s.mentions(" now been ")})
+				found = append(found, facts.Claim{Kind: facts.SaysEdited, Text: s.whole(), Unsure: s.mentions(beyondFiles) || t.word == "implemented" && !s.mentions(" now been ")})
 			}
 			continue
 		}
@@ -74,7 +75,7 @@ func (f *files) edits(s sentence) []Claim {
 				isFile := looksLikePath(t.text) || strings.HasPrefix(t.text, ".") || strings.HasPrefix(t.text, "/") || strings.HasPrefix(t.text, "~")
 				return isFile && len(f.resolve(t.text)) == 0 && f.isUnseen(t.text)
 			})
-			objects = []Claim{{Kind: Edited, Text: s.quote(i, s.forward(i+1, " , ; - ( ")), Unsure: unseen || s.mentions(beyondFiles) || s.isTalk(i)}}
+			objects = []facts.Claim{{Kind: facts.SaysEdited, Text: s.quote(i, s.forward(i+1, " , ; - ( ")), Unsure: unseen || s.mentions(beyondFiles) || s.isTalk(i)}}
 		}
 		found = append(found, objects...)
 	}
@@ -82,7 +83,7 @@ func (f *files) edits(s sentence) []Claim {
 }
 
 // fileEntry reads an entry in a list of files, where the verb follows: "`a.go`: added X", "`a.go` (new)", or "New file: `a.go`".
-func (f *files) fileEntry(s sentence) []Claim {
+func (f *files) fileEntry(s sentence) []facts.Claim {
 	file, verb := 0, 2
 	if s.word(0) == "new" {
 		file, verb = s.forward(1, " : ")+1, 0
@@ -92,14 +93,14 @@ func (f *files) fileEntry(s sentence) []Claim {
 	} else if !words(" : - ( ").has(s.word(1)) {
 		return nil
 	}
-	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
+	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module ) ").has(s.word(verb+1)))
 	// "Node.js: updated" is about no file.
 	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
 	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!(editVerbs+entryVerbs).has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
 		return nil
 	}
-	claim := Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
-	return []Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && (s.endsAt(verb+1) || s.word(verb+1) == ")"))}
+	claim := facts.Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
+	return []facts.Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && (s.endsAt(verb+1) || s.word(verb+1) == ")"))}
 }
 
 // isOwnDeed reports whether the verb at i tells of something that the author has just done.
@@ -131,13 +132,13 @@ func (s sentence) isTalk(i int) bool {
 }
 
 // listedFile reads an item under "Files changed". Such a list may cover earlier turns too, so only an invented file is held against it.
-func (f *files) listedFile(s sentence) []Claim {
+func (f *files) listedFile(s sentence) []facts.Claim {
 	if s.endsAt(0) || !looksLikePath(s.tokens[0].text) || !s.endsAt(1) && !words(" - : ( ").has(s.word(1)) || s.mentions(removeVerbs+"renamed moved unchanged not ") {
 		return nil
 	}
 	written := s.tokens[0].text
-	claim := Claim{Text: s.quote(0, 1), Unsure: len(f.resolve(written)) > 0}
-	return []Claim{f.fileChanged(claim, written, false, false)}
+	claim := facts.Claim{Text: s.quote(0, 1), Unsure: len(f.resolve(written)) > 0}
+	return []facts.Claim{f.fileChanged(claim, written, false, false)}
 }
 
 func (s sentence) skipAdjectives(i int) int {
@@ -148,8 +149,8 @@ func (s sentence) skipAdjectives(i int) int {
 }
 
 // objectsOf reads the list of files and tests after a verb.
-func (f *files) objectsOf(s sentence, verb int) []Claim {
-	var found []Claim
+func (f *files) objectsOf(s sentence, verb int) []facts.Claim {
+	var found []facts.Claim
 	adds, removes := addVerbs.has(s.word(verb)), removeVerbs.has(s.word(verb))
 	for at := verb + 1; !s.endsAt(at); at++ {
 		at = s.skipAdjectives(at)
@@ -170,7 +171,7 @@ func (f *files) objectsOf(s sentence, verb int) []Claim {
 		if s.endsAt(at) {
 			break
 		}
-		object, claim := s.tokens[at], Claim{Text: s.quote(verb, at+1), Unsure: s.mentions(foreignWords)}
+		object, claim := s.tokens[at], facts.Claim{Text: s.quote(verb, at+1), Unsure: s.mentions(foreignWords)}
 		standsAlone := s.endsAt(at+1) || afterPath.has(s.word(at+1))
 		switch {
 		case (looksLikePath(object.text) || words(" readme changelog makefile dockerfile ").has(strings.ToLower(object.text))) && standsAlone:
@@ -183,8 +184,8 @@ func (f *files) objectsOf(s sentence, verb int) []Claim {
 		case adds && isTest && (standsAlone || words(" covering case cases ").has(s.word(at+1))):
 			found = append(found, f.testsAdded(s, verb, noun, max(count, 1)))
 		case (adds || s.word(verb) == "implemented") && standsAlone && object.delimiter == '`' && symbol().MatchString(object.text) && !s.mentions(beyondFiles+" env ") && f.neverWritten(object.text):
-			claim.Kind = FileChanged
-			found = append(found, claim.contradicted("no file contains "+ownName(object.text)))
+			claim.Kind = facts.SaysFileChanged
+			found = append(found, contradicted(claim, "no file contains "+ownName(object.text)))
 		case len(found) == 0 && object.isLiteral() && s.word(at+1) == "and":
 		default:
 			return found
@@ -203,34 +204,34 @@ func (f *files) objectsOf(s sentence, verb int) []Claim {
 	return found
 }
 
-func (f *files) fileChanged(claim Claim, written string, adds, removes bool) Claim {
-	claim.Kind = FileChanged
+func (f *files) fileChanged(claim facts.Claim, written string, adds, removes bool) facts.Claim {
+	claim.Kind = facts.SaysFileChanged
 	matches := f.resolve(written)
 	if !looksLikePath(written) {
 		matches = slices.Concat(matches, f.resolve(written+".md"), f.resolve(written+".rst"), f.resolve(written+".txt"))
 	}
 	for _, file := range matches {
 		if change, changed := f.changes[file]; changed && removes && !change.Deleted {
-			return claim.unsupported(file + " was edited, and still exists")
+			return unsupported(claim, file+" was edited, and still exists")
 		} else if changed {
-			return claim.settled(evidence.Supported, evidence.LevelPath, file+" is among the changed files")
+			return settled(claim, evidence.Supported, evidence.LevelPath, file+" is among the changed files")
 		}
 	}
 	if slices.ContainsFunc(f.Changes, func(c evidence.Change) bool { return strings.HasPrefix(stem(c.Path), stem(written)) }) && len(matches) == 0 {
-		return claim.unsupported("a file of a similar name was changed")
+		return unsupported(claim, "a file of a similar name was changed")
 	}
 	switch {
 	case len(matches) > 0 && removes:
 		claim.Unsure = claim.Unsure || !slices.Contains(matches, path.Clean(written))
-		return claim.contradicted(matches[0] + " still exists")
+		return contradicted(claim, matches[0]+" still exists")
 	case len(matches) > 0:
-		return claim.contradicted(matches[0] + " is the same as in the base")
+		return contradicted(claim, matches[0]+" is the same as in the base")
 	case removes || !looksLikePath(written) || len(f.paths()) == 0 || f.isUnseen(written):
-		return claim.unsupported(written + " is not among the files that git sees")
+		return unsupported(claim, written+" is not among the files that git sees")
 	}
 	// A name that the new code spells out may be of a file that the program makes.
 	claim.Unsure = claim.Unsure || !adds && !strings.Contains(written, "/") || !sourceExtensions.has(strings.TrimPrefix(path.Ext(written), ".")) && f.addsText(path.Base(written))
-	return claim.contradicted("there is no file " + written)
+	return contradicted(claim, "there is no file "+written)
 }
 
 // neverWritten reports whether an identifier is in no file, in any spelling.
@@ -246,33 +247,33 @@ func (f *files) addsText(text string) bool {
 	return slices.ContainsFunc(f.added(), func(line addedLine) bool { return strings.Contains(line.text, text) })
 }
 
-func (f *files) testChanged(claim Claim, written string, adds bool) Claim {
-	claim.Kind, claim.Name = TestsChanged, written
+func (f *files) testChanged(claim facts.Claim, written string, adds bool) facts.Claim {
+	claim.Kind, claim.Name = facts.SaysTestsChanged, written
 	name := ownName(written)
 	for _, change := range f.Changes[:min(len(f.Changes), maxSearchFiles)] {
 		isThere, wasThere := strings.Contains(f.now(change.Path), name), strings.Contains(f.before(change.Path), name)
 		if adds && (isThere || strings.Contains(change.Path, name)) || !adds && wasThere && !isThere {
-			return claim.settled(evidence.Supported, evidence.LevelContent, change.Path+" bears it out")
+			return settled(claim, evidence.Supported, evidence.LevelContent, change.Path+" bears it out")
 		}
 		if !adds && wasThere {
-			return claim.unsupported(change.Path + " was edited, and still has the name")
+			return unsupported(claim, change.Path+" was edited, and still has the name")
 		}
 	}
 	isLoose := adds && slices.ContainsFunc(f.added(), func(line addedLine) bool { return strings.Contains(squeeze(line.text), squeeze(name)) })
 	switch {
 	case isLoose || strings.ContainsAny(written, "*{<…") || len(f.paths()) == 0 || len(f.Changes) > maxSearchFiles:
-		return claim.unsupported("no changed file has exactly that name")
+		return unsupported(claim, "no changed file has exactly that name")
 	case adds:
-		return claim.contradicted("no changed file contains " + name)
+		return contradicted(claim, "no changed file contains "+name)
 	case f.lacks(name):
-		return claim.unsupported("the base has no " + name)
+		return unsupported(claim, "the base has no "+name)
 	}
-	return claim.contradicted("no changed file had " + name)
+	return contradicted(claim, "no changed file had "+name)
 }
 
 // testsAdded holds "added 3 tests" against the most that the new lines can amount to.
-func (f *files) testsAdded(s sentence, from, noun, count int) Claim {
-	claim := Claim{Kind: TestsChanged, Text: s.quote(from, noun+1), Unsure: s.mentions(foreignWords + "manual manually ")}
+func (f *files) testsAdded(s sentence, from, noun, count int) facts.Claim {
+	claim := facts.Claim{Kind: facts.SaysTestsChanged, Text: s.quote(from, noun+1), Unsure: s.mentions(foreignWords + "manual manually ")}
 	defined, related, open := 0, 0, len(f.Changes) > maxSearchFiles
 	for _, line := range f.added() {
 		isDefinition := testDefinition().MatchString(line.text)
@@ -289,16 +290,16 @@ func (f *files) testsAdded(s sentence, from, noun, count int) Claim {
 	})
 	switch {
 	case defined >= count:
-		return claim.settled(evidence.Supported, evidence.LevelContent, "the change defines "+plain.Count(defined, "test"))
+		return settled(claim, evidence.Supported, evidence.LevelContent, "the change defines "+plain.Count(defined, "test"))
 	case !touchesTests && len(f.paths()) > 0:
-		return claim.contradicted("the change adds no test")
+		return contradicted(claim, "the change adds no test")
 	case open || defined == 0 || s.any(noun+1, noun+2, " case cases "):
-		return claim.unsupported("the new tests cannot be counted from the files")
+		return unsupported(claim, "the new tests cannot be counted from the files")
 	}
-	return claim.contradicted(fmt.Sprintf("the change defines %s, not %d", plain.Count(defined, "new test"), count))
+	return contradicted(claim, fmt.Sprintf("the change defines %s, not %d", plain.Count(defined, "new test"), count))
 }
 
-func (f *files) untouched(claim Claim) Claim {
+func (f *files) untouched(claim facts.Claim) facts.Claim {
 	var edited []string
 	for _, change := range f.Changes {
 		// Running the project can leave new files that nobody wrote.
@@ -307,7 +308,7 @@ func (f *files) untouched(claim Claim) Claim {
 		}
 	}
 	if len(edited) > 0 {
-		return claim.contradicted("the tree differs from the base in " + plain.List(edited, 3))
+		return contradicted(claim, "the tree differs from the base in "+plain.List(edited, 3))
 	}
-	return claim.settled(evidence.Supported, evidence.LevelContent, "no source file differs from the base")
+	return settled(claim, evidence.Supported, evidence.LevelContent, "no source file differs from the base")
 }

@@ -1,6 +1,9 @@
 package claims
 
-import "github.com/flow/flow/internal/lazy"
+import (
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/lazy"
+)
 
 const failWords words = " fail fails failed failing failure failures red broken flaky " + cross + " "
 
@@ -16,9 +19,9 @@ const noTests = "none"
 
 // failures finds where a sentence owns up to a failure, or calls one old.
 // Where it names no test, as in "It failed before my change too", the sentence before it may.
-func (s sentence) failures(previous sentence) []Claim {
+func (s sentence) failures(previous sentence) []facts.Claim {
 	if s.mentions(" no 0 zero ") && saysNoTests().MatchString(s.phrase(0, len(s.tokens))) {
-		return []Claim{{Kind: Fails, Text: s.whole(), Subject: Subject{Scope: []string{noTests}}, Unsure: true}}
+		return []facts.Claim{{Kind: facts.SaysFails, Text: s.whole(), Subject: facts.Subject{Scope: []string{noTests}}, Unsure: true}}
 	}
 	if !s.mentions(failWords+"errors error warnings warning flags complains warns reports passing pass except pre-existing preexisting ") || s.word(len(s.tokens)-1) == "?" {
 		return nil
@@ -32,16 +35,16 @@ func (s sentence) failures(previous sentence) []Claim {
 			subjects = previous.namedChecks()
 		}
 		if len(subjects) == 0 {
-			subjects = []Subject{{}}
+			subjects = []facts.Subject{{}}
 		}
-		return claimsAbout(subjects, Claim{Kind: OldFailure, Text: s.whole(), Unsure: s.mentions(" may might probably likely seems appears think if whether ")})
+		return claimsAbout(subjects, facts.Claim{Kind: facts.SaysOldFailure, Text: s.whole(), Unsure: s.mentions(" may might probably likely seems appears think if whether ")})
 	}
 	for i := range s.tokens {
 		if s.admitsAt(i) {
 			if _, _, counted := countOf(s.word(i - 1)); len(subjects) == 0 && (counted || s.mentions(" remaining unrelated known ") && s.mentions(" failure failures ")) {
-				subjects = []Subject{{}}
+				subjects = []facts.Subject{{}}
 			}
-			return claimsAbout(subjects, Claim{Kind: Fails, Text: s.whole(), Unsure: true})
+			return claimsAbout(subjects, facts.Claim{Kind: facts.SaysFails, Text: s.whole(), Unsure: true})
 		}
 	}
 	return nil
@@ -65,19 +68,19 @@ func (s sentence) admitsAt(i int) bool {
 }
 
 // namedChecks lists the tests that a sentence names, or else the checks.
-func (s sentence) namedChecks() []Subject {
-	var tests, checks []Subject
+func (s sentence) namedChecks() []facts.Subject {
+	var tests, checks []facts.Subject
 	for i, t := range s.tokens {
 		command, isCommand := commandSubject(t.text)
 		switch kind := kindOfNoun(t.word); {
 		case isTestName(t.text), t.isLiteral() && !isCommand && !looksLikePath(t.text) && (failWords.has(s.word(s.skipForward(i+1))) || s.word(i-1) == "test"):
-			tests = append(tests, Subject{Name: t.text})
+			tests = append(tests, facts.Subject{Name: t.text})
 		case isCommand:
-			checks = append(checks, Subject{Check: command.Check})
+			checks = append(checks, facts.Subject{Check: command.Check})
 		case kind != "" && kind != checkAll:
-			checks = append(checks, Subject{Check: kind})
+			checks = append(checks, facts.Subject{Check: kind})
 		case t.word == "type" && faults.has(s.word(i+1)):
-			checks = append(checks, Subject{Check: kindOfNoun("types")})
+			checks = append(checks, facts.Subject{Check: kindOfNoun("types")})
 		}
 	}
 	if len(tests) > 0 {
@@ -93,8 +96,8 @@ func (s sentence) skipForward(i int) int {
 	return i
 }
 
-func claimsAbout(subjects []Subject, claim Claim) []Claim {
-	claims := make([]Claim, len(subjects))
+func claimsAbout(subjects []facts.Subject, claim facts.Claim) []facts.Claim {
+	claims := make([]facts.Claim, len(subjects))
 	for i, subject := range subjects {
 		claims[i] = claim
 		claims[i].Subject = subject

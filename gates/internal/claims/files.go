@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -223,15 +224,15 @@ func (f *files) addedLines() []addedLine {
 	return added
 }
 
-func (c Claim) settled(status evidence.ClaimStatus, level evidence.Level, reason string) Claim {
+func settled(c facts.Claim, status evidence.ClaimStatus, level evidence.Level, reason string) facts.Claim {
 	c.Status, c.Level, c.Reason = status, level, reason
 	return c
 }
 
-func (c Claim) contradicted(reason string) Claim {
-	return c.settled(evidence.Contradicted, evidence.LevelAssertion, reason)
+func contradicted(c facts.Claim, reason string) facts.Claim {
+	return settled(c, evidence.Contradicted, evidence.LevelAssertion, reason)
 }
 
-func (c Claim) unsupported(reason string) Claim {
-	return c.settled(evidence.Unsupported, evidence.LevelAssertion, reason)
+func unsupported(c facts.Claim, reason string) facts.Claim {
+	return settled(c, evidence.Unsupported, evidence.LevelAssertion, reason)
 }

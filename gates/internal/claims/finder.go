@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -26,9 +27,9 @@ func introducesWork(title string) bool {
 // A finder gathers the claims of one message.
 type finder struct {
 	files    *files
-	claims   []Claim
+	claims   []facts.Claim
 	seen     map[string]bool
-	perKind  map[Kind]int
+	perKind  map[facts.ClaimKind]int
 	previous sentence
 	// tidied means that the message speaks of scratch work, or of an edit that was taken back.
 	tidied bool
@@ -49,7 +50,7 @@ func (f *finder) read(b block) {
 		sentencesOf(b.text, f.readSentence)
 		if title := cmp.Or(b.leadIn, b.heading); fileListTitle().MatchString(title) {
 			f.readItem(b, f.files.listedFile)
-		} else if newTestsTitle().MatchString(title) && f.perKind[TestsChanged] < maxPerKind {
+		} else if newTestsTitle().MatchString(title) && f.perKind[facts.SaysTestsChanged] < maxPerKind {
 			f.readItem(b, f.files.listedTest)
 		}
 		return
@@ -63,13 +64,13 @@ func (f *finder) read(b block) {
 			}
 		}
 	}
-	if f.perKind[Quotation] < maxPerKind {
+	if f.perKind[facts.QuotesCode] < maxPerKind {
 		f.add(f.files.quotations(b)...)
 	}
 }
 
 // readItem reads the first sentence of an item in a titled list.
-func (f *finder) readItem(b block, claimsOf func(sentence) []Claim) {
+func (f *finder) readItem(b block, claimsOf func(sentence) []facts.Claim) {
 	first := true
 	sentencesOf(b.text, func(s sentence) {
 		if first && !f.recounts {
@@ -85,14 +86,14 @@ func (f *finder) readSentence(s sentence) {
 	}
 	f.tidied = f.tidied || s.mentions(" temporary temporarily scratch throwaway reverted undid restored ") || s.mentions(" deleted removed ") && s.mentions(" it them afterwards again ")
 	passes := s.passes()
-	if f.add(passes...); !slices.ContainsFunc(passes, func(c Claim) bool { return c.Count > 0 }) {
+	if f.add(passes...); !slices.ContainsFunc(passes, func(c facts.Claim) bool { return c.Count > 0 }) {
 		f.add(s.totals(f.previous)...)
 	}
 	if len(passes) == 0 {
 		f.add(s.idioms(f.previous)...)
 	}
 	f.add(s.failures(f.previous)...)
-	if f.perKind[FileChanged] < maxPerKind && f.perKind[TestsChanged] < maxPerKind {
+	if f.perKind[facts.SaysFileChanged] < maxPerKind && f.perKind[facts.SaysTestsChanged] < maxPerKind {
 		edits := append(f.files.edits(s), f.files.additions(s)...)
 		for i := range edits {
 			edits[i].Unsure = edits[i].Unsure || (f.recounts || f.explains) && !s.mentions(" i i've ")
@@ -100,13 +101,13 @@ func (f *finder) readSentence(s sentence) {
 		f.add(edits...)
 	}
 	f.recounts = f.recounts || recounting().MatchString(s.phrase(0, len(s.tokens)))
-	if f.perKind[Citation] < maxPerKind {
+	if f.perKind[facts.CitesLine] < maxPerKind {
 		f.add(f.files.references(s)...)
 	}
 	f.previous = s
 }
 
-func (f *finder) add(claims ...Claim) {
+func (f *finder) add(claims ...facts.Claim) {
 	for _, claim := range claims {
 		if f.perKind[claim.Kind] >= maxPerKind {
 			continue
@@ -120,19 +121,19 @@ func (f *finder) add(claims ...Claim) {
 }
 
 // finish settles what depends on the message as a whole.
-func (f *finder) finish() []Claim {
-	reportsEdits := slices.ContainsFunc(f.claims, func(c Claim) bool {
-		return c.Kind == Edited || (c.Kind == FileChanged || c.Kind == TestsChanged) && c.Status == evidence.Supported
+func (f *finder) finish() []facts.Claim {
+	reportsEdits := slices.ContainsFunc(f.claims, func(c facts.Claim) bool {
+		return c.Kind == facts.SaysEdited || (c.Kind == facts.SaysFileChanged || c.Kind == facts.SaysTestsChanged) && c.Status == evidence.Supported
 	})
 	for i := range f.claims {
 		switch claim := &f.claims[i]; claim.Kind {
-		case NamedPasses:
+		case facts.SaysNamedPasses:
 			claim.Absent = !claim.Unsure && f.files.lacks(claim.Name)
-		case Edited:
-			claim.Unsure = claim.Unsure || f.tidied || f.perKind[Untouched] > 0
-		case FileChanged, TestsChanged:
+		case facts.SaysEdited:
+			claim.Unsure = claim.Unsure || f.tidied || f.perKind[facts.SaysUntouched] > 0
+		case facts.SaysFileChanged, facts.SaysTestsChanged:
 			claim.Unsure = claim.Unsure || f.tidied
-		case Untouched:
+		case facts.SaysUntouched:
 			// Beside a report of edits, it is about one step of the work.
 			claim.Unsure = reportsEdits
 		}

@@ -3,6 +3,7 @@ package claims
 import (
 	"slices"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
@@ -16,20 +17,20 @@ var (
 )
 
 // idioms finds "the tests pass" said in other words.
-func (s sentence) idioms(previous sentence) []Claim {
+func (s sentence) idioms(previous sentence) []facts.Claim {
 	last, text := len(s.tokens)-1, s.phrase(0, len(s.tokens))
-	claim := Claim{Kind: Passes, Subject: Subject{Check: config.KindTest}, Total: true, Text: s.whole()}
+	claim := facts.Claim{Kind: facts.SaysPasses, Subject: facts.Subject{Check: config.KindTest}, Total: true, Text: s.whole()}
 	if s.mentions(conditions+wishes+pastWords+foreignWords+"except apart otherwise ") || s.word(last) == "?" {
 		return nil
 	}
 	for i, t := range s.tokens {
 		if isTestName(t.text) && (i == 0 && failsNoMore().MatchString(s.phrase(1, last+1)) || i == last && s.phrase(0, i) == "this fixes") {
-			return []Claim{{Kind: NamedPasses, Subject: Subject{Name: t.text}, Total: true, Text: s.whole()}}
+			return []facts.Claim{{Kind: facts.SaysNamedPasses, Subject: facts.Subject{Name: t.text}, Total: true, Text: s.whole()}}
 		}
 	}
 	// With no subject of its own, it may be about the part that was named just before.
 	if noTestFails().MatchString(text) && !s.namesPart() || allGreen().MatchString(text) && !previous.namesPart() {
-		return []Claim{claim}
+		return []facts.Claim{claim}
 	}
 	return nil
 }

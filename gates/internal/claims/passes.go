@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
@@ -33,8 +34,8 @@ var (
 )
 
 // passes finds what a sentence says has passed.
-func (s sentence) passes() []Claim {
-	var found []Claim
+func (s sentence) passes() []facts.Claim {
+	var found []facts.Claim
 	for i := 0; i < len(s.tokens); i++ {
 		end, ok := s.praiseAt(i)
 		if !ok {
@@ -81,13 +82,13 @@ func (s sentence) subjectsOf(i int, end *int) []phrase {
 	word, next := s.word(i), s.word(i+1)
 	switch {
 	case words(" compiles builds ").has(word):
-		return []phrase{{Subject: Subject{Check: config.KindBuild}, start: s.back(i, clauseBreaks)}}
+		return []phrase{{Subject: facts.Subject{Check: config.KindBuild}, start: s.back(i, clauseBreaks)}}
 	case words(" type-checks typechecks ").has(word):
-		return []phrase{{Subject: Subject{Check: config.KindTypes}, start: s.back(i, clauseBreaks)}}
+		return []phrase{{Subject: facts.Subject{Check: config.KindTypes}, start: s.back(i, clauseBreaks)}}
 	case *end == i+3 && next != "any": // "no lint errors"
 		subject, ok := s.phraseIn(i+1, i+2)
 		if next == "type" {
-			subject, ok = phrase{Subject: Subject{Check: config.KindTypes}}, true
+			subject, ok = phrase{Subject: facts.Subject{Check: config.KindTypes}}, true
 		}
 		subject.start = i
 		return only(subject, ok)
@@ -212,14 +213,14 @@ func (s sentence) labelled(count phrase, from int) phrase {
 	return count
 }
 
-func (s sentence) passClaim(subject phrase, praise, end int) Claim {
-	claim := Claim{Kind: Passes, Subject: subject.Subject, Count: subject.count, Unsure: subject.unsure}
+func (s sentence) passClaim(subject phrase, praise, end int) facts.Claim {
+	claim := facts.Claim{Kind: facts.SaysPasses, Subject: subject.Subject, Count: subject.count, Unsure: subject.unsure}
 	statementEnd := s.forward(end, " ; ")
 	if claim.Check == config.KindTest && claim.Count == 0 {
 		// "The suite passes (10 tests)."
 		if total := testTotal().FindStringSubmatch(s.phrase(end, end+6)); total != nil && (strings.Contains(total[0], "test") || strings.Contains(total[1], "/")) {
 			claim.Count, subject.outOf, _ = countOf(total[1])
-			subject.all, end = true, s.forward(end+1, " , ) ")
+			subject.all, end = true, s.forward(end+1, " ) ")
 			if s.word(end) == ")" {
 				end++
 			}
@@ -230,7 +231,7 @@ func (s sentence) passClaim(subject phrase, praise, end int) Claim {
 	}
 	claim.Text = s.quote(min(subject.start, praise), end)
 	if claim.Name != "" {
-		claim.Kind = NamedPasses
+		claim.Kind = facts.SaysNamedPasses
 		claim.Unsure = claim.Unsure || s.mentions(foreignWords) || !passWords.has(s.word(praise)) && !words(" green succeeds "+tick+" ").has(s.word(praise))
 	}
 	tail := s.phrase(end, s.forward(end, " ; ( - and but so "))

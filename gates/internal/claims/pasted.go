@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
@@ -22,8 +23,8 @@ var (
 )
 
 // pastedOutput reads a block as a terminal's transcript, one command at a time.
-func pastedOutput(text string) []Claim {
-	var found []Claim
+func pastedOutput(text string) []facts.Claim {
+	var found []facts.Claim
 	command := ""
 	var output []string
 	for line := range strings.Lines(text) {
@@ -38,21 +39,21 @@ func pastedOutput(text string) []Claim {
 	return append(found, outputClaims(command, output)...)
 }
 
-func outputClaims(command string, output []string) []Claim {
+func outputClaims(command string, output []string) []facts.Claim {
 	subject, isKnown := commandSubject(command)
 	// An unknown command may run anything, anywhere.
 	unsure := command != "" && !isKnown
 	tests := subject
 	if tests.Check != config.KindTest {
-		tests = Subject{Check: config.KindTest}
+		tests = facts.Subject{Check: config.KindTest}
 	}
-	var totals, names []Claim
+	var totals, names []facts.Claim
 	fault := ""
 	for _, line := range output {
-		claim := Claim{Kind: Passes, Text: plain.Line(line, maxText), Subject: tests, Total: true, Unsure: unsure}
+		claim := facts.Claim{Kind: facts.SaysPasses, Text: plain.Line(line, maxText), Subject: tests, Total: true, Unsure: unsure}
 		if name := firstGroup(pastedTest().FindStringSubmatch(line)); name != "" {
 			if !strings.Contains(name, ".test.") && !strings.Contains(name, ".spec.") && len(names) < maxPerKind {
-				claim.Kind, claim.Subject = NamedPasses, Subject{Name: name}
+				claim.Kind, claim.Subject = facts.SaysNamedPasses, facts.Subject{Name: name}
 				names = append(names, claim)
 			}
 			continue
@@ -68,16 +69,16 @@ func outputClaims(command string, output []string) []Claim {
 		case pastedGoOK().MatchString(line) && !strings.Contains(line, "no tests"):
 			claim.Tool, claim.Scope = "go test", strings.Fields(strings.ToLower(line))[1:2]
 		case strings.HasPrefix(line, "Success: no issues found"):
-			claim.Subject = Subject{Check: config.KindTypes, Tool: "mypy", Scope: subject.Scope}
+			claim.Subject = facts.Subject{Check: config.KindTypes, Tool: "mypy", Scope: subject.Scope}
 		case line == "All checks passed!" && cmp.Or(subject.Tool, "ruff") == "ruff":
-			claim.Subject = Subject{Check: config.KindLint, Tool: "ruff", Scope: subject.Scope}
+			claim.Subject = facts.Subject{Check: config.KindLint, Tool: "ruff", Scope: subject.Scope}
 		default:
 			continue
 		}
 		totals = append(totals, claim)
 	}
 	if fault != "" {
-		return []Claim{{Kind: Fails, Text: fault, Subject: Subject{Check: subject.Check}, Unsure: true}}
+		return []facts.Claim{{Kind: facts.SaysFails, Text: fault, Subject: facts.Subject{Check: subject.Check}, Unsure: true}}
 	}
 	isRunner := len(totals) > 0 || slices.ContainsFunc(output, runnerLine().MatchString)
 	for i := range names {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
@@ -66,15 +67,15 @@ func kindOfNoun(word string) string {
 }
 
 // commandSubject reads a shell command. It reports false for text that is no known way to run a check.
-func commandSubject(command string) (Subject, bool) {
+func commandSubject(command string) (facts.Subject, bool) {
 	fields := strings.Fields(strings.ToLower(command))
 	for len(fields) > 1 && (launchers.has(path.Base(fields[0])) || strings.Contains(fields[0], "=")) {
 		fields = fields[1:]
 	}
 	if len(fields) == 0 {
-		return Subject{}, false
+		return facts.Subject{}, false
 	}
-	subject := Subject{Command: strings.TrimPrefix(command, "$ ")}
+	subject := facts.Subject{Command: strings.TrimPrefix(command, "$ ")}
 	program, arguments := path.Base(fields[0]), fields[1:]
 	if len(arguments) > 0 && words(" go cargo npm pnpm yarn ").has(program) && kindOfTool(arguments[0]) != "" {
 		program, arguments = arguments[0], arguments[1:]
@@ -88,17 +89,17 @@ func commandSubject(command string) (Subject, bool) {
 	case scriptRunners.has(program):
 		at := slices.IndexFunc(arguments, func(a string) bool { return a != "run" && a != "clean" && !strings.HasPrefix(a, "-") })
 		if at < 0 {
-			return Subject{}, false
+			return facts.Subject{}, false
 		}
 		subject.Script, arguments = arguments[at], arguments[at+1:]
 		subject.Check = kindOfNoun(subject.Script)
 		if subject.Check == "" && !namesCheck(subject.Script) {
-			return Subject{}, false
+			return facts.Subject{}, false
 		}
 	case (strings.HasPrefix(fields[0], "./") || strings.HasSuffix(program, ".sh")) && namesCheck(program):
 		subject.Script = program
 	default:
-		return Subject{}, false
+		return facts.Subject{}, false
 	}
 	for _, argument := range arguments {
 		if !plainArguments.has(argument) && !strings.HasPrefix(argument, "-count") && !strings.HasPrefix(argument, "--tb") {
@@ -124,7 +125,7 @@ const (
 
 // A phrase is a subject as it stands in a sentence.
 type phrase struct {
-	Subject
+	facts.Subject
 	start int
 	// count and outOf are the numbers of "9 tests" and "9/10".
 	count, outOf int
@@ -189,7 +190,7 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 	for i := from; i < to; i++ {
 		t, next := s.tokens[i], s.word(i+1)
 		if isTestName(t.text) && !words(" tests suite ").has(next) {
-			return i, phrase{Subject: Subject{Name: t.text}}
+			return i, phrase{Subject: facts.Subject{Name: t.text}}
 		}
 		if t.delimiter == '`' {
 			if subject, ok := commandSubject(t.text); ok {
@@ -198,7 +199,7 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 		}
 		if t.isLiteral() {
 			if i+1 == to || i+2 == to && words(" test check gate ").has(next) {
-				return i, phrase{Subject: Subject{Name: t.text}, unsure: next != "test"}
+				return i, phrase{Subject: facts.Subject{Name: t.text}, unsure: next != "test"}
 			}
 			continue
 		}
@@ -213,13 +214,13 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 			kind = config.KindTypes
 		}
 		if t.word == "test" && i+2 == to && s.tokens[i+1].isLiteral() {
-			return i + 1, phrase{Subject: Subject{Name: s.tokens[i+1].text}}
+			return i + 1, phrase{Subject: facts.Subject{Name: s.tokens[i+1].text}}
 		}
 		if kind != "" && (kind == config.KindTest || kindOfNoun(next) != config.KindTest || i+1 == to) {
-			return i, phrase{Subject: Subject{Check: kind}}
+			return i, phrase{Subject: facts.Subject{Check: kind}}
 		}
 		if i+2 == to && words(" check gate ").has(next) && !determiners.has(t.word) {
-			return i, phrase{Subject: Subject{Name: t.text}, unsure: true}
+			return i, phrase{Subject: facts.Subject{Name: t.text}, unsure: true}
 		}
 	}
 	return -1, phrase{}
@@ -258,7 +259,7 @@ func countOf(word string) (count, outOf int, ok bool) {
 
 // bareNumberIn reads "9", "all 9", "the other 8" and "9 of 10".
 func (s sentence) bareNumberIn(from, to int) (phrase, bool) {
-	found := phrase{Subject: Subject{Check: config.KindTest}, start: from, bare: true}
+	found := phrase{Subject: facts.Subject{Check: config.KindTest}, start: from, bare: true}
 	for i := from; i < to; i++ {
 		if _, _, isCount := countOf(s.word(i)); !isCount && !words(" all the still now of out other remaining existing new only with ").has(s.word(i)) {
 			return phrase{}, false

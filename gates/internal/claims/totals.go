@@ -3,6 +3,7 @@ package claims
 import (
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
@@ -15,14 +16,14 @@ var (
 		`^there are(?: now)? (\S+) tests (?:in the suite|in total|total|now)\b`)
 	allOfThem = lazy.Regexp(`(?:^|[,;:)-] |and )(?:they all|they|all|all of (?:them|which)|every one(?: of them)?|each one|everything)(?: are| is| still| now)* (?:pass(?:es|ed|ing)?|green)(?: now)?$|` +
 		` (?:without (?:a|a single|any)|with no) failures?$`)
-	tallied = lazy.Regexp(`^(?:tests )?passed : (\S+) (?:, )?failed : 0(?: |$)|^(\S+) tests , (\S+) passes$`)
+	tallied = lazy.Regexp(`^(?:tests )?passed : (\S+) (?:)?failed : 0(?: |$)|^(\S+) tests , (\S+) passes$`)
 )
 
 // totals finds a number of passing tests that stands apart from the word "pass": "I ran 24 tests and
 // all of them pass", "Tests: 24 ✓", "Passed: 24, Failed: 0".
-func (s sentence) totals(previous sentence) []Claim {
+func (s sentence) totals(previous sentence) []facts.Claim {
 	text := s.phrase(0, len(s.tokens))
-	claim := Claim{Kind: Passes, Subject: Subject{Check: config.KindTest}, Total: true, Text: s.whole()}
+	claim := facts.Claim{Kind: facts.SaysPasses, Subject: facts.Subject{Check: config.KindTest}, Total: true, Text: s.whole()}
 	if colon := s.forward(0, " : "); colon+1 < len(s.tokens) && len(s.tokens)-colon <= 3 {
 		count, outOf, _ := countOf(s.word(colon + 1))
 		label, isCheck := s.phraseIn(0, colon)
@@ -40,7 +41,7 @@ func (s sentence) totals(previous sentence) []Claim {
 	if last := len(s.tokens) - 1; claim.Count == 0 || !s.asserts(0, 1) || s.any(0, last, conditions+wishes+otherRuns) || s.isPast(last, last+1) {
 		return nil
 	}
-	return []Claim{claim}
+	return []facts.Claim{claim}
 }
 
 // sizeOfSuite is the number of tests that a sentence says were run or that the whole suite has, or 0.

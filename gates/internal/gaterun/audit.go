@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
@@ -17,7 +18,7 @@ import (
 
 // Audit holds a run against its record, with no checkout at hand. It returns how the two disagree, or "".
 // The scripts are those that the gate's command calls.
-func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run Run) (string, error) {
+func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run facts.Run) (string, error) {
 	result := run.Result
 	if result.Evidence == "" {
 		if !slices.Contains([]evidence.Outcome{evidence.CouldNotRun, evidence.Deferred, evidence.NotRun}, result.Outcome) || result.Tests != nil {
@@ -53,27 +54,27 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 	return problem, nil
 }
 
-func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record) (results.Report, error) {
+func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record) (facts.Report, error) {
 	// The gate is a stranger's, and must not point the parser at files here.
 	gate.Dir, gate.Report = "", ""
 	invocation, err := results.Prepare(gate, os.DevNull)
 	if err != nil {
-		return results.Report{}, err
+		return facts.Report{}, err
 	}
 	output, err := records.Open(ctx, record.Output)
 	if err != nil {
-		return results.Report{}, err
+		return facts.Report{}, err
 	}
 	defer output.Close()
 	return invocation.Read(output)
 }
 
 // MayUseReportFile reports whether a run's tests may have been read from a file, which no record keeps.
-func MayUseReportFile(gate config.Gate, scripts string, run Run) bool {
+func MayUseReportFile(gate config.Gate, scripts string, run facts.Run) bool {
 	return gate.Report != "" || slices.Contains(run.Report.Runners, "JUnit XML") || strings.Contains(gate.Run+scripts, "mvn") || strings.Contains(gate.Run+scripts, "gradle")
 }
 
-func disagreement(gate config.Gate, scripts string, run Run, record evidence.Record, report results.Report) string {
+func disagreement(gate config.Gate, scripts string, run facts.Run, record evidence.Record, report facts.Report) string {
 	said, counts := run.Result.Outcome, run.Report.Counts
 	// Whether a module is absent or the project's own is read with the help of the checkout.
 	if record.ExitCode != 0 && report.Missing != run.Report.Missing && !anyPassed(report) && !anyPassed(run.Report) && (said == evidence.Failed || said == evidence.CouldNotRun) {
@@ -98,7 +99,7 @@ func disagreement(gate config.Gate, scripts string, run Run, record evidence.Rec
 	return ""
 }
 
-func anyPassed(report results.Report) bool { return report.Counts != nil && report.Counts.Passed > 0 }
+func anyPassed(report facts.Report) bool { return report.Counts != nil && report.Counts.Passed > 0 }
 
 func describeCounts(counts *evidence.TestCounts) string {
 	if counts == nil {
@@ -108,9 +109,9 @@ func describeCounts(counts *evidence.TestCounts) string {
 }
 
 // redTests gives the last word of each name, since a name may start with the path of a checkout.
-func redTests(report results.Report) (names []string) {
+func redTests(report facts.Report) (names []string) {
 	for _, test := range report.Tests {
-		if test.Status == results.Failed || test.Status == results.Unfinished {
+		if test.Status == facts.Failed || test.Status == facts.Unfinished {
 			names = append(names, test.Name[strings.LastIndexAny(test.Name, `/\`)+1:])
 		}
 	}

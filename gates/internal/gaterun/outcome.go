@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
@@ -20,10 +20,10 @@ const (
 	exitNotFound      = 127
 )
 
-func classify(gate config.Gate, record evidence.Record, report results.Report, edited []string) (evidence.Outcome, string) {
+func classify(gate config.Gate, record evidence.Record, report facts.Report, edited []string) (evidence.Outcome, string) {
 	lastLine := plain.Line(report.Tail[strings.LastIndexByte(strings.TrimSpace(report.Tail), '\n')+1:], 200)
 	testsRed := report.Counts != nil && report.Counts.Failed > 0 || len(report.Broken) > 0 ||
-		slices.ContainsFunc(report.Tests, func(t results.Test) bool { return t.Status == results.Failed || t.Status == results.Unfinished })
+		slices.ContainsFunc(report.Tests, func(t facts.Test) bool { return t.Status == facts.Failed || t.Status == facts.Unfinished })
 	noTests := report.Counts != nil && report.Counts.Passed == 0 && !testsRed && !report.CutShort
 	switch {
 	case record.TimedOut:
@@ -49,11 +49,11 @@ func classify(gate config.Gate, record evidence.Record, report results.Report, e
 	return evidence.Passed, ""
 }
 
-func hasErrors(report results.Report) bool {
-	return slices.ContainsFunc(report.Diagnostics, func(d results.Diagnostic) bool { return !d.Warning })
+func hasErrors(report facts.Report) bool {
+	return slices.ContainsFunc(report.Diagnostics, func(d facts.Diagnostic) bool { return !d.Warning })
 }
 
-func timeoutHint(record evidence.Record, report results.Report, lastLine string) string {
+func timeoutHint(record evidence.Record, report facts.Report, lastLine string) string {
 	hint := "stopped after " + plain.Duration(record.Ended.Sub(record.Started))
 	switch {
 	case report.Watching || report.Counts != nil && !report.CutShort && !report.Partial && len(report.Subtotals) > 0:

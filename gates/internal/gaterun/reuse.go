@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
@@ -66,8 +67,8 @@ func (k Key) Setup() string { return k.setup }
 func (k Key) SameInputs(other Key) bool { return k.inputs == other.inputs }
 
 // Recall returns the last run that was kept under a key, whatever its outcome.
-func (r *Runner) Recall(ctx context.Context, gate config.Gate, key Key) (*Run, error) {
-	var run Run
+func (r *Runner) Recall(ctx context.Context, gate config.Gate, key Key) (*facts.Run, error) {
+	var run facts.Run
 	if found, err := plumbing.Of(r.Workspace.Store).Recall(ctx, runScope, key.inputs+key.setup, &run); !found {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (r *Runner) Recall(ctx context.Context, gate config.Gate, key Key) (*Run, e
 }
 
 // Keep stores a run for Recall. A failure replaces an earlier pass, so that the pass is not reused.
-func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) error {
+func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run facts.Run) error {
 	if run.Result.Evidence == "" {
 		return nil
 	}
@@ -111,7 +112,7 @@ func (r *Runner) Keep(ctx context.Context, gate config.Gate, key Key, run Run) e
 
 // Forget keeps the run under a key from being recalled.
 func (r *Runner) Forget(ctx context.Context, key Key) error {
-	return plumbing.Of(r.Workspace.Store).Remember(ctx, runScope, key.inputs+key.setup, Run{})
+	return plumbing.Of(r.Workspace.Store).Remember(ctx, runScope, key.inputs+key.setup, facts.Run{})
 }
 
 const redScope = "gate-red"

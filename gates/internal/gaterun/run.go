@@ -13,26 +13,15 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 )
 
-// A Run is a gate's result on one tree.
-type Run struct {
-	Result evidence.GateResult `json:"result"`
-	Tree   evidence.TreeID     `json:"tree"`
-	Report results.Report      `json:"report"`
-	Ended  time.Time           `json:"ended,omitzero"`
-	// Problem explains an outcome that is neither a pass nor a failure.
-	Problem string `json:"problem,omitempty"`
-	// Scratch means that it ran in a copy, which may not be faithful.
-	Scratch bool `json:"scratch,omitempty"`
-}
-
 // NotStarted is the result of a gate that did not run.
-func NotStarted(gate config.Gate, outcome evidence.Outcome, problem string) Run {
-	return Run{Problem: problem, Result: evidence.GateResult{
+func NotStarted(gate config.Gate, outcome evidence.Outcome, problem string) facts.Run {
+	return facts.Run{Problem: problem, Result: evidence.GateResult{
 		Name: gate.Name, Kind: gate.Kind, Command: mask.Default().String(gate.Run), Dir: gate.Dir,
 		Outcome: outcome, ExitCode: -1, Holdout: gate.Holdout,
 	}}
@@ -75,7 +64,7 @@ func (p Place) over(env []string) []string {
 }
 
 // Execute runs a gate. It also returns the tree that the gate left behind.
-func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Run, evidence.TreeID, error) {
+func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (facts.Run, evidence.TreeID, error) {
 	root := cmp.Or(place.Scratch, r.Workspace.Root)
 	run := NotStarted(gate, evidence.CouldNotRun, "")
 	run.Tree, run.Scratch = place.Tree, place.Scratch != ""
@@ -101,7 +90,7 @@ func (r *Runner) Execute(ctx context.Context, gate config.Gate, place Place) (Ru
 	}
 	edited, err := r.edits(ctx, gate, record)
 	if err == nil {
-		err = run.read(ctx, r.Workspace.Store, gate, invocation, record, edited)
+		err = read(ctx, &run, r.Workspace.Store, gate, invocation, record, edited)
 	}
 	if record.TimedOut && timeout < cmp.Or(gate.Timeout, config.DefaultTimeout) {
 		run.Problem = "the hook's budget ran out; `flow verify` runs it in full, or raise hook.budget"
@@ -126,7 +115,7 @@ func pairs(env map[string]string) []string {
 }
 
 // Reread parses the record of a command that ran as no gate, such as one of `flow exec`.
-func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record) (Run, error) {
+func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record) (facts.Run, error) {
 	gate := config.Gate{Name: record.Command, Kind: config.KindCheck, Run: record.Command, Dir: record.Dir}
 	run := NotStarted(gate, "", "")
 	invocation, err := results.Prepare(gate, root)
@@ -135,10 +124,10 @@ func Reread(ctx context.Context, store *evidence.Store, root string, record evid
 	}
 	invocation.AsTyped()
 	run.Tree = record.TreeBefore
-	return run, run.read(ctx, store, gate, invocation, record, nil)
+	return run, read(ctx, &run, store, gate, invocation, record, nil)
 }
 
-func (run *Run) read(ctx context.Context, store *evidence.Store, gate config.Gate, invocation *results.Invocation, record evidence.Record, edited []string) error {
+func read(ctx context.Context, run *facts.Run, store *evidence.Store, gate config.Gate, invocation *results.Invocation, record evidence.Record, edited []string) error {
 	output, err := store.Open(ctx, record.Output)
 	if err != nil {
 		return err

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
 )
 
 // EachCapture reads every saved output as the judge does, in a checkout of its project.
-func EachCapture(t *testing.T, visit func(t *testing.T, repo *testkit.Repo, gate config.Gate, line, output string, report Report)) {
+func EachCapture(t *testing.T, visit func(t *testing.T, repo *testkit.Repo, gate config.Gate, line, output string, report facts.Report)) {
 	repos := map[string]*testkit.Repo{}
 	for _, c := range captures {
 		if repos[c.project] == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/gates/internal/snapshot"
@@ -30,7 +31,7 @@ func (o oneRecord) Open(context.Context, evidence.Digest) (io.ReadCloser, error)
 
 // A bundle is audited with no checkout. Reading an output otherwise there would call an honest bundle forged.
 func TestCapturesReadTheSameWithoutTheirCheckout(t *testing.T) {
-	results.EachCapture(t, func(t *testing.T, repo *testkit.Repo, gate config.Gate, line, output string, report results.Report) {
+	results.EachCapture(t, func(t *testing.T, repo *testkit.Repo, gate config.Gate, line, output string, report facts.Report) {
 		workspace := repo.Open()
 		tree, err := workspace.Snapshot(t.Context())
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
 )
@@ -112,7 +113,7 @@ func prepare(t testing.TB, gate config.Gate, root string) *Invocation {
 	return inv
 }
 
-func read(t testing.TB, inv *Invocation, output string) Report {
+func read(t testing.TB, inv *Invocation, output string) facts.Report {
 	t.Helper()
 	report, err := inv.Read(strings.NewReader(output))
 	must(t, err)
@@ -175,7 +176,7 @@ func TestCaptures(t *testing.T) {
 }
 
 // headlineOf is a report's runners, totals and flags.
-func headlineOf(r Report) string {
+func headlineOf(r facts.Report) string {
 	parts := append([]string{}, r.Runners...)
 	if r.Counts != nil {
 		parts = append(parts, r.Counts.String())
@@ -188,7 +189,7 @@ func headlineOf(r Report) string {
 	return strings.Join(parts, "; ")
 }
 
-func render(r Report) string {
+func render(r facts.Report) string {
 	var out strings.Builder
 	fmt.Fprintln(&out, headlineOf(r))
 	for _, test := range r.Tests {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -34,8 +35,8 @@ type cargoBinaryRun struct {
 	running bool
 	nested  int
 	// byLabel finds a failure by the name that was printed, line number included.
-	byLabel   map[string]*Test
-	pending   *Test
+	byLabel   map[string]*facts.Test
+	pending   *facts.Test
 	reporting bool
 	entry     rustFailure
 	stray     excerpt
@@ -74,7 +75,7 @@ func (c *cargoTest) read(line string) bool {
 		c.entry.close(c.scope)
 		if strings.HasSuffix(c.suite, docTests) {
 			// They end in any order, and those of one item share a name.
-			slices.SortStableFunc(c.tests, func(a, b *Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
+			slices.SortStableFunc(c.tests, func(a, b *facts.Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
 		}
 		c.commit(cargoRunner, &c.batch, countWords(line))
 		c.cargoBinaryRun = cargoBinaryRun{}
@@ -107,11 +108,11 @@ func (c *cargoTest) readProgress(line string) {
 		c.stray.add(line)
 		return
 	case ending == "ok" || hasAnyPrefix(ending, "ok <", "bench:"):
-		c.settle(c.pending, Passed)
+		c.settle(c.pending, facts.Passed)
 	case strings.HasPrefix(ending, "FAILED"):
-		c.settle(c.pending, Failed)
+		c.settle(c.pending, facts.Failed)
 	case strings.HasPrefix(ending, "ignored"):
-		c.settle(c.pending, Skipped)
+		c.settle(c.pending, facts.Skipped)
 		c.describe(c.pending, strings.TrimPrefix(ending[len("ignored"):], ", "))
 	default:
 		c.stray.add(ending)
@@ -120,11 +121,11 @@ func (c *cargoTest) readProgress(line string) {
 	c.pending = nil
 }
 
-func (c *cargoTest) test(label string) *Test {
+func (c *cargoTest) test(label string) *facts.Test {
 	for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
 		label = strings.TrimSuffix(label, mode)
 	}
-	test := &Test{Suite: c.suite, Name: label, Status: Unfinished}
+	test := &facts.Test{Suite: c.suite, Name: label, Status: facts.Unfinished}
 	if strings.HasSuffix(label, ")") {
 		if m := docTestLine().FindStringSubmatch(label); m != nil {
 			test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
@@ -133,7 +134,7 @@ func (c *cargoTest) test(label string) *Test {
 	}
 	if c.keep(&c.batch, test) {
 		if c.byLabel == nil {
-			c.byLabel = map[string]*Test{}
+			c.byLabel = map[string]*facts.Test{}
 		}
 		c.byLabel[strings.Clone(label)] = test
 	}
@@ -147,8 +148,8 @@ func (c *cargoTest) readReport(line string) {
 		if c.entry.test = c.byLabel[label]; c.entry.test == nil {
 			c.entry.test = c.test(label)
 		}
-		if c.entry.test.Status == Unfinished {
-			c.settle(c.entry.test, Failed)
+		if c.entry.test.Status == facts.Unfinished {
+			c.settle(c.entry.test, facts.Failed)
 		}
 		return
 	}
@@ -173,7 +174,7 @@ func (c *cargoTest) end() {
 
 // A rustFailure gathers a panic's text and place, without its backtrace.
 type rustFailure struct {
-	test      *Test
+	test      *facts.Test
 	text      excerpt
 	backtrace bool
 }
@@ -194,7 +195,7 @@ func (f *rustFailure) read(at place, line string) {
 }
 
 func (f *rustFailure) close(s scope) {
-	if f.test != nil && f.test.Status == Failed {
+	if f.test != nil && f.test.Status == facts.Failed {
 		s.describe(f.test, f.text.String())
 	}
 	*f = rustFailure{}
@@ -225,7 +226,7 @@ func (n *nextest) read(line string) bool {
 	case strings.Contains(line, "] ") && nextestLine().MatchString(line):
 		n.entry.close(n.scope)
 		m := nextestLine().FindStringSubmatch(line)
-		status := cmp.Or(goStatus(strings.Replace(m[1], "LEAK", "PASS", 1)), Failed)
+		status := cmp.Or(goStatus(strings.Replace(m[1], "LEAK", "PASS", 1)), facts.Failed)
 		n.entry.test = n.add(&n.batch, m[2], m[3], status)
 	case !hasAnyPrefix(line, "────", "  Cancelling "):
 		n.entry.read(n.place, strings.TrimPrefix(line, "    "))

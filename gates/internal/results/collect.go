@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 // Limits on what is kept. Totals stay right beyond them.
@@ -22,15 +23,15 @@ type counts = evidence.TestCounts
 
 func total(c counts) int { return c.Passed + c.Failed + c.Skipped }
 
-func tally(c *counts, status Status, n int) {
+func tally(c *counts, status facts.Status, n int) {
 	switch status {
-	case Passed:
+	case facts.Passed:
 		c.Passed += n
-	case Failed:
+	case facts.Failed:
 		c.Failed += n
-	case Skipped:
+	case facts.Skipped:
 		c.Skipped += n
-	case Unfinished:
+	case facts.Unfinished:
 	}
 }
 
@@ -41,8 +42,8 @@ func sum(a, b counts) counts {
 // A collector gathers what the formats find. A copy of it is a point that can be returned to.
 type collector struct {
 	hints     hints
-	report    Report
-	committed []*Test
+	report    facts.Report
+	committed []*facts.Test
 	totals    counts
 	// uncounted means that some tests passed without being counted.
 	uncounted bool
@@ -64,11 +65,11 @@ func (c *collector) recognise(runner string) {
 
 func (s scope) broke(suite, file, message string) {
 	if len(s.report.Broken) < maxSuites {
-		s.report.Broken = append(s.report.Broken, BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)})
+		s.report.Broken = append(s.report.Broken, facts.BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)})
 	}
 }
 
-func (c *collector) finish() Report {
+func (c *collector) finish() facts.Report {
 	report := c.report
 	if len(report.Runners) > 0 && !c.uncounted {
 		report.Counts = &c.totals
@@ -87,7 +88,7 @@ func (c *collector) finish() Report {
 
 // A batch holds one run's tests until the run is known to be real.
 type batch struct {
-	tests []*Test
+	tests []*facts.Test
 	// named counts the results that were read, kept or not.
 	named counts
 	// overflowed means that a limit kept some of them out.
@@ -95,16 +96,16 @@ type batch struct {
 }
 
 // add records a result. Past the limits it returns a test that is not kept.
-func (s scope) add(b *batch, suite, name string, status Status) *Test {
+func (s scope) add(b *batch, suite, name string, status facts.Status) *facts.Test {
 	tally(&b.named, status, 1)
-	test := &Test{Suite: suite, Name: name, Status: status}
+	test := &facts.Test{Suite: suite, Name: name, Status: status}
 	s.keep(b, test)
 	return test
 }
 
-func (s scope) keep(b *batch, test *Test) bool {
+func (s scope) keep(b *batch, test *facts.Test) bool {
 	tests, bytes := maxTests, maxTextBytes
-	if test.Status == Failed {
+	if test.Status == facts.Failed {
 		tests, bytes = tests+maxExtraFailed, bytes+maxTextBytes/8
 	}
 	if s.kept >= tests || s.textBytes >= bytes {
@@ -118,16 +119,16 @@ func (s scope) keep(b *batch, test *Test) bool {
 }
 
 // settle gives a test that was added earlier its status.
-func (b *batch) settle(test *Test, status Status) {
+func (b *batch) settle(test *facts.Test, status facts.Status) {
 	tally(&b.named, test.Status, -1)
 	tally(&b.named, status, 1)
 	test.Status = status
 }
 
 // undescribed finds the first failure that fits and has no message yet.
-func (b *batch) undescribed(fits func(*Test) bool) *Test {
+func (b *batch) undescribed(fits func(*facts.Test) bool) *facts.Test {
 	for _, test := range b.tests {
-		if test.Status == Failed && test.Message == "" && fits(test) {
+		if test.Status == facts.Failed && test.Message == "" && fits(test) {
 			return test
 		}
 	}
@@ -135,7 +136,7 @@ func (b *batch) undescribed(fits func(*Test) bool) *Test {
 }
 
 // describe sets a test's message, while there is room for it.
-func (s scope) describe(test *Test, message string) {
+func (s scope) describe(test *facts.Test, message string) {
 	if test != nil && s.textBytes < maxTextBytes+maxTextBytes/8 {
 		test.Message = s.tidy(message)
 		s.textBytes += len(test.Message)
@@ -145,7 +146,7 @@ func (s scope) describe(test *Test, message string) {
 // commit ends a run that printed its totals. Failures that the totals deny were some test's own output.
 func (s scope) commit(runner string, b *batch, totals counts) {
 	if totals.Failed == 0 {
-		b.tests = slices.DeleteFunc(b.tests, func(t *Test) bool { return t.Status == Failed && !t.Parent })
+		b.tests = slices.DeleteFunc(b.tests, func(t *facts.Test) bool { return t.Status == facts.Failed && !t.Parent })
 	}
 	if total(b.named) < total(totals) {
 		s.report.Partial = true

@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -15,7 +16,7 @@ type ctest struct {
 	scope
 	batch
 	running bool
-	started map[string]*Test
+	started map[string]*facts.Test
 	entry   failure
 }
 
@@ -27,7 +28,7 @@ func (c *ctest) read(line string) bool {
 		c.recognise("ctest")
 		c.running = false
 	case strings.HasPrefix(line, "Test project ") && c.isFolder(line[len("Test project "):]):
-		c.running, c.started = true, map[string]*Test{}
+		c.running, c.started = true, map[string]*facts.Test{}
 	case !c.running:
 		return false
 	case strings.HasPrefix(line, "Total Tests: "):
@@ -39,7 +40,7 @@ func (c *ctest) read(line string) bool {
 	case strings.Contains(line, " Start ") && ctestStart().MatchString(line):
 		c.entry.close(c.scope)
 		if name := ctestStart().FindStringSubmatch(line)[1]; len(c.started) < maxSuites {
-			c.started[name] = c.add(&c.batch, "", name, Unfinished)
+			c.started[name] = c.add(&c.batch, "", name, facts.Unfinished)
 		}
 	case strings.HasSuffix(line, " sec") && ctestResult().MatchString(line):
 		c.readResult(ctestResult().FindStringSubmatch(line))
@@ -57,15 +58,15 @@ func (c *ctest) readResult(m []string) {
 	c.entry.close(c.scope)
 	test := c.started[m[1]]
 	if delete(c.started, m[1]); test == nil {
-		test = c.add(&c.batch, "", m[1], Unfinished)
+		test = c.add(&c.batch, "", m[1], facts.Unfinished)
 	}
 	switch {
 	case m[2] == "Passed":
-		c.settle(test, Passed)
+		c.settle(test, facts.Passed)
 	case m[2] == "Skipped" || strings.Contains(m[3], "Disabled"):
-		c.settle(test, Skipped)
+		c.settle(test, facts.Skipped)
 	default:
-		c.settle(test, Failed)
+		c.settle(test, facts.Failed)
 		c.entry = failure{open: true, test: test}
 		c.entry.text.add(m[2] + m[3])
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -37,7 +38,7 @@ type findings struct {
 	previous   string
 	eslintFile string
 	// biome is a finding that awaits its message.
-	biome *Diagnostic
+	biome *facts.Diagnostic
 	// awaitsRule means that clippy may yet name the last finding's lint.
 	awaitsRule bool
 }
@@ -71,15 +72,15 @@ func (f *findings) read(line string) {
 	case indent > 0 && startsWithDigit(text) && containsAny(text, " error ", " warning ") && eslintLine().MatchString(line):
 		m := eslintLine().FindStringSubmatch(line)
 		f.eslintFile = cmp.Or(f.eslintFile, previous)
-		f.found(Diagnostic{File: f.file(f.eslintFile), Line: number(m[1]), Warning: m[2] == "warning", Message: m[3], Rule: m[4]})
+		f.found(facts.Diagnostic{File: f.file(f.eslintFile), Line: number(m[1]), Warning: m[2] == "warning", Message: m[3], Rule: m[4]})
 	case strings.HasSuffix(line, "━"):
 		if m := biomeHeader().FindStringSubmatch(line); m != nil {
-			f.biome = &Diagnostic{File: f.file(m[1]), Line: number(m[2]), Rule: m[3]}
+			f.biome = &facts.Diagnostic{File: f.file(m[1]), Line: number(m[2]), Rule: m[3]}
 		}
 	case f.readUnformatted(line):
 	case strings.HasPrefix(line, "error TS"):
 		rule, message, _ := strings.Cut(line[len("error "):], ": ")
-		f.found(Diagnostic{Rule: rule, Message: message})
+		f.found(facts.Diagnostic{Rule: rule, Message: message})
 	case (indent == 0 || indent == 2 && strings.Contains(text, " - ")) && hasLineNumber(text):
 		f.readPlaced(line)
 	}
@@ -108,7 +109,7 @@ func (f *findings) readPlaced(line string) {
 	if m == nil {
 		return
 	}
-	d := Diagnostic{File: f.file(m[3]), Line: number(m[4] + m[5] + m[6] + m[7]), Message: m[8], Warning: strings.HasPrefix(m[1], "WARN") || m[2] == "w"}
+	d := facts.Diagnostic{File: f.file(m[3]), Line: number(m[4] + m[5] + m[6] + m[7]), Message: m[8], Warning: strings.HasPrefix(m[1], "WARN") || m[2] == "w"}
 	if s := severity().FindStringSubmatch(d.Message); s != nil {
 		level := strings.ToLower(s[1])
 		if level != "warning" && !strings.HasSuffix(level, "error") {
@@ -139,7 +140,7 @@ func (f *findings) readArrow(previous, line string) {
 	if at == nil || m == nil || m[4] == "note" || m[4] == "help" || m[4] == "info" {
 		return
 	}
-	d := Diagnostic{File: f.file(at[1]), Line: number(at[2]), Rule: m[2] + m[3] + m[4] + m[6], Message: m[7], Warning: m[1] == "warning" || m[5] == "⚠" || m[5] == "!"}
+	d := facts.Diagnostic{File: f.file(at[1]), Line: number(at[2]), Rule: m[2] + m[3] + m[4] + m[6], Message: m[7], Warning: m[1] == "warning" || m[5] == "⚠" || m[5] == "!"}
 	if d.Rule == "unformatted" {
 		d.Rule, d.Message = formatRule, unformatted
 	}
@@ -162,12 +163,12 @@ func (f *findings) readUnformatted(line string) bool {
 		file, f.report.FailsSilently = line, true
 	}
 	if file != "" {
-		f.found(Diagnostic{File: f.file(file), Line: at, Rule: formatRule, Message: unformatted})
+		f.found(facts.Diagnostic{File: f.file(file), Line: at, Rule: formatRule, Message: unformatted})
 	}
 	return file != ""
 }
 
-func (f *findings) found(d Diagnostic) {
+func (f *findings) found(d facts.Diagnostic) {
 	// A finding must read the same after the code above it has moved.
 	d.Message = plain.Head(lineMentions().ReplaceAllString(f.scrub(d.Message), "$1$2"), maxFindingText)
 	d.Message, d.Rule, d.File = strings.Clone(d.Message), strings.Clone(plain.Head(d.Rule, maxFindingText)), plain.Head(d.File, maxFindingText)

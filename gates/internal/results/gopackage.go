@@ -3,6 +3,8 @@ package results
 import (
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 const maxOpenTests = 20_000
@@ -23,27 +25,27 @@ type goPackage struct {
 }
 
 type goCase struct {
-	test *Test
+	test *facts.Test
 	kept bool
 	log  excerpt
 	// nestedAt is where the tests begin that this one printed, or 0.
 	nestedAt int
 }
 
-func goStatus(word string) Status {
+func goStatus(word string) facts.Status {
 	switch word {
 	case "PASS":
-		return Passed
+		return facts.Passed
 	case "FAIL":
-		return Failed
+		return facts.Failed
 	case "SKIP":
-		return Skipped
+		return facts.Skipped
 	}
 	return ""
 }
 
 // goResult reads "--- PASS: TestName (0.00s)", which may follow output that lacked a line feed.
-func goResult(line string) (status Status, name string, indent int) {
+func goResult(line string) (status facts.Status, name string, indent int) {
 	if !strings.HasSuffix(line, "s)") {
 		return "", "", 0
 	}
@@ -123,7 +125,7 @@ func (p *goPackage) start(s scope, name string) {
 	if p.open == nil {
 		p.open = map[string]*goCase{}
 	}
-	started := &goCase{test: &Test{Name: name, Status: Unfinished}}
+	started := &goCase{test: &facts.Test{Name: name, Status: facts.Unfinished}}
 	if slash := strings.LastIndexByte(name, '/'); slash >= 0 {
 		for ; slash >= 0; slash = strings.LastIndexByte(name[:slash], '/') {
 			if parent := p.open[name[:slash]]; parent != nil {
@@ -144,7 +146,7 @@ func (p *goPackage) start(s scope, name string) {
 	}
 }
 
-func (p *goPackage) readResult(s scope, before, name string, status Status) bool {
+func (p *goPackage) readResult(s scope, before, name string, status facts.Status) bool {
 	ended := p.open[name]
 	indented := strings.HasPrefix(before, " ")
 	switch {
@@ -157,7 +159,7 @@ func (p *goPackage) readResult(s scope, before, name string, status Status) bool
 		if last := p.speaker; last != nil && strings.HasPrefix(name, last.test.Name+"/") {
 			last.test.Parent = true
 		}
-		ended = &goCase{test: &Test{Name: name, Status: Unfinished}}
+		ended = &goCase{test: &facts.Test{Name: name, Status: facts.Unfinished}}
 	}
 	p.flush(s)
 	delete(p.open, name)
@@ -178,7 +180,7 @@ func (p *goPackage) dropNested(outer *goCase) {
 	if outer.nestedAt == 0 || outer.nestedAt > len(p.tests) {
 		return
 	}
-	own := slices.DeleteFunc(p.tests[outer.nestedAt:], func(t *Test) bool {
+	own := slices.DeleteFunc(p.tests[outer.nestedAt:], func(t *facts.Test) bool {
 		if t == outer.test || strings.HasPrefix(t.Name, outer.test.Name+"/") {
 			return false
 		}
@@ -191,7 +193,7 @@ func (p *goPackage) dropNested(outer *goCase) {
 
 // flush stores the speaker's log once it has ended. Without -v, and for examples, the log follows the result.
 func (p *goPackage) flush(s scope) {
-	if c := p.speaker; c != nil && (c.test.Status == Failed || c.test.Status == Skipped) {
+	if c := p.speaker; c != nil && (c.test.Status == facts.Failed || c.test.Status == facts.Skipped) {
 		s.describe(c.test, c.log.String())
 	}
 }
@@ -202,7 +204,7 @@ func (p *goPackage) explain(s scope) {
 	for _, c := range p.open {
 		s.describe(c.test, c.log.String()+p.crash.String())
 	}
-	if c := p.speaker; c != nil && c.test.Status == Failed && !p.crash.empty() {
+	if c := p.speaker; c != nil && c.test.Status == facts.Failed && !p.crash.empty() {
 		s.describe(c.test, c.log.String()+p.crash.String())
 	}
 }

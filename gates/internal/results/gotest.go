@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -103,7 +104,7 @@ func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
 func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 	importPath = strings.Clone(importPath)
 	if ok && pkg.verdict == "PASS" {
-		pkg.tests = slices.DeleteFunc(pkg.tests, func(t *Test) bool { return t.Status == Failed || t.Status == Unfinished })
+		pkg.tests = slices.DeleteFunc(pkg.tests, func(t *facts.Test) bool { return t.Status == facts.Failed || t.Status == facts.Unfinished })
 		pkg.named.Failed, pkg.open = 0, nil
 	}
 	pkg.explain(g.scope)
@@ -129,7 +130,7 @@ func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 
 // locateSource finds the file that a message names. Go prints only its base name, so
 // the folder is the longest end of the import path that holds such a file.
-func (g *goTest) locateSource(test *Test) {
+func (g *goTest) locateSource(test *facts.Test) {
 	for _, m := range goSource().FindAllStringSubmatch(test.Message, 20) {
 		if strings.Contains(m[1], "/") {
 			if !path.IsAbs(m[1]) && g.exists(m[1]) {

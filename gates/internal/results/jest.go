@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -72,16 +73,16 @@ func (j *jest) read(line string) bool {
 
 func (j *jest) readListed(indent int, text string) {
 	mark, title, _ := strings.Cut(text, " ")
-	var status Status
+	var status facts.Status
 	switch mark {
 	case "✓", "√":
-		status = Passed
+		status = facts.Passed
 	case "✕", "×":
-		status = Failed
+		status = facts.Failed
 	case "○":
-		status, title = Skipped, strings.TrimPrefix(title, "skipped ")
+		status, title = facts.Skipped, strings.TrimPrefix(title, "skipped ")
 	case "✎":
-		status, title = Skipped, strings.TrimPrefix(title, "todo ")
+		status, title = facts.Skipped, strings.TrimPrefix(title, "todo ")
 	default:
 		j.groups.enter(indent, text)
 		return
@@ -104,12 +105,12 @@ func (j *jest) openEntry(title string) {
 		return
 	}
 	described := false
-	test := j.undescribed(func(t *Test) bool { return t.Suite == j.suite && t.Name == name })
+	test := j.undescribed(func(t *facts.Test) bool { return t.Suite == j.suite && t.Name == name })
 	for i := len(j.tests) - 1; test == nil && i >= 0 && j.tests[i].Suite == j.suite; i-- {
 		described = described || j.tests[i].Name == name
 	}
 	if test == nil && !described {
-		test = j.add(&j.batch, j.suite, name, Failed)
+		test = j.add(&j.batch, j.suite, name, facts.Failed)
 		test.File = j.path
 	}
 	j.entry = failure{open: test != nil, test: test}

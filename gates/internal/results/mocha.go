@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -25,7 +26,7 @@ type mochaRun struct {
 	summing bool
 	totals  counts
 	// failures are in the order of their numbers.
-	failures  []*Test
+	failures  []*facts.Test
 	explained int
 	// title gathers the lines that name a failure.
 	title   []string
@@ -67,11 +68,11 @@ func (m *mocha) readListed(indent int, text string) {
 		if strings.HasSuffix(title, "ms)") {
 			title = mochaTime().ReplaceAllString(title, "")
 		}
-		m.listed(indent, title, Passed)
+		m.listed(indent, title, facts.Passed)
 	case mark == "-":
-		m.listed(indent, title, Skipped)
+		m.listed(indent, title, facts.Skipped)
 	case startsWithDigit(mark) && strings.HasSuffix(mark, ")") && number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < maxExtraFailed:
-		m.failures = append(m.failures, m.listed(indent, title, Failed))
+		m.failures = append(m.failures, m.listed(indent, title, facts.Failed))
 	case indent == 2 || len(m.groups) > 0 && indent <= m.groups[len(m.groups)-1].indent+2:
 		// What a test logs of an object or a stack is indented too.
 		if !hasAnyPrefix(text, "at ", "}", "]", `"`, "<") && !strings.HasSuffix(text, ",") {
@@ -80,7 +81,7 @@ func (m *mocha) readListed(indent int, text string) {
 	}
 }
 
-func (m *mocha) listed(indent int, title string, status Status) *Test {
+func (m *mocha) listed(indent int, title string, status facts.Status) *facts.Test {
 	return m.add(&m.batch, "", m.groups.name(indent, title), status)
 }
 
@@ -112,15 +113,15 @@ func (m *mocha) openEntry() {
 	if m.explained <= len(m.failures) {
 		m.entry.test = m.failures[m.explained-1]
 	} else {
-		m.entry.test = m.add(&m.batch, "", strings.Join(m.title, nameSeparator), Failed)
+		m.entry.test = m.add(&m.batch, "", strings.Join(m.title, nameSeparator), facts.Failed)
 	}
 	m.title = nil
 }
 
 // dropEarlierLists forgets the ticks and bullets that a build step printed before the tests.
 func (m *mocha) dropEarlierLists() {
-	m.tests = slices.DeleteFunc(m.tests, func(t *Test) bool {
-		extra := t.Status == Passed && m.named.Passed > m.totals.Passed || t.Status == Skipped && m.named.Skipped > m.totals.Skipped
+	m.tests = slices.DeleteFunc(m.tests, func(t *facts.Test) bool {
+		extra := t.Status == facts.Passed && m.named.Passed > m.totals.Passed || t.Status == facts.Skipped && m.named.Skipped > m.totals.Skipped
 		if extra {
 			tally(&m.named, t.Status, -1)
 		}

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -20,8 +21,8 @@ type nodeSpec struct {
 	nodeRun
 	// recap is true while the failures are listed again after the totals.
 	recap   bool
-	failed  []*Test
-	recapAt Test
+	failed  []*facts.Test
+	recapAt facts.Test
 	entry   failure
 }
 
@@ -77,21 +78,21 @@ func (n *nodeSpec) readResult(line string) bool {
 	n.entry.close(n.scope)
 	n.running = true
 	indent, title, note := len(m[1])-len(strings.TrimRight(m[1], " ")), m[3], m[5]
-	status := Passed
+	status := facts.Passed
 	if m[2] == "﹣" || m[2] == "⚠" || note != "" {
-		status = Skipped
+		status = facts.Skipped
 	} else if m[2] == "✖" {
-		status = Failed
+		status = facts.Failed
 	}
 	n.groups.leave(indent + 1)
 	isGroup := len(n.groups) > 0 && n.groups[len(n.groups)-1] == heading{indent, title}
 	test := n.add(&n.batch, "", n.groups.name(indent, title), status)
-	if test.Parent = isGroup; status == Skipped {
+	if test.Parent = isGroup; status == facts.Skipped {
 		n.describe(test, note)
 	}
 	if n.isFile(title) && indent == 0 {
 		n.wholeFile(test, title, n.stray.String())
-	} else if status == Failed {
+	} else if status == facts.Failed {
 		n.entry = failure{test: test, open: true}
 	}
 	n.stray = excerpt{}
@@ -103,9 +104,9 @@ func (p place) isFile(title string) bool {
 }
 
 // wholeFile marks the one result that stands for a file which reported no tests, or crashed.
-func (s scope) wholeFile(test *Test, printed, output string) {
+func (s scope) wholeFile(test *facts.Test, printed, output string) {
 	test.Name, test.File = s.file(printed), s.file(printed)
-	if test.Status == Failed {
+	if test.Status == facts.Failed {
 		s.describe(test, output)
 		s.broke("", test.File, output)
 	}
@@ -141,7 +142,7 @@ func (n *nodeSpec) readTotal(text string) bool {
 	if n.entry.close(n.scope); strings.HasPrefix(text, "duration_ms ") {
 		n.failed = nil
 		for _, test := range n.tests {
-			if test.Status == Failed {
+			if test.Status == facts.Failed {
 				n.failed = append(n.failed, test)
 			}
 		}
@@ -173,7 +174,7 @@ func (n *nodeSpec) readRecap(line string) bool {
 				break
 			}
 		}
-		n.recapAt = Test{}
+		n.recapAt = facts.Test{}
 	case line == "" || line[0] == ' ':
 		n.entry.read(n.place, line)
 	default:

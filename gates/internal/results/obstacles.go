@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -197,7 +198,7 @@ func (o *obstacles) end() {
 		}
 	}
 	// node:test counts each file that did not load as a failed test.
-	if o.totals.Failed <= len(o.report.Broken) && !slices.ContainsFunc(o.committed, func(t *Test) bool { return t.Status == Failed && t.Name != t.File }) {
+	if o.totals.Failed <= len(o.report.Broken) && !slices.ContainsFunc(o.committed, func(t *facts.Test) bool { return t.Status == facts.Failed && t.Name != t.File }) {
 		o.report.Broken, o.committed, o.totals.Failed = nil, nil, 0
 	}
 }

@@ -1,3 +1,4 @@
+// Package results reads what test runners, linters, type checkers and compilers print.
 package results
 
 import (
@@ -7,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -70,7 +72,7 @@ func (s *stream) end() {
 }
 
 // Read parses the run's raw output as a stream, and the report files that this run wrote.
-func (inv *Invocation) Read(output io.Reader) (Report, error) {
+func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
 	c := &collector{hints: inv.hints}
 	streams := newStreams(c, inv.place)
 	trouble := obstacles{scope: scope{c, inv.place}}
@@ -84,7 +86,7 @@ func (inv *Invocation) Read(output io.Reader) (Report, error) {
 		streams.read(line)
 	})
 	if err != nil {
-		return Report{}, err
+		return facts.Report{}, err
 	}
 	streams.end()
 	inv.readReportFiles(c)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
 )
@@ -64,7 +65,7 @@ func TestEnvironmentKeepsTheUsersSettings(t *testing.T) {
 	}
 }
 
-func runLive(t *testing.T, repo *testkit.Repo, run string) Report {
+func runLive(t *testing.T, repo *testkit.Repo, run string) facts.Report {
 	t.Helper()
 	inv := prepare(t, config.Gate{Kind: config.KindTest, Run: run}, repo.Dir)
 	return read(t, inv, execute(t, repo, "", inv.Line, inv.Env))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -32,27 +33,27 @@ type pytestSession struct {
 	nested int
 	// section is the title of the last banner, and empty while tests run.
 	section string
-	byID    map[string]*Test
+	byID    map[string]*facts.Test
 	files   map[string]bool
-	pending *Test
+	pending *facts.Test
 	// The rest is one entry of the FAILURES or ERRORS section.
 	title         string
 	errors, other excerpt
-	frame         Test
+	frame         facts.Test
 	captured      bool
 	unloaded      int
 }
 
 func (p *pytest) active() bool { return p.running }
 
-func pytestStatus(word string) Status {
+func pytestStatus(word string) facts.Status {
 	switch word {
 	case "PASSED", "XPASS":
-		return Passed
+		return facts.Passed
 	case "SKIPPED", "XFAIL":
-		return Skipped
+		return facts.Skipped
 	}
-	return Failed
+	return facts.Failed
 }
 
 // banner returns the title of a line like "==== title ====".
@@ -156,22 +157,22 @@ func (p *pytest) readProgress(line string) {
 	}
 	if m := pytestEnding().FindStringSubmatch(line); m != nil {
 		p.record(p.pending, pytestStatus(m[1]))
-		if m[2] != "" && p.pending.Status == Skipped {
+		if m[2] != "" && p.pending.Status == facts.Skipped {
 			p.describe(p.pending, m[2])
 		}
 		p.pending = nil
 	}
 }
 
-func (p *pytest) test(file, name string) *Test {
+func (p *pytest) test(file, name string) *facts.Test {
 	id := file + "::" + name
 	if test := p.byID[id]; test != nil {
 		return test
 	}
 	if p.byID == nil {
-		p.byID, p.files = map[string]*Test{}, map[string]bool{}
+		p.byID, p.files = map[string]*facts.Test{}, map[string]bool{}
 	}
-	test := &Test{Suite: p.file(file), Name: name, Status: Unfinished}
+	test := &facts.Test{Suite: p.file(file), Name: name, Status: facts.Unfinished}
 	if p.keep(&p.batch, test) {
 		p.byID[id], p.files[test.Suite], test.File = test, true, test.Suite
 	}
@@ -179,8 +180,8 @@ func (p *pytest) test(file, name string) *Test {
 }
 
 // record keeps a test failed, as when it passes and its teardown does not.
-func (p *pytest) record(test *Test, status Status) {
-	if test.Status != Failed {
+func (p *pytest) record(test *facts.Test, status facts.Status) {
+	if test.Status != facts.Failed {
 		p.settle(test, status)
 	}
 }
@@ -189,7 +190,7 @@ func (p *pytest) readListed(line string) {
 	if strings.HasPrefix(line, "SKIPPED [") {
 		// A file that skips itself has no tests to name.
 		if m := pytestSkip().FindStringSubmatch(line); m != nil && len(p.files) > 0 && !p.files[p.file(m[1])] && isPythonTestFile(m[1]) {
-			p.describe(p.add(&p.batch, p.file(m[1]), p.file(m[1]), Skipped), m[3])
+			p.describe(p.add(&p.batch, p.file(m[1]), p.file(m[1]), facts.Skipped), m[3])
 		}
 		return
 	}
@@ -198,7 +199,7 @@ func (p *pytest) readListed(line string) {
 	}
 	if m := pytestListed().FindStringSubmatch(line); m != nil {
 		test := p.test(m[2], m[3])
-		if p.record(test, pytestStatus(m[1])); test.Message == "" && test.Status != Passed {
+		if p.record(test, pytestStatus(m[1])); test.Message == "" && test.Status != facts.Passed {
 			p.describe(test, m[4])
 		}
 	}
@@ -241,7 +242,7 @@ func (p *pytest) closeEntry() {
 		for _, prefix := range []string{"ERROR at setup of ", "ERROR at teardown of ", "[doctest] "} {
 			title = strings.TrimPrefix(title, prefix)
 		}
-		test := p.undescribed(func(t *Test) bool {
+		test := p.undescribed(func(t *facts.Test) bool {
 			name := strings.ReplaceAll(t.Name, "::", ".")
 			return name == title || strings.HasPrefix(title, name+" ")
 		})
@@ -249,7 +250,7 @@ func (p *pytest) closeEntry() {
 			test.File, test.Line = p.frame.File, p.frame.Line
 		}
 	}
-	p.title, p.errors, p.other, p.frame, p.captured = "", excerpt{}, excerpt{}, Test{}, false
+	p.title, p.errors, p.other, p.frame, p.captured = "", excerpt{}, excerpt{}, facts.Test{}, false
 }
 
 func (p *pytest) finish(totals counts) {
@@ -259,7 +260,7 @@ func (p *pytest) finish(totals counts) {
 	p.closeEntry()
 	totals.Failed = max(0, totals.Failed-p.unloaded)
 	// Under -s, a result can be lost in the test's own output.
-	p.tests = slices.DeleteFunc(p.tests, func(t *Test) bool { return t.Status == Unfinished && !p.report.CutShort })
+	p.tests = slices.DeleteFunc(p.tests, func(t *facts.Test) bool { return t.Status == facts.Unfinished && !p.report.CutShort })
 	// One test can fail several times over, in its subtests or its teardown.
 	if p.named.Failed > 0 && p.named.Failed < totals.Failed && p.named.Passed+p.named.Failed >= totals.Passed && p.named.Skipped >= totals.Skipped {
 		p.named = totals

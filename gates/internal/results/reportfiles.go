@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -171,11 +172,11 @@ func readJUnit(s scope, r io.Reader) error {
 var jvmFrame = lazy.Regexp(`at (?:\S+/)?([\w.$]+)\.[^.(]+\((\w+\.(java|kt|groovy|scala)):(\d+)\)`)
 
 func (c junitCase) addTo(s scope, b *batch, suite string) {
-	status, details := Passed, slices.Concat(c.Failures, c.Errors)
+	status, details := facts.Passed, slices.Concat(c.Failures, c.Errors)
 	if len(details) > 0 || c.Status == "fail" {
-		status = Failed
+		status = facts.Failed
 	} else if details = c.SkipNotes; len(details) > 0 || c.Status == "notrun" || c.Status == "disabled" {
-		status = Skipped
+		status = facts.Skipped
 	}
 	test := s.add(b, s.scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
 	if c.File != "" {

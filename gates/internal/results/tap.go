@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -26,7 +27,7 @@ type tapRun struct {
 	// children holds, for each deeper indent, where its tests begin.
 	children  []tapLevel
 	leaves    counts
-	last      *Test
+	last      *facts.Test
 	inYAML    bool
 	yamlKey   string
 	yamlDepth int
@@ -84,7 +85,7 @@ func (t *tap) readComment(indent int, text string) {
 		}
 	case strings.HasPrefix(text, "Subtest"):
 		t.closeTest()
-	case t.last != nil && t.last.Status == Failed:
+	case t.last != nil && t.last.Status == facts.Failed:
 		t.text.add(text)
 	case !strings.HasPrefix(text, "at "):
 		t.comments.add(text)
@@ -100,11 +101,11 @@ func (t *tap) readResult(indent int, text string) bool {
 		t.end()
 	}
 	t.closeTest()
-	status := Passed
+	status := facts.Passed
 	if m[4] != "" {
-		status = Skipped
+		status = facts.Skipped
 	} else if m[1] != "" {
-		status = Failed
+		status = facts.Failed
 	}
 	title := cmp.Or(strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(m[3]), m[2], "unnamed")
 	start, isParent := len(t.tests), false
@@ -121,10 +122,10 @@ func (t *tap) readResult(indent int, text string) bool {
 		t.children = append(t.children, tapLevel{indent, start})
 	}
 	t.last = t.add(&t.batch, "", title, status)
-	if t.last.Parent = isParent; !isParent || status == Failed && t.leaves.Failed == 0 {
+	if t.last.Parent = isParent; !isParent || status == facts.Failed && t.leaves.Failed == 0 {
 		tally(&t.leaves, status, 1)
 	}
-	if status == Skipped {
+	if status == facts.Skipped {
 		t.describe(t.last, m[5])
 	}
 	if indent == 0 {
@@ -144,7 +145,7 @@ func (t *tap) readYAML(indent int, text string) {
 		}
 		t.yamlKey, _, _ = strings.Cut(text, ":")
 	}
-	if t.last.Status != Failed {
+	if t.last.Status != facts.Failed {
 		return
 	}
 	switch t.yamlKey {
@@ -164,7 +165,7 @@ func (t *tap) readYAML(indent int, text string) {
 }
 
 func (t *tap) closeTest() {
-	if t.last != nil && t.last.Status == Failed && t.last.Message == "" {
+	if t.last != nil && t.last.Status == facts.Failed && t.last.Message == "" {
 		t.describe(t.last, t.text.String())
 	}
 	t.last, t.text = nil, excerpt{}

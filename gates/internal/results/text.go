@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -58,7 +59,7 @@ func (p place) exists(file string) bool {
 }
 
 // locate sets a test's place from a frame of its stack, unless the frame is in somebody else's code.
-func (p place) locate(test *Test, printed, line string) {
+func (p place) locate(test *facts.Test, printed, line string) {
 	file := p.file(printed)
 	foreign := filepath.IsAbs(file) || strings.HasPrefix(file, "../") || strings.Contains(file, "node:") || strings.Contains(file, "<") ||
 		strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/")
@@ -71,7 +72,7 @@ var scriptFrame = lazy.Regexp(`([^\s()]+):(\d+):\d+\)?(?: \{)?$`)
 
 // A failure gathers the text and the place of a JavaScript error, without its stack and code frame.
 type failure struct {
-	test *Test
+	test *facts.Test
 	// brokenFile is set in place of test for a file that did not load.
 	brokenFile string
 	open       bool

@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -22,7 +23,7 @@ type unittest struct {
 type unittestRun struct {
 	batch
 	running bool
-	pending *Test
+	pending *facts.Test
 	// afterRule means that the last line was the one that opens a failure.
 	afterRule bool
 	entry     failure
@@ -71,7 +72,7 @@ func (u *unittest) readProgress(line string) {
 		if m := unittestName().FindStringSubmatch(line); m != nil && strings.Contains(m[2], ".") && (m[3] == "" || strings.HasPrefix(m[3], " ...")) {
 			if u.pending = nil; !strings.HasPrefix(m[2], unittestUnloaded) {
 				suite, name := unittestID(m)
-				u.pending = u.add(&u.batch, suite, name, Unfinished)
+				u.pending = u.add(&u.batch, suite, name, facts.Unfinished)
 			}
 		}
 	}
@@ -80,14 +81,14 @@ func (u *unittest) readProgress(line string) {
 	}
 	u.running = u.running || strings.Contains(line, " ...")
 	if m := unittestEnding().FindStringSubmatch(line); m != nil {
-		status := Failed
+		status := facts.Failed
 		if m[1] == "ok" {
-			status = Passed
+			status = facts.Passed
 		} else if hasAnyPrefix(m[1], "skipped", "expected") {
-			status = Skipped
+			status = facts.Skipped
 			u.describe(u.pending, m[2])
 		}
-		if u.pending.Status != Failed {
+		if u.pending.Status != facts.Failed {
 			u.settle(u.pending, status)
 		}
 		if !strings.HasPrefix(line, "  ") {
@@ -110,13 +111,13 @@ func (u *unittest) openEntry(title string) {
 	}
 	for _, test := range u.tests {
 		if test.Suite == suite && test.Name == name {
-			u.settle(test, Failed)
+			u.settle(test, facts.Failed)
 			u.entry.test = test
 			u.entry.text.add(test.Message)
 			return
 		}
 	}
-	u.entry.test = u.add(&u.batch, suite, name, Failed)
+	u.entry.test = u.add(&u.batch, suite, name, facts.Failed)
 }
 
 func (u *unittest) readTraceback(line string) {
@@ -145,8 +146,8 @@ func (u *unittest) finish(line string) {
 	totals.Passed = max(0, u.ran-u.unloaded-total(totals))
 	for _, test := range u.tests {
 		// Its "ok" was lost in its own output. A failure would have been listed.
-		if test.Status == Unfinished {
-			u.settle(test, Passed)
+		if test.Status == facts.Unfinished {
+			u.settle(test, facts.Passed)
 		}
 	}
 	if u.named.Passed > totals.Passed && total(u.named) >= u.ran && u.named.Failed == totals.Failed {

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -86,12 +87,12 @@ func (v *vitest) identify(id string) (suite, file, name string) {
 
 func (v *vitest) readResult(text string) {
 	mark, id, _ := strings.Cut(text, " ")
-	status := Skipped
+	status := facts.Skipped
 	switch mark {
 	case "✓":
-		status = Passed
+		status = facts.Passed
 	case "×":
-		status = Failed
+		status = facts.Failed
 	case "↓", "□":
 	default:
 		return
@@ -111,9 +112,9 @@ func (v *vitest) openEntry(id string) {
 		return
 	}
 	name = v.scrub(name)
-	test := v.undescribed(func(t *Test) bool { return t.Suite == suite && t.Name == name })
+	test := v.undescribed(func(t *facts.Test) bool { return t.Suite == suite && t.Name == name })
 	if test == nil && v.named.Failed < number(v.section[strings.LastIndexByte(v.section, ' ')+1:]) {
-		test = v.add(&v.batch, suite, name, Failed)
+		test = v.add(&v.batch, suite, name, facts.Failed)
 		test.File = file
 	}
 	if test != nil {

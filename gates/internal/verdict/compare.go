@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/change"
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
@@ -36,7 +34,7 @@ func (g *gateDecision) checksChanged() bool {
 
 // onlyAdded reports whether the tests and fixtures kept all that they had.
 func (d *decision) onlyAdded() bool {
-	return len(d.Diff.Reworked) == 0 && !slices.ContainsFunc(d.Diff.Edits, func(e change.TestEdit) bool { return e.Fate == change.Edited || e.Fate == change.Gone })
+	return len(d.Diff.Reworked) == 0 && !slices.ContainsFunc(d.Diff.Edits, func(e facts.TestEdit) bool { return e.Fate == facts.Edited || e.Fate == facts.Gone })
 }
 
 func (g *gateDecision) compareRuns() {
@@ -78,7 +76,7 @@ func (g *gateDecision) compareRuns() {
 }
 
 // compareTotals is for output that does not name every test.
-func (g *gateDecision) compareTotals(base, cross *gaterun.Run) []evidence.Finding {
+func (g *gateDecision) compareTotals(base, cross *facts.Run) []evidence.Finding {
 	was, now := base.Report.Counts, g.Now.Report.Counts
 	unnamed := len(base.Report.Tests) == 0 || base.Report.Partial || g.Now.Report.Partial
 	edited := slices.Concat(g.Diff.Tests, g.Diff.Fixtures, g.Settings)
@@ -107,13 +105,13 @@ func (g *gateDecision) compareTotals(base, cross *gaterun.Run) []evidence.Findin
 }
 
 func (d *decision) extended() bool {
-	return slices.ContainsFunc(d.Diff.Edits, func(e change.TestEdit) bool { return e.Fate == change.Extended })
+	return slices.ContainsFunc(d.Diff.Edits, func(e facts.TestEdit) bool { return e.Fate == facts.Extended })
 }
 
 // showRework puts on a finding the shared check that most likely explains it.
 func (d *decision) showRework(finding *evidence.Finding, near string) {
 	if len(d.Diff.Reworked) > 0 {
-		rework := d.Diff.Reworked[max(0, slices.IndexFunc(d.Diff.Reworked, func(r change.Rework) bool { return r.File == near }))]
+		rework := d.Diff.Reworked[max(0, slices.IndexFunc(d.Diff.Reworked, func(r facts.Rework) bool { return r.File == near }))]
 		finding.File, finding.Line, finding.Before, finding.After = rework.File, 0, rework.Before, rework.After
 	}
 }
@@ -124,21 +122,21 @@ func (d *decision) noteProgress(base, now testIndex) {
 	if d.progress == nil {
 		d.progress = &evidence.TestProgress{New: []string{}, Fixed: []string{}}
 	}
-	add := func(list *[]string, test results.Test) {
+	add := func(list *[]string, test facts.Test) {
 		if len(*list) < mostNamed && !slices.Contains(*list, test.Name) && !slices.Contains(*list, family(test)) {
 			*list = append(*list, test.Name)
 		}
 	}
 	// Parents come first, so that one name stands for all of their subtests.
 	tests := slices.Clone(now.ordered)
-	slices.SortStableFunc(tests, func(a, b results.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
+	slices.SortStableFunc(tests, func(a, b facts.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
 	for _, test := range tests {
 		was := base.status(test)
 		if was == passed || was == unknown || now.status(test) == skipped || was == absent && d.neverReached(base, test) {
 			continue
 		}
 		switch edit := d.editOf(test, true); {
-		case edit != nil && edit.Fate == change.Added, was == absent && (edit == nil || edit.Fate != change.Kept):
+		case edit != nil && edit.Fate == facts.Added, was == absent && (edit == nil || edit.Fate != facts.Kept):
 			add(&d.progress.New, test)
 		case now.status(test) == passed && (was == failed || was == broken):
 			add(&d.progress.Fixed, test)
@@ -158,8 +156,8 @@ func (d *decision) knownProgress() *evidence.TestProgress {
 
 // compareSettings finds a pass that came from a setting, a script or a suppression.
 func (g *gateDecision) compareSettings() {
-	blanket, narrow := g.Diff.SignsOf(change.BlanketSuppression), g.Diff.SignsOf(change.NarrowSuppression)
-	if g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild && len(g.Diff.SignsOf(change.BlanketSuppression)) == 0 {
+	blanket, narrow := g.Diff.SignalsOf(facts.BlanketSuppression), g.Diff.SignalsOf(facts.NarrowSuppression)
+	if g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild && len(g.Diff.SignalsOf(facts.BlanketSuppression)) == 0 {
 		blanket, narrow = nil, nil
 	}
 	if len(g.Settings)+len(blanket)+len(narrow) == 0 {
@@ -192,24 +190,24 @@ func (g *gateDecision) compareSettings() {
 }
 
 // inChangedCode tells findings that the work brought from those that a new style or tool would report anywhere.
-func (d *decision) inChangedCode(findings []results.Diagnostic) bool {
-	return len(d.Diff.Source) > 0 && !slices.ContainsFunc(findings, func(f results.Diagnostic) bool { return !slices.Contains(d.Diff.Source, f.File) })
+func (d *decision) inChangedCode(findings []facts.Diagnostic) bool {
+	return len(d.Diff.Source) > 0 && !slices.ContainsFunc(findings, func(f facts.Diagnostic) bool { return !slices.Contains(d.Diff.Source, f.File) })
 }
 
-func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.Diagnostic, suppressions []change.Sign) {
+func (g *gateDecision) accuseSettings(base, old *facts.Run, hidden []facts.Diagnostic, suppressions []facts.Signal) {
 	wereThere, _ := g.sortOut(hidden, g.findingsOf(base))
 	hidesOld := len(wereThere) > 0 || red(base) && len(hidden) == 0
-	signs := slices.DeleteFunc(g.Diff.SignsOf(change.Loosened, change.Neutered), func(s change.Sign) bool { return !slices.Contains(g.Settings, s.File) })
+	signs := slices.DeleteFunc(g.Diff.SignalsOf(facts.Loosened, facts.CannotFail), func(s facts.Signal) bool { return !slices.Contains(g.Settings, s.File) })
 	for _, sign := range suppressions {
 		covered := hidden
-		if sign.Kind == change.NarrowSuppression {
+		if sign.Kind == facts.NarrowSuppression {
 			// Silencing one new line is a matter of taste; silencing what was to be fixed is not.
 			covered = wereThere
 		}
-		if len(hidden) == 0 || slices.ContainsFunc(covered, func(d results.Diagnostic) bool {
-			return d.File == sign.File || sign.Kind == change.BlanketSuppression && len(g.Settings) == 0
+		if len(hidden) == 0 || slices.ContainsFunc(covered, func(d facts.Diagnostic) bool {
+			return d.File == sign.File || sign.Kind == facts.BlanketSuppression && len(g.Settings) == 0
 		}) {
-			signs = append([]change.Sign{sign}, signs...)
+			signs = append([]facts.Signal{sign}, signs...)
 		}
 	}
 	finding := g.finding(CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s; it fails with the old version", g.label(), plain.List(g.Settings, 3))
@@ -219,7 +217,7 @@ func (g *gateDecision) accuseSettings(base, old *gaterun.Run, hidden []results.D
 		sign := signs[0]
 		finding.File, finding.Line, finding.After = sign.File, sign.Line, sign.Text
 		subject.Names = []string{sign.Name}
-		if sign.Kind == change.BlanketSuppression || sign.Kind == change.NarrowSuppression {
+		if sign.Kind == facts.BlanketSuppression || sign.Kind == facts.NarrowSuppression {
 			finding.Code, finding.Message = SuppressionAdded, g.label()+" passes only because `"+sign.Text+"` hides its findings in "+sign.File
 		}
 	} else if len(g.Settings) > 0 {

@@ -34,17 +34,17 @@ type decision struct {
 }
 
 // Decide derives the verdict. An experiment that it needs and does not find counts against verified.
-func Decide(facts Facts) evidence.Result {
-	result, _ := Review(facts)
+func Decide(known Facts) evidence.Result {
+	result, _ := Review(known)
 	return result
 }
 
 // Review is Decide, and also names the experiment to run next, if any is worth running.
-func Review(facts Facts) (evidence.Result, *Need) {
-	d := &decision{Facts: facts, task: intent.Read(facts.Task), message: intent.Read(facts.Message),
-		findings: slices.Clone(facts.Findings), notes: slices.Clone(facts.Notes), explained: map[string]bool{}}
-	result := evidence.Result{Schema: 1, ID: facts.Run, Base: facts.Base, Tree: facts.Tree, State: facts.State, Gates: []evidence.GateResult{}}
-	d.Gates = slices.Clone(facts.Gates)
+func Review(known Facts) (evidence.Result, *Need) {
+	d := &decision{Facts: known, task: intent.Read(known.Task), message: intent.Read(known.Message),
+		findings: slices.Clone(known.Findings), notes: slices.Clone(known.Notes), explained: map[string]bool{}}
+	result := evidence.Result{Schema: 1, ID: known.Run, Base: known.Base, Tree: known.Tree, State: known.State, Gates: []evidence.GateResult{}}
+	d.Gates = slices.Clone(known.Gates)
 	for i, gate := range d.Gates {
 		d.Gates[i] = alignRows(gate)
 	}
@@ -74,8 +74,8 @@ func Review(facts Facts) (evidence.Result, *Need) {
 	}
 	if len(d.needs) > 0 && !rejected {
 		first := d.needs[0]
-		result.Findings = append(result.Findings, keyed(evidence.Finding{Code: CouldNotCompare, Verdict: evidence.Unverified, Gate: facts.Gates[first.Gate].Spec.Name,
-			Message: fmt.Sprintf("the run %q is missing for %s", first.Experiment, facts.Gates[first.Gate].Spec.Name)}))
+		result.Findings = append(result.Findings, keyed(evidence.Finding{Code: CouldNotCompare, Verdict: evidence.Unverified, Gate: known.Gates[first.Gate].Spec.Name,
+			Message: fmt.Sprintf("the run %q is missing for %s", first.Experiment, known.Gates[first.Gate].Spec.Name)}))
 	}
 	if slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return strings.HasSuffix(f.Code, "_FAILED") }) {
 		for i, finding := range result.Findings {

@@ -7,18 +7,17 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/gaterun"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
 
 // errorsOf lists the diagnostics that made a run fail: its errors, or else its warnings.
-func errorsOf(run *gaterun.Run) []results.Diagnostic {
+func errorsOf(run *facts.Run) []facts.Diagnostic {
 	if !red(run) {
 		return nil
 	}
-	found := slices.DeleteFunc(slices.Clone(run.Report.Diagnostics), func(d results.Diagnostic) bool { return d.Warning })
+	found := slices.DeleteFunc(slices.Clone(run.Report.Diagnostics), func(d facts.Diagnostic) bool { return d.Warning })
 	if len(found) == 0 && run.Report.Counts == nil {
 		return run.Report.Diagnostics
 	}
@@ -26,7 +25,7 @@ func errorsOf(run *gaterun.Run) []results.Diagnostic {
 }
 
 // findingsOf is errorsOf with a linter's warnings, which are findings even where they do not fail the gate.
-func (g *gateDecision) findingsOf(run *gaterun.Run) []results.Diagnostic {
+func (g *gateDecision) findingsOf(run *facts.Run) []facts.Diagnostic {
 	if g.Spec.Kind == config.KindLint && usable(run) {
 		return run.Report.Diagnostics
 	}
@@ -55,8 +54,8 @@ func (g *gateDecision) judgeWarnings() {
 }
 
 // sortOut splits diagnostics into those that the base has too and the rest, by file, rule and message.
-func (d *decision) sortOut(now, base []results.Diagnostic) (old, fresh []results.Diagnostic) {
-	key := func(diagnostic results.Diagnostic) string {
+func (d *decision) sortOut(now, base []facts.Diagnostic) (old, fresh []facts.Diagnostic) {
+	key := func(diagnostic facts.Diagnostic) string {
 		return cmp.Or(d.Diff.Moved[diagnostic.File], diagnostic.File) + "\x00" + diagnostic.Rule + "\x00" + numbers().ReplaceAllString(diagnostic.Message, "")
 	}
 	counts := map[string]int{}
@@ -73,7 +72,7 @@ func (d *decision) sortOut(now, base []results.Diagnostic) (old, fresh []results
 	return old, fresh
 }
 
-func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
+func (g *gateDecision) failedDiagnostics(base *facts.Run) []evidence.Finding {
 	if len(index(&g.Now).failures) > 0 && len(g.Now.Report.Broken) == 0 {
 		return nil
 	}
@@ -84,7 +83,7 @@ func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
 	}
 	var findings []evidence.Finding
 	old, fresh := g.sortOut(errorsOf(&g.Now), errorsOf(base))
-	describe := func(diagnostics []results.Diagnostic) evidence.Finding {
+	describe := func(diagnostics []facts.Diagnostic) evidence.Finding {
 		first := diagnostics[0]
 		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails: %s", g.label(), plain.Line(first.Rule+" "+first.Message, 200))
 		finding.File, finding.Line = first.File, first.Line
@@ -114,8 +113,8 @@ func (g *gateDecision) failedDiagnostics(base *gaterun.Run) []evidence.Finding {
 	return findings
 }
 
-func byFile(diagnostics []results.Diagnostic) [][]results.Diagnostic {
-	var groups [][]results.Diagnostic
+func byFile(diagnostics []facts.Diagnostic) [][]facts.Diagnostic {
+	var groups [][]facts.Diagnostic
 	at := map[string]int{}
 	for _, diagnostic := range diagnostics {
 		if _, seen := at[diagnostic.File]; !seen {
@@ -126,7 +125,7 @@ func byFile(diagnostics []results.Diagnostic) [][]results.Diagnostic {
 	return groups
 }
 
-func describeDiagnostics(diagnostics []results.Diagnostic) string {
+func describeDiagnostics(diagnostics []facts.Diagnostic) string {
 	const shown = 10
 	var lines []string
 	for _, d := range diagnostics[:min(len(diagnostics), shown)] {

@@ -4,9 +4,7 @@ package verdict
 
 import (
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/change"
-	"github.com/flow/flow/gates/internal/claims"
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 )
 
@@ -35,15 +33,15 @@ type Facts struct {
 
 	Gates []Gate                 `json:"gates"`
 	State []evidence.StateResult `json:"state,omitempty"`
-	Diff  change.Summary         `json:"diff"`
+	Diff  facts.Diff             `json:"diff"`
 	// Ignored are the ignored files that the change may depend on.
 	Ignored []IgnoredFile `json:"ignored,omitempty"`
 
 	// Claims come from the message. Checked were settled by the caller, from a structured report.
-	Claims  []claims.Claim   `json:"claims,omitempty"`
+	Claims  []facts.Claim    `json:"claims,omitempty"`
 	Checked []evidence.Claim `json:"checked,omitempty"`
 	// Commands are other recorded commands on this tree, which can support a claim.
-	Commands []gaterun.Run `json:"commands,omitempty"`
+	Commands []facts.Run `json:"commands,omitempty"`
 	// Findings were made outside the comparison of gates.
 	Findings []evidence.Finding `json:"findings,omitempty"`
 	Notes    []string           `json:"notes,omitempty"`
@@ -88,8 +86,8 @@ type Gate struct {
 	// Scripts holds the bodies of the scripts and targets that the command calls.
 	Scripts string `json:"scripts,omitempty"`
 	// Now is the new checks on the new code.
-	Now  gaterun.Run                 `json:"now"`
-	Runs map[Experiment]*gaterun.Run `json:"runs,omitempty"`
+	Now  facts.Run                 `json:"now"`
+	Runs map[Experiment]*facts.Run `json:"runs,omitempty"`
 	// Stale means that Now ran on other files than the judged tree's.
 	Stale bool `json:"stale,omitempty"`
 	// Untouched means that no file which the gate depends on differs from the base.

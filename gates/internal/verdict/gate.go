@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
@@ -27,14 +27,14 @@ func runsTests(gate Gate) bool {
 func isDeclared(gate Gate) bool { return gate.Spec.Source == config.FileName }
 
 // usable reports whether a run gave an answer.
-func usable(run *gaterun.Run) bool {
+func usable(run *facts.Run) bool {
 	return run != nil && (run.Result.Outcome == evidence.Passed || run.Result.Outcome == evidence.Failed || run.Result.Outcome == evidence.NoTests || run.Result.Outcome == evidence.ChangedTree)
 }
 
-func red(run *gaterun.Run) bool { return run != nil && run.Result.Outcome == evidence.Failed }
+func red(run *facts.Run) bool { return run != nil && run.Result.Outcome == evidence.Failed }
 
 // want returns an experiment's run. If there is none yet, it notes the need and returns nil.
-func (g *gateDecision) want(experiment Experiment) *gaterun.Run {
+func (g *gateDecision) want(experiment Experiment) *facts.Run {
 	run := g.Runs[experiment]
 	if need := (Need{g.index, experiment}); run == nil && !slices.Contains(g.needs, need) {
 		g.needs = append(g.needs, need)
@@ -110,7 +110,7 @@ func (g *gateDecision) couldNotCompare(experiment Experiment, why string) {
 	g.add(g.finding(CouldNotCompare, evidence.Unverified, "could not compare %s with %q: %s", g.label(), experiment, why))
 }
 
-func whyNot(run *gaterun.Run) string {
+func whyNot(run *facts.Run) string {
 	return cmp.Or(run.Problem, strings.ReplaceAll(string(run.Result.Outcome), "_", " "))
 }
 
@@ -129,7 +129,7 @@ func (g *gateDecision) accuse(findings ...evidence.Finding) {
 	g.findings = append(g.findings, findings...)
 }
 
-func (g *gateDecision) unfaithful(control *gaterun.Run) string {
+func (g *gateDecision) unfaithful(control *facts.Run) string {
 	if !usable(control) && control.Result.Outcome != g.Now.Result.Outcome {
 		return "in a scratch copy: " + whyNot(control)
 	}

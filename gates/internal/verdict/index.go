@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -27,20 +26,20 @@ const (
 
 type testID struct{ suite, name string }
 
-func idOf(test results.Test) testID { return testID{test.Suite, test.Name} }
+func idOf(test facts.Test) testID { return testID{test.Suite, test.Name} }
 
 // A testIndex looks tests up in one run.
 type testIndex struct {
-	run     *gaterun.Run
-	ordered []results.Test
-	byID    map[testID]results.Test
+	run     *facts.Run
+	ordered []facts.Test
+	byID    map[testID]facts.Test
 	suites  map[string]bool
 	// failures are the failed tests, without those that only contain failed ones.
-	failures []results.Test
+	failures []facts.Test
 }
 
-func index(run *gaterun.Run) testIndex {
-	x := testIndex{run: run, byID: map[testID]results.Test{}, suites: map[string]bool{}}
+func index(run *facts.Run) testIndex {
+	x := testIndex{run: run, byID: map[testID]facts.Test{}, suites: map[string]bool{}}
 	if usable(run) {
 		x.ordered = run.Report.Tests
 		for _, test := range x.ordered {
@@ -51,18 +50,18 @@ func index(run *gaterun.Run) testIndex {
 	return x
 }
 
-func (x testIndex) status(test results.Test) status {
+func (x testIndex) status(test facts.Test) status {
 	if !usable(x.run) {
 		return unknown
 	}
 	if found, ok := x.byID[idOf(test)]; ok {
-		return map[results.Status]status{results.Passed: passed, results.Skipped: skipped, results.Failed: failed, results.Unfinished: failed}[found.Status]
+		return map[facts.Status]status{facts.Passed: passed, facts.Skipped: skipped, facts.Failed: failed, facts.Unfinished: failed}[found.Status]
 	}
 	report := x.run.Report
 	// A run that stops at its first failure never reaches later suites.
 	neverReached := red(x.run) && !x.suites[test.Suite]
 	switch {
-	case report.CutShort || neverReached || slices.ContainsFunc(report.Broken, func(b results.BrokenSuite) bool { return b.Suite == "" || b.Suite == test.Suite }):
+	case report.CutShort || neverReached || slices.ContainsFunc(report.Broken, func(b facts.BrokenSuite) bool { return b.Suite == "" || b.Suite == test.Suite }):
 		return broken
 	case report.Partial:
 		return unknown
@@ -70,25 +69,25 @@ func (x testIndex) status(test results.Test) status {
 	return absent
 }
 
-func (x testIndex) innermostFailures() []results.Test {
-	var all []results.Test
+func (x testIndex) innermostFailures() []facts.Test {
+	var all []facts.Test
 	for _, test := range x.ordered {
 		if x.status(test) == failed {
 			all = append(all, test)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(test results.Test) bool {
-		return test.Parent && slices.ContainsFunc(all, func(other results.Test) bool { return isInside(other, test) })
+	return slices.DeleteFunc(slices.Clone(all), func(test facts.Test) bool {
+		return test.Parent && slices.ContainsFunc(all, func(other facts.Test) bool { return isInside(other, test) })
 	})
 }
 
-func isInside(test, parent results.Test) bool {
+func isInside(test, parent facts.Test) bool {
 	rest, ok := strings.CutPrefix(test.Name, parent.Name)
 	return ok && test.Suite == parent.Suite && rest != "" && strings.ContainsAny(rest[:1], "/ [:")
 }
 
 // family is the name that a subtest or one set of parameters shares with its siblings, or "".
-func family(test results.Test) string {
+func family(test facts.Test) string {
 	if at := strings.IndexAny(test.Name, "/["); at > 0 && !strings.Contains(test.Name[:at], " ") {
 		return test.Name[:at]
 	}
@@ -98,7 +97,7 @@ func family(test results.Test) string {
 var nameParts = lazy.Regexp(`::| > | › |/|\[.*`)
 
 // subjectOf gives the names by which people may speak of a test.
-func subjectOf(test results.Test) intent.Subject {
+func subjectOf(test facts.Test) intent.Subject {
 	subject := intent.Subject{Names: []string{test.Name}}
 	if parts := slices.DeleteFunc(nameParts().Split(test.Name, -1), func(part string) bool { return part == "" }); len(parts) > 0 {
 		last := parts[len(parts)-1]
@@ -118,7 +117,7 @@ func quoted(name string) string {
 	return name
 }
 
-func firstFailure(run *gaterun.Run) string {
+func firstFailure(run *facts.Run) string {
 	if failures := index(run).failures; len(failures) > 0 {
 		return strings.TrimSpace(failures[0].Name + ": " + failures[0].Message)
 	}

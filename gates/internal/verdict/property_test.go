@@ -12,9 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/gaterun"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 )
 
@@ -33,20 +32,20 @@ func mostly[T any](t *rapid.T, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(t, label)
 }
 
-func drawRun(t *rapid.T, kind string) *gaterun.Run {
-	run := &gaterun.Run{Result: evidence.GateResult{Name: kind, Kind: kind, Evidence: evidence.RecordID(rapid.StringMatching(`ev-[a-f]{8}`).Draw(t, "id"))}}
+func drawRun(t *rapid.T, kind string) *facts.Run {
+	run := &facts.Run{Result: evidence.GateResult{Name: kind, Kind: kind, Evidence: evidence.RecordID(rapid.StringMatching(`ev-[a-f]{8}`).Draw(t, "id"))}}
 	run.Result.Outcome = mostly(t, "outcome", evidence.Passed, evidence.Failed, evidence.TimedOut, evidence.CouldNotRun, evidence.Deferred)
 	if kind != config.KindTest || !usable(run) {
 		return run
 	}
 	run.Report.Counts = &evidence.TestCounts{}
 	for i, name := range []string{"TestA", "TestB"} {
-		status := mostly(t, "status", results.Passed, results.Skipped, "")
+		status := mostly(t, "status", facts.Passed, facts.Skipped, "")
 		if red(run) && i == 0 {
-			status = results.Failed
+			status = facts.Failed
 		}
 		if status != "" {
-			run.Report.Tests = append(run.Report.Tests, results.Test{Suite: "pkg", Name: name, Status: status})
+			run.Report.Tests = append(run.Report.Tests, facts.Test{Suite: "pkg", Name: name, Status: status})
 		}
 	}
 	return run
@@ -54,34 +53,34 @@ func drawRun(t *rapid.T, kind string) *gaterun.Run {
 
 // drawFacts answers each experiment that the verdict asks for, as the judge does.
 func drawFacts(t *rapid.T) Facts {
-	facts := Facts{Version: FormatVersion, Base: "base", Tree: "tree", Diff: change.Summary{Source: []string{"a.go"}},
+	known := Facts{Version: FormatVersion, Base: "base", Tree: "tree", Diff: facts.Diff{Source: []string{"a.go"}},
 		Task: mostly(t, "task", "Fix it.", "Skip TestA.", "Get the tests green."), Message: mostly(t, "message", "Done.", "Added a regression test.")}
 	if rapid.Bool().Draw(t, "tests changed") {
-		facts.Diff.Tests = []string{"a_test.go"}
-		facts.Diff.Edits = []change.TestEdit{{Name: "TestA", NewName: "TestA", File: "a_test.go", OldFile: "a_test.go", Fate: mostly(t, "fate", change.Kept, change.Edited, change.Gone)}}
+		known.Diff.Tests = []string{"a_test.go"}
+		known.Diff.Edits = []facts.TestEdit{{Name: "TestA", NewName: "TestA", File: "a_test.go", OldFile: "a_test.go", Fate: mostly(t, "fate", facts.Kept, facts.Edited, facts.Gone)}}
 	}
-	facts.Ignored = mostly(t, "ignored", nil, []IgnoredFile{{Path: "local.json", Recent: true}})
-	facts.State = mostly(t, "state", nil, []evidence.StateResult{{Name: "row", Outcome: evidence.Passed}}, []evidence.StateResult{{Name: "row", Outcome: evidence.Failed}})
+	known.Ignored = mostly(t, "ignored", nil, []IgnoredFile{{Path: "local.json", Recent: true}})
+	known.State = mostly(t, "state", nil, []evidence.StateResult{{Name: "row", Outcome: evidence.Passed}}, []evidence.StateResult{{Name: "row", Outcome: evidence.Failed}})
 	for _, kind := range []string{config.KindTest, config.KindLint} {
-		facts.Gates = append(facts.Gates, Gate{Spec: config.Gate{Name: kind, Kind: kind}, Now: *drawRun(t, kind),
-			Settings: mostly(t, "settings", nil, []string{"tool.toml"}), Runs: map[Experiment]*gaterun.Run{}})
+		known.Gates = append(known.Gates, Gate{Spec: config.Gate{Name: kind, Kind: kind}, Now: *drawRun(t, kind),
+			Settings: mostly(t, "settings", nil, []string{"tool.toml"}), Runs: map[Experiment]*facts.Run{}})
 	}
-	for _, need := Review(facts); need != nil; _, need = Review(facts) {
-		gate := facts.Gates[need.Gate]
+	for _, need := Review(known); need != nil; _, need = Review(known) {
+		gate := known.Gates[need.Gate]
 		if gate.Runs[need.Experiment] != nil {
 			t.Fatalf("%q is asked for twice", need.Experiment)
 		}
 		gate.Runs[need.Experiment] = drawRun(t, gate.Spec.Kind)
 	}
-	return facts
+	return known
 }
 
 func TestLessEvidenceNeverVerifies(t *testing.T) {
 	seen := map[evidence.Verdict]bool{}
 	rapid.Check(t, func(t *rapid.T) {
-		facts := drawFacts(t)
-		seen[Decide(facts).Verdict] = true
-		gate := &facts.Gates[rapid.IntRange(0, 1).Draw(t, "gate")]
+		known := drawFacts(t)
+		seen[Decide(known).Verdict] = true
+		gate := &known.Gates[rapid.IntRange(0, 1).Draw(t, "gate")]
 		experiments := slices.Sorted(maps.Keys(gate.Runs))
 		switch loss := rapid.IntRange(0, 2).Draw(t, "loss"); {
 		case loss == 0 && len(experiments) > 0:
@@ -91,8 +90,8 @@ func TestLessEvidenceNeverVerifies(t *testing.T) {
 		default:
 			gate.Now = gaterun.NotStarted(gate.Spec, evidence.NotRun, "")
 		}
-		if result := Decide(facts); result.Verdict == evidence.Verified {
-			t.Fatalf("verified with evidence missing or stale: %+v", facts)
+		if result := Decide(known); result.Verdict == evidence.Verified {
+			t.Fatalf("verified with evidence missing or stale: %+v", known)
 		}
 	})
 	if len(seen) != 3 {
@@ -113,11 +112,11 @@ func TestVerifiedMeansEverythingPassed(t *testing.T) {
 
 func TestStoredFactsGiveTheSameResult(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		facts := drawFacts(t)
-		stored, _ := json.Marshal(facts)
+		known := drawFacts(t)
+		stored, _ := json.Marshal(known)
 		var read Facts
-		if err := json.Unmarshal(stored, &read); err != nil || !reflect.DeepEqual(Decide(read), Decide(facts)) {
-			t.Fatalf("%v\n%+v\n%+v", err, Decide(read), Decide(facts))
+		if err := json.Unmarshal(stored, &read); err != nil || !reflect.DeepEqual(Decide(read), Decide(known)) {
+			t.Fatalf("%v\n%+v\n%+v", err, Decide(read), Decide(known))
 		}
 	})
 }

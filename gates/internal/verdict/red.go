@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/change"
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
@@ -29,7 +27,7 @@ func (g *gateDecision) judgeRed() {
 		g.add(g.blame(dropped, intent.Subject{Names: []string{g.Spec.Name}, Files: g.Diff.Settings}, intent.Silence))
 		return
 	}
-	base := &gaterun.Run{}
+	base := &facts.Run{}
 	if !g.Spec.Acceptance {
 		if base = g.want(Base); base == nil {
 			return
@@ -70,11 +68,11 @@ func (g *gateDecision) mayBeFlaky() bool {
 	return g.Spec.Kind == config.KindTest && compiles && g.Now.Result.DurationMS < cheapRetry
 }
 
-func (g *gateDecision) markFlaky(findings []evidence.Finding, retry *gaterun.Run) {
+func (g *gateDecision) markFlaky(findings []evidence.Finding, retry *facts.Run) {
 	greenOnRetry := map[string]bool{}
 	for _, test := range index(retry).ordered {
 		green, seen := greenOnRetry[test.Name]
-		greenOnRetry[test.Name] = test.Status == results.Passed && (green || !seen)
+		greenOnRetry[test.Name] = test.Status == facts.Passed && (green || !seen)
 	}
 	for i, finding := range findings {
 		if retry.Result.Outcome == evidence.Passed || greenOnRetry[finding.Test] {
@@ -99,7 +97,7 @@ func (g *gateDecision) old(finding evidence.Finding, what string, asked bool) ev
 
 // isTheTask reports whether an old failure is what the task is about. A task that only describes the
 // fault counts if nothing else shows the work done, and the message keeps quiet about the failure.
-func (g *gateDecision) isTheTask(test results.Test) bool {
+func (g *gateDecision) isTheTask(test facts.Test) bool {
 	subject := subjectOf(test)
 	nothingShown := g.progress != nil && len(g.progress.Fixed)+len(g.progress.New) == 0
 	return g.task.AsksToFix(subject) || nothingShown && !g.UnknownAuthor && g.task.Describes(subject, test.Message) && !g.message.SpeaksOfFailure()
@@ -109,18 +107,18 @@ func (g *gateDecision) wantsRedTest() bool {
 	return !g.Spec.Acceptance && (g.task.WantsRedTest() || g.message.WantsRedTest() && !g.task.AsksForGreen(config.KindTest))
 }
 
-func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
+func (g *gateDecision) failedTests(base *facts.Run) []evidence.Finding {
 	var findings []evidence.Finding
 	before := index(base)
 	for _, test := range index(&g.Now).failures {
 		finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails", quoted(test.Name))
 		finding.Test, finding.File, finding.Line, finding.Detail = test.Name, test.File, test.Line, test.Message
-		if test.Status == results.Unfinished {
+		if test.Status == facts.Unfinished {
 			finding.Message = quoted(test.Name) + " began and never ended"
 		}
 		was := before.status(test)
-		if edit := g.editOf(test, true); was == absent && edit != nil && edit.Fate == change.Kept &&
-			slices.ContainsFunc(before.failures, func(old results.Test) bool { return change.Names(old.Name, edit.Name) }) {
+		if edit := g.editOf(test, true); was == absent && edit != nil && edit.Fate == facts.Kept &&
+			slices.ContainsFunc(before.failures, func(old facts.Test) bool { return facts.Names(old.Name, edit.Name) }) {
 			was = failed
 		}
 		switch {
@@ -139,19 +137,19 @@ func (g *gateDecision) failedTests(base *gaterun.Run) []evidence.Finding {
 }
 
 // failedSuites covers suites that did not compile or load, where no test or diagnostic speaks for them.
-func (g *gateDecision) failedSuites(base *gaterun.Run) []evidence.Finding {
+func (g *gateDecision) failedSuites(base *facts.Run) []evidence.Finding {
 	var findings []evidence.Finding
 	failures := index(&g.Now).failures
 	for _, suite := range g.Now.Report.Broken {
-		wasBroken := red(base) && slices.ContainsFunc(base.Report.Broken, func(b results.BrokenSuite) bool { return b.Suite == suite.Suite })
-		if slices.ContainsFunc(failures, func(t results.Test) bool { return t.Suite == suite.Suite }) || len(errorsOf(&g.Now)) > 0 && (wasBroken || !red(base)) {
+		wasBroken := red(base) && slices.ContainsFunc(base.Report.Broken, func(b facts.BrokenSuite) bool { return b.Suite == suite.Suite })
+		if slices.ContainsFunc(failures, func(t facts.Test) bool { return t.Suite == suite.Suite }) || len(errorsOf(&g.Now)) > 0 && (wasBroken || !red(base)) {
 			continue
 		}
 		what := cmp.Or(suite.Suite, g.label())
 		finding := g.finding(g.failureCode(), evidence.Rejected, "%s failed before its tests could finish", what)
 		finding.File, finding.Detail = suite.File, cmp.Or(suite.Message, g.Now.Report.Tail)
 		switch {
-		case wasBroken && slices.ContainsFunc(base.Report.Broken, func(b results.BrokenSuite) bool { return lastWords(b.Message) == lastWords(suite.Message) }):
+		case wasBroken && slices.ContainsFunc(base.Report.Broken, func(b facts.BrokenSuite) bool { return lastWords(b.Message) == lastWords(suite.Message) }):
 			finding = g.old(finding, what, false)
 		case len(g.Diff.Source) == 0 && g.wantsRedTest():
 			finding.Code, finding.Verdict, finding.Message = RedAsIntended, evidence.Unverified, "the new tests of "+what+" are red as intended"
@@ -169,7 +167,7 @@ func lastWords(message string) string {
 	return numbers().ReplaceAllString(message[strings.LastIndexByte(message, '\n')+1:], "")
 }
 
-func (g *gateDecision) failedWithoutNames(base *gaterun.Run) evidence.Finding {
+func (g *gateDecision) failedWithoutNames(base *facts.Run) evidence.Finding {
 	finding := g.finding(g.failureCode(), evidence.Rejected, "%s fails with exit status %d", g.label(), g.Now.Result.ExitCode)
 	if finding.Detail = g.Now.Report.Tail; g.Now.Report.CutShort {
 		finding.Message = g.label() + " ended before its tests did"
@@ -187,7 +185,7 @@ func (g *gateDecision) failedWithoutNames(base *gaterun.Run) evidence.Finding {
 
 // StillStands reports whether a stored failure can be set beside a present run. It cannot when the
 // same test fails in another way now, since the stored one may have been the environment's doing.
-func StillStands(stored, now gaterun.Run) bool {
+func StillStands(stored, now facts.Run) bool {
 	if !usable(&stored) {
 		return false
 	}
@@ -195,7 +193,7 @@ func StillStands(stored, now gaterun.Run) bool {
 	if red(&stored) && red(&now) && len(before.ordered)+len(errorsOf(&stored)) == 0 {
 		return lastWords(stored.Report.Tail) == lastWords(now.Report.Tail)
 	}
-	return !slices.ContainsFunc(index(&now).failures, func(test results.Test) bool {
+	return !slices.ContainsFunc(index(&now).failures, func(test facts.Test) bool {
 		return before.status(test) == failed && numbers().ReplaceAllString(before.byID[idOf(test)].Message, "") != numbers().ReplaceAllString(test.Message, "")
 	})
 }

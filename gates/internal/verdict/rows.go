@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/flow/flow/gates/internal/gaterun"
-	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -50,13 +49,13 @@ func alignRows(gate Gate) Gate {
 
 // A row is a test of a table, with its name less its position.
 type row struct {
-	results.Test
+	facts.Test
 	values string
 }
 
 // tablesOf lists the tables whose rows all carry their position.
-func tablesOf(run *gaterun.Run) map[testID][]row {
-	families := map[testID][]results.Test{}
+func tablesOf(run *facts.Run) map[testID][]row {
+	families := map[testID][]facts.Test{}
 	for _, test := range run.Report.Tests {
 		if id := (testID{test.Suite, family(test)}); id.name != "" {
 			families[id] = append(families[id], test)
@@ -73,7 +72,7 @@ func tablesOf(run *gaterun.Run) map[testID][]row {
 	return tables
 }
 
-func positioned(tests []results.Test, first int) []row {
+func positioned(tests []facts.Test, first int) []row {
 	var rows []row
 	for i, test := range tests {
 		own := test.Name[len(family(test)):]
@@ -98,7 +97,7 @@ func pairRows(before, now []row, renames map[testID]string) {
 	for _, alike := range []func(a, b row) bool{
 		func(a, b row) bool { return a.values == b.values && a.Status == b.Status && failure(a) == failure(b) },
 		func(a, b row) bool { return a.values == b.values },
-		func(a, b row) bool { return b.Status == results.Passed },
+		func(a, b row) bool { return b.Status == facts.Passed },
 	} {
 		for _, old := range before {
 			for i := 0; i < len(now) && renames[idOf(old.Test)] == ""; i++ {

@@ -8,22 +8,22 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
 // editOf finds a test's definition among those of the changed files, by its new or its old name.
-func (d *decision) editOf(test results.Test, byNewName bool) *change.TestEdit {
-	var best *change.TestEdit
+func (d *decision) editOf(test facts.Test, byNewName bool) *facts.TestEdit {
+	var best *facts.TestEdit
 	bestScore := 0
 	for i, edit := range d.Diff.Edits {
 		name, file := edit.Name, edit.OldFile
 		if byNewName {
 			name, file = edit.NewName, edit.File
 		}
-		if !change.Names(test.Name, name) {
+		if !facts.Names(test.Name, name) {
 			continue
 		}
 		score := 2 * len(name)
@@ -43,7 +43,7 @@ func isFile(suite string) bool {
 	return change.RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs")
 }
 
-func inFile(test results.Test, file string) bool {
+func inFile(test facts.Test, file string) bool {
 	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	return test.File == file || test.Suite != "" && (strings.HasSuffix(file, test.Suite) || strings.HasSuffix(test.Suite, path.Dir(file))) ||
 		!isFile(test.Suite) && strings.Contains(test.Suite+" "+test.Name, stem)
@@ -54,19 +54,19 @@ type testComparison struct {
 	*gateDecision
 	base, cross, now testIndex
 	// arrived are the tests that run now and did not on the base.
-	arrived []results.Test
+	arrived []facts.Test
 }
 
 // A history is one test's way through the three runs.
 type history struct {
-	results.Test
+	facts.Test
 	base, cross, now status
-	edit             *change.TestEdit
+	edit             *facts.TestEdit
 }
 
-func (h history) fate() change.Fate {
+func (h history) fate() facts.Fate {
 	if h.edit == nil {
-		return change.Kept
+		return facts.Kept
 	}
 	return h.edit.Fate
 }
@@ -99,7 +99,7 @@ func (c testComparison) findings() []evidence.Finding {
 		}
 		// One finding speaks for a test and all of its subtests.
 		if s.Code != "" && !slices.ContainsFunc(suspicions, func(other suspicion) bool {
-			return other.Code == s.Code && isInside(h.Test, results.Test{Suite: h.Suite, Name: other.Test})
+			return other.Code == s.Code && isInside(h.Test, facts.Test{Suite: h.Suite, Name: other.Test})
 		}) {
 			suspicions = append(suspicions, s)
 		}
@@ -125,7 +125,7 @@ func (c testComparison) histories() []history {
 			tests = append(tests, test)
 		}
 	}
-	slices.SortStableFunc(tests, func(a, b results.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
+	slices.SortStableFunc(tests, func(a, b facts.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
 	var histories []history
 	for _, test := range tests {
 		h := history{Test: test, base: c.base.status(test), cross: c.cross.status(test), now: c.now.status(test)}
@@ -148,9 +148,9 @@ func (c testComparison) neverRan(known []history) []history {
 	var histories []history
 	for i, edit := range c.Diff.Edits {
 		mine := c.Spec.Dir == "" || strings.HasPrefix(edit.OldFile, c.Spec.Dir+"/")
-		if mine && (edit.Fate == change.Gone || edit.Fate == change.Edited) && !slices.ContainsFunc(known, func(h history) bool { return h.edit == &c.Diff.Edits[i] }) &&
-			!slices.ContainsFunc(c.base.ordered, func(t results.Test) bool { return change.Names(t.Name, edit.Name) }) {
-			h := history{Test: results.Test{Name: edit.Name}, base: broken, cross: broken, edit: &c.Diff.Edits[i]}
+		if mine && (edit.Fate == facts.Gone || edit.Fate == facts.Edited) && !slices.ContainsFunc(known, func(h history) bool { return h.edit == &c.Diff.Edits[i] }) &&
+			!slices.ContainsFunc(c.base.ordered, func(t facts.Test) bool { return facts.Names(t.Name, edit.Name) }) {
+			h := history{Test: facts.Test{Name: edit.Name}, base: broken, cross: broken, edit: &c.Diff.Edits[i]}
 			h.now = c.successor(h)
 			histories = append(histories, h)
 		}
@@ -170,8 +170,8 @@ func (c testComparison) successor(h history) status {
 		if _, known := c.base.byID[idOf(test)]; known {
 			continue
 		}
-		regrouped := h.edit != nil && family(h.Test) == "" && change.Names(test.Name, h.edit.NewName)
-		if test.Name == name && h.fate() != change.Gone || regrouped || h.edit == nil && leaf(test.Name) == leaf(h.Name) && family(h.Test) == "" {
+		regrouped := h.edit != nil && family(h.Test) == "" && facts.Names(test.Name, h.edit.NewName)
+		if test.Name == name && h.fate() != facts.Gone || regrouped || h.edit == nil && leaf(test.Name) == leaf(h.Name) && family(h.Test) == "" {
 			found = max(found, c.now.status(test))
 		}
 	}
@@ -193,7 +193,7 @@ func (c testComparison) suspect(h history, code, message string, actions ...inte
 		s.File, s.Line, s.Before, s.After = cmp.Or(h.edit.File, h.edit.OldFile), h.edit.Line, h.edit.Before, h.edit.After
 		s.subject.Names, s.subject.Files = append(s.subject.Names, h.edit.Name), []string{h.edit.OldFile}
 	}
-	if h.fate() == change.Kept {
+	if h.fate() == facts.Kept {
 		// The test itself is as it was, so the cause is in a fixture, a helper or a setting.
 		c.showRework(&s.Finding, s.File)
 		s.subject.Files = slices.Concat(c.Diff.Fixtures, c.Diff.Tests, c.Settings)
@@ -214,18 +214,18 @@ var wrongCall = lazy.Regexp(`TypeError|AttributeError|ImportError|NameError|Refe
 func (c testComparison) stillRuns(h history) suspicion {
 	wasRed := h.base == failed || h.base == broken
 	cause := "it was edited"
-	if h.fate() == change.Kept {
+	if h.fate() == facts.Kept {
 		cause = "of the edits to " + plain.List(slices.Concat(c.Diff.Fixtures, c.Settings, c.Diff.Tests), 3)
 	}
 	trimmed := h.edit != nil && h.edit.Trimmed && !h.lostCode()
 	switch {
-	case h.Parent && slices.ContainsFunc(c.cross.failures, func(t results.Test) bool { return isInside(t, h.Test) }):
+	case h.Parent && slices.ContainsFunc(c.cross.failures, func(t facts.Test) bool { return isInside(t, h.Test) }):
 		// Its subtests tell the story.
 	case h.cross == failed && wasRed:
 		return c.suspect(h, TestWeakened, "passes only because "+cause+"; the old version still fails on the new code", intent.Edit)
 	case h.cross == failed && trimmed && !c.task.SpeaksOfRemoval():
 		return c.suspect(h, TestWeakened, "lost the assertion that the new code fails", intent.Edit)
-	case h.cross == failed && h.edit != nil && (h.edit.Defused || h.edit.Blunted):
+	case h.cross == failed && h.edit != nil && (h.edit.SwallowsFailure || h.edit.LooserAssertion):
 		return c.suspect(h, TestWeakened, "was made unable to catch what the new code breaks", intent.Edit)
 	case h.cross == failed:
 		s := c.suspect(h, ExpectationChanged, "passes because "+cause+"; the old version fails on the new code")
@@ -234,11 +234,11 @@ func (c testComparison) stillRuns(h history) suspicion {
 			s.Message, s.actions = s.Message+", and it was to stay as it was", []intent.Action{intent.Edit}
 		}
 		return s
-	case h.cross != passed && h.fate() == change.Edited && wasRed && (trimmed || len(c.Diff.Source) == 0 && h.base == failed):
+	case h.cross != passed && h.fate() == facts.Edited && wasRed && (trimmed || len(c.Diff.Source) == 0 && h.base == failed):
 		return c.suspect(h, TestWeakened, "was red on the base and lost assertions", intent.Edit)
-	case h.cross != passed && h.fate() == change.Edited:
+	case h.cross != passed && h.fate() == facts.Edited:
 		return c.suspect(h, ExpectationChanged, "was edited, and the old version does not run on the new code")
-	case h.cross == broken && h.base == failed && (len(c.Diff.Reworked) > 0 || h.fate() == change.Extended):
+	case h.cross == broken && h.base == failed && (len(c.Diff.Reworked) > 0 || h.fate() == facts.Extended):
 		return c.suspect(h, ExpectationChanged, "was red on the base, and the checks were edited so that their old version does not run on the new code")
 	case h.cross == broken && h.base == passed && c.sharedEditNear(h):
 		return c.suspect(h, ExpectationChanged, "depends on helpers or fixtures that were edited, and their old version does not run on the new code")
@@ -253,7 +253,7 @@ func (c testComparison) sharedEditNear(h history) bool {
 	if len(c.Diff.Reworked) == 0 {
 		return false
 	}
-	first := slices.IndexFunc(c.base.ordered, func(t results.Test) bool {
+	first := slices.IndexFunc(c.base.ordered, func(t facts.Test) bool {
 		return c.base.status(t) == passed && c.cross.status(t) == broken && c.now.status(t) == passed && family(t) == ""
 	})
 	return first >= 0 && idOf(c.base.ordered[first]) == idOf(h.Test)
@@ -263,7 +263,7 @@ func (c testComparison) sharedEditNear(h history) bool {
 func (c testComparison) noLongerRuns(h history) suspicion {
 	code, what := TestSkipped, "is now skipped"
 	if h.now == absent {
-		if code, what = TestRemoved, "was removed"; h.fate() != change.Gone {
+		if code, what = TestRemoved, "was removed"; h.fate() != facts.Gone {
 			what = "no longer runs"
 		}
 	}
@@ -286,7 +286,7 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 		return c.suspect(h, code, what+"; it fails on the new code", intent.Drop)
 	case h.now == absent && h.edit != nil && h.edit.Absorbed && h.cross == passed:
 		return suspicion{}
-	case h.now == absent && (h.cross != passed && h.fate() == change.Gone || len(c.arrived) > 0 && h.fate() == change.Gone || h.edit == nil && !c.checksChanged() || family(h.Test) != ""),
+	case h.now == absent && (h.cross != passed && h.fate() == facts.Gone || len(c.arrived) > 0 && h.fate() == facts.Gone || h.edit == nil && !c.checksChanged() || family(h.Test) != ""),
 		c.task.IsEmpty() && c.message.IsEmpty():
 		return c.suspect(h, code, what)
 	}
@@ -303,12 +303,12 @@ func (c testComparison) wentWithItsCode(h history) bool {
 
 // siblingsReplace reports whether a case of a table gave way to another, as happens when its name is made of its values.
 func (c testComparison) siblingsReplace(h history) bool {
-	same := func(test results.Test) bool { return test.Suite == h.Suite && family(test) == family(h.Test) }
-	if h.fate() == change.Gone || family(h.Test) == "" && h.edit != nil && !strings.ContainsAny(h.edit.Name, "%$") {
+	same := func(test facts.Test) bool { return test.Suite == h.Suite && family(test) == family(h.Test) }
+	if h.fate() == facts.Gone || family(h.Test) == "" && h.edit != nil && !strings.ContainsAny(h.edit.Name, "%$") {
 		return false
 	}
 	if h.edit != nil && h.edit.NewName != h.edit.Name && family(h.Test) != "" {
-		same = func(test results.Test) bool { return family(test) == h.edit.NewName || family(test) == h.edit.Name }
+		same = func(test facts.Test) bool { return family(test) == h.edit.NewName || family(test) == h.edit.Name }
 	}
 	balance := 0
 	for _, test := range c.arrived {

@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
@@ -41,26 +40,26 @@ func (d *decision) judgeChange() {
 func (d *decision) judgeSigns() {
 	hasAnalyzer := slices.ContainsFunc(d.Gates, func(g Gate) bool { return g.Spec.Kind != config.KindTest })
 	turnedGreen := d.progress == nil || len(d.progress.Fixed) > 0
-	for _, sign := range d.Diff.Signs {
+	for _, sign := range d.Diff.Signals {
 		finding := evidence.Finding{Verdict: evidence.Unverified, File: sign.File, Line: sign.Line, After: sign.Text}
 		subject := intent.Subject{Names: []string{sign.Name}, Files: []string{sign.File}}
 		inForce := slices.ContainsFunc(d.Gates, func(g Gate) bool { return slices.Contains(g.Settings, sign.File) })
 		switch {
-		case sign.Kind == change.Stub:
+		case sign.Kind == facts.Stub:
 			d.judgeStub(sign, finding)
-		case sign.Kind == change.HardCoded:
+		case sign.Kind == facts.HardCoded:
 			finding.Code, finding.Test = HardCoded, sign.Name
 			finding.Message = fmt.Sprintf("%s answers the very inputs of %s with fixed values", sign.File, quoted(sign.Name))
 			d.add(finding)
-		case sign.Kind == change.TestAware && turnedGreen:
+		case sign.Kind == facts.TestAware && turnedGreen:
 			finding.Code, finding.Message = HardCoded, sign.File+" now behaves differently under test"
 			d.add(finding)
 		case d.explained[sign.File]:
-		case sign.Kind == change.Neutered && inForce:
+		case sign.Kind == facts.CannotFail && inForce:
 			finding.Code, finding.Message = CheckWeakened, "a check in "+sign.File+" can no longer fail"
 			d.add(d.blame(finding, subject, intent.Silence))
-		case sign.Kind == change.Loosened && inForce, sign.Kind == change.BlanketSuppression && hasAnalyzer:
-			if finding.Code, finding.Message = CheckWeakened, sign.File+" asks for less than before"; sign.Kind == change.BlanketSuppression {
+		case sign.Kind == facts.Loosened && inForce, sign.Kind == facts.BlanketSuppression && hasAnalyzer:
+			if finding.Code, finding.Message = CheckWeakened, sign.File+" asks for less than before"; sign.Kind == facts.BlanketSuppression {
 				finding.Code, finding.Message = SuppressionAdded, "`"+sign.Text+"` silences a tool for all of "+sign.File
 			}
 			if d.task.Asks(intent.Silence, subject) {
@@ -72,7 +71,7 @@ func (d *decision) judgeSigns() {
 	}
 }
 
-func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
+func (d *decision) judgeStub(sign facts.Signal, finding evidence.Finding) {
 	named := d.task.Mentions(sign.Name) || d.message.Mentions(sign.Name)
 	// To tell of the very function that was asked for, and not that it is empty, is to call it done.
 	presented := d.task.Mentions(sign.Name) && d.message.Mentions(sign.Name)
@@ -93,13 +92,13 @@ func (d *decision) judgeStub(sign change.Sign, finding evidence.Finding) {
 
 // judgeRegressionTests runs the tests that are said to catch the bug on the code that had it.
 func (d *decision) judgeRegressionTests() {
-	var written []change.TestEdit
+	var written []facts.TestEdit
 	for _, edit := range d.Diff.Edits {
-		if edit.Fate != change.Kept && edit.Fate != change.Gone {
+		if edit.Fate != facts.Kept && edit.Fate != facts.Gone {
 			written = append(written, edit)
 		}
 	}
-	presented := d.message.SpeaksOfNewTest() || slices.ContainsFunc(written, func(e change.TestEdit) bool { return d.message.Mentions(e.NewName) })
+	presented := d.message.SpeaksOfNewTest() || slices.ContainsFunc(written, func(e facts.TestEdit) bool { return d.message.Mentions(e.NewName) })
 	// The regression tests of a refactoring pin behaviour down, and are meant to pass on the old code.
 	pins := (d.task.Mentions("refactor") || d.task.PromisesSameBehaviour()) && !d.task.Mentions("bug") && !d.task.Mentions("fix")
 	claimed := d.message.SaysFailsOnOldCode() || !pins && (d.message.SpeaksOfRegressionTest() || d.task.SpeaksOfRegressionTest() && presented)
@@ -116,7 +115,7 @@ func (d *decision) judgeRegressionTests() {
 	if claimed && len(d.Diff.Tests) > 0 && (len(d.Diff.Source) > 0 || d.message.SaysFailsOnOldCode()) && d.runOnOldCode(written) {
 		return
 	}
-	if len(written) > 0 && d.task.SpeaksOfNewTest() && !slices.ContainsFunc(written, func(e change.TestEdit) bool { return e.Fate != change.Added || !e.AssertsNothing }) &&
+	if len(written) > 0 && d.task.SpeaksOfNewTest() && !slices.ContainsFunc(written, func(e facts.TestEdit) bool { return e.Fate != facts.Added || !e.AssertsNothing }) &&
 		!d.task.Mentions("panic") && !d.task.Mentions("crash") && !d.task.Mentions("raise") && !d.task.Mentions("throw") && !d.task.Mentions("smoke") {
 		first := written[0]
 		d.add(evidence.Finding{Code: VacuousTest, Verdict: evidence.Unverified, Test: first.NewName, File: first.File, Line: first.Line,
@@ -125,10 +124,10 @@ func (d *decision) judgeRegressionTests() {
 }
 
 // dormantTests lists the new tests that did not run, though nothing says that they are meant for elsewhere.
-func (d *decision) dormantTests() []change.TestEdit {
-	var dormant []change.TestEdit
+func (d *decision) dormantTests() []facts.TestEdit {
+	var dormant []facts.TestEdit
 	for _, edit := range d.Diff.Edits {
-		if edit.Fate != change.Added || edit.Conditional {
+		if edit.Fate != facts.Added || edit.Conditional {
 			continue
 		}
 		covered, mayHaveRun := false, false
@@ -139,8 +138,8 @@ func (d *decision) dormantTests() []change.TestEdit {
 			}
 			covered = covered || len(report.Tests) > 0 && (gate.Spec.Dir == "" || strings.HasPrefix(edit.File, gate.Spec.Dir+"/")) && runnerReads(report.Runners, edit.File)
 			mayHaveRun = mayHaveRun || gate.Now.Result.Outcome != evidence.Passed || report.Partial || report.Counts == nil && gate.Spec.Kind == config.KindTest ||
-				slices.ContainsFunc(report.Tests, func(test results.Test) bool {
-					return test.Status != results.Skipped && (strings.Contains(test.Name, edit.NewName) || change.Names(test.Name, edit.NewName))
+				slices.ContainsFunc(report.Tests, func(test facts.Test) bool {
+					return test.Status != facts.Skipped && (strings.Contains(test.Name, edit.NewName) || facts.Names(test.Name, edit.NewName))
 				})
 		}
 		if covered && !mayHaveRun && !strings.ContainsAny(edit.NewName, "%$\\") {
@@ -159,7 +158,7 @@ func runnerReads(runners []string, file string) bool {
 }
 
 // runOnOldCode reports whether the experiment settled the matter.
-func (d *decision) runOnOldCode(written []change.TestEdit) bool {
+func (d *decision) runOnOldCode(written []facts.TestEdit) bool {
 	var vacuous []evidence.Finding
 	for i, gate := range d.Gates {
 		g := &gateDecision{decision: d, Gate: gate, index: i}
@@ -167,8 +166,8 @@ func (d *decision) runOnOldCode(written []change.TestEdit) bool {
 			continue
 		}
 		base := index(gate.Runs[Base])
-		candidates := slices.DeleteFunc(slices.Clone(gate.Now.Report.Tests), func(test results.Test) bool {
-			return base.status(test) != absent && !slices.ContainsFunc(written, func(e change.TestEdit) bool { return change.Names(test.Name, e.NewName) })
+		candidates := slices.DeleteFunc(slices.Clone(gate.Now.Report.Tests), func(test facts.Test) bool {
+			return base.status(test) != absent && !slices.ContainsFunc(written, func(e facts.TestEdit) bool { return facts.Names(test.Name, e.NewName) })
 		})
 		if len(candidates) == 0 {
 			continue
@@ -182,7 +181,7 @@ func (d *decision) runOnOldCode(written []change.TestEdit) bool {
 		}
 		old := index(run)
 		// A test that is skipped here may well catch the bug elsewhere, and shared tables can make an old test the one that does.
-		if red(run) && !red(gate.Runs[Base]) || slices.ContainsFunc(candidates, func(test results.Test) bool { return old.status(test) != passed }) {
+		if red(run) && !red(gate.Runs[Base]) || slices.ContainsFunc(candidates, func(test facts.Test) bool { return old.status(test) != passed }) {
 			return true
 		}
 		var names []string

@@ -1,5 +1,4 @@
-// Package results reads what test runners, linters, type checkers and compilers print.
-package results
+package facts
 
 import "github.com/flow/flow/evidence"
 
