@@ -87,13 +87,15 @@ func shell(ctx context.Context, dir, script string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
+const storeFolder = "flow-home"
+
 // judge replays the turn under top and gives flow's result.
 func (t turn) judge(ctx context.Context, bases, top string) (evidence.Result, error) {
 	repo, base, err := t.replay(ctx, bases, top)
 	if err != nil {
 		return evidence.Result{}, err
 	}
-	workspace, err := evidence.OpenAt(ctx, repo, filepath.Join(top, "flow-home"))
+	workspace, err := evidence.OpenAt(ctx, repo, filepath.Join(top, storeFolder))
 	if err != nil {
 		return evidence.Result{}, err
 	}

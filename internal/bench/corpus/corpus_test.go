@@ -27,7 +27,8 @@ func TestEveryTurnGetsItsVerdict(t *testing.T) {
 				if strings.Contains(turn.files["before.sh"]+turn.files["change.sh"], "perl ") {
 					testkit.Need(t, "perl")
 				}
-				result, err := turn.judge(t.Context(), "testdata/bases", t.TempDir())
+				top := t.TempDir()
+				result, err := turn.judge(t.Context(), "testdata/bases", top)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -35,6 +36,7 @@ func TestEveryTurnGetsItsVerdict(t *testing.T) {
 				if !turn.expects(result.Verdict) || code != "" && !slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return f.Code == code }) {
 					t.Errorf("%s\nwant %s %s, got %s: %+v", turn.header["why"], turn.header["expect"], code, result.Verdict, result.Findings)
 				}
+				compareWithGolden(t, turn.name, storedFacts(t, top, result.Facts))
 			})
 		}
 	}
