@@ -8,7 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks/internal/conversation"
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 )
 
 // openWorkspace goes by the payload, since a host's variables may name another work tree.

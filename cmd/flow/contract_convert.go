@@ -11,8 +11,8 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // cassetteFlags say where a new cassette goes.
@@ -96,7 +96,7 @@ func contractImportCommand(a *app) *cobra.Command {
 	var flags cassetteFlags
 	flags.register(command, "stdout")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		read, err := transcript.Read(args[0])
+		read, err := host.ReadTranscript(args[0])
 		if err != nil {
 			return err
 		} else if len(read.Events) == 0 {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/hooks/internal/host"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
 )

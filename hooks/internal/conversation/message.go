@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // messageLimit is how much of a message is checked; the middle of a longer one is cut.
@@ -67,7 +67,7 @@ func lastInTranscript(path, stampBefore string) string {
 	if stampOf(path, stampBefore) == stampBefore {
 		return ""
 	}
-	message, _ := transcript.LastMessage(path)
+	message, _ := host.LastMessage(path)
 	return message
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 )
 
 // A reuse is a verified answer with all that it depended on, so that the same stop again needs no judge.

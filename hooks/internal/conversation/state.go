@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
 )

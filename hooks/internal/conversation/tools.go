@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/evidence"
 	sqlstate "github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/transcript"
@@ -85,7 +86,7 @@ func (c *Conversation) trajectory(ctx context.Context, policy config.Config) ([]
 	var events []evidence.Event
 	// A transcript can lag and tool events cannot, but only a transcript has the replies that a contract needs.
 	if (len(policy.Contracts) > 0 || c.ToolCalls == 0) && stampOf(c.event.Transcript, "") != "" {
-		read, _ := transcript.Read(c.event.Transcript)
+		read, _ := host.ReadTranscript(c.event.Transcript)
 		if events = read.Events; len(policy.Contracts) == 0 {
 			events = c.sincePrompt(events)
 		}

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/hooks/internal/host"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/testkit"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/textfile"
 )
 

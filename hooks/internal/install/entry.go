@@ -12,7 +12,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"

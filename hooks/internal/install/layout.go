@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 )
 
 // A layout says where and how a host keeps its hooks.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/hooks/internal/host"
+	"github.com/flow/flow/internal/host"
 )
 
 var options = Options{Program: "/my tools/flow", Guard: true}
