@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/gates/internal/gaterun"
 	"github.com/flow/flow/gates/internal/verdict"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/task"
 )
 
 // Audit is [Derive] for facts that are not to be trusted. It also holds them against the run's start,
@@ -78,7 +79,7 @@ func (a *auditor) checkStart(start evidence.Start) {
 		a.problem("the message whose claims were checked is not the agent's")
 	}
 	// Masking may have left a file that no longer parses, and a hook may judge from an earlier turn's base.
-	task, _ := config.ParseTask("task", start.Task)
+	task, _ := task.Parse("task", start.Task)
 	var policy config.Config
 	if start.Base == known.Base {
 		policy, _ = config.Parse(config.FileName, []byte(start.Policy))

@@ -22,6 +22,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/task"
 )
 
 // A judgement gathers the facts for one verdict.
@@ -37,7 +38,7 @@ type judgement struct {
 	// installed are folders of packages that are in the judged tree only because git does not ignore them.
 	installed []string
 	config    config.Config
-	task      config.Task
+	task      task.Task
 	log       *evidence.Log
 	facts     verdict.Facts
 
@@ -91,7 +92,7 @@ func newJudgement(ctx context.Context, workspace *evidence.Workspace, request Re
 		j.runner.Deadline = time.Now().Add(request.Budget)
 	}
 	var err error
-	if j.task, err = config.ParseTask(cmp.Or(request.TaskName, "the task"), request.Task); err != nil {
+	if j.task, err = task.Parse(cmp.Or(request.TaskName, "the task"), request.Task); err != nil {
 		return nil, err
 	}
 	if err := j.findTrees(ctx); err != nil {

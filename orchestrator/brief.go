@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
-	"github.com/flow/flow/orchestrator/internal/taskfile"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 	"github.com/flow/flow/roles/model"
 )
@@ -58,7 +57,7 @@ func (d *driver) assignment(ctx context.Context, s *state, todo step) (roles.Tur
 
 func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *brief) error {
 	var criteria []string
-	for i, criterion := range taskfile.Criteria(s.task.Body) {
+	for i, criterion := range s.task.Criteria() {
 		criteria = append(criteria, fmt.Sprintf("%d. %s", i+1, plain.Line(criterion, 120)))
 	}
 	text.add("Acceptance criteria, by number", criteria...)
@@ -71,7 +70,7 @@ func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *b
 		report := s.prepared[role]
 		text.add("From the "+role, plain.Head(report.Summary, maxSection), plain.Head(bullets(report.Observations), maxSection), plain.Head(string(report.Output), maxSection))
 	}
-	if s.setup.Kind == taskfile.Review && s.start.Commit != "" {
+	if s.setup.Kind == task.Review && s.start.Commit != "" {
 		committed, err := d.workspace.Resolve(ctx, s.start.Commit)
 		if err != nil {
 			return err
@@ -83,7 +82,7 @@ func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *b
 	plan, err := gates.List(ctx, d.workspace, d.request(s))
 	var checks []string
 	for _, gate := range plan.Gates {
-		if !gate.Holdout && (len(gate.When) == 0 || slices.Contains(gate.When, string(gates.DoorRun))) {
+		if !gate.Holdout && gate.RunsAt(string(gates.DoorRun)) {
 			checks = append(checks, "- "+commandIn(gate.Dir, gate.Run))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/orchestrator/internal/taskfile"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
 
@@ -151,7 +151,7 @@ func (d *driver) takeTurns(ctx context.Context, s *state, todo step) error {
 // leastLevel is the weakest evidence that a role may rest a finding on.
 func leastLevel(kind, role string) evidence.Level {
 	switch {
-	case kind == taskfile.Question:
+	case kind == task.Question:
 		return evidence.LevelAssertion
 	case role == config.RoleExplorer:
 		return evidence.LevelPath
@@ -182,7 +182,7 @@ func sideBySide(ctx context.Context, team *roles.Team, turns []roles.Turn, limit
 func (d *driver) judge(ctx context.Context, s *state) error {
 	report, request := s.current.report, d.request(s)
 	request.Attempt, request.Message, request.Claims, request.Findings = s.current.number, report.Message, report.Claims, report.Findings
-	if request.MustChange = !taskfile.ReadOnly(s.setup.Kind); !request.MustChange {
+	if request.MustChange = !task.ReadOnly(s.setup.Kind); !request.MustChange {
 		tree, err := d.workspace.Snapshot(ctx)
 		if err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/orchestrator/internal/taskfile"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
 
@@ -104,9 +104,9 @@ func next(s *state) step {
 func work(s *state, attempt int) step {
 	role, duty := cmp.Or(s.current.worker, config.RoleExecutor), roles.Work
 	switch {
-	case s.setup.Kind == taskfile.Review:
+	case s.setup.Kind == task.Review:
 		role, duty = config.RoleReviewer, roles.Answer
-	case taskfile.ReadOnly(s.setup.Kind):
+	case task.ReadOnly(s.setup.Kind):
 		role, duty = config.RoleExplorer, roles.Answer
 	case s.setup.MaxHops > 0 && s.current.worker == "":
 		role, duty = config.RoleRouter, roles.Route

@@ -21,7 +21,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
-	"github.com/flow/flow/orchestrator/internal/taskfile"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
 
@@ -111,15 +111,15 @@ func newRunID() evidence.RunID {
 
 func startEvent(ctx context.Context, workspace *evidence.Workspace, options Options) (evidence.Event, error) {
 	name := cmp.Or(options.TaskName, "the task")
-	task, err := config.ParseTask(name, options.Task)
+	parsed, err := task.Parse(name, options.Task)
 	if err != nil {
 		return evidence.Event{}, err
-	} else if task.Body == "" {
+	} else if parsed.Body == "" {
 		return evidence.Event{}, fmt.Errorf("%s is empty; write what is to be done in it", name)
 	} else if b := options.Budget; options.MaxIterations < 0 || b.Tokens < 0 || b.Steps < 0 || b.Time < 0 || !(b.CostUSD >= 0) {
 		return evidence.Event{}, errors.New("a limit cannot be negative")
 	}
-	start := evidence.Start{Kind: "run", Title: task.Title, Task: task.Text, Commit: plumbing.Of(workspace).Head(ctx), Dir: workspace.Root}
+	start := evidence.Start{Kind: "run", Title: parsed.Title, Task: parsed.Text, Commit: plumbing.Of(workspace).Head(ctx), Dir: workspace.Root}
 	if options.Base == "" {
 		start.Base, err = workspace.Snapshot(ctx)
 	} else {
@@ -135,34 +135,34 @@ func startEvent(ctx context.Context, workspace *evidence.Workspace, options Opti
 		return evidence.Event{}, err
 	}
 	start.Policy = policy.Text
-	resolved := newSetup(options, task, policy)
-	if err := resolved.readTaskFolder(ctx, workspace, task); err != nil {
+	resolved := newSetup(options, parsed, policy)
+	if err := resolved.readTaskFolder(ctx, workspace, parsed); err != nil {
 		return evidence.Event{}, err
 	}
 	data, err := json.Marshal(resolved)
 	return evidence.Event{Type: evidence.EventStart, Start: &start, Tree: start.Base, Data: data}, err
 }
 
-func newSetup(options Options, task config.Task, policy config.Config) setup {
+func newSetup(options Options, parsed task.Task, policy config.Config) setup {
 	given, configured := options.Budget, policy.Team.Budget
 	s := setup{
-		Version: setupVersion, TaskName: options.TaskName, Kind: taskfile.Classify(task),
-		MaxIterations: cmp.Or(options.MaxIterations, *cmp.Or(task.MaxIterations, policy.MaxIterations, new(DefaultMaxIterations))),
+		Version: setupVersion, TaskName: options.TaskName, Kind: parsed.Classify(),
+		MaxIterations: cmp.Or(options.MaxIterations, *cmp.Or(parsed.MaxIterations, policy.MaxIterations, new(DefaultMaxIterations))),
 		Budget: roles.Budget{Tokens: cmp.Or(given.Tokens, configured.Tokens), CostUSD: cmp.Or(given.CostUSD, configured.CostUSD),
 			Time: cmp.Or(given.Time, configured.Time), Steps: cmp.Or(given.Steps, configured.Steps)},
 		Worktree: options.Worktree, Stubbed: options.Team.StubTool != nil, GivenModel: options.Team.Model != nil,
 		ModelName: options.Team.ModelName, Agent: options.Team.Agent, AgentCommand: options.Team.AgentCommand,
 		SecretCommand: mask.Default().String(options.Team.AgentCommand) != options.Team.AgentCommand,
 	}
-	if taskfile.ReadOnly(s.Kind) {
+	if task.ReadOnly(s.Kind) {
 		return s
 	}
 	stages := policy.Team.Stages
 	if stages == nil {
 		stages = map[string][]string{
-			taskfile.Trivial:        {config.RoleExecutor},
-			taskfile.Implementation: {config.RoleExplorer, config.RoleExecutor, config.RoleVerifier},
-			taskfile.Complex:        {config.RoleExplorer, config.RolePlanner, config.RoleExecutor, config.RoleVerifier, config.RoleReviewer},
+			task.Trivial:        {config.RoleExecutor},
+			task.Implementation: {config.RoleExplorer, config.RoleExecutor, config.RoleVerifier},
+			task.Complex:        {config.RoleExplorer, config.RolePlanner, config.RoleExecutor, config.RoleVerifier, config.RoleReviewer},
 		}[s.Kind]
 	}
 	at := slices.Index(stages, config.RoleExecutor)
@@ -177,21 +177,21 @@ func newSetup(options Options, task config.Task, policy config.Config) setup {
 }
 
 // readTaskFolder settles what depends on where the task file lies.
-func (s *setup) readTaskFolder(ctx context.Context, workspace *evidence.Workspace, task config.Task) error {
+func (s *setup) readTaskFolder(ctx context.Context, workspace *evidence.Workspace, parsed task.Task) error {
 	dirs := []string{workspace.Root}
 	if path, err := filepath.Abs(s.TaskName); err == nil && s.TaskName != "" {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			s.TaskPath = resolved
 			path, dirs = resolved, []string{filepath.Dir(resolved), workspace.Root}
 		}
-		holdsOut := slices.ContainsFunc(task.Gates, func(g config.Gate) bool { return g.Holdout }) ||
-			slices.ContainsFunc(task.State, func(c config.StateCheck) bool { return c.Holdout })
+		holdsOut := slices.ContainsFunc(parsed.Gates, func(g config.Gate) bool { return g.Holdout }) ||
+			slices.ContainsFunc(parsed.State, func(c config.StateCheck) bool { return c.Holdout })
 		if inside, _ := filepath.Rel(workspace.Root, path); holdsOut && filepath.IsLocal(inside) {
 			s.Hidden = filepath.ToSlash(inside)
 			s.Notes = append(s.Notes, s.Hidden+" has held-out checks and lies in the repository, where an agent's shell can read it; keep it outside")
 		}
 	}
-	images, notes := taskfile.Images(task.Body, dirs...)
+	images, notes := readImages(parsed.ImageLinks(), dirs...)
 	s.Notes = append(s.Notes, notes...)
 	for _, picture := range images {
 		digest, err := workspace.Store.Put(ctx, bytes.NewReader(picture.Data))

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/orchestrator/internal/taskfile"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/roles"
 )
@@ -86,7 +85,7 @@ func (s *state) outputs() map[string]json.RawMessage {
 
 // mapCriteria takes the worker's checked claims, and then the checks and tests that a criterion names.
 func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
-	for i, text := range taskfile.Criteria(s.task.Body) {
+	for i, text := range s.task.Criteria() {
 		criterion := Criterion{Text: text, Evidence: string(report.Criteria[i+1])}
 		if criterion.Evidence == "" {
 			criterion.Evidence = namedEvidence(text, *s.result)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
 
@@ -38,7 +39,7 @@ type state struct {
 	id    evidence.RunID
 	start evidence.Start
 	setup setup
-	task  config.Task
+	task  task.Task
 	// tree is the work tree when it was last looked at.
 	tree evidence.TreeID
 	// spent is the time for which the run has been working.
@@ -89,7 +90,7 @@ func fold(events []evidence.Event) (*state, error) {
 		return nil, fmt.Errorf("run %s has format %d and this flow reads %d; upgrade flow", s.id, s.setup.Version, setupVersion)
 	}
 	var err error
-	if s.task, err = config.ParseTask("the task of run "+string(s.id), s.start.Task); err != nil {
+	if s.task, err = task.Parse("the task of run "+string(s.id), s.start.Task); err != nil {
 		return nil, err
 	}
 	for i, event := range events {

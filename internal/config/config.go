@@ -1,4 +1,4 @@
-// Package config reads flow.yml and task files. Every fault comes with its file, line and mend.
+// Package config reads flow.yml and a task's front matter. Every fault comes with its file, line and fix.
 package config
 
 import (

@@ -102,42 +102,6 @@ func TestPastedTextIsNamedAsTheCause(t *testing.T) {
 	}
 }
 
-func TestATasksChecksAreNeverTakenForProse(t *testing.T) {
-	for _, opening := range []string{"---\u00a0\n", "---\ndue date: soon\n", "---\ntítulo: x\n", "---\nnotes\n"} {
-		if task, err := ParseTask("task.md", opening+"gates:\n  - run: x\n---\u00a0\nDo it."); err == nil && (len(task.Gates) != 1 || task.Body != "Do it.") {
-			t.Errorf("%q: got %+v", opening, task)
-		}
-	}
-}
-
-func TestTaskFrontMatter(t *testing.T) {
-	task, err := ParseTask("task.md", "\ufeff\r\n--- \r\nkind: Question\r\ngates:\r\n  - {name: shown, run: a}\r\n  - {name: named, run: b}\r\nholdout:\r\n  - named\r\n  - run: c\r\nallow: [TestOld]\r\n---\r\n\r\n# Pay the order\r\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var held []string
-	for _, gate := range task.Gates {
-		if gate.Holdout && gate.Acceptance {
-			held = append(held, gate.Run)
-		}
-	}
-	if task.Body != "# Pay the order" || task.Title != "Pay the order" || task.Kind != "question" || strings.Join(held, "") != "bc" || task.Allow[0].Any != "TestOld" {
-		t.Errorf("task = %+v", task)
-	}
-	if task, err := ParseTask("task.md", "---\nJust a rule above some prose.\n"); err != nil || !strings.Contains(task.Body, "prose") {
-		t.Errorf("a Markdown rule: %+v, %v", task, err)
-	}
-	for text, want := range map[string]string{
-		"---\nkind: question\ngatse: []\n---\n": `task.md:3: unknown key "gatse"`,
-		"---\ngates: []\nFix it.\n":             "task.md:1: the front matter that starts here never ends",
-		"---\nholdout: [secret]\n---\n":         `task.md:2: this task has no gate or state check named "secret"`,
-	} {
-		if _, err := ParseTask("task.md", text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", text, err, want)
-		}
-	}
-}
-
 func TestMatch(t *testing.T) {
 	for glob, want := range map[string]bool{
 		"db/**": true, "db": true, "db/": true, "./db/migrations": true, "*.sql": true, "migrations": true, "/db/*/*.sql": true,
@@ -151,13 +115,9 @@ func TestMatch(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
-	f.Add("---\nholdout:\n  - run: x\n---\nbody")
 	f.Add("gates: &a [*a]")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := Parse("f.yml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "f.yml:") {
-			t.Errorf("the error does not name the file: %v", err)
-		}
-		if _, err := ParseTask("t.md", text); err != nil && !strings.HasPrefix(err.Error(), "t.md:") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

@@ -26,10 +26,8 @@ func (c *Contract) validate() error {
 		return invalid("file", "file %q is outside the repository; give a path from its root", c.File)
 	}
 	c.Name = cmp.Or(c.Name, c.File)
-	for i := range c.When {
-		if err := oneOf("when", &c.When[i], "run", "verify", "hook"); err != nil {
-			return err
-		}
-	}
-	return nil
+	return validDoors(c.When)
 }
+
+// RunsAt reports whether the contract applies at a door: run, verify or hook.
+func (c Contract) RunsAt(door string) bool { return Gate{When: c.When}.RunsAt(door) }

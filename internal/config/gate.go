@@ -60,10 +60,8 @@ func (g *Gate) validate() error {
 		return err
 	}
 	g.Kind = cmp.Or(g.Kind, KindCheck)
-	for i := range g.When {
-		if err := oneOf("when", &g.When[i], "run", "verify", "hook"); err != nil {
-			return err
-		}
+	if err := validDoors(g.When); err != nil {
+		return err
 	}
 	if g.Dir = path.Clean(strings.ReplaceAll(g.Dir, `\`, "/")); !filepath.IsLocal(g.Dir) {
 		return invalid("dir", "dir %q is outside the repository; give a path from its root", g.Dir)
@@ -74,6 +72,16 @@ func (g *Gate) validate() error {
 		return invalid("report", "report must be a path or glob inside the repository, relative to the gate's folder")
 	}
 	return validGlobs("paths", g.Paths)
+}
+
+// RunsAt reports whether the gate runs at a door: run, verify or hook.
+func (g Gate) RunsAt(door string) bool { return len(g.When) == 0 || slices.Contains(g.When, door) }
+
+func validDoors(when []string) (err error) {
+	for i := range when {
+		err = cmp.Or(err, oneOf("when", &when[i], "run", "verify", "hook"))
+	}
+	return err
 }
 
 // nameGates gives unnamed gates a name, and refuses two of one name.

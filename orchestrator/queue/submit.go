@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/orchestrator"
 	"github.com/flow/flow/orchestrator/queue/internal/ledger"
 	"github.com/flow/flow/roles"
@@ -129,7 +130,7 @@ func (s Submission) key(spec ledger.Spec) string {
 }
 
 func createVerification(ctx context.Context, workspace *evidence.Workspace, source *Source, s Submission, spec ledger.Spec) (evidence.RunID, error) {
-	task, err := config.ParseTask(cmp.Or(s.TaskName, "the task"), s.Task)
+	task, err := task.Parse(cmp.Or(s.TaskName, "the task"), s.Task)
 	if err != nil {
 		return "", err
 	}

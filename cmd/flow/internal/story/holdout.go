@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/task"
 )
 
 const (
@@ -18,8 +18,8 @@ const (
 // hideHoldouts leaves of each held-out check its name and its outcome, as the agent's feedback does.
 func hideHoldouts(events []evidence.Event) {
 	start := events[0].Start
-	if task, err := config.ParseTask("task", start.Task); len(task.Holdout) > 0 || err != nil && strings.Contains(start.Task, "holdout") {
-		start.Task = hiddenFrontMatter + task.Body
+	if parsed, err := task.Parse("task", start.Task); len(parsed.Holdout) > 0 || err != nil && strings.Contains(start.Task, "holdout") {
+		start.Task = hiddenFrontMatter + parsed.Body
 	}
 	for i := range events {
 		event := &events[i]

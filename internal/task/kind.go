@@ -1,10 +1,8 @@
-// Package taskfile reads what a task's Markdown implies: its kind, its acceptance criteria and its images.
-package taskfile
+package task
 
 import (
 	"strings"
 
-	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -41,13 +39,13 @@ var (
 
 // Classify says what kind of task this is. In doubt it is a change: taking a change for a
 // question would let a run end with nothing done.
-func Classify(task config.Task) string {
-	if task.Kind != "" {
-		return task.Kind
+func (t Task) Classify() string {
+	if t.Kind != "" {
+		return t.Kind
 	}
-	prose := emptyHeading().ReplaceAllString(aside().ReplaceAllString(task.Body, "x.y"), "")
-	criteria, words := len(Criteria(task.Body)), len(strings.Fields(prose))
-	if len(task.Gates)+len(task.State)+criteria == 0 && !asksForChange().MatchString(prose) {
+	prose := emptyHeading().ReplaceAllString(aside().ReplaceAllString(t.Body, "x.y"), "")
+	criteria, words := len(t.Criteria()), len(strings.Fields(prose))
+	if len(t.Gates)+len(t.State)+criteria == 0 && !asksForChange().MatchString(prose) {
 		switch {
 		case asksQuestion().MatchString(prose):
 			return Question

@@ -1,4 +1,4 @@
-package taskfile
+package orchestrator
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/roles/model"
 )
 
@@ -18,19 +17,11 @@ const (
 	maxImageSize = 5 << 20
 )
 
-var imageLink = lazy.Regexp(`(?i)\]\(\s*(?:<([^>\n]+\.(?:png|jpe?g|gif|webp))>|([^)\s]+\.(?:png|jpe?g|gif|webp)))[^)\n]*\)|<img\s[^>]*src=["']([^"']+)["']`)
-
-// Images loads the pictures that a task links, from the first of dirs that has each. A link cannot
+// readImages loads the pictures that a task links, from the first of dirs that has each. A link cannot
 // lead out of those folders, and nothing is downloaded. The notes name each picture that was left out.
-func Images(body string, dirs ...string) (images []model.Image, notes []string) {
-	var seen []string
-	for _, match := range imageLink().FindAllStringSubmatch(fence().ReplaceAllString(body, ""), -1) {
-		link := match[1] + match[2] + match[3]
-		if slices.Contains(seen, link) {
-			continue
-		}
-		seen = append(seen, link)
-		image, problem := load(link, dirs)
+func readImages(links []string, dirs ...string) (images []model.Image, notes []string) {
+	for _, link := range links {
+		image, problem := readImage(link, dirs)
 		if problem == "" && len(images) == maxImages {
 			problem = fmt.Sprintf("a task may have %d", maxImages)
 		}
@@ -43,7 +34,7 @@ func Images(body string, dirs ...string) (images []model.Image, notes []string) 
 	return images, notes
 }
 
-func load(link string, dirs []string) (model.Image, string) {
+func readImage(link string, dirs []string) (model.Image, string) {
 	if strings.Contains(link, "://") {
 		return model.Image{}, "flow downloads nothing; save it beside the task"
 	}
@@ -56,7 +47,7 @@ func load(link string, dirs []string) (model.Image, string) {
 			path = filepath.Join(from, path)
 		}
 		for _, within := range dirs {
-			if image, problem, found := readWithin(within, path); found {
+			if image, problem, found := readImageWithin(within, path); found {
 				return image, problem
 			}
 		}
@@ -64,7 +55,7 @@ func load(link string, dirs []string) (model.Image, string) {
 	return model.Image{}, "there is no such file in the repository or beside the task"
 }
 
-func readWithin(dir, path string) (_ model.Image, problem string, found bool) {
+func readImageWithin(dir, path string) (_ model.Image, problem string, found bool) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return model.Image{}, "", false
