@@ -1,0 +1,24 @@
+// Package all lists the ecosystems. It stands apart from the judge because contracts, which the judge imports, need the list too.
+package all
+
+import (
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/gates/internal/eco/cmake"
+	"github.com/flow/flow/gates/internal/eco/golang"
+	"github.com/flow/flow/gates/internal/eco/jvm"
+	"github.com/flow/flow/gates/internal/eco/node"
+	"github.com/flow/flow/gates/internal/eco/python"
+	"github.com/flow/flow/gates/internal/eco/rust"
+)
+
+// Ecosystems are the ones that flow supports.
+func Ecosystems() eco.Set {
+	return eco.Set{
+		golang.Ecosystem(),
+		node.Ecosystem(),
+		python.Ecosystem(),
+		rust.Ecosystem(),
+		jvm.Ecosystem(),
+		cmake.Ecosystem(),
+	}
+}
