@@ -40,7 +40,7 @@ func (j *judgement) studyChange(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		before, files, now := onBase.Bodies, onBase.Files, onTree.Bodies
+		before, files, now := onBase.Bodies, slices.Concat(onBase.Files, onBase.Programs), onTree.Bodies
 		input.Scripts, input.Commands = append(input.Scripts, files...), input.Commands+now+"\n"
 		commands = append(commands, change.Commands{Dir: spec.Dir, Text: spec.Run + "\n" + before, Changed: before != now, Files: files})
 		key, err := j.runner.Key(ctx, spec, j.tree)
@@ -64,8 +64,9 @@ func (j *judgement) studyChange(ctx context.Context) error {
 }
 
 type scripts struct {
-	Bodies string   `json:"bodies,omitempty"`
-	Files  []string `json:"files,omitempty"`
+	Bodies   string   `json:"bodies,omitempty"`
+	Files    []string `json:"files,omitempty"`
+	Programs []string `json:"programs,omitempty"`
 }
 
 // scriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
@@ -77,7 +78,7 @@ func (j *judgement) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec Gat
 	if _, err := tree.Files(); err != nil {
 		return found, err
 	}
-	found.Bodies, found.Files = detect.Scripts(tree, spec)
+	found.Bodies, found.Files, found.Programs = detect.Scripts(tree, spec)
 	found.Bodies = mask.Default().String(found.Bodies)
 	return found, plumbing.Of(j.workspace.Store).Remember(ctx, scope, key, found)
 }

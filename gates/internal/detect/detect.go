@@ -47,11 +47,12 @@ func Gates(tree Tree, root string) Result {
 }
 
 // Scripts returns the text of the package scripts, make targets and just recipes that a gate calls,
-// directly or not, and the tree's files that its commands execute or take as configuration.
-func Scripts(tree Tree, gate config.Gate) (bodies string, files []string) {
+// directly or not, the tree's files that its commands take as settings, and those that they run or source.
+// A program may be the product itself.
+func Scripts(tree Tree, gate config.Gate) (bodies string, settings, programs []string) {
 	t := newRepo(tree, "").trace(cmp.Or(gate.Dir, "."), gate.Run)
 	slices.Sort(t.files)
-	return strings.Join(t.bodies, "\n"), slices.Compact(t.files)
+	return strings.Join(t.bodies, "\n"), slices.Compact(t.files), t.programs
 }
 
 type detector struct {

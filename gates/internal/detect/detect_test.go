@@ -95,12 +95,16 @@ func TestPoetrysEnvironmentIsFoundOutsideTheProject(t *testing.T) {
 
 func TestScriptsLeavesOutWhatIsChecked(t *testing.T) {
 	tree := files{
-		"Makefile": "test:\n\tnpm test\n", "run_tests.sh": "mocha --config ci.json test/a.js\nnode src/cli.js", "ci.json": "", "test/a.js": "", "src/cli.js": "", "scripts/lint.js": "",
+		"Makefile": "test:\n\tnpm test\n", "run_tests.sh": "mocha --config ci.json test/a.js\nnode src/cli.js\npython -m docs.links\ngo run ./hack/vet\nsh -n a.sh\nnode --check test/a.js",
+		"docs/links.py": "", "hack/vet/main.go": "", "a.sh": "", "ci.json": "", "test/a.js": "", "src/cli.js": "", "scripts/lint.js": "",
 		"package.json": scripts(`"pretest": "node scripts/lint.js", "test": "sh run_tests.sh", "start": "unrelated"`),
 	}
-	bodies, used := Scripts(tree, config.Gate{Run: "make test"})
-	if want := []string{"Makefile", "ci.json", "run_tests.sh", "scripts/lint.js"}; !slices.Equal(used, want) {
-		t.Errorf("files: got %q, want %q", used, want)
+	bodies, used, programs := Scripts(tree, config.Gate{Run: "make test"})
+	if want := []string{"Makefile", "ci.json"}; !slices.Equal(used, want) {
+		t.Errorf("settings: got %q, want %q", used, want)
+	}
+	if want := []string{"scripts/lint.js", "run_tests.sh", "src/cli.js", "docs/links.py", "hack/vet/main.go"}; !slices.Equal(programs, want) {
+		t.Errorf("programs: got %q, want %q", programs, want)
 	}
 	if !strings.Contains(bodies, "node scripts/lint.js") || strings.Contains(bodies, "unrelated") {
 		t.Errorf("bodies: %s", bodies)

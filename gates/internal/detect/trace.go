@@ -21,7 +21,8 @@ type trace struct {
 	*repo
 	steps  []step
 	bodies []string
-	files  []string
+	// files are read as settings, and programs are run or sourced.
+	files, programs []string
 	// hazard says why the command is not fit to be a gate, as in "runs `go get`, which installs software".
 	hazard string
 	seen   map[string]bool
@@ -190,7 +191,12 @@ func (t *trace) open(dir, tool string, args []string) bool {
 			t.shell(dir, rest[0])
 			return true
 		}
-		return len(rest) > 0 && t.execute(dir, rest[0], true)
+		return len(rest) > 0 && !slices.Contains(args[:len(args)-len(rest)], "-n") && t.execute(dir, rest[0], true)
+	case "go", "deno":
+		if rest := operands(args); len(rest) > 1 && rest[0] == "run" {
+			t.execute(dir, cmp.Or(t.first(dir, path.Join(rest[1], "main.go")), rest[1]), false)
+		}
+		return false
 	case "node", "tsx", "ts-node", "zx", "jiti", "ruby", "perl", "php":
 		if script := flagValue(args, "--run"); script != "" {
 			return t.script(dir, script, nil)
@@ -200,7 +206,9 @@ func (t *trace) open(dir, tool string, args []string) bool {
 				t.command(dir, append([]string{strings.TrimSuffix(rest[0], path.Ext(rest[0]))}, rest[1:]...))
 				return true
 			}
-			t.execute(dir, rest[0], false)
+			if !slices.Contains([]string{"-c", "--check", "-l"}, args[0]) {
+				t.execute(dir, rest[0], false)
+			}
 		}
 		return false
 	default:
@@ -211,6 +219,9 @@ func (t *trace) open(dir, tool string, args []string) bool {
 
 func (t *trace) pythonCommand(dir, tool string, args []string) bool {
 	if i := slices.Index(args, "-m"); i >= 0 && (tool == "python" && len(afterFlags(args[:i], "-W", "-X")) == 0 || args[0] == "run") {
+		if module := strings.ReplaceAll(flagValue(args, "-m"), ".", "/"); module != "" {
+			t.execute(dir, cmp.Or(t.first(dir, module+".py"), module+"/__main__.py"), false)
+		}
 		t.command(dir, args[i+1:])
 		return true
 	}
@@ -222,8 +233,6 @@ func (t *trace) pythonCommand(dir, tool string, args []string) bool {
 
 var (
 	toolingName = lazy.Regexp(`(?i)(^|[/_.-])(scripts?|tools?|hack|ci|tests?|lint(er)?|checks?|verify|validate|typecheck|build|runtests|gradlew|mvnw)([/_.-]|$)`)
-	sourceDir   = lazy.Regexp(`^(src|lib|app|pkg|cmd|internal)/`)
-	localImport = lazy.Regexp(`(?:from|import|require)\s*\(?\s*['"](\./[^'"]+)['"]`)
 )
 
 // execute records a file of the tree that is run, and reports whether it was read as a shell script.
@@ -238,18 +247,9 @@ func (t *trace) execute(dir, name string, isShell bool) bool {
 	if !t.firstVisit(file) {
 		return isShell
 	}
-	// A command may also run the product itself, which is no part of the checks.
-	local := relative(dir, file)
-	if !sourceDir().MatchString(local) && (toolingName().MatchString(local) || isShell && !strings.HasPrefix(local, "bin/")) {
-		t.files = append(t.files, file)
-		if path.Dir(file) != dir {
-			for _, match := range localImport().FindAllStringSubmatch(text, -1) {
-				t.execute(dir, relative(dir, path.Join(path.Dir(file), match[1])), false)
-			}
-		}
-	}
+	t.programs = append(t.programs, file)
 	if isShell {
-		t.steps = append(t.steps, step{dir: dir, tool: "sh", args: []string{local}})
+		t.steps = append(t.steps, step{dir: dir, tool: "sh", args: []string{relative(dir, file)}})
 		t.shell(dir, text)
 	}
 	return isShell
@@ -257,11 +257,15 @@ func (t *trace) execute(dir, name string, isShell bool) bool {
 
 var (
 	preloadFlags = []string{"-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file", "--test-reporter"}
-	settingFlags = []string{"-c", "--config", "-config", "--config-file", "--rcfile", "-p", "--project", "--tsconfig", "--ignore-path", "--settings"}
-	notSettings  = []string{"sh", "bash", "cc", "gcc", "g++", "c++", "clang", "clang++", "rm", "cp", "mkdir", "grep", "wc", "diff", "cmp", "test", "[", "head", "tail"}
+	settingFlags = []string{"-c", "--config", "-config", "--config-file", "--rcfile", "-p", "--project", "--tsconfig", "--ignore-path", "--settings",
+		"--configuration", "--config-path", "--cov-config", "--append-config", "--rules", "--ruleset", "--baseline", "--exclude-from"}
+	notSettings = []string{"sh", "bash", "cc", "gcc", "g++", "c++", "clang", "clang++", "rm", "cp", "mkdir", "grep", "wc", "diff", "cmp", "test", "[", "head", "tail"}
 )
 
 func (t *trace) collectSettings(s step) {
+	if file := t.first(s.dir, flagValue(s.args, "-f")); file != "" && s.is("awk", "sed", "grep", "jq") {
+		t.files = append(t.files, file)
+	}
 	if slices.Contains(notSettings, s.tool) {
 		return
 	}

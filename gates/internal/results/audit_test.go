@@ -37,7 +37,7 @@ func TestCapturesReadTheSameWithoutTheirCheckout(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scripts, _ := detect.Scripts(snapshot.Open(t.Context(), workspace, tree), gate)
+		scripts, _, _ := detect.Scripts(snapshot.Open(t.Context(), workspace, tree), gate)
 		// The captures have no exit status. A timeout fixes the outcome, and leaves the command and the tests to compare.
 		run := gaterun.NotStarted(gate, evidence.TimedOut, "")
 		run.Report, run.Result.Tests, run.Result.Evidence, run.Result.ExitCode = report, report.Counts, "ev-1", 0
