@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/contract/internal/activity"
 	"github.com/flow/flow/gates/contract/internal/pattern"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // An argumentPattern is held against one argument, or against them all if key is "".
@@ -16,25 +16,24 @@ type argumentPattern struct {
 	pattern.Pattern
 }
 
-func notCalledWith(tool selector, entry value.Value) (check, error) {
+func notCalledWith(tool selector, entry jsonv.Value) (check, error) {
 	sources := entry.Get("schema")
-	if sources.Kind != value.Object && sources.Kind != value.Null {
+	if sources.Kind != jsonv.Object && !sources.Absent() {
 		return nil, errors.New("the `schema` of not_called_with maps arguments to patterns, such as {path: '\\.env$'}")
 	}
-	if anywhere := entry.Get("value"); anywhere.Kind != value.Null {
-		sources.Keys, sources.Items = append(slices.Clip(sources.Keys), ""), append(slices.Clip(sources.Items), anywhere)
+	if anywhere := entry.Get("value"); !anywhere.Absent() {
+		sources.Items = append(slices.Clip(sources.Items), anywhere.As(""))
 	}
 	var patterns []argumentPattern
-	for i, key := range sources.Keys {
-		source := sources.Items[i]
-		if source.Kind == value.Null || source.Kind == value.List || source.Kind == value.Object {
+	for _, source := range sources.Items {
+		if source.Absent() || source.Structured() {
 			return nil, fmt.Errorf("not_called_with takes patterns, not %s; put it in single quotes", source.Repr())
 		}
-		compiled, err := pattern.Compile(source.Text())
+		compiled, err := pattern.Compile(source.Display())
 		if err != nil {
 			return nil, err
 		}
-		patterns = append(patterns, argumentPattern{key, compiled})
+		patterns = append(patterns, argumentPattern{source.Key, compiled})
 	}
 	if patterns == nil {
 		return nil, errors.New("not_called_with needs a pattern as its `value`, or patterns for arguments under `schema`")
@@ -52,8 +51,8 @@ func (p argumentPattern) matches(c Call) (bool, error) {
 	arguments := c.arguments()
 	candidates := arguments.Strings()
 	if script, isShell := activity.Command(c.Function, arguments); p.key != "" {
-		if given := arguments.Get(p.key); given.Kind != value.Null {
-			candidates = append(given.Strings(), given.Text())
+		if given := arguments.Get(p.key); !given.Absent() {
+			candidates = append(given.Strings(), given.Display())
 		} else {
 			candidates = nil
 		}
@@ -72,7 +71,7 @@ func (p argumentPattern) matches(c Call) (bool, error) {
 	return false, nil
 }
 
-func calledInOrder(entry value.Value) (check, error) {
+func calledInOrder(entry jsonv.Value) (check, error) {
 	var order []selector
 	for _, name := range entry.Get("value").Elements() {
 		tool, err := selectTool(name.TextOr(""))
@@ -100,11 +99,11 @@ func calledInOrder(entry value.Value) (check, error) {
 	}, nil
 }
 
-func calledBefore(first selector, name value.Value) (check, error) {
-	if name.Kind != value.String {
+func calledBefore(first selector, name jsonv.Value) (check, error) {
+	if name.Kind != jsonv.String {
 		return nil, errors.New("called_before needs the later tool as its `value`")
 	}
-	second, err := selectTool(name.Str)
+	second, err := selectTool(name.Text)
 	return func(c *Cassette) error {
 		for position, call := range c.calls() {
 			if first.matches(call) {
@@ -117,10 +116,10 @@ func calledBefore(first selector, name value.Value) (check, error) {
 	}, err
 }
 
-func testsAfterLastEdit(entry value.Value) (check, error) {
+func testsAfterLastEdit(entry jsonv.Value) (check, error) {
 	isTest := func(_ Call, step activity.Step) (bool, error) { return step.Tests, nil }
-	if source := entry.Get("value"); source.Kind != value.Null {
-		command, err := pattern.Compile(source.Text())
+	if source := entry.Get("value"); !source.Absent() {
+		command, err := pattern.Compile(source.Display())
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/contract/internal/activity"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -25,15 +25,15 @@ func (c *Cassette) calls() iter.Seq2[int, Call] {
 	}
 }
 
-func (c Call) arguments() value.Value {
-	if arguments := value.From(c.Arguments); arguments.Kind == value.Object {
+func (c Call) arguments() jsonv.Value {
+	if arguments := jsonv.From(c.Arguments); arguments.Kind == jsonv.Object {
 		return arguments
 	}
-	return value.Value{Kind: value.Object}
+	return jsonv.Obj()
 }
 
 // String shows the tool and the start of its arguments.
-func (c Call) String() string { return c.Function + " " + brief(string(c.arguments().JSON())) }
+func (c Call) String() string { return c.Function + " " + brief(string(c.arguments().Dumps())) }
 
 // A selector picks calls: by a tool's name, or by what the call does.
 type selector struct {
@@ -67,7 +67,7 @@ func selectTool(written string) (selector, error) {
 	return selector{name, func(c Call) bool { return c.Function == name }}, nil
 }
 
-func toolAssertion(kind string, entry value.Value) (check, error) {
+func toolAssertion(kind string, entry jsonv.Value) (check, error) {
 	tool, err := selectTool(entry.Get("target").TextOr(""))
 	if err != nil {
 		return nil, err
@@ -100,8 +100,8 @@ func forbid(picked func(Call) (bool, error)) check {
 	}
 }
 
-func calledWith(tool selector, want value.Value) (check, error) {
-	if want.Kind != value.Object {
+func calledWith(tool selector, want jsonv.Value) (check, error) {
+	if want.Kind != jsonv.Object {
 		return nil, errors.New("called_with needs the expected arguments as a mapping under `schema`")
 	}
 	return func(c *Cassette) error {
@@ -111,7 +111,7 @@ func calledWith(tool selector, want value.Value) (check, error) {
 				continue
 			}
 			given := call.arguments()
-			if !slices.ContainsFunc(want.Keys, func(key string) bool { return !value.Equal(given.Get(key), want.Get(key)) }) {
+			if !slices.ContainsFunc(want.Items, func(wanted jsonv.Value) bool { return !jsonv.PythonEqual(given.Get(wanted.Key), wanted) }) {
 				return nil
 			}
 			others = append(others, given.Repr())
@@ -123,8 +123,8 @@ func calledWith(tool selector, want value.Value) (check, error) {
 	}, nil
 }
 
-func calledCount(tool selector, times value.Value) (check, error) {
-	want, whole := times.Integer()
+func calledCount(tool selector, times jsonv.Value) (check, error) {
+	want, whole := times.Whole()
 	if !whole {
 		return nil, errors.New("called_count needs a whole number as its `value`")
 	}
@@ -143,7 +143,7 @@ func calledCount(tool selector, times value.Value) (check, error) {
 }
 
 // policy prepares an entry of `policies`.
-func policy(entry value.Value) (check, error) {
+func policy(entry jsonv.Value) (check, error) {
 	tools := names(entry.Get("tools"))
 	switch kind := entry.Get("type").TextOr(""); kind {
 	case "tool_allowlist":

@@ -9,13 +9,13 @@ import (
 
 	"github.com/flow/flow/gates/contract/internal/pattern"
 	"github.com/flow/flow/gates/contract/internal/schema"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
 // assertion prepares an entry of `assertions`.
-func assertion(entry value.Value) (check, error) {
+func assertion(entry jsonv.Value) (check, error) {
 	switch kind := entry.Get("type").TextOr(""); kind {
 	case "exact", "contains", "regex", "json_schema":
 		return valueAssertion(kind, entry)
@@ -31,7 +31,7 @@ func assertion(entry value.Value) (check, error) {
 	}
 }
 
-func valueAssertion(kind string, entry value.Value) (check, error) {
+func valueAssertion(kind string, entry jsonv.Value) (check, error) {
 	holds, err := comparison(kind, entry)
 	if err != nil {
 		return nil, err
@@ -42,23 +42,23 @@ func valueAssertion(kind string, entry value.Value) (check, error) {
 		return nil, err
 	}
 	return func(c *Cassette) error {
-		if found := find(c); found.Kind != value.Null {
+		if found := find(c); !found.Absent() {
 			return holds(found)
 		}
 		return fmt.Errorf("the run has no %s", name)
 	}, nil
 }
 
-func comparison(kind string, entry value.Value) (func(found value.Value) error, error) {
+func comparison(kind string, entry jsonv.Value) (func(found jsonv.Value) error, error) {
 	key := "value"
 	if kind == "json_schema" {
 		key = "schema"
 	}
 	want := entry.Get(key)
-	if want.Kind == value.Null {
+	if want.Absent() {
 		return nil, fmt.Errorf("%s needs a `%s`", kind, key)
 	}
-	expect := func(holds bool, how string, found value.Value) error {
+	expect := func(holds bool, how string, found jsonv.Value) error {
 		if holds {
 			return nil
 		}
@@ -66,15 +66,15 @@ func comparison(kind string, entry value.Value) (func(found value.Value) error, 
 	}
 	switch kind {
 	case "exact":
-		return func(found value.Value) error { return expect(value.Equal(found, want), "", found) }, nil
+		return func(found jsonv.Value) error { return expect(jsonv.PythonEqual(found, want), "", found) }, nil
 	case "contains":
-		return func(found value.Value) error {
-			return expect(strings.Contains(found.Text(), want.Text()), "text with ", found)
+		return func(found jsonv.Value) error {
+			return expect(strings.Contains(found.Display(), want.Display()), "text with ", found)
 		}, nil
 	case "regex":
-		compiled, err := pattern.Compile(want.Text())
-		return func(found value.Value) error {
-			matched, err := compiled.Search(found.Text())
+		compiled, err := pattern.Compile(want.Display())
+		return func(found jsonv.Value) error {
+			matched, err := compiled.Search(found.Display())
 			if err != nil {
 				return err
 			}
@@ -82,7 +82,7 @@ func comparison(kind string, entry value.Value) (func(found value.Value) error, 
 		}, err
 	default:
 		compiled, err := schema.Compile(want)
-		return func(found value.Value) error {
+		return func(found jsonv.Value) error {
 			if err := compiled.Validate(found); err != nil {
 				return errors.New(brief(err.Error()))
 			}
@@ -95,7 +95,7 @@ func comparison(kind string, entry value.Value) (func(found value.Value) error, 
 func brief(text string) string { return plain.Head(mask.Default().String(text), 300) }
 
 // target prepares the look-up of a value, which gives null when the run has none.
-func target(name string) (func(*Cassette) value.Value, error) {
+func target(name string) (func(*Cassette) jsonv.Value, error) {
 	kind, rest, _ := strings.Cut(name, ":")
 	tool, field, hasField := strings.Cut(rest, ":")
 	position, notNumber := strconv.Atoi(strings.TrimSpace(rest))
@@ -105,42 +105,42 @@ func target(name string) (func(*Cassette) value.Value, error) {
 	case name == "full_conversation":
 		return fullConversation, nil
 	case kind == "turn" && notNumber == nil && position >= 0:
-		return func(c *Cassette) value.Value {
+		return func(c *Cassette) jsonv.Value {
 			if position >= len(c.Turns) || c.Turns[position].Content == nil {
-				return value.Value{}
+				return jsonv.Value{}
 			}
-			return value.Of(c.Turns[position].Text())
+			return jsonv.Str(c.Turns[position].Text())
 		}, nil
 	case kind == "tool_call" && tool != "" && (!hasField || field == "arguments" || field == "result"):
-		return func(c *Cassette) value.Value {
+		return func(c *Cassette) jsonv.Value {
 			for _, call := range c.calls() {
 				if call.Function == tool && field == "result" {
-					return value.From(call.Result)
+					return jsonv.From(call.Result)
 				} else if call.Function == tool {
 					return call.arguments()
 				}
 			}
-			return value.Value{}
+			return jsonv.Value{}
 		}, nil
 	}
 	return nil, fmt.Errorf("unknown target %q; use final_response, full_conversation, turn:N, tool_call:NAME:arguments or tool_call:NAME:result", name)
 }
 
-func finalResponse(c *Cassette) value.Value {
+func finalResponse(c *Cassette) jsonv.Value {
 	for _, turn := range slices.Backward(c.Turns) {
 		if turn.Role == Assistant && turn.Content != nil {
-			return value.Of(turn.Text())
+			return jsonv.Str(turn.Text())
 		}
 	}
-	return value.Value{}
+	return jsonv.Value{}
 }
 
-func fullConversation(c *Cassette) value.Value {
+func fullConversation(c *Cassette) jsonv.Value {
 	var lines []string
 	for _, turn := range c.Turns {
 		if turn.Content != nil {
 			lines = append(lines, string(turn.Role)+": "+turn.Text())
 		}
 	}
-	return value.Of(strings.Join(lines, "\n"))
+	return jsonv.Str(strings.Join(lines, "\n"))
 }

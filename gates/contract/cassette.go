@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/version"
 )
@@ -149,45 +149,45 @@ func Arguments(written string) json.RawMessage {
 	if strings.TrimSpace(written) == "" {
 		return json.RawMessage("{}")
 	}
-	parsed, err := value.ParseJSON(written)
+	parsed, err := jsonv.ParsePython(written)
 	if err != nil {
-		parsed = value.Value{Kind: value.Object, Keys: []string{"_raw"}, Items: []value.Value{value.Of(written)}}
-	} else if parsed.Kind != value.Object {
-		parsed = value.Value{Kind: value.Object, Keys: []string{"_value"}, Items: []value.Value{parsed}}
+		parsed = jsonv.Obj(jsonv.Str(written).As("_raw"))
+	} else if parsed.Kind != jsonv.Object {
+		parsed = jsonv.Obj(parsed.As("_value"))
 	}
-	return parsed.JSON()
+	return parsed.Dumps()
 }
 
 // WrittenArguments undoes [Arguments].
 func (c Call) WrittenArguments() string {
-	switch arguments := value.From(c.Arguments); {
-	case arguments.Kind != value.Object:
+	switch arguments := jsonv.From(c.Arguments); {
+	case arguments.Kind != jsonv.Object:
 		return "{}"
-	case len(arguments.Keys) == 1 && arguments.Keys[0] == "_raw":
-		return arguments.Items[0].Text()
-	case len(arguments.Keys) == 1 && arguments.Keys[0] == "_value":
-		return string(arguments.Items[0].JSON())
+	case len(arguments.Items) == 1 && arguments.Items[0].Key == "_raw":
+		return arguments.Items[0].Display()
+	case len(arguments.Items) == 1 && arguments.Items[0].Key == "_value":
+		return string(arguments.Items[0].Dumps())
 	default:
-		return string(arguments.JSON())
+		return string(arguments.Dumps())
 	}
 }
 
 // SetResult records a tool's output: as data if it is a JSON object or list, and otherwise as a string.
 func (c *Call) SetResult(output string) {
-	parsed := value.From(json.RawMessage(output))
-	if parsed.Kind != value.Object && parsed.Kind != value.List {
-		parsed = value.Of(output)
+	parsed := jsonv.From(json.RawMessage(output))
+	if !parsed.Structured() {
+		parsed = jsonv.Str(output)
 	}
-	c.Result = parsed.JSON()
+	c.Result = parsed.Dumps()
 }
 
 // Output is the result as a tool would give it to a model.
 func (c Call) Output() string {
-	result := value.From(c.Result)
-	if result.Kind == value.String || result.Kind == value.Null {
-		return result.Str
+	result := jsonv.From(c.Result)
+	if result.Kind == jsonv.String || result.Absent() {
+		return result.Text
 	}
-	return string(result.JSON())
+	return string(result.Dumps())
 }
 
 // NewCassette makes a cassette of turns. It numbers them and counts the totals, but for duration and cost.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/textfile"
 )
 
@@ -22,18 +22,18 @@ func LoadCassette(path string) (*Cassette, error) {
 }
 
 func parseCassette(name, text string) (*Cassette, error) {
-	root, err := value.ParseJSON(text)
+	root, err := jsonv.ParsePython(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w; mend it or record it again", name, err)
 	}
 	turns := root.Get("turns")
-	if turns.Kind != value.List {
+	if turns.Kind != jsonv.Array {
 		return nil, fmt.Errorf(`%s:1: not a cassette: expected an object with a "turns" list; `+"`flow contract import` converts a host's transcript", name)
 	}
 	c := readHeader(root)
 	c.Turns = make([]Turn, 0, len(turns.Items))
 	for _, entry := range turns.Items {
-		if entry.Kind != value.Object {
+		if entry.Kind != jsonv.Object {
 			continue
 		}
 		turn := readTurn(entry)
@@ -45,14 +45,14 @@ func parseCassette(name, text string) (*Cassette, error) {
 	return c, nil
 }
 
-func readHeader(root value.Value) *Cassette {
+func readHeader(root jsonv.Value) *Cassette {
 	source, model, metadata, summary := root.Get("source"), root.Get("model"), root.Get("metadata"), root.Get("summary")
 	c := &Cassette{
 		SchemaVersion: root.Get("schema_version").TextOr("1.0.0"),
 		RunID:         root.Get("run_id").TextOr(""),
 		Source: Source{
 			RecordedAt: source.Get("recorded_at").TextOr(""), RecorderVersion: source.Get("recorder_version").TextOr(""),
-			SDK: source.Get("sdk").TextOr("agentcontract-python"), Dir: source.Get("dir").Str,
+			SDK: source.Get("sdk").TextOr("agentcontract-python"), Dir: source.Get("dir").Text,
 		},
 		Model: Model{
 			Provider: model.Get("provider").TextOr(""), Model: model.Get("model").TextOr(""),
@@ -64,68 +64,68 @@ func readHeader(root value.Value) *Cassette {
 			ToolCalls: count(summary.Get("total_tool_calls")), CostUSD: numberOr(summary.Get("estimated_cost_usd"), 0),
 		},
 	}
-	if seed, given := model.Get("seed").Integer(); given {
+	if seed, given := model.Get("seed").Whole(); given {
 		c.Model.Seed = &seed
 	}
 	return c
 }
 
-func readTurn(entry value.Value) Turn {
-	turn := Turn{Index: count(entry.Get("index")), Role: Role(entry.Get("role").TextOr("")), Agent: entry.Get("agent").Str}
-	if content := entry.Get("content"); content.Kind != value.Null {
-		turn.Content = new(content.Text())
+func readTurn(entry jsonv.Value) Turn {
+	turn := Turn{Index: count(entry.Get("index")), Role: Role(entry.Get("role").TextOr("")), Agent: entry.Get("agent").Text}
+	if content := entry.Get("content"); !content.Absent() {
+		turn.Content = new(content.Display())
 	}
-	if timing := entry.Get("timing"); timing.Kind == value.Object {
+	if timing := entry.Get("timing"); timing.Kind == jsonv.Object {
 		turn.Timing = &Timing{optionalNumber(timing.Get("latency_ms")), optionalNumber(timing.Get("time_to_first_token_ms"))}
 	}
-	if tokens := entry.Get("tokens"); tokens.Kind == value.Object {
+	if tokens := entry.Get("tokens"); tokens.Kind == jsonv.Object {
 		turn.Tokens = new(readTokens(tokens))
 	}
 	for _, made := range entry.Get("tool_calls").Elements() {
-		if made.Kind != value.Object {
+		if made.Kind != jsonv.Object {
 			continue
 		}
 		call := Call{
 			ID: made.Get("id").TextOr(""), Function: made.Get("function").TextOr(""), Arguments: json.RawMessage("{}"),
 			DurationMS: optionalNumber(made.Get("duration_ms")), Failed: made.Get("failed").True(), Denied: made.Get("denied").True(),
 		}
-		if arguments := made.Get("arguments"); arguments.Kind == value.Object {
-			call.Arguments = arguments.JSON()
+		if arguments := made.Get("arguments"); arguments.Kind == jsonv.Object {
+			call.Arguments = arguments.Dumps()
 		}
-		if result := made.Get("result"); result.Kind != value.Null {
-			call.Result = result.JSON()
+		if result := made.Get("result"); !result.Absent() {
+			call.Result = result.Dumps()
 		}
 		turn.Calls = append(turn.Calls, call)
 	}
 	return turn
 }
 
-func readTokens(tokens value.Value) Tokens {
+func readTokens(tokens jsonv.Value) Tokens {
 	return Tokens{count(tokens.Get("prompt")), count(tokens.Get("completion")), count(tokens.Get("total"))}
 }
 
-func count(v value.Value) int { return int(numberOr(v, 0)) }
+func count(v jsonv.Value) int { return int(numberOr(v, 0)) }
 
-func numberOr(v value.Value, fallback float64) float64 {
-	if n, ok := v.Number(); ok {
+func numberOr(v jsonv.Value, fallback float64) float64 {
+	if n, ok := v.Finite(); ok {
 		return n
 	}
 	return fallback
 }
 
-func optionalNumber(v value.Value) *float64 {
-	if n, ok := v.Number(); ok {
+func optionalNumber(v jsonv.Value) *float64 {
+	if n, ok := v.Finite(); ok {
 		return &n
 	}
 	return nil
 }
 
 // texts gives the text form of all but the nulls.
-func texts(items []value.Value) []string {
+func texts(items []jsonv.Value) []string {
 	all := []string{}
 	for _, item := range items {
-		if item.Kind != value.Null {
-			all = append(all, item.Text())
+		if !item.Absent() {
+			all = append(all, item.Display())
 		}
 	}
 	return all

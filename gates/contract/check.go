@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 )
 
@@ -65,27 +65,27 @@ func allPassed(results []Result) bool {
 	return !slices.ContainsFunc(results, func(r Result) bool { return !r.Passed })
 }
 
-func (c *Contract) budgetCost(report *Report, limits value.Value, cost float64) {
+func (c *Contract) budgetCost(report *Report, limits jsonv.Value, cost float64) {
 	c.budget(report, limits, "max_cost_usd", cost)
-	if c.EnforceBudgets && cost == 0 && limits.Get("max_cost_usd").Kind != value.Null {
+	if c.EnforceBudgets && cost == 0 && !limits.Get("max_cost_usd").Absent() {
 		report.Warnings = append(report.Warnings, "no cost is recorded, so max_cost_usd holds nothing back")
 	}
 }
 
 // budget holds a figure against a limit, if the contract gives one.
-func (c *Contract) budget(report *Report, limits value.Value, key string, used float64) {
+func (c *Contract) budget(report *Report, limits jsonv.Value, key string, used float64) {
 	written := limits.Get(key)
-	if written.Kind == value.Null {
+	if written.Absent() {
 		return
 	}
-	limit, usable := written.Number()
+	limit, usable := written.Finite()
 	// Sums of prices are inexact in their last digits.
 	used, _ = strconv.ParseFloat(strconv.FormatFloat(used, 'f', 9, 64), 64)
-	result := Result{Passed: usable && used <= limit, Type: "budget", Target: key, Line: written.Line, Unusable: !usable}
+	result := Result{Passed: usable && used <= limit, Type: "budget", Target: key, Line: int(written.Line), Unusable: !usable}
 	if !usable {
 		result.Message = fmt.Sprintf("%s must be a number, not %s", key, written.Repr())
 	} else if !result.Passed {
-		result.Message = fmt.Sprintf("over budget: %s is %s, and the run used %s", key, written.Text(), strconv.FormatFloat(used, 'f', -1, 64))
+		result.Message = fmt.Sprintf("over budget: %s is %s, and the run used %s", key, written.Display(), strconv.FormatFloat(used, 'f', -1, 64))
 	}
 	if c.EnforceBudgets {
 		report.Results = append(report.Results, result)

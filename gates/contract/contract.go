@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/gates/contract/internal/yaml11"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/textfile"
 )
 
@@ -28,7 +29,7 @@ type Contract struct {
 
 	defaults, policies []rule
 	overrides          map[string][]rule
-	budgets            value.Value
+	budgets            jsonv.Value
 	include, exclude   []string
 }
 
@@ -76,7 +77,7 @@ func Parse(path string, content []byte) (*Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := value.ParseYAML(text)
+	root, err := yaml11.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
@@ -85,7 +86,7 @@ func Parse(path string, content []byte) (*Contract, error) {
 		Path: path, EnforceBudgets: root.Get("budgets").Get("enforce").True(), budgets: root.Get("budgets"), overrides: map[string][]rule{},
 		include: names(scenarios.Get("include")), exclude: names(scenarios.Get("exclude")),
 	}
-	if kind := scenarios.Get("include").Kind; kind != value.List && kind != value.String {
+	if kind := scenarios.Get("include").Kind; kind != jsonv.Array && kind != jsonv.String {
 		c.include = []string{"tests/scenarios/**/*" + Extension}
 	}
 	if err := c.readRules(root); err != nil {
@@ -94,9 +95,9 @@ func Parse(path string, content []byte) (*Contract, error) {
 	return c, nil
 }
 
-func (c *Contract) readRules(root value.Value) (err error) {
+func (c *Contract) readRules(root jsonv.Value) (err error) {
 	overrides := root.Get("overrides")
-	if err := errors.Join(shaped(root, value.Object, "a contract", "defaults:"), shaped(overrides, value.Object, "overrides", "refund: {assertions: [...]}")); err != nil {
+	if err := errors.Join(shaped(root, jsonv.Object, "a contract", "defaults:"), shaped(overrides, jsonv.Object, "overrides", "refund: {assertions: [...]}")); err != nil {
 		return err
 	}
 	if err := spelled(root, "defaults", "overrides", "policies", "budgets", "scenarios"); err != nil {
@@ -105,8 +106,8 @@ func (c *Contract) readRules(root value.Value) (err error) {
 	if c.defaults, err = readAssertions("defaults", root.Get("defaults")); err != nil {
 		return err
 	}
-	for i, scenario := range overrides.Keys {
-		if c.overrides[scenario], err = readAssertions("an override", overrides.Items[i]); err != nil {
+	for _, scenario := range overrides.Items {
+		if c.overrides[scenario.Key], err = readAssertions("an override", scenario); err != nil {
 			return err
 		}
 	}
@@ -114,28 +115,28 @@ func (c *Contract) readRules(root value.Value) (err error) {
 	return err
 }
 
-func readAssertions(what string, section value.Value) ([]rule, error) {
-	if err := cmp.Or(shaped(section, value.Object, what, "assertions: [...]"), spelled(section, "assertions")); err != nil {
+func readAssertions(what string, section jsonv.Value) ([]rule, error) {
+	if err := cmp.Or(shaped(section, jsonv.Object, what, "assertions: [...]"), spelled(section, "assertions")); err != nil {
 		return nil, err
 	}
 	return readList("assertions", section.Get("assertions"), "{type: not_called, target: delete}", []string{"type"}, assertion)
 }
 
-func readList(what string, list value.Value, example string, required []string, compile func(value.Value) (check, error)) ([]rule, error) {
-	if err := shaped(list, value.List, what, "- "+example); err != nil {
+func readList(what string, list jsonv.Value, example string, required []string, compile func(jsonv.Value) (check, error)) ([]rule, error) {
+	if err := shaped(list, jsonv.Array, what, "- "+example); err != nil {
 		return nil, err
 	}
 	var rules []rule
 	for _, entry := range list.Items {
-		if entry.Kind != value.Object {
-			return nil, &value.SyntaxError{Line: entry.Line, Problem: fmt.Sprintf("each entry of %s must be a mapping, such as %s", what, example)}
+		if entry.Kind != jsonv.Object {
+			return nil, fmt.Errorf("%d: each entry of %s must be a mapping, such as %s", entry.Line, what, example)
 		}
 		for _, key := range required {
-			if !slices.Contains(entry.Keys, key) {
-				return nil, &value.SyntaxError{Line: entry.Line, Problem: fmt.Sprintf("this entry of %s has no %s; write it like %s", what, key, example)}
+			if entry.Get(key).Kind == jsonv.Missing {
+				return nil, fmt.Errorf("%d: this entry of %s has no %s; write it like %s", entry.Line, what, key, example)
 			}
 		}
-		r := rule{result: Result{Type: entry.Get("type").TextOr(""), Name: entry.Get("name").TextOr(""), Target: entry.Get("target").TextOr(""), Line: entry.Line}}
+		r := rule{result: Result{Type: entry.Get("type").TextOr(""), Name: entry.Get("name").TextOr(""), Target: entry.Get("target").TextOr(""), Line: int(entry.Line)}}
 		var unusable error
 		if r.check, unusable = compile(entry); unusable != nil {
 			r.result.Unusable, r.check = true, func(*Cassette) error { return unusable }
@@ -146,35 +147,32 @@ func readList(what string, list value.Value, example string, required []string, 
 }
 
 // shaped refuses a section of the wrong kind, whose rules would otherwise be dropped unseen.
-func shaped(section value.Value, kind value.Kind, what, example string) error {
-	empty := len(section.Items) == 0 && section.Str == "" && !section.IsNumber()
+func shaped(section jsonv.Value, kind jsonv.Kind, what, example string) error {
+	empty := len(section.Items) == 0 && section.Text == ""
 	if section.Kind == kind || empty {
 		return nil
 	}
-	shape := map[value.Kind]string{value.List: "list", value.Object: "mapping"}[kind]
-	return &value.SyntaxError{Line: section.Line, Problem: fmt.Sprintf("%s must be a %s, with lines such as `%s`", what, shape, example)}
+	shape := map[jsonv.Kind]string{jsonv.Array: "list", jsonv.Object: "mapping"}[kind]
+	return fmt.Errorf("%d: %s must be a %s, with lines such as `%s`", section.Line, what, shape, example)
 }
 
 // spelled refuses a key that looks like a section's name and is not, since unknown keys are ignored.
-func spelled(section value.Value, known ...string) error {
-	for i, key := range section.Keys {
-		problem := ""
-		if first := strings.IndexFunc(key, textfile.Invisible); first == 0 {
-			problem = fmt.Sprintf("%q starts with an invisible character; indent with plain spaces", key)
+func spelled(section jsonv.Value, known ...string) error {
+	for _, member := range section.Items {
+		key := member.Key
+		if strings.IndexFunc(key, textfile.Invisible) == 0 {
+			return fmt.Errorf("%d: %q starts with an invisible character; indent with plain spaces", member.Line, key)
 		} else if meant := strings.ToLower(strings.TrimFunc(key, textfile.Invisible)); meant != key && slices.Contains(known, meant) {
-			problem = fmt.Sprintf("%q would be ignored, and its rules with it; write %q", key, meant)
-		}
-		if problem != "" {
-			return &value.SyntaxError{Line: section.Items[i].Line, Problem: problem}
+			return fmt.Errorf("%d: %q would be ignored, and its rules with it; write %q", member.Line, key, meant)
 		}
 	}
 	return nil
 }
 
 // names reads a list, of which a single string is a short form.
-func names(v value.Value) []string {
-	if v.Kind == value.String {
-		return []string{v.Str}
+func names(v jsonv.Value) []string {
+	if v.Kind == jsonv.String {
+		return []string{v.Text}
 	}
 	return texts(v.Elements())
 }

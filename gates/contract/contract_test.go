@@ -151,7 +151,7 @@ func TestBadContractsNameTheirLine(t *testing.T) {
 
 func TestBadCassettesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                    ":1: the JSON is cut short",
+		"":                                    ":1: not valid JSON: the text is cut short",
 		"{}":                                  ":1: not a cassette",
 		"{\"turns\": [\n{},]}":                ":2: not valid JSON",
 		"{\"turns\": [\n\n{\"role\": \"\"}]}": ":3: turn 0 has the role",

@@ -17,8 +17,8 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/state/internal/inline"
-	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A DB is a read-only connection. It is not safe for concurrent use.

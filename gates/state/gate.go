@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/gates/state/internal/events"
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 )
 

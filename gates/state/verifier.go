@@ -10,10 +10,10 @@ import (
 	"unique"
 
 	"github.com/flow/flow/gates/state/internal/events"
-	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/probe"
 	"github.com/flow/flow/gates/state/internal/registry"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/plumbing"
 )
 

@@ -3,11 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,32 +65,13 @@ type decoder struct {
 
 const maxNodes = 200_000
 
-var (
-	syntaxError = lazy.Regexp(`line (\d+): (.*)`)
-	curlyQuoted = lazy.Regexp(`^[“„‘][^“”‘’]*[”“’]$`)
-)
+var curlyQuoted = lazy.Regexp(`^[“„‘][^“”‘’]*[”“’]$`)
 
 func decode(file, text string, offset int, target validator) error {
 	d := &decoder{file: file, offset: offset}
-	documents := yaml.NewDecoder(strings.NewReader(text))
-	var root *yaml.Node
-	for {
-		var document yaml.Node
-		err := documents.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return d.syntax(text, err)
-		}
-		if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
-			continue
-		} else if root != nil {
-			return d.errorAt(&document, "a second YAML document starts here; remove the --- line")
-		}
-		root = document.Content[0]
-	}
-	if root == nil {
-		root = &yaml.Node{Kind: yaml.MappingNode, Line: 1}
+	root, syntax := textfile.YAML(text)
+	if syntax != nil {
+		return &Error{file, syntax.Line + offset, syntax.Problem}
 	}
 	err := d.value("the file", root, reflect.ValueOf(target).Elem())
 	if fault, ok := errors.AsType[*Error](err); ok {
@@ -101,19 +80,6 @@ func decode(file, text string, offset int, target validator) error {
 		}
 	}
 	return err
-}
-
-func (d *decoder) syntax(text string, err error) error {
-	line, problem := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := syntaxError().FindStringSubmatch(problem); match != nil {
-		line, _ = strconv.Atoi(match[1])
-		problem = match[2]
-	}
-	mend := "check the indentation, and put quotes around a value that holds ': ' or starts with a symbol"
-	if at, slip := textfile.YAMLSlip(text); at > 0 {
-		line, mend = at, slip
-	}
-	return &Error{d.file, line + d.offset, fmt.Sprintf("not valid YAML (%s); %s", problem, mend)}
 }
 
 func (d *decoder) errorAt(node *yaml.Node, format string, args ...any) error {

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/value"
 	"github.com/flow/flow/gates/contract/internal/wire"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/textfile"
 )
 
@@ -254,6 +254,6 @@ func hasCall(calls []contract.Call, id string) bool {
 // sameCalls compares decisions: which tools, with which arguments.
 func sameCalls(a, b []contract.Call) bool {
 	return slices.EqualFunc(a, b, func(a, b contract.Call) bool {
-		return a.Function == b.Function && value.Equal(value.From(a.Arguments), value.From(b.Arguments))
+		return a.Function == b.Function && jsonv.PythonEqual(jsonv.From(a.Arguments), jsonv.From(b.Arguments))
 	})
 }

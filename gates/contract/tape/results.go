@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/value"
 	"github.com/flow/flow/gates/contract/internal/wire"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 const toolsPath = "/tools"
@@ -53,5 +53,5 @@ func (p *Player) serveResult(w http.ResponseWriter, tool string, arguments []byt
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(value.From(call.Result).JSON())
+	_, _ = w.Write(jsonv.From(call.Result).Dumps())
 }

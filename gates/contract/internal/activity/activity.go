@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/flow/flow/gates/contract/internal/value"
 	"github.com/flow/flow/gates/internal/shellword"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -38,13 +38,13 @@ type Step struct {
 }
 
 // Command returns the script that a shell tool was given.
-func Command(tool string, arguments value.Value) (string, bool) {
+func Command(tool string, arguments jsonv.Value) (string, bool) {
 	if !shellTool().MatchString(tool) {
 		return "", false
 	}
 	for _, key := range []string{"command", "cmd", "argv", "script"} {
-		if given := arguments.Get(key); given.Kind == value.String {
-			return given.Str, true
+		if given := arguments.Get(key); given.Kind == jsonv.String {
+			return given.Text, true
 		} else if words := given.Strings(); len(words) > 0 {
 			for i, word := range words {
 				words[i] = plain.Quote(word)
@@ -56,16 +56,16 @@ func Command(tool string, arguments value.Value) (string, bool) {
 }
 
 // IsEditor reports whether a call is to a tool for changing files.
-func IsEditor(tool string, arguments value.Value) bool {
-	return editTool().MatchString(tool) && arguments.Get("command").Str != "view"
+func IsEditor(tool string, arguments jsonv.Value) bool {
+	return editTool().MatchString(tool) && arguments.Get("command").Text != "view"
 }
 
 // Steps lists what a call does, in order.
-func Steps(tool string, arguments value.Value) []Step {
+func Steps(tool string, arguments jsonv.Value) []Step {
 	if script, isShell := Command(tool, arguments); isShell {
 		return scriptSteps(script)
 	}
-	file := arguments.Get("file_path").TextOr(arguments.Get("path").Str)
+	file := arguments.Get("file_path").TextOr(arguments.Get("path").Text)
 	return []Step{{Edits: IsEditor(tool, arguments) && !hostsOwn(file), Tests: testTool().MatchString(tool)}}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A rewriter checks a schema's keywords, and restates it in draft 7 or 2020-12.
@@ -19,44 +19,42 @@ type rewriter struct {
 }
 
 // document rewrites a whole schema, and moves what stray references point at to where the library looks.
-func (r rewriter) document(root value.Value) (value.Value, error) {
+func (r rewriter) document(root jsonv.Value) (jsonv.Value, error) {
 	r.strays, r.home = new([]string), "definitions"
-	if root.Get("$defs").Kind != value.Null {
+	if !root.Get("$defs").Absent() {
 		r.home = "$defs"
 	}
 	out, err := r.schema(root)
 	for i := 0; i < len(*r.strays) && err == nil; i++ {
-		target, moved := root, out.Get(r.home)
-		for step := range strings.SplitSeq((*r.strays)[i][len("#/"):], "/") {
-			target = target.Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-		}
-		if target.Kind == value.Null {
+		target, moved := root.At((*r.strays)[i][len("#"):]), out.Get(r.home)
+		if target.Absent() {
 			return out, fmt.Errorf("nothing is at %s", (*r.strays)[i])
 		}
 		target, err = r.schema(target)
-		moved.Kind = value.Object
+		moved.Kind = jsonv.Object
 		moved.Set(fmt.Sprint("stray", i), target)
 		out.Set(r.home, moved)
 	}
 	return out, err
 }
 
-func (r rewriter) schema(source value.Value) (value.Value, error) {
-	if source.Kind == value.Bool {
+func (r rewriter) schema(source jsonv.Value) (jsonv.Value, error) {
+	if source.Kind == jsonv.Bool {
 		return source, nil
-	} else if source.Kind != value.Object {
+	} else if source.Kind != jsonv.Object {
 		return source, fmt.Errorf("expected a mapping of keywords, found %s", source.Repr())
 	}
-	out := value.Value{Kind: value.Object}
-	for i, keyword := range source.Keys {
-		if keyword = r.rename(keyword, source); keyword == "" {
+	out := jsonv.Obj()
+	for _, member := range source.Items {
+		keyword := r.rename(member.Key, source)
+		if keyword == "" {
 			continue
 		}
-		rewritten, sound, err := r.keyword(keyword, source.Items[i])
+		rewritten, sound, err := r.keyword(keyword, member)
 		if err != nil {
 			return out, err
 		} else if !sound {
-			return out, fmt.Errorf("%s cannot be %s", keyword, source.Items[i].Repr())
+			return out, fmt.Errorf("%s cannot be %s", keyword, member.Repr())
 		}
 		out.Set(keyword, rewritten)
 	}
@@ -64,17 +62,17 @@ func (r rewriter) schema(source value.Value) (value.Value, error) {
 }
 
 // rename gives a keyword's name in the draft that is written, or "" if it has no effect.
-func (r rewriter) rename(keyword string, in value.Value) string {
-	tuple := in.Get("items").Kind == value.List
+func (r rewriter) rename(keyword string, in jsonv.Value) string {
+	tuple := in.Get("items").Kind == jsonv.Array
 	switch keyword {
 	case "minimum", "maximum":
 		if exclusive := "exclusiveM" + keyword[1:]; r.draft == 4 && in.Get(exclusive).True() {
 			return exclusive
 		}
 	case "exclusiveMinimum", "exclusiveMaximum":
-		return keepIf(r.draft > 4 || in.Get(keyword).Kind != value.Bool, keyword)
+		return keepIf(r.draft > 4 || in.Get(keyword).Kind != jsonv.Bool, keyword)
 	case "definitions":
-		return keepIf(in.Get("$defs").Kind == value.Null, keyword)
+		return keepIf(in.Get("$defs").Absent(), keyword)
 	case "id":
 		return keepIf(r.draft == 4, "$id")
 	case "const", "contains", "propertyNames":
@@ -114,10 +112,10 @@ func keepIf(condition bool, keyword string) string {
 	return ""
 }
 
-func (r rewriter) keyword(keyword string, v value.Value) (_ value.Value, sound bool, err error) {
+func (r rewriter) keyword(keyword string, v jsonv.Value) (_ jsonv.Value, sound bool, err error) {
 	switch keyword {
 	case "items":
-		if v.Kind == value.List && r.draft <= 7 {
+		if v.Kind == jsonv.Array && r.draft <= 7 {
 			v, err = r.each(keyword, v)
 			return v, true, err
 		}
@@ -130,70 +128,72 @@ func (r rewriter) keyword(keyword string, v value.Value) (_ value.Value, sound b
 		return v, len(v.Elements()) > 0, err
 	case "$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties":
 		v, err = r.each(keyword, v)
-		return v, v.Kind == value.Object, err
+		return v, v.Kind == jsonv.Object, err
 	case "$ref":
-		return r.reference(v), v.Kind == value.String, nil
+		return r.reference(v), v.Kind == jsonv.String, nil
 	case "pattern":
-		translated, err := r.translate(v.Str)
-		return value.Of(translated), v.Kind == value.String, err
+		translated, err := r.translate(v.Text)
+		return jsonv.Str(translated), v.Kind == jsonv.String, err
 	}
 	return v, soundLeaf(keyword, v), nil
 }
 
-func (r rewriter) reference(v value.Value) value.Value {
-	pointer, local := strings.CutPrefix(v.Str, "#/")
-	if first, _, _ := strings.Cut(pointer, "/"); !local || first == r.home || first != "definitions" && r.rename(first, value.Value{}) != "" {
+func (r rewriter) reference(v jsonv.Value) jsonv.Value {
+	pointer, local := strings.CutPrefix(v.Text, "#/")
+	if first, _, _ := strings.Cut(pointer, "/"); !local || first == r.home || first != "definitions" && r.rename(first, jsonv.Value{}) != "" {
 		return v
-	} else if !slices.Contains(*r.strays, v.Str) {
-		*r.strays = append(*r.strays, v.Str)
+	} else if !slices.Contains(*r.strays, v.Text) {
+		*r.strays = append(*r.strays, v.Text)
 	}
-	return value.Of(fmt.Sprintf("#/%s/stray%d", r.home, slices.Index(*r.strays, v.Str)))
+	return jsonv.Str(fmt.Sprintf("#/%s/stray%d", r.home, slices.Index(*r.strays, v.Text)))
 }
 
-func (r rewriter) each(keyword string, v value.Value) (_ value.Value, err error) {
-	v.Items, v.Keys = slices.Clone(v.Items), slices.Clone(v.Keys)
+func (r rewriter) each(keyword string, v jsonv.Value) (_ jsonv.Value, err error) {
+	v.Items = slices.Clone(v.Items)
 	for i := 0; i < len(v.Items) && err == nil; i++ {
-		if keyword != "dependencies" || v.Items[i].Kind != value.List {
+		key := v.Items[i].Key
+		if keyword != "dependencies" || v.Items[i].Kind != jsonv.Array {
 			v.Items[i], err = r.schema(v.Items[i])
 		}
-		if keyword == "patternProperties" && v.Kind == value.Object && err == nil {
-			v.Keys[i], err = r.translate(v.Keys[i])
+		if keyword == "patternProperties" && v.Kind == jsonv.Object && err == nil {
+			key, err = r.translate(key)
 		}
+		v.Items[i].Key = key
 	}
 	return v, err
 }
 
-func soundLeaf(keyword string, v value.Value) bool {
+func soundLeaf(keyword string, v jsonv.Value) bool {
 	switch keyword {
 	case "type":
 		known := []string{"array", "boolean", "integer", "null", "number", "object", "string"}
 		names := v.Strings()
-		return (v.Kind == value.String || distinctStrings(v)) && len(names) > 0 &&
+		return (v.Kind == jsonv.String || distinctStrings(v)) && len(names) > 0 &&
 			!slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) })
 	case "required":
 		return distinctStrings(v)
 	case "enum":
-		return v.Kind == value.List
+		return v.Kind == jsonv.Array
 	case "uniqueItems":
-		return v.Kind == value.Bool
+		return v.Kind == jsonv.Bool
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
-		return v.IsNumber()
+		return v.Kind == jsonv.Number
 	case "multipleOf":
-		return v.IsNumber() && v.Num > 0
+		return v.Kind == jsonv.Number && v.Num() > 0
 	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
-		n, whole := v.Integer()
-		return v.IsNumber() && whole && n >= 0
+		n, whole := v.Whole()
+		return v.Kind == jsonv.Number && whole && n >= 0
 	}
 	return true
 }
 
-func distinctStrings(list value.Value) bool {
+func distinctStrings(list jsonv.Value) bool {
 	seen := map[string]bool{}
 	for _, item := range list.Items {
-		if item.Kind != value.String || seen[item.Str] {
+		if item.Kind != jsonv.String || seen[item.Text] {
 			return false
 		}
-		seen[item.Str] = true
+		seen[item.Text] = true
 	}
-	return list.Kind == value.List
+	return list.Kind == jsonv.Array
 }

@@ -9,19 +9,18 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/flow/flow/gates/contract/internal/pattern"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Schema is safe for concurrent use.
 type Schema struct {
-	source value.Value
+	source jsonv.Value
 	// patterns are the schema's own, by their source.
 	patterns map[string]pattern.Pattern
 	// resolved is for a schema with no patterns; others are resolved for each value.
@@ -29,7 +28,7 @@ type Schema struct {
 }
 
 // Compile checks a schema.
-func Compile(source value.Value) (*Schema, error) {
+func Compile(source jsonv.Value) (*Schema, error) {
 	s := &Schema{source: source, patterns: map[string]pattern.Pattern{}}
 	s.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 		return s.resolve(func(source string) (_ string, err error) {
@@ -44,7 +43,7 @@ func Compile(source value.Value) (*Schema, error) {
 }
 
 // Validate says what is wrong with a value, or returns nil.
-func (s *Schema) Validate(instance value.Value) error {
+func (s *Schema) Validate(instance jsonv.Value) error {
 	resolved, err := s.resolved()
 	shown := []string{"validating root: ", ""}
 	if len(s.patterns) > 0 {
@@ -76,7 +75,7 @@ func (s *Schema) Validate(instance value.Value) error {
 func (s *Schema) resolve(translate func(string) (string, error)) (*jsonschema.Resolved, error) {
 	r := rewriter{draft: 2020, translate: translate}
 	for name, draft := range map[string]int{"/draft-04/": 4, "/draft-06/": 6, "/draft-07/": 7, "/2019-09/": 2019} {
-		if strings.Contains(s.source.Get("$schema").Str, name) {
+		if strings.Contains(s.source.Get("$schema").Text, name) {
 			r.draft = draft
 		}
 	}
@@ -85,45 +84,48 @@ func (s *Schema) resolve(translate func(string) (string, error)) (*jsonschema.Re
 		return nil, err
 	}
 	if r.draft <= 7 {
-		rewritten.Set("$schema", value.Of("http://json-schema.org/draft-07/schema#"))
+		rewritten.Set("$schema", jsonv.Str("http://json-schema.org/draft-07/schema#"))
 	}
 	var parsed jsonschema.Schema
-	if err := json.Unmarshal(rewritten.JSON(), &parsed); err != nil {
+	if err := json.Unmarshal(rewritten.Dumps(), &parsed); err != nil {
 		return nil, err
 	}
 	// With no loader, a reference to another document is an error, and nothing is fetched.
 	return parsed.Resolve(&jsonschema.ResolveOptions{BaseURI: "contract:///schema"})
 }
 
-func textsOf(v value.Value) []string {
-	if v.Kind == value.String {
-		return []string{v.Str}
+func textsOf(v jsonv.Value) []string {
+	if v.Kind == jsonv.String {
+		return []string{v.Text}
 	}
-	texts := slices.Clone(v.Keys)
+	var texts []string
 	for _, item := range v.Items {
+		if v.Kind == jsonv.Object {
+			texts = append(texts, item.Key)
+		}
 		texts = append(texts, textsOf(item)...)
 	}
 	return texts
 }
 
-func native(v value.Value) any {
+func native(v jsonv.Value) any {
 	switch v.Kind {
-	case value.Bool:
+	case jsonv.Bool:
 		return v.True()
-	case value.Int, value.Float:
-		return v.Num
-	case value.String:
-		return v.Str
-	case value.List:
+	case jsonv.Number:
+		return v.Num()
+	case jsonv.String:
+		return v.Text
+	case jsonv.Array:
 		items := make([]any, len(v.Items))
 		for i, item := range v.Items {
 			items[i] = native(item)
 		}
 		return items
-	case value.Object:
+	case jsonv.Object:
 		members := make(map[string]any, len(v.Items))
-		for i, item := range v.Items {
-			members[v.Keys[i]] = native(item)
+		for _, item := range v.Items {
+			members[item.Key] = native(item)
 		}
 		return members
 	default:

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Reply is what a model answered.
@@ -24,13 +24,13 @@ type Reply struct {
 // ParseReply reads a response's body, streamed or not, as far as it has arrived.
 func ParseReply(api API, body []byte) Reply {
 	var a assembler
-	read := map[API]func(value.Value){Chat: a.chat, Responses: a.responses, Messages: a.messages}[api]
+	read := map[API]func(jsonv.Value){Chat: a.chat, Responses: a.responses, Messages: a.messages}[api]
 	failed := false
-	use := func(document value.Value) {
-		failed = failed || document.Get("error").Kind != value.Null || document.Get("type").Str == "error"
+	use := func(document jsonv.Value) {
+		failed = failed || !document.Get("error").Absent() || document.Get("type").Text == "error"
 		read(document)
 	}
-	if whole, err := value.ParseJSON(string(body)); err == nil {
+	if whole, err := jsonv.ParsePython(string(body)); err == nil {
 		use(whole)
 		a.Closed = true
 	} else {
@@ -56,7 +56,7 @@ type partialCall struct {
 	arguments []byte
 }
 
-func (a *assembler) events(stream string, use func(value.Value)) {
+func (a *assembler) events(stream string, use func(jsonv.Value)) {
 	data := ""
 	for line := range strings.Lines(stream) {
 		piece, isData := strings.CutPrefix(line, "data:")
@@ -64,7 +64,7 @@ func (a *assembler) events(stream string, use func(value.Value)) {
 			data = ""
 		} else if strings.TrimSpace(data) == "[DONE]" {
 			a.Closed = true
-		} else if document, err := value.ParseJSON(data); err == nil {
+		} else if document, err := jsonv.ParsePython(data); err == nil {
 			use(document)
 			data = ""
 		}
@@ -72,13 +72,13 @@ func (a *assembler) events(stream string, use func(value.Value)) {
 }
 
 // usage takes the counts that an event gives. Anthropic's input count leaves out cached tokens.
-func (a *assembler) usage(used value.Value) {
-	if used.Kind != value.Object {
+func (a *assembler) usage(used jsonv.Value) {
+	if used.Kind != jsonv.Object {
 		return
 	}
 	sum := func(keys ...string) (total int) {
 		for _, key := range keys {
-			total += int(used.Get(key).Num)
+			total += int(used.Get(key).Num())
 		}
 		return total
 	}
@@ -87,34 +87,34 @@ func (a *assembler) usage(used value.Value) {
 	known.Completion = max(known.Completion, sum("completion_tokens"), sum("output_tokens"))
 	known.Total = known.Prompt + known.Completion
 	a.Tokens = known
-	if cost, given := used.Get("cost").Number(); given {
+	if cost, given := used.Get("cost").Finite(); given {
 		a.CostUSD = cost
 	}
 }
 
-func (a *assembler) take(item value.Value) {
+func (a *assembler) take(item jsonv.Value) {
 	for _, message := range readItem(item) {
 		a.text, a.Calls = append(a.text, message.Text...), append(a.Calls, message.Calls...)
 	}
 }
 
-func (a *assembler) chat(chunk value.Value) {
+func (a *assembler) chat(chunk jsonv.Value) {
 	a.usage(chunk.Get("usage"))
 	for _, choice := range chunk.Get("choices").Elements() {
-		if choice.Get("index").Num != 0 {
+		if choice.Get("index").Num() != 0 {
 			continue
 		}
 		delta := choice.Get("delta")
-		if whole := choice.Get("message"); delta.Kind == value.Null && whole.Kind == value.Object {
-			whole.Set("role", value.Of("assistant"))
+		if whole := choice.Get("message"); delta.Absent() && whole.Kind == jsonv.Object {
+			whole.Set("role", jsonv.Str("assistant"))
 			a.take(whole)
 			a.Finished = true
 		}
-		a.Finished = a.Finished || choice.Get("finish_reason").Str != ""
-		a.text = append(a.text, text(delta.Get("content"))+delta.Get("refusal").Str...)
+		a.Finished = a.Finished || choice.Get("finish_reason").Text != ""
+		a.text = append(a.text, text(delta.Get("content"))+delta.Get("refusal").Text...)
 		for _, piece := range delta.Get("tool_calls").Elements() {
 			function := piece.Get("function")
-			partial := a.continued(piece.Get("index").Str, piece.Get("id").Str, function.Get("name").Str)
+			partial := a.continued(piece.Get("index").Text, piece.Get("id").Text, function.Get("name").Text)
 			partial.arguments = append(partial.arguments, written(function.Get("arguments"))...)
 		}
 	}
@@ -135,16 +135,16 @@ func (a *assembler) continued(index, id, name string) *partialCall {
 	return a.partials[len(a.partials)-1]
 }
 
-func (a *assembler) responses(event value.Value) {
+func (a *assembler) responses(event jsonv.Value) {
 	response := event
-	switch event.Get("type").Str {
+	switch event.Get("type").Text {
 	case "response.output_item.done":
 		a.take(event.Get("item"))
 		return
 	case "response.completed", "response.incomplete":
 		response = event.Get("response")
 	default:
-		if status := event.Get("status").Str; event.Get("output").Kind != value.List || status != "" && status != "completed" && status != "incomplete" {
+		if status := event.Get("status").Text; event.Get("output").Kind != jsonv.Array || status != "" && status != "completed" && status != "incomplete" {
 			return
 		}
 	}
@@ -155,26 +155,26 @@ func (a *assembler) responses(event value.Value) {
 		}
 	}
 	a.usage(response.Get("usage"))
-	a.ID, a.Finished, a.Closed = response.Get("id").Str, true, true
+	a.ID, a.Finished, a.Closed = response.Get("id").Text, true, true
 }
 
-func (a *assembler) messages(event value.Value) {
-	index, block, delta := event.Get("index").Str, event.Get("content_block"), event.Get("delta")
+func (a *assembler) messages(event jsonv.Value) {
+	index, block, delta := event.Get("index").Text, event.Get("content_block"), event.Get("delta")
 	a.usage(event.Get("usage"))
 	a.usage(event.Get("message").Get("usage"))
-	a.text = append(a.text, block.Get("text").Str+delta.Get("text").Str...)
-	switch kind := event.Get("type").Str; {
-	case event.Get("role").Str == "assistant":
+	a.text = append(a.text, block.Get("text").Text+delta.Get("text").Text...)
+	switch kind := event.Get("type").Text; {
+	case event.Get("role").Text == "assistant":
 		a.take(event)
 		a.Finished = true
 	case kind == "message_stop":
 		a.Finished, a.Closed = true, true
-	case block.Get("type").Str == "tool_use":
-		a.partials = append(a.partials, &partialCall{index: index, id: block.Get("id").Str, name: block.Get("name").Str, initial: written(block.Get("input"))})
+	case block.Get("type").Text == "tool_use":
+		a.partials = append(a.partials, &partialCall{index: index, id: block.Get("id").Text, name: block.Get("name").Text, initial: written(block.Get("input"))})
 	case kind == "content_block_delta":
 		for _, partial := range a.partials {
 			if partial.index == index {
-				partial.arguments = append(partial.arguments, delta.Get("partial_json").Str...)
+				partial.arguments = append(partial.arguments, delta.Get("partial_json").Text...)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/value"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // An API is one of the three protocols.
@@ -60,15 +60,15 @@ type Message struct {
 
 // ParseRequest reads a request's body.
 func ParseRequest(api API, body []byte) (Request, error) {
-	root, err := value.ParseJSON(string(body))
+	root, err := jsonv.ParsePython(string(body))
 	r := Request{
-		API: api, Model: settings(api, root), Tools: map[string]string{}, Previous: root.Get("previous_response_id").Str,
+		API: api, Model: settings(api, root), Tools: map[string]string{}, Previous: root.Get("previous_response_id").Text,
 		System: text(root.Get("system")) + text(root.Get("instructions")),
 		Stream: root.Get("stream").True(), WithUsage: root.Get("stream_options").Get("include_usage").True(),
 	}
 	r.offer(root.Get("tools"))
-	if input := root.Get("input"); input.Kind == value.String {
-		r.add(Message{Role: contract.User, Text: input.Str})
+	if input := root.Get("input"); input.Kind == jsonv.String {
+		r.add(Message{Role: contract.User, Text: input.Text})
 	}
 	for _, item := range append(root.Get("messages").Elements(), root.Get("input").Elements()...) {
 		for _, message := range readItem(item) {
@@ -78,27 +78,27 @@ func ParseRequest(api API, body []byte) (Request, error) {
 	return r, err
 }
 
-func (r *Request) offer(tools value.Value) {
+func (r *Request) offer(tools jsonv.Value) {
 	for _, tool := range tools.Elements() {
-		r.Tools[cmp.Or(tool.Get("name").Str, tool.Get("function").Get("name").Str, tool.Get("custom").Get("name").Str)] = tool.Get("type").Str
+		r.Tools[cmp.Or(tool.Get("name").Text, tool.Get("function").Get("name").Text, tool.Get("custom").Get("name").Text)] = tool.Get("type").Text
 		r.offer(tool.Get("tools"))
 	}
 }
 
-func settings(api API, root value.Value) contract.Model {
-	model := contract.Model{Provider: "openai", Model: root.Get("model").Str, Temperature: root.Get("temperature").Num, TopP: 1, MaxTokens: 4096}
+func settings(api API, root jsonv.Value) contract.Model {
+	model := contract.Model{Provider: "openai", Model: root.Get("model").Text, Temperature: root.Get("temperature").Num(), TopP: 1, MaxTokens: 4096}
 	if api == Messages {
 		model.Provider = "anthropic"
 	}
-	if topP, given := root.Get("top_p").Number(); given {
+	if topP, given := root.Get("top_p").Finite(); given {
 		model.TopP = topP
 	}
 	for _, key := range []string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
-		if limit, given := root.Get(key).Integer(); given {
+		if limit, given := root.Get(key).Whole(); given {
 			model.MaxTokens = limit
 		}
 	}
-	if seed, given := root.Get("seed").Integer(); given {
+	if seed, given := root.Get("seed").Whole(); given {
 		model.Seed = &seed
 	}
 	return model
@@ -119,24 +119,24 @@ func (r *Request) add(message Message) {
 }
 
 // readItem reads a message or an item of any of the protocols, whose shapes do not clash.
-func readItem(item value.Value) (messages []Message) {
+func readItem(item jsonv.Value) (messages []Message) {
 	content := item.Get("content")
-	message := Message{Role: contract.Role(item.Get("role").Str), Text: text(content) + item.Get("refusal").Str, CallID: item.Get("tool_call_id").Str}
-	switch item.Get("type").Str {
+	message := Message{Role: contract.Role(item.Get("role").Text), Text: text(content) + item.Get("refusal").Text, CallID: item.Get("tool_call_id").Text}
+	switch item.Get("type").Text {
 	case "function_call", "custom_tool_call":
 		return []Message{{Role: contract.Assistant, Calls: []contract.Call{call(item.Get("call_id"), item)}}}
 	case "function_call_output", "custom_tool_call_output":
-		return []Message{{Role: contract.Tool, CallID: item.Get("call_id").Str, Text: text(item.Get("output"))}}
+		return []Message{{Role: contract.Tool, CallID: item.Get("call_id").Text, Text: text(item.Get("output"))}}
 	}
 	for _, made := range item.Get("tool_calls").Elements() {
 		message.Calls = append(message.Calls, call(made.Get("id"), made.Get("function")))
 	}
 	for _, block := range content.Elements() {
-		switch block.Get("type").Str {
+		switch block.Get("type").Text {
 		case "tool_use":
 			message.Calls = append(message.Calls, call(block.Get("id"), block))
 		case "tool_result":
-			messages = append(messages, Message{Role: contract.Tool, CallID: block.Get("tool_use_id").Str, Text: text(block.Get("content")), Failed: block.Get("is_error").True()})
+			messages = append(messages, Message{Role: contract.Tool, CallID: block.Get("tool_use_id").Text, Text: text(block.Get("content")), Failed: block.Get("is_error").True()})
 		}
 	}
 	switch message.Role {
@@ -152,23 +152,23 @@ func readItem(item value.Value) (messages []Message) {
 	return append(messages, message)
 }
 
-func call(id, function value.Value) contract.Call {
-	return contract.Call{ID: id.Str, Function: function.Get("name").Str, Arguments: contract.Arguments(written(function.Get("arguments")) + written(function.Get("input")))}
+func call(id, function jsonv.Value) contract.Call {
+	return contract.Call{ID: id.Text, Function: function.Get("name").Text, Arguments: contract.Arguments(written(function.Get("arguments")) + written(function.Get("input")))}
 }
 
 // written is JSON text, which may come inside a string or as itself.
-func written(v value.Value) string {
-	if v.Kind == value.String || v.Kind == value.Null {
-		return v.Str
+func written(v jsonv.Value) string {
+	if v.Kind == jsonv.String || v.Absent() {
+		return v.Text
 	}
-	return string(v.JSON())
+	return string(v.Dumps())
 }
 
 // text reads a string, or joins the text of a list of parts.
-func text(content value.Value) string {
-	whole := content.Str
+func text(content jsonv.Value) string {
+	whole := content.Text
 	for _, part := range content.Elements() {
-		whole += part.Get("text").Str + part.Get("refusal").Str
+		whole += part.Get("text").Text + part.Get("refusal").Text
 	}
 	return whole
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Kind says how a stored value compares.

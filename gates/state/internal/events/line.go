@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A rule is one key that a line may have.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/gates/state/internal/events"
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 func constant(v jsonv.Value) jsonv.Value { return jsonv.Obj(v.As("const")) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Unit is one inferred check. It has no Kind if nothing could be inferred.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/state/internal/cell"
-	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )

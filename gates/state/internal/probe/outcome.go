@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )

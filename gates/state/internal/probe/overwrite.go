@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // Overwrites knows the last step to write each row, field and total, so that earlier ones need not hold any more.

@@ -2,8 +2,8 @@
 package probe
 
 import (
-	"github.com/flow/flow/gates/state/internal/jsonv"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Part is one thing that a step asks of the database: a resolved row, effect or relational check.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/state/internal/cell"
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/textfile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Problem is a stable code with its explanation.
@@ -27,7 +27,7 @@ func Parse(name, text string) (Tools, *Problem) {
 	document, err := jsonv.Parse(text)
 	if syntax, ok := errors.AsType[*jsonv.SyntaxError](err); ok {
 		return nil, &Problem{"REGISTRY_JSON_SYNTAX", fmt.Sprintf("%s:%d: not valid JSON: %s; look for a stray or missing comma, quote or bracket",
-			name, lineAt(text, syntax.Offset), syntax.Problem)}
+			name, syntax.Line, syntax.Problem)}
 	}
 	if document.Kind != jsonv.Array || len(document.Items) == 0 {
 		return nil, &Problem{"REGISTRY_SCHEMA_INVALID", name + ":1: a registry is a list of one or more tools; `flow state init` writes one"}
@@ -35,34 +35,19 @@ func Parse(name, text string) (Tools, *Problem) {
 	entryShape := entryShape()
 	for i, item := range document.Items {
 		if path, fault := entryShape.validate(item); fault != "" {
-			return nil, &Problem{"REGISTRY_SCHEMA_INVALID", fmt.Sprintf("%s:%d: at /%d%s: %s", name, entryLine(text, i), i, path, fault)}
+			return nil, &Problem{"REGISTRY_SCHEMA_INVALID", fmt.Sprintf("%s:%d: at /%d%s: %s", name, item.Line, i, path, fault)}
 		}
 	}
 	entries := Tools{}
-	for i, item := range document.Items {
+	for _, item := range document.Items {
 		tool := item.Get("toolId").Text
 		if entries[tool] != nil {
-			return nil, &Problem{"REGISTRY_DUPLICATE_TOOL_ID", fmt.Sprintf("%s:%d: the tool %q is listed twice; keep one", name, entryLine(text, i), tool)}
+			return nil, &Problem{"REGISTRY_DUPLICATE_TOOL_ID", fmt.Sprintf("%s:%d: the tool %q is listed twice; keep one", name, item.Line, tool)}
 		}
-		entries[tool] = &Entry{ReleaseCritical: item.Get("releaseCritical").Text == "true",
+		entries[tool] = &Entry{ReleaseCritical: item.Get("releaseCritical").True(),
 			template: item.Get("effectDescriptionTemplate").Text, verification: item.Get("verification"), shape: entryShape.field("verification").shape}
 	}
 	return entries, nil
-}
-
-func lineAt(text string, offset int) int {
-	return strings.Count(text[:min(offset, len(text))], "\n") + 1
-}
-
-// entryLine finds the line on which an item of the top-level list starts.
-func entryLine(text string, index int) int {
-	var parser jsonv.Parser
-	rest := text[strings.IndexByte(text, '[')+1:]
-	for range index {
-		_, length, _ := parser.Prefix(rest)
-		_, rest, _ = strings.Cut(rest[length:], ",")
-	}
-	return lineAt(text, len(text)-len(strings.TrimLeft(rest, " \t\r\n")))
 }
 
 func (s *shape) field(key string) *field {

@@ -1,11 +1,12 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // Extensions accept what the plain format refuses.
@@ -144,8 +145,8 @@ func (r *resolver) spec(kind role, spec jsonv.Value) jsonv.Value {
 		r.require(!value.Structured(), "KEY_VALUE_NOT_SCALAR", where, "gives an object or an array")
 		if kind != scalarSpec {
 			n, whole := value.Integer()
-			r.require(kind != statusSpec || whole && n >= 100 && n <= 599, "KEY_VALUE_SPEC_INVALID", value.Text, "is not an HTTP status")
-			r.require(whole && n >= 0, "KEY_VALUE_SPEC_INVALID", value.Text, "is not a size in bytes")
+			r.require(kind != statusSpec || whole && n >= 100 && n <= 599, "KEY_VALUE_SPEC_INVALID", cmp.Or(value.Text, value.String()), "is not an HTTP status")
+			r.require(whole && n >= 0, "KEY_VALUE_SPEC_INVALID", cmp.Or(value.Text, value.String()), "is not a size in bytes")
 		}
 	}
 	return value

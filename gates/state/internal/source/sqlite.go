@@ -18,7 +18,7 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/flow/flow/gates/state/internal/cell"
-	"github.com/flow/flow/gates/state/internal/jsonv"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 const maxPrepared = 256

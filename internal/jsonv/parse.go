@@ -7,11 +7,12 @@ import (
 	"strings"
 )
 
-const maxDepth = 1000
+// MaxDepth limits nesting.
+const MaxDepth = 1000
 
 // A SyntaxError says where a text stops being JSON.
 type SyntaxError struct {
-	Offset  int
+	Line    int32
 	Problem string
 }
 
@@ -21,6 +22,9 @@ func (e *SyntaxError) Error() string { return e.Problem }
 type Parser struct {
 	text string
 	at   int
+	line int32
+	// nonFinite admits NaN and Infinity.
+	nonFinite bool
 	// open holds the items of unfinished containers, and done those of finished ones.
 	open, done []Value
 }
@@ -39,22 +43,24 @@ func (p *Parser) Parse(text string) (Value, error) {
 
 // Prefix reads the value that text starts with, and says how many bytes it read.
 func (p *Parser) Prefix(text string) (Value, int, error) {
-	p.text, p.at, p.open, p.done = text, 0, p.open[:0], p.done[:0]
+	p.text, p.at, p.line, p.open, p.done = text, 0, 1, p.open[:0], p.done[:0]
 	value, err := p.value(0)
 	return value, p.at, err
 }
 
 func (p *Parser) expected(what string) error {
 	if p.at >= len(p.text) {
-		return &SyntaxError{p.at, "the text ends where " + what + " should be"}
+		return &SyntaxError{p.line, "the text is cut short where " + what + " should be"}
 	}
-	return &SyntaxError{p.at, fmt.Sprintf("found %q where %s should be", p.text[p.at:min(p.at+12, len(p.text))], what)}
+	return &SyntaxError{p.line, fmt.Sprintf("found %q where %s should be", p.text[p.at:min(p.at+12, len(p.text))], what)}
 }
 
 // skipSpace returns the next byte that counts, or 0 at the end.
 func (p *Parser) skipSpace() byte {
 	for ; p.at < len(p.text); p.at++ {
-		if c := p.text[p.at]; c != ' ' && c != '\t' && c != '\n' && c != '\r' {
+		if c := p.text[p.at]; c == '\n' {
+			p.line++
+		} else if c != ' ' && c != '\t' && c != '\r' {
 			return c
 		}
 	}
@@ -69,7 +75,7 @@ func (p *Parser) value(depth int) (Value, error) {
 		return p.container(Array, ']', depth)
 	case '"':
 		text, err := p.quoted()
-		return Str(text), err
+		return Value{Kind: String, Line: p.line, Text: text}, err
 	}
 	rest := p.text[p.at:]
 	kind, length := Number, numberLength(rest)
@@ -80,20 +86,25 @@ func (p *Parser) value(depth int) (Value, error) {
 	case strings.HasPrefix(rest, "false"):
 		kind, length = Bool, 5
 	case strings.HasPrefix(rest, "null"):
-		kind, length = Null, 4
+		p.at += len("null")
+		return Value{Kind: Null, Line: p.line}, nil
+	case p.nonFinite && strings.HasPrefix(rest, "NaN"):
+		length = len("NaN")
+	case p.nonFinite && strings.HasPrefix(strings.TrimPrefix(rest, "-"), "Infinity"):
+		length = strings.IndexByte(rest, 'y') + 1
 	default:
 		return Value{}, p.expected("a value")
 	}
 	p.at += length
-	return Value{Kind: kind, Text: rest[:length]}, nil
+	return Value{Kind: kind, Line: p.line, Text: rest[:length]}, nil
 }
 
 func (p *Parser) container(kind Kind, closer byte, depth int) (Value, error) {
-	if depth >= maxDepth {
-		return Value{}, &SyntaxError{p.at, fmt.Sprintf("nested more than %d deep", maxDepth)}
+	if depth >= MaxDepth {
+		return Value{}, &SyntaxError{p.line, fmt.Sprintf("nested more than %d deep", MaxDepth)}
 	}
 	p.at++
-	first := len(p.open)
+	first, line := len(p.open), p.line
 	for p.skipSpace() != closer {
 		if len(p.open) > first {
 			if p.skipSpace() != ',' {
@@ -114,11 +125,11 @@ func (p *Parser) container(kind Kind, closer byte, depth int) (Value, error) {
 	p.at++
 	items := p.open[first:]
 	if kind == Object {
-		items = lastOfEachKey(items)
+		items = LastOfEachKey(items)
 	}
 	start := len(p.done)
 	p.done, p.open = append(p.done, items...), p.open[:first]
-	return Value{Kind: kind, Items: slices.Clip(p.done[start:])}, nil
+	return Value{Kind: kind, Line: line, Items: slices.Clip(p.done[start:])}, nil
 }
 
 func (p *Parser) key(container Kind) (string, error) {
@@ -135,7 +146,8 @@ func (p *Parser) key(container Kind) (string, error) {
 	return key, err
 }
 
-func lastOfEachKey(members []Value) []Value {
+// LastOfEachKey keeps, in place, a repeated key's last value in its first position.
+func LastOfEachKey(members []Value) []Value {
 	var places map[string]int
 	if len(members) > 32 {
 		places = make(map[string]int, len(members))
@@ -169,11 +181,11 @@ func (p *Parser) quoted() (string, error) {
 		} else if p.text[i] == '"' {
 			var text string
 			if json.Unmarshal([]byte(p.text[start:i+1]), &text) != nil {
-				return "", &SyntaxError{start, "a string has a bad escape"}
+				return "", &SyntaxError{p.line, `a string has a bad escape; write a backslash as \\`}
 			}
 			p.at = i + 1
 			return text, nil
 		}
 	}
-	return "", &SyntaxError{start, "a string is not closed, or holds a control character"}
+	return "", &SyntaxError{p.line, "a string is not closed, or holds a control character"}
 }

@@ -35,7 +35,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		value, err := Parse(text)
-		if len(text) < maxDepth && (err == nil) != json.Valid([]byte(text)) {
+		if len(text) < MaxDepth && (err == nil) != json.Valid([]byte(text)) {
 			t.Fatalf("got %v, unlike encoding/json", err)
 		} else if err != nil {
 			return
@@ -45,4 +45,17 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%s came back as %s, %v", text, again, err)
 		}
 	})
+}
+
+func TestValuesAndFaultsHaveLines(t *testing.T) {
+	list, err := Parse("[1,\r\n\n{\"a\":\nnull},\n\"x\"]")
+	if err != nil || list.Items[0].Line != 1 || list.Items[1].Line != 3 || list.At("/1/a").Line != 4 || list.Items[2].Line != 5 {
+		t.Errorf("got %#v, %v", list, err)
+	}
+	if _, err := ParsePython("[NaN,\n1\n2]"); err == nil || !strings.HasPrefix(err.Error(), "3: not valid JSON: found") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := Parse("[NaN]"); err == nil {
+		t.Error("NaN is JSON only to Python")
+	}
 }

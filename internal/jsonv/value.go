@@ -1,4 +1,5 @@
-// Package jsonv holds JSON as verification needs it: numbers keep every digit, and objects their order.
+// Package jsonv holds JSON as checks need it: numbers keep every digit, and objects their order.
+// State checks spell and compare values as JavaScript does, and contracts as Python does.
 package jsonv
 
 import (
@@ -25,9 +26,11 @@ const (
 // A Value is one JSON value.
 type Value struct {
 	Kind Kind
+	// Line is the value's place in the text that it was read from.
+	Line int32
 	// Key is the value's name, if it is a member of an object.
 	Key string
-	// Text is a string's content, or the literal of another scalar.
+	// Text is a string's content, or the literal of a number or a boolean.
 	Text string
 	// Items are the elements of an array or the members of an object.
 	Items []Value
@@ -69,6 +72,37 @@ func (v Value) Get(key string) Value {
 	return Value{}
 }
 
+// Set adds a member to an object, or replaces it where it stands.
+func (v *Value) Set(key string, member Value) {
+	if at := slices.IndexFunc(v.Items, func(old Value) bool { return old.Key == key }); at >= 0 {
+		v.Items[at] = member.As(key)
+	} else {
+		v.Items = append(v.Items, member.As(key))
+	}
+}
+
+// Elements returns an array's items, and none for any other kind.
+func (v Value) Elements() []Value {
+	if v.Kind != Array {
+		return nil
+	}
+	return v.Items
+}
+
+// True reports whether v is the boolean true.
+func (v Value) True() bool { return v.Kind == Bool && v.Text == "true" }
+
+// Strings lists every string inside v, keys aside.
+func (v Value) Strings() (all []string) {
+	if v.Kind == String {
+		return []string{v.Text}
+	}
+	for _, item := range v.Items {
+		all = append(all, item.Strings()...)
+	}
+	return all
+}
+
 // At follows an RFC 6901 pointer.
 func (v Value) At(pointer string) Value {
 	if pointer == "" {
@@ -89,16 +123,18 @@ func (v Value) At(pointer string) Value {
 }
 
 // Equal compares deeply. The order of members and the spelling of numbers do not count.
-func Equal(a, b Value) bool {
+func Equal(a, b Value) bool { return equal(a, b, SameNumber) }
+
+func equal(a, b Value, sameNumber func(a, b string) bool) bool {
 	switch {
 	case a.Kind != b.Kind || len(a.Items) != len(b.Items):
 		return false
 	case a.Kind == Number:
-		return SameNumber(a.Text, b.Text)
+		return sameNumber(a.Text, b.Text)
 	case a.Kind == Object:
-		return slices.EqualFunc(byKey(a.Items), byKey(b.Items), func(x, y Value) bool { return x.Key == y.Key && Equal(x, y) })
+		return slices.EqualFunc(byKey(a.Items), byKey(b.Items), func(x, y Value) bool { return x.Key == y.Key && equal(x, y, sameNumber) })
 	default:
-		return a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, Equal)
+		return a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, func(x, y Value) bool { return equal(x, y, sameNumber) })
 	}
 }
 
@@ -110,16 +146,31 @@ func byKey(members []Value) []Value {
 func (v Value) String() string { return string(v.Append(nil)) }
 
 // Append adds compact JSON to out. Missing is written as null.
-func (v Value) Append(out []byte) []byte {
-	switch v.Kind {
-	case Missing, Null:
-		return append(out, "null"...)
-	case Bool:
-		return append(out, v.Text...)
-	case Number:
-		return append(out, Spell(v.Text)...)
-	case String:
-		return AppendString(out, v.Text)
+func (v Value) Append(out []byte) []byte { return v.write(out, &javaScript) }
+
+// A notation is one way to write values.
+type notation struct {
+	null, yes, no string
+	// spaced puts a space after each comma and colon.
+	spaced bool
+	number func(literal string) string
+	quote  func(out []byte, text string) []byte
+}
+
+var javaScript = notation{"null", "true", "false", false, Spell, appendString}
+
+func (v *Value) write(out []byte, n *notation) []byte {
+	switch {
+	case v.Kind == String:
+		return n.quote(out, v.Text)
+	case v.Kind == Number:
+		return append(out, n.number(v.Text)...)
+	case v.Absent():
+		return append(out, n.null...)
+	case v.True():
+		return append(out, n.yes...)
+	case v.Kind == Bool:
+		return append(out, n.no...)
 	}
 	brackets := "[]"
 	if v.Kind == Object {
@@ -128,18 +179,24 @@ func (v Value) Append(out []byte) []byte {
 	out = append(out, brackets[0])
 	for i := range v.Items {
 		if i > 0 {
-			out = append(out, ',')
+			out = n.separate(out, ',')
 		}
 		if v.Kind == Object {
-			out = append(AppendString(out, v.Items[i].Key), ':')
+			out = n.separate(n.quote(out, v.Items[i].Key), ':')
 		}
-		out = v.Items[i].Append(out)
+		out = v.Items[i].write(out, n)
 	}
 	return append(out, brackets[1])
 }
 
-// AppendString adds text to out as a JSON string.
-func AppendString(out []byte, text string) []byte {
+func (n *notation) separate(out []byte, mark byte) []byte {
+	if n.spaced {
+		return append(out, mark, ' ')
+	}
+	return append(out, mark)
+}
+
+func appendString(out []byte, text string) []byte {
 	const hex = "0123456789abcdef"
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\ufffd")
