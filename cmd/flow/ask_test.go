@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/cmd/flow/internal/story"
+	"github.com/flow/flow/internal/story"
 	"github.com/flow/flow/internal/testkit"
 	"github.com/flow/flow/roles/model/modeltest"
 )

@@ -2,11 +2,15 @@ package main
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
 )
 
 // flowCalls returns the arguments of each call of flow in a shell script.
@@ -36,7 +40,7 @@ func flowCalls(t *testing.T, script string) [][]string {
 // expectUsable checks a command line against the real commands, flags and argument counts.
 func expectUsable(t *testing.T, args []string) {
 	t.Helper()
-	root := rootCommand(&app{})
+	root := rootCommand(&cli.App{})
 	root.InitDefaultCompletionCmd()
 	command, rest, err := root.Find(args)
 	if err == nil && !command.DisableFlagParsing {
@@ -67,5 +71,37 @@ func TestEveryHelpHasExamplesThatParse(t *testing.T) {
 			visit(child)
 		}
 	}
-	visit(rootCommand(&app{}))
+	visit(rootCommand(&cli.App{}))
+}
+
+func TestEveryReleasedCommandAndFlagIsStillThere(t *testing.T) {
+	root := rootCommand(&cli.App{})
+	root.InitDefaultVersionFlag()
+	checked := 0
+	for line := range strings.Lines(readFile(t, "testdata/released-commands.txt")) {
+		words := strings.Fields(line)
+		if words[0] == "#" {
+			continue
+		}
+		path := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word[0] == '-' })
+		command, rest, err := root.Find(path)
+		if err != nil || len(rest) > 0 {
+			t.Errorf("flow %s is gone", strings.Join(path, " "))
+			continue
+		}
+		var flag *pflag.Flag
+		for _, word := range words[1+len(path):] {
+			// A short flag follows its long one.
+			name, isLong := strings.CutPrefix(word, "--")
+			if isLong {
+				flag = command.Flags().Lookup(name)
+			}
+			if checked++; flag == nil || !isLong && word != "-"+flag.Shorthand {
+				t.Errorf("%s has lost %s", command.CommandPath(), word)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no flag was checked")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -19,7 +20,7 @@ func startUI(t *testing.T, flags ...string) (address string, stop func() int) {
 	status := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		status <- execute(ctx, &app{stdout: stdout, stderr: io.Discard}, append([]string{"ui"}, flags...))
+		status <- (&cli.App{Stdout: stdout, Stderr: io.Discard}).Execute(ctx, rootCommand, append([]string{"ui"}, flags...))
 	}()
 	address, _ = bufio.NewReader(printed).ReadString('\n')
 	return strings.TrimSpace(address), func() int { interrupt(); return <-status }

@@ -26,6 +26,18 @@ var mayImport = map[string][]string{
 	"internal":     {"evidence"},
 }
 
+// belowCommands lists the packages in internal that hold the commands' logic, and what each may import. Only cmd imports them.
+var belowCommands = map[string][]string{
+	"internal/story":     {"orchestrator", "roles", "gates", "evidence", "prompts"},
+	"internal/playback":  {"orchestrator", "roles", "gates", "evidence"},
+	"internal/health":    {"roles", "hooks", "evidence"},
+	"internal/recheck":   {"gates", "evidence"},
+	"internal/statework": {"gates"},
+	"internal/housekeep": {"evidence"},
+	"internal/observe":   {"evidence"},
+	"internal/githook":   {},
+}
+
 // sources visits the Go files that are built into programs.
 func sources(t *testing.T, visit func(path string, content []byte)) {
 	t.Helper()
@@ -55,11 +67,18 @@ func TestImportsRunOneWay(t *testing.T) {
 			t.Fatal(err)
 		}
 		from, _, _ := strings.Cut(path, "/")
+		allowed, listed := belowCommands[path[:max(strings.LastIndex(path, "/"), 0)]]
+		if !listed {
+			allowed = mayImport[from]
+		}
 		for _, spec := range file.Imports {
 			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
 			to, _, _ := strings.Cut(imported, "/")
-			if checked++; ours && to != from && to != "internal" && !slices.Contains(mayImport[from], to) {
+			if checked++; ours && to != from && to != "internal" && !slices.Contains(allowed, to) {
 				t.Errorf("%s imports %s, but %s may not depend on %s", path, imported, from, to)
+			}
+			if _, listed := belowCommands[imported]; listed && from != "cmd" {
+				t.Errorf("%s imports %s, which is for cmd alone", path, imported)
 			}
 		}
 	})

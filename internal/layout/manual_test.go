@@ -28,7 +28,7 @@ func TestEveryFindingCodeIsDocumented(t *testing.T) {
 			pattern = listed
 		}
 		// The reason codes of `flow state` follow another tool's format, and have a page of their own.
-		if strings.HasPrefix(file, "gates/state/") || strings.HasPrefix(file, "cmd/flow/state") || strings.Contains(file, "/statework/") {
+		if strings.HasPrefix(file, "gates/state/") || strings.HasPrefix(file, "cmd/flow/internal/state/") || strings.Contains(file, "/statework/") {
 			return
 		}
 		for _, match := range pattern.FindAllSubmatch(content, -1) {

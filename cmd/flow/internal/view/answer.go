@@ -3,8 +3,8 @@ package view
 import (
 	"io"
 
-	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/story"
 )
 
 // Answer writes a model's words behind a margin, and then what flow found of its citations.

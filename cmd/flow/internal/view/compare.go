@@ -3,8 +3,8 @@ package view
 import (
 	"io"
 
-	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/story"
 )
 
 // Comparison writes what was fixed, introduced and unchanged between two runs.

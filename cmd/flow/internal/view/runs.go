@@ -3,6 +3,8 @@ package view
 import (
 	"io"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
 )
@@ -23,4 +25,18 @@ func Runs(out io.Writer, runs []evidence.Run) {
 		rows = append(rows, []string{string(run.ID), run.Started.Local().Format("2006-01-02 15:04"), run.Kind, state, plain.Line(run.Title, 70)})
 	}
 	p.table("", rows)
+}
+
+// Collection says what `flow gc` has removed, or would.
+func Collection(out io.Writer, done evidence.Collection, keep evidence.Retention) {
+	p, removed, kept := newPrinter(out), "Removed", "Kept"
+	if keep.DryRun {
+		removed, kept = "Would remove", "Would keep"
+	}
+	p.linef("%s %s and %s (%s). %s %s (%s).", removed, plain.Count(done.Runs, "run"), plain.Count(done.Records, "record"),
+		humanize.Bytes(uint64(done.FreedBytes)), kept, plain.Count(done.RunsKept, "run"), humanize.Bytes(uint64(done.KeptBytes)))
+	if done.KeptBytes > keep.MaxBytes {
+		p.linef("That is over %s: the latest run, unfinished work and files written in the last two hours may stay whatever the limit.",
+			humanize.Bytes(uint64(keep.MaxBytes)))
+	}
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/cmd/flow/internal/statework"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/state"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/statework"
 )
 
 // shownSteps is the most failures that a report for people spells out.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/cmd/flow/internal/story"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/story"
 )
 
 const actionsShown = 12

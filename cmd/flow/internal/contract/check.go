@@ -1,0 +1,169 @@
+// Package contract is `flow contract`.
+package contract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	groupContracts = "contracts"
+	groupCassettes = "cassettes"
+)
+
+// Command returns `flow contract` with its subcommands.
+func Command(app *cli.App) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "contract",
+		GroupID: cli.GroupMore,
+		Short:   "Record an agent's run, replay it offline, and check what it did",
+		Example: "  flow contract record -o refund.agentrun.json -- python agent.py\n  flow contract replay refund.agentrun.json -- python agent.py\n  flow contract check refund.agentrun.json",
+	}
+	command.AddGroup(&cobra.Group{ID: groupContracts, Title: "Check:"}, &cobra.Group{ID: groupCassettes, Title: "Record and replay:"})
+	return cli.Parent(command, checkCommand(app), infoCommand(app), validateCommand(app), initCommand(app),
+		recordCommand(app), replayCommand(app), exportCommand(app), importCommand(app))
+}
+
+type checkOptions struct {
+	*cli.App
+	cassettes      []string
+	config, junit  string
+	enforceBudgets bool
+}
+
+type suiteJSON struct {
+	Schema int `json:"schema"`
+	contract.Suite
+}
+
+func checkCommand(app *cli.App) *cobra.Command {
+	opts := &checkOptions{App: app}
+	command := &cobra.Command{
+		Use:     "check [CASSETTE...]",
+		GroupID: groupContracts,
+		Short:   "Check cassettes against the contract",
+		Long: `Check the cassettes named, or every scenario that the contract includes.
+Exit status: 0 passed, 1 failed, 3 a file is unusable.`,
+		Example: "  flow contract check --junit contracts.xml\n  flow contract check refund.agentrun.json --config agentcontract.yml --json",
+		Args:    cli.Args(&opts.cassettes, 0),
+	}
+	command.Flags().StringVar(&opts.config, "config", "", "the contract's `file` (default: the nearest "+contract.FileName+")")
+	command.Flags().StringVar(&opts.junit, "junit", "", "also write JUnit XML to this `file`")
+	command.Flags().BoolVar(&opts.enforceBudgets, "enforce-budgets", false, "fail, not warn, when a budget is exceeded")
+	return cli.Bind(app.WithJSON(command), opts, runCheck)
+}
+
+func runCheck(_ context.Context, opts *checkOptions) error {
+	rules, err := findContract(opts.config)
+	if err == nil && len(opts.cassettes) == 0 {
+		opts.cassettes, err = rules.Scenarios()
+	}
+	if err != nil {
+		return err
+	}
+	rules.EnforceBudgets = rules.EnforceBudgets || opts.enforceBudgets
+	suite := rules.CheckFiles(opts.cassettes)
+	if err := cli.WriteReport(opts.junit, suite.WriteJUnit); err != nil {
+		return err
+	}
+	status := cli.Rejected.Unless(suite.Passed)
+	for _, scenario := range suite.Scenarios {
+		if scenario.Error != "" && len(suite.Scenarios) == 1 {
+			return errors.New(scenario.Error)
+		} else if scenario.Error != "" {
+			status = cli.Failed
+		}
+	}
+	for _, warning := range suite.Warnings {
+		opts.Warn(warning)
+	}
+	return cmp.Or(opts.Print(suiteJSON{1, suite}, func() { view.Suite(opts.Stdout, rules.Path, suite) }), status)
+}
+
+func findContract(file string) (*contract.Contract, error) {
+	if file == "" {
+		return contract.Find(".")
+	}
+	return contract.Load(file)
+}
+
+type describeOptions struct {
+	*cli.App
+	file string
+	// brief says only that the file is valid.
+	brief bool
+}
+
+type cassetteJSON struct {
+	Schema   int              `json:"schema"`
+	File     string           `json:"file"`
+	Scenario string           `json:"scenario"`
+	RunID    string           `json:"run_id"`
+	Turns    int              `json:"turns"`
+	Source   contract.Source  `json:"source"`
+	Model    contract.Model   `json:"model"`
+	Summary  contract.Summary `json:"summary"`
+}
+
+func infoCommand(app *cli.App) *cobra.Command {
+	opts := &describeOptions{App: app}
+	return cli.Bind(app.WithJSON(&cobra.Command{
+		Use:     "info CASSETTE",
+		Short:   "Show a cassette's summary",
+		Example: "  flow contract info refund.agentrun.json",
+		GroupID: groupContracts,
+		Args:    cli.Arg(&opts.file, 1),
+	}), opts, runDescribe)
+}
+
+func validateCommand(app *cli.App) *cobra.Command {
+	opts := &describeOptions{App: app, brief: true}
+	return cli.Bind(app.WithJSON(&cobra.Command{
+		Use:     "validate CASSETTE",
+		Short:   "Say whether a file is a valid cassette",
+		Example: "  flow contract validate refund.agentrun.json",
+		GroupID: groupContracts,
+		Args:    cli.Arg(&opts.file, 1),
+	}), opts, runDescribe)
+}
+
+func runDescribe(_ context.Context, opts *describeOptions) error {
+	c, err := contract.LoadCassette(opts.file)
+	if err != nil {
+		return err
+	}
+	about := cassetteJSON{1, opts.file, c.Metadata.Scenario, c.RunID, len(c.Turns), c.Source, c.Model, c.Summary}
+	if !opts.brief {
+		return opts.Print(about, func() { view.Cassette(opts.Stdout, c) })
+	}
+	return opts.Print(about, func() {
+		fmt.Fprintf(opts.Stdout, "%s is valid: scenario %q, %s\n", plain.Text(opts.file), about.Scenario, plain.Count(about.Turns, "turn"))
+	})
+}
+
+func initCommand(app *cli.App) *cobra.Command {
+	return cli.Bind(&cobra.Command{
+		Use:     "init",
+		GroupID: groupContracts,
+		Short:   "Write a starter " + contract.FileName,
+		Example: "  flow contract init",
+		Args:    cobra.NoArgs,
+	}, app, runInit)
+}
+
+func runInit(_ context.Context, app *cli.App) error {
+	if err := contract.WriteStarter(contract.FileName); err != nil {
+		return err
+	}
+	fmt.Fprintf(app.Stdout, "Wrote %s. Next, record a run: flow contract record --scenario NAME -- COMMAND\n", contract.FileName)
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package hook has the commands that agent hosts and git call, and those that set them up: hook, mcp, init, doctor and accept.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/hooks"
+	"github.com/flow/flow/internal/githook"
+	"github.com/flow/flow/internal/housekeep"
+	"github.com/flow/flow/internal/plain"
+)
+
+// Commands returns this package's commands.
+func Commands(app *cli.App) []*cobra.Command {
+	return []*cobra.Command{hookCommand(app), mcpCommand(app), initCommand(app), doctorCommand(app), acceptCommand(app)}
+}
+
+type hookOptions struct {
+	*cli.App
+	host, event string
+	args        []string
+}
+
+func hookCommand(app *cli.App) *cobra.Command {
+	opts := &hookOptions{App: app}
+	command := &cobra.Command{
+		Use:     "hook HOST [EVENT]",
+		GroupID: cli.GroupSetup,
+		Short:   "Answer an agent host's hook event, or git's",
+		Long: `Read one event of claude, codex, gemini, copilot, cursor or opencode from stdin and
+answer in that host's protocol. ` + "`flow init`" + ` makes the hosts call this.
+
+"git pre-commit" judges the index and "git pre-push" the commits being pushed.
+They exit with 1 if the verdict is rejected, and with 0 otherwise.`,
+		Example:   "  flow hook claude < payload.json\n  flow hook git pre-commit",
+		ValidArgs: []string{"claude", "codex", "gemini", "copilot", "cursor", "opencode", "git"},
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return fmt.Errorf("name a host: %s", strings.Join(command.ValidArgs, ", "))
+			}
+			opts.host, opts.args = args[0], args[1:]
+			return nil
+		},
+	}
+	command.Flags().StringVar(&opts.event, "event", "", "the event's `name`, if the payload and the arguments give none")
+	return cli.Bind(command, opts, runHook)
+}
+
+func runHook(ctx context.Context, opts *hookOptions) error {
+	if strings.EqualFold(opts.host, "git") {
+		return runGitHook(ctx, opts)
+	} else if cli.IsTerminal(opts.Stdin) {
+		return errors.New("a host sends this command a payload on stdin; `flow doctor` tests it")
+	} else if len(opts.args) > 0 {
+		opts.event = opts.args[0]
+	}
+	return hooks.Answer(ctx, hooks.Call{Host: opts.host, Event: opts.event,
+		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, Stopped: housekeep.Daily})
+}
+
+func runGitHook(ctx context.Context, opts *hookOptions) (status error) {
+	stdin := opts.Stdin
+	if cli.IsTerminal(stdin) {
+		stdin = strings.NewReader("")
+	}
+	event, refs, err := githook.Infer(opts.event, opts.args, stdin)
+	if err != nil {
+		return err
+	}
+	var results []evidence.Result
+	err = cli.WithWorkspace(ctx, func(workspace *evidence.Workspace) (err error) {
+		progress := view.NewProgress(opts.Stderr)
+		defer progress.Close()
+		results, err = hooks.JudgeGit(ctx, workspace, event, refs, progress.Show)
+		return err
+	})
+	for _, result := range results {
+		if result.Verdict != evidence.Rejected {
+			fmt.Fprintf(opts.Stderr, "flow: %s: %s\n", result.Verdict, plain.Line(result.Summary, 400))
+			continue
+		}
+		view.Result(opts.Stderr, result)
+		fmt.Fprintf(opts.Stderr, "flow stopped the %s. Fix this, or add --no-verify to go on regardless.\n", strings.TrimPrefix(event, "pre-"))
+		status = cli.Rejected
+	}
+	if ctx.Err() != nil {
+		return cli.Rejected
+	} else if err != nil {
+		fmt.Fprintln(opts.Stderr, "flow: unverified: the work could not be checked:", plain.Line(cli.Message(err), 600))
+	}
+	return status
+}
+
+func mcpCommand(app *cli.App) *cobra.Command {
+	return cli.Bind(&cobra.Command{
+		Use:     "mcp",
+		GroupID: cli.GroupSetup,
+		Short:   "Let an agent verify its work and read evidence, over MCP on stdio",
+		Example: "  flow mcp\n  claude mcp add flow -- flow mcp",
+		Args:    cobra.NoArgs,
+	}, app, runMCP)
+}
+
+func runMCP(ctx context.Context, app *cli.App) error {
+	return hooks.ServeMCP(ctx, ".", app.Stdin, app.Stdout)
+}

@@ -1,0 +1,100 @@
+// Package read has the commands that look at the store: runs, show, explain, compare, ask, log, report, ui, stats and gc.
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/evidence/stats"
+	"github.com/flow/flow/internal/config"
+)
+
+// Commands returns this package's commands.
+func Commands(app *cli.App) []*cobra.Command {
+	return []*cobra.Command{runsCommand(app), showCommand(app), explainCommand(app), compareCommand(app), askCommand(app),
+		logCommand(app), reportCommand(app), uiCommand(app), statsCommand(app), gcCommand(app)}
+}
+
+type runsOptions struct {
+	*cli.App
+	limit int
+}
+
+type runsJSON struct {
+	Schema int            `json:"schema"`
+	Runs   []evidence.Run `json:"runs"`
+}
+
+func runsCommand(app *cli.App) *cobra.Command {
+	opts := &runsOptions{App: app}
+	command := &cobra.Command{
+		Use:     "runs",
+		GroupID: cli.GroupEvidence,
+		Short:   "List runs, verifications and hook decisions",
+		Example: "  flow runs\n  flow runs --limit 100 --json",
+		Args:    cobra.NoArgs,
+	}
+	command.Flags().IntVar(&opts.limit, "limit", 20, "list at most this `many`")
+	return cli.InSource(app.WithJSON(command), opts, runRuns)
+}
+
+func runRuns(ctx context.Context, source cli.Source, opts *runsOptions) error {
+	if opts.limit < 1 {
+		return errors.New("--limit must be 1 or more")
+	}
+	runs, err := source.Store.Runs(ctx, opts.limit)
+	if err != nil {
+		return err
+	}
+	return opts.Print(runsJSON{1, append([]evidence.Run{}, runs...)}, func() { view.Runs(opts.Stdout, runs) })
+}
+
+type statsOptions struct {
+	*cli.App
+	since, period string
+}
+
+type statsJSON struct {
+	Schema int          `json:"schema"`
+	Period stats.Period `json:"period"`
+	stats.Summary
+}
+
+func statsCommand(app *cli.App) *cobra.Command {
+	opts := &statsOptions{App: app}
+	command := &cobra.Command{
+		Use:     "stats",
+		GroupID: cli.GroupEvidence,
+		Short:   "Count verdicts, false claims, flaky tests, gate times and cost",
+		Example: "  flow stats\n  flow stats --since 2w --period day --json",
+		Args:    cobra.NoArgs,
+	}
+	flags := command.Flags()
+	flags.StringVar(&opts.since, "since", "", "count from this `time` ago, such as 30d, or from a date such as 2026-01-31 (default: all)")
+	flags.StringVar(&opts.period, "period", "week", "one row for each `day`, week or month")
+	return cli.InSource(app.WithJSON(command), opts, runStats)
+}
+
+func runStats(ctx context.Context, source cli.Source, opts *statsOptions) error {
+	since, period := time.Unix(0, 0), stats.Period(strings.ToLower(opts.period))
+	if age, err := config.ParseAge(opts.since); err == nil {
+		since = time.Now().Add(-age)
+	} else if date, err := time.ParseInLocation(time.DateOnly, opts.since, time.Local); err == nil {
+		since = date
+	} else if opts.since != "" {
+		return fmt.Errorf("--since must be a time such as 30d or a date such as 2026-01-31, not %q", opts.since)
+	}
+	summary, err := stats.Summarize(ctx, source.Store, since, period)
+	if err != nil {
+		return err
+	}
+	return opts.Print(statsJSON{1, period, summary}, func() { view.Stats(opts.Stdout, summary, period) })
+}

@@ -1,0 +1,129 @@
+// Package state is `flow state`.
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/statework"
+)
+
+// Command returns `flow state` with its subcommands.
+func Command(app *cli.App) *cobra.Command {
+	command := group(&cobra.Command{
+		Use:     "state",
+		GroupID: cli.GroupMore,
+		Short:   "Check that a database holds what an agent says it wrote",
+		Long: `Hold an agent's tool calls against a SQLite or Postgres database, read-only.
+
+Exit status: 0 trusted, 1 not trusted, 2 unknown, 3 error, 4 drift from the baseline.`,
+		Example: "  flow state quick --input agent.log --db app.db\n  flow state verify --workflow-id order-42 --project . --db app.db",
+	}, verifyCommand(app), loopCommand(app), enforceCommand(app), quickCommand(app), initCommand(app),
+		activateCommand(app), assuranceCommand(app), baselineCommand(app))
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return withCode(app, statework.Usage("%v; see `%s --help`", err, command.CommandPath()))
+	})
+	return command
+}
+
+// group lists the subcommands under one heading.
+func group(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	parent.AddGroup(&cobra.Group{ID: parent.Use, Title: "Commands:"})
+	for _, command := range commands {
+		command.GroupID = parent.Use
+	}
+	return cli.Parent(parent, commands...)
+}
+
+// bind is [cli.Bind] for a command that takes only flags, and whose errors have codes.
+func bind[O any](app *cli.App, command *cobra.Command, opts O, run func(context.Context, O) error) *cobra.Command {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return withCode(app, statework.Usage("only flags are expected; see `%s --help`", command.CommandPath()))
+		}
+		err := run(command.Context(), opts)
+		if _, isStatus := errors.AsType[cli.Exit](err); err == nil || isStatus || command.Context().Err() != nil {
+			return err
+		}
+		return withCode(app, err)
+	}
+	return command
+}
+
+// errorLine is what AgentSkeptic's callers look for on stderr.
+type errorLine struct {
+	Code          string `json:"code"`
+	Kind          string `json:"kind"`
+	Message       string `json:"message"`
+	SchemaVersion int    `json:"schemaVersion"`
+}
+
+func withCode(app *cli.App, err error) error {
+	code := "INTERNAL_ERROR"
+	if failure, ok := errors.AsType[*state.Error](err); ok {
+		code = failure.Code
+	}
+	if !app.JSON {
+		return fmt.Errorf("%w (%s)", err, code)
+	}
+	_ = json.NewEncoder(app.Stderr).Encode(errorLine{code, "execution_truth_layer_error", cli.Message(err), 2})
+	_ = app.PrintJSON(cli.ErrorJSON{Schema: 1, Code: code, Error: cli.Message(err)})
+	return cli.Failed
+}
+
+// printMasked is [cli.App.Print] for a value that holds text from calls or rows.
+func printMasked(app *cli.App, value any, text func()) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return app.Print(json.RawMessage(mask.Default().JSON(encoded)), text)
+}
+
+func printResult(app *cli.App, result *state.Result) error {
+	if !app.JSON {
+		view.StateResult(app.Stdout, result)
+	} else if err := result.WriteJSON(app.Stdout); err != nil {
+		return err
+	}
+	return cli.VerdictExit(result.Verdict())
+}
+
+type baselineOptions struct {
+	*cli.App
+	policy cli.Policy
+}
+
+func baselineCommand(app *cli.App) *cobra.Command {
+	opts := &baselineOptions{App: app}
+	command := &cobra.Command{
+		Use:     "baseline",
+		Short:   "Note the starting values of changed_by checks, before the work",
+		Long:    "Note the starting values of changed_by checks for a later `flow verify` on the same base.\n`flow run` and the prompt hook do this by themselves.",
+		Example: "  flow state baseline && ./migrate && flow verify",
+		Args:    cobra.NoArgs,
+	}
+	opts.policy.Register(command.Flags())
+	return cli.InWorkspace(command, opts, runBaseline)
+}
+
+func runBaseline(ctx context.Context, workspace *evidence.Workspace, opts *baselineOptions) error {
+	request, err := opts.policy.Request()
+	if err != nil {
+		return err
+	} else if err := gates.Baseline(ctx, workspace, request); err != nil {
+		return err
+	}
+	fmt.Fprintln(opts.Stdout, "changed_by checks on this base now count from the present state")
+	return nil
+}

@@ -1,0 +1,116 @@
+// Package verify has the commands that run things and judge them: verify, gates and exec.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/housekeep"
+	"github.com/flow/flow/internal/observe"
+)
+
+// Commands returns this package's commands.
+func Commands(app *cli.App) []*cobra.Command {
+	return []*cobra.Command{verifyCommand(app), gatesCommand(app), execCommand(app)}
+}
+
+type verifyOptions struct {
+	*cli.App
+	policy          cli.Policy
+	events          observe.Options
+	claims, junit   string
+	fresh, annotate bool
+}
+
+func verifyCommand(app *cli.App) *cobra.Command {
+	opts := &verifyOptions{App: app}
+	command := &cobra.Command{
+		Use:     "verify",
+		GroupID: cli.GroupStart,
+		Short:   "Judge the working tree",
+		Long: `Run the gates on the working tree, compare the results with the base's, check the
+agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
+		Example: "  flow verify\n  flow verify --base main --task task.md --claims message.md --json",
+		Args:    cobra.NoArgs,
+	}
+	flags := command.Flags()
+	opts.policy.Register(flags)
+	cli.EventsFlag(flags, &opts.events)
+	flags.StringVar(&opts.claims, "claims", "", "a `file` with the agent's final message, or - for stdin")
+	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no earlier result")
+	flags.StringVar(&opts.junit, "junit", "", "also write the checks and findings to a JUnit XML `file`")
+	flags.BoolVar(&opts.annotate, "annotations", false, "also print the findings as GitHub Actions annotations (to stderr, with --json)")
+	return cli.InWorkspace(app.WithJSON(command), opts, runVerify)
+}
+
+func runVerify(ctx context.Context, workspace *evidence.Workspace, opts *verifyOptions) error {
+	request, err := opts.policy.Request()
+	if err != nil {
+		return err
+	} else if request.Message, err = opts.ReadText(opts.claims, cli.MaxMessage); err != nil {
+		return err
+	}
+	observer, out, err := opts.Observe(ctx, workspace, opts.events)
+	if err != nil {
+		return err
+	}
+	progress := view.NewProgress(opts.Stderr)
+	request.Fresh, request.Listener = opts.fresh, observer.After(progress.Show)
+	result, err := gates.Judge(ctx, workspace, request)
+	progress.Close()
+	housekeep.Daily(workspace)
+	if err = errors.Join(err, observer.Close()); err != nil {
+		return err
+	}
+	if opts.annotate {
+		view.Annotations(out.Text(), result)
+	}
+	if err := cli.WriteReport(opts.junit, func(file io.Writer) error { return view.JUnit(file, result) }); err != nil {
+		return fmt.Errorf("--junit: %w; name a file that you can write. The verdict is kept: `flow show %s`", err, result.ID)
+	}
+	return cmp.Or(out.Print(result, func() { view.Result(out.Stdout, result) }), cli.VerdictExit(result.Verdict))
+}
+
+type gatesOptions struct {
+	*cli.App
+	policy cli.Policy
+}
+
+type planJSON struct {
+	Schema int `json:"schema"`
+	gates.Plan
+}
+
+func gatesCommand(app *cli.App) *cobra.Command {
+	opts := &gatesOptions{App: app}
+	command := &cobra.Command{
+		Use:     "gates",
+		GroupID: cli.GroupSetup,
+		Short:   "List the gates, where each came from, and what is not covered",
+		Example: "  flow gates\n  flow gates --task task.md --json",
+		Args:    cobra.NoArgs,
+	}
+	opts.policy.Register(command.Flags())
+	return cli.InWorkspace(app.WithJSON(command), opts, runGates)
+}
+
+func runGates(ctx context.Context, workspace *evidence.Workspace, opts *gatesOptions) error {
+	request, err := opts.policy.Request()
+	if err != nil {
+		return err
+	}
+	plan, err := gates.List(ctx, workspace, request)
+	if err != nil {
+		return err
+	}
+	return opts.Print(planJSON{1, plan}, func() { view.Plan(opts.Stdout, plan) })
+}
