@@ -11,7 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/hooks/internal/conversation"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -40,13 +40,13 @@ func OpenFindings(ctx context.Context, workspace *evidence.Workspace, id evidenc
 	}
 	name, _ := plumbing.Of(workspace).Git(ctx, "config", "user.name")
 	open := Acceptance{Run: result.ID, Person: cmp.Or(strings.TrimSpace(string(name)), os.Getenv("USER"), os.Getenv("USERNAME"), "the user"), Findings: []evidence.Finding{}}
-	for _, finding := range result.Findings {
+	for _, f := range result.Findings {
 		switch {
-		case finding.Code == conversation.CodeReleased || gates.Acceptance(ctx, workspace.Store, finding) != "":
-		case finding.Key == "" || conversation.Unchecked(finding):
-			open.Unchecked = append(open.Unchecked, finding)
+		case f.Code == finding.Released || gates.Acceptance(ctx, workspace.Store, f) != "":
+		case f.Key == "" || finding.Unchecked.Has(f):
+			open.Unchecked = append(open.Unchecked, f)
 		default:
-			open.Findings = append(open.Findings, finding)
+			open.Findings = append(open.Findings, f)
 		}
 	}
 	return open, nil
@@ -89,8 +89,8 @@ func (a *Acceptance) Record(ctx context.Context, workspace *evidence.Workspace) 
 		return err
 	}
 	a.ID = log.ID()
-	for _, finding := range a.Findings {
-		err = cmp.Or(err, log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: "accepted " + finding.Code + ": " + finding.Message}))
+	for _, f := range a.Findings {
+		err = cmp.Or(err, log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: "accepted " + f.Code + ": " + f.Message}))
 	}
 	if err == nil {
 		err = gates.Accept(ctx, workspace.Store, a.Findings, a.Person, a.Reason)

@@ -96,14 +96,14 @@ func checkHooks(ctx context.Context, root string, policy config.Config) (checks 
 }
 
 func checkHook(ctx context.Context, root string, h *host.Host, found []install.Hook, policy config.Config) Check {
-	name, mend := "hook "+h.Name, "run `flow init --host "+h.Name+"`"
+	name, fix := "hook "+h.Name, "run `flow init --host "+h.Name+"`"
 	has := func(kind host.Kind) bool {
 		return slices.ContainsFunc(found, func(hook install.Hook) bool { return hook.Kind == kind })
 	}
 	if found[0].Disabled {
 		return check(name, Broken, "%s's settings turn all hooks off; remove that setting", h.Title)
 	} else if !has(host.Stop) {
-		return check(name, Broken, "there is no entry for %s that %s would wait for; %s", h.Events[host.Stop], h.Title, mend)
+		return check(name, Broken, "there is no entry for %s that %s would wait for; %s", h.Events[host.Stop], h.Title, fix)
 	}
 	var file string
 	for _, hook := range found {
@@ -117,26 +117,21 @@ func checkHook(ctx context.Context, root string, h *host.Host, found []install.H
 			err = fmt.Errorf("it printed %q, which would not block", plain.Head(string(out), 200))
 		}
 		if err != nil {
-			return check(name, Broken, "the command in %s does not work (%v); %s", file, err, mend)
+			return check(name, Broken, "the command in %s does not work (%v); %s", file, err, fix)
 		}
 	}
 	switch timeout := install.Timeout(root, h, h, host.Stop); {
 	case !has(host.Prompt):
-		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s", h.Events[host.Prompt], mend)
+		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s", h.Events[host.Prompt], fix)
 	case conversation.NeedsToolEvents(policy) && !has(host.PostTool):
-		return check(name, Warning, "live, but the state registry needs the agent's tool calls; %s", mend)
+		return check(name, Warning, "live, but the state registry needs the agent's tool calls; %s", fix)
 	case timeout < policy.Hook.TimeAllowed():
-		return check(name, Warning, "live, but its timeout of %s is below hook.budget; %s", plain.Duration(timeout), mend)
-	case h == host.Codex && !codexHasApproved(found[0].File):
-		return check(name, Warning, "the command works, but Codex has no approval of it on record and would skip it; start `codex` here and approve the hooks")
+		return check(name, Warning, "live, but its timeout of %s is below hook.budget; %s", plain.Duration(timeout), fix)
+	case h.Settings.Approved != nil && !h.Settings.Approved(found[0].File):
+		const advice = "the command works, but %s has no approval of it on record and would skip it; start `%s` here and approve the hooks"
+		return check(name, Warning, advice, h.Title, h.Name)
 	}
 	return check(name, Healthy, "live: a test stop through %s was answered", file)
-}
-
-func codexHasApproved(file string) bool {
-	home, _ := os.UserHomeDir()
-	settings, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"))
-	return bytes.Contains(settings, []byte(file+":stop:"))
 }
 
 func checkGitHook(ctx context.Context, root string, installed install.Edit) Check {

@@ -8,18 +8,21 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/memo"
 )
 
-// setupScope holds what `flow init` noted about a work tree.
-const setupScope = "hook-setup"
+// What `flow init` noted about a work tree: its PATH, and the checksum of the flow.yml that it wrote.
+const (
+	pathAtInit      = memo.Table[[]string]("hook-setup")
+	starterChecksum = memo.Table[string]("hook-setup")
+)
 
 func pathKey(workspace *evidence.Workspace) string { return "PATH " + workspace.Root }
 
 // restorePath gives the gates the programs that were in reach at `flow init`, which a desktop app's PATH lacks.
 func restorePath(ctx context.Context, workspace *evidence.Workspace) {
-	var atInit []string
-	if found, _ := plumbing.Of(workspace.Store).Recall(ctx, setupScope, pathKey(workspace), &atInit); found {
+	if atInit, found, _ := pathAtInit.Get(ctx, workspace.Store, pathKey(workspace)); found {
 		_ = os.Setenv("PATH", strings.Join(mergePaths(filepath.SplitList(os.Getenv("PATH")), atInit), string(os.PathListSeparator)))
 	}
 }
@@ -44,10 +47,11 @@ const mcpVariable = "FLOW_MCP"
 
 // agentVariable names a variable by which a host marks the commands that its agent runs, if one is set.
 func agentVariable() string {
-	for _, name := range []string{
-		"FLOW_RUN_ID", mcpVariable, "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
-		"GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE",
-	} {
+	names := []string{"FLOW_RUN_ID", mcpVariable}
+	for _, h := range host.All() {
+		names = append(names, h.Variables...)
+	}
+	for _, name := range names {
 		if os.Getenv(name) != "" {
 			return name
 		}

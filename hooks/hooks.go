@@ -58,8 +58,7 @@ func Answer(ctx context.Context, call Call) error {
 			fmt.Fprintln(call.Stderr, mask.Default().String(conversation.Fault(err).Notice))
 		}
 	}
-	if answer.Notice = mask.Default().String(answer.Notice); event.Caller == host.Cursor && answer.Notice != "" {
-		// Its protocol has no place for a notice, but it keeps stderr in its hooks log.
+	if answer.Notice = mask.Default().String(answer.Notice); event.Caller.LogsNotices && answer.Notice != "" {
 		fmt.Fprintln(call.Stderr, answer.Notice)
 	}
 	_, err = call.Stdout.Write(event.Caller.Encode(event.Kind, answer))

@@ -141,7 +141,7 @@ func (s *Setup) planInstallation(ctx context.Context, hosts []*host.Host, git, g
 			return err
 		}
 		s.add(h.Name, edit)
-		s.Notes = append(s.Notes, h.Title+" "+install.Approval(h)+".")
+		s.Notes = append(s.Notes, h.Title+" "+h.Settings.Approval+".")
 	}
 	if git {
 		edits, err := install.GitHooks(ctx, s.workspace.Root, &options)
@@ -205,8 +205,8 @@ func (s *Setup) planRemoval(ctx context.Context, hosts []*host.Host, git, all bo
 		return nil
 	}
 	// flow.yml goes only if it is still what init wrote, and has not been shared.
-	var written string
-	if _, err := plumbing.Of(s.workspace.Store).Recall(ctx, setupScope, s.starterKey(), &written); err != nil {
+	written, _, err := starterChecksum.Get(ctx, s.workspace.Store, s.starterKey())
+	if err != nil {
 		return err
 	}
 	tracked, _ := plumbing.Of(s.workspace).Git(ctx, "ls-files", config.FileName)
@@ -246,7 +246,7 @@ func (s *Setup) Apply(ctx context.Context) error {
 			return fmt.Errorf("%s: %w; check that you may write there, and try again", edit.Path, err)
 		}
 		if filepath.Base(edit.Path) == config.FileName && edit.Action() == "create" {
-			if err := plumbing.Of(s.workspace.Store).Remember(ctx, setupScope, s.starterKey(), checksum(edit.After)); err != nil {
+			if err := starterChecksum.Put(ctx, s.workspace.Store, s.starterKey(), checksum(edit.After)); err != nil {
 				return err
 			}
 		}
@@ -254,5 +254,5 @@ func (s *Setup) Apply(ctx context.Context) error {
 	if s.uninstall {
 		return nil
 	}
-	return plumbing.Of(s.workspace.Store).Remember(ctx, setupScope, pathKey(s.workspace), filepath.SplitList(os.Getenv("PATH")))
+	return pathAtInit.Put(ctx, s.workspace.Store, pathKey(s.workspace), filepath.SplitList(os.Getenv("PATH")))
 }

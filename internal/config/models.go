@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -123,7 +124,7 @@ func (p *Price) validate() error {
 }
 
 // AgentNames lists the agent CLIs that can be the executor, in the order in which they are looked for.
-func AgentNames() []string { return []string{"claude", "codex", "gemini", "copilot", "opencode"} }
+func AgentNames() []string { return host.CLINames() }
 
 // ErrTwoExecutors refuses an agent CLI beside an agent command.
 var ErrTwoExecutors = errors.New("there can be one executor; give --agent or --agent-command, not both")

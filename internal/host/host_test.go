@@ -3,10 +3,13 @@ package host
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestCapturedPayloads(t *testing.T) {
@@ -17,7 +20,7 @@ func TestCapturedPayloads(t *testing.T) {
 		"pre-tool-shell": PreTool, "pre-tool-write": PreTool, "post-tool-shell": PostTool, "post-tool-write": PostTool,
 		"session-start": Ignored, "session-end": Ignored, "post-tool-failure": Ignored, "stop-of-subagent": Ignored,
 	}
-	files, _ := filepath.Glob("testdata/*/*.json")
+	files, _ := filepath.Glob("testdata/payloads/*/*.json")
 	if len(files) < 40 {
 		t.Fatalf("found %d payloads", len(files))
 	}
@@ -46,6 +49,23 @@ func TestCursorIsKnownByItsPayload(t *testing.T) {
 	}
 	if event, _ := Parse(Cursor, "", []byte(strings.Replace(stop, "completed", "aborted", 1))); event.Kind != Ignored {
 		t.Errorf("a cancelled turn is a %s", event.Kind)
+	}
+}
+
+func TestGeminiIsKnownThroughClaudesSettings(t *testing.T) {
+	data, _ := os.ReadFile("testdata/payloads/gemini/stop-first.json")
+	if event, err := Parse(Claude, "", data); err != nil || event.Caller != Gemini || event.Kind != Stop || event.Message != "All done." {
+		t.Errorf("%+v, %v", event, err)
+	}
+}
+
+func TestRoughPayloadsAreRead(t *testing.T) {
+	const payload = `{"session_id": 7, "stop_hook_active": "yes", "tool_response": [], "last_assistant_message": "Done%s"}`
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(fmt.Sprintf(payload, "é"))
+	for data, want := range map[string]string{utf16: "Doneé", fmt.Sprintf(payload, "\xff"): "Done\ufffd"} {
+		if event, err := Parse(Claude, "", []byte(data)); err != nil || event.Kind != Stop || event.Message != want || !event.Nameless() {
+			t.Errorf("%q: %+v, %v", data, event, err)
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package transcript reads the conversation files of coding-agent hosts as events.
+// Package transcript turns a host's conversation file, or the output of its CLI, into events. Package host has the formats.
 //
 // The formats are private and are read while the host writes them, so a row that is unknown,
 // malformed or cut short is skipped.
@@ -36,11 +36,17 @@ const (
 )
 
 // ErrUnknownFormat means that no row was one of a known host.
-var ErrUnknownFormat = errors.New("not a transcript of Claude Code, Codex, Gemini or Copilot")
+var ErrUnknownFormat = errors.New("not a transcript")
+
+// A Format is that of one host's files. IsRow knows some of its rows; Read gets that row and all after it.
+type Format struct {
+	Host  string
+	IsRow func(row map[string]json.RawMessage) bool
+	Read  func(b *Builder, row []byte)
+}
 
 // A Transcript is one conversation.
 type Transcript struct {
-	// Host is "claude", "codex", "gemini" or "copilot".
 	Host string
 	// Events holds an EventTurn for each prompt, an EventModelEnd for each reply with the calls that it
 	// asks for, and an EventToolEnd for each call that was answered. Secrets are not masked.
@@ -52,17 +58,17 @@ type Transcript struct {
 }
 
 // Read reads a whole file, and finds the host from its rows.
-func Read(path string) (Transcript, error) { return readTail(path, MaxSize) }
+func Read(path string, formats []Format) (Transcript, error) { return readTail(path, MaxSize, formats) }
 
 // LastMessage returns the reply that ends the conversation, reading only the end of the file.
 // It is "" if the file ends in a prompt or a tool call. A file that lags may end in an earlier turn's reply.
-func LastMessage(path string) (string, error) {
+func LastMessage(path string, formats []Format) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
 	}
 	for size := int64(tailSize); ; size *= 8 {
-		read, err := readTail(path, size)
+		read, err := readTail(path, size, formats)
 		// With one event only, the reply's first rows may lie before the tail.
 		if size >= info.Size() || len(read.Events) > 1 || err != nil && !errors.Is(err, ErrUnknownFormat) {
 			return read.LastMessage(), err
@@ -81,7 +87,7 @@ func (t Transcript) LastMessage() string {
 	return ""
 }
 
-func readTail(path string, size int64) (Transcript, error) {
+func readTail(path string, size int64, formats []Format) (Transcript, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -101,84 +107,66 @@ func readTail(path string, size int64) (Transcript, error) {
 			return Transcript{}, err
 		}
 	}
-	read, err := parse(io.LimitReader(file, MaxSize))
+	read, err := Parse(io.LimitReader(file, MaxSize), formats)
 	if err != nil {
 		return Transcript{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return read, nil
 }
 
-// A dialect turns one host's rows into calls of a builder.
-type dialect func(b *builder, row []byte)
-
-func parse(in io.Reader) (Transcript, error) {
-	var (
-		b    = builder{replies: map[string]int{}, calls: map[string]*call{}}
-		read dialect
-	)
+// Parse reads the rows of a conversation in any of the formats.
+func Parse(in io.Reader, formats []Format) (Transcript, error) {
+	b, found := Builder{Positions: map[string]int{}, Calls: map[string]*Call{}}, -1
 	for rows := bufio.NewReaderSize(in, 64<<10); ; {
 		row, err := rows.ReadBytes('\n')
 		row = bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\xef\xbb\xbf")))
-		if read == nil {
-			b.Host, read = recognize(row)
+		if keys := map[string]json.RawMessage{}; found < 0 && json.Unmarshal(row, &keys) == nil {
+			found = slices.IndexFunc(formats, func(format Format) bool { return format.IsRow(keys) })
 		}
-		if len(row) > 0 && read != nil {
-			read(&b, row)
+		if len(row) > 0 && found >= 0 {
+			b.Host = formats[found].Host
+			formats[found].Read(&b, row)
 		}
 		switch {
 		case err == nil:
 		case !errors.Is(err, io.EOF):
 			return Transcript{}, err
-		case read == nil:
-			return Transcript{}, ErrUnknownFormat
+		case found < 0:
+			var hosts []string
+			for _, format := range formats {
+				hosts = append(hosts, format.Host)
+			}
+			return Transcript{}, fmt.Errorf("%w of any of these hosts: %s", ErrUnknownFormat, strings.Join(hosts, ", "))
 		default:
 			return b.Transcript, nil
 		}
 	}
 }
 
-func recognize(row []byte) (host string, _ dialect) {
-	var keys map[string]json.RawMessage
-	if json.Unmarshal(row, &keys) != nil {
-		return "", nil
-	}
-	kind := text(keys["type"])
-	switch {
-	case keys["payload"] != nil && kind != "":
-		return "codex", readCodex
-	case keys["data"] != nil && strings.Contains(kind, "."):
-		return "copilot", readCopilot
-	case keys["message"] != nil && (kind == "user" || kind == "assistant"):
-		return "claude", readClaude
-	case keys["projectHash"] != nil, keys["$set"] != nil, keys["id"] != nil && keys["content"] != nil && (kind == "user" || kind == "gemini"):
-		return "gemini", readGemini
-	}
-	return "", nil
-}
-
-// A builder gathers events.
-type builder struct {
+// A Builder gathers the events of a file.
+type Builder struct {
 	Transcript
-	now   time.Time
-	model string
-	// usage waits for the reply that it belongs to.
-	usage *evidence.Usage
-	// blockReason is what a hook last said, which Copilot then writes as a prompt.
-	blockReason string
-	// replies maps the host's message ids to positions in Events.
-	replies map[string]int
-	calls   map[string]*call
+	// Model is the one that gives the next reply. NextUsage waits for that reply too.
+	Model     string
+	NextUsage *evidence.Usage
+	// BlockReason is what a hook last said, for a host that then writes it as a prompt.
+	BlockReason string
+	// Positions maps the host's message ids to positions in Events.
+	Positions map[string]int
+	Calls     map[string]*Call
+	now       time.Time
 }
 
-type call struct {
+// A Call is a use of a tool that a reply has asked for.
+type Call struct {
 	evidence.ToolCall
 	began time.Time
 	// end is the result's event, once there is one.
 	end *evidence.ToolCall
 }
 
-// decode reads a row. A field of an unexpected type stays empty, and the rest is kept.
-func (b *builder) decode(row []byte, target any) bool {
+// Decode reads a row. A field of an unexpected type stays empty, and the rest is kept.
+func (b *Builder) Decode(row []byte, target any) bool {
 	if _, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(row, target)); malformed {
 		b.Skipped++
 		return false
@@ -186,46 +174,49 @@ func (b *builder) decode(row []byte, target any) bool {
 	return true
 }
 
-func (b *builder) at(timestamp string) {
+// At sets the time of the next events.
+func (b *Builder) At(timestamp string) {
 	if now, err := time.Parse(time.RFC3339Nano, timestamp); err == nil {
 		b.now = now
 	}
 }
 
-func (b *builder) add(event evidence.Event) {
+func (b *Builder) add(event evidence.Event) {
 	event.Seq, event.Time = int64(len(b.Events)+1), b.now
 	b.Events = append(b.Events, event)
 }
 
-func (b *builder) prompt(role, words string) {
+// Prompt adds a prompt, unless it is blank.
+func (b *Builder) Prompt(role, words string) {
 	if strings.TrimSpace(words) != "" {
 		b.add(evidence.Event{Type: evidence.EventTurn, Role: role, Text: words})
 	}
 }
 
-// reply finds or starts the reply with an id. The pointer is good until the next event is added.
-func (b *builder) reply(id string) *evidence.Event {
-	at, known := b.replies[id]
+// Reply finds or starts the reply with an id. The pointer is good until the next event is added.
+func (b *Builder) Reply(id string) *evidence.Event {
+	at, known := b.Positions[id]
 	if !known || id == "" {
-		at, b.replies[id] = len(b.Events), len(b.Events)
-		b.add(evidence.Event{Type: evidence.EventModelEnd, Model: &evidence.ModelCall{Provider: b.Host, Name: b.model, Usage: b.usage}})
-		b.usage = nil
+		at, b.Positions[id] = len(b.Events), len(b.Events)
+		b.add(evidence.Event{Type: evidence.EventModelEnd, Model: &evidence.ModelCall{Provider: b.Host, Name: b.Model, Usage: b.NextUsage}})
+		b.NextUsage = nil
 	}
 	return &b.Events[at]
 }
 
-func (b *builder) ask(reply *evidence.ModelCall, id, name string, arguments json.RawMessage) {
+// Ask adds a call to a reply, once.
+func (b *Builder) Ask(reply *evidence.ModelCall, id, name string, arguments json.RawMessage) {
 	if id != "" && slices.ContainsFunc(reply.Calls, func(c evidence.ToolCall) bool { return c.ID == id }) {
 		return
 	}
 	asked := evidence.ToolCall{ID: id, Name: name, Arguments: arguments}
 	reply.Calls = append(reply.Calls, asked)
-	b.calls[id] = &call{ToolCall: asked, began: b.now}
+	b.Calls[id] = &Call{ToolCall: asked, began: b.now}
 }
 
-// answer gives a call its result. It returns nil for a call that was never asked for.
-func (b *builder) answer(id, result string, failed bool) *evidence.ToolCall {
-	asked := b.calls[id]
+// Answer gives a call its result. It returns nil for a call that was never asked for.
+func (b *Builder) Answer(id, result string, failed bool) *evidence.ToolCall {
+	asked := b.Calls[id]
 	if asked == nil {
 		return nil
 	}
@@ -237,35 +228,4 @@ func (b *builder) answer(id, result string, failed bool) *evidence.ToolCall {
 	}
 	asked.end.Result, asked.end.Failed = result, failed || asked.Failed
 	return asked.end
-}
-
-// text reads a string, or joins the `text` of a list of parts.
-func text(content json.RawMessage) string {
-	var whole string
-	if json.Unmarshal(content, &whole) == nil {
-		return whole
-	}
-	var parts []struct {
-		Text    string
-		Thought bool
-	}
-	_ = json.Unmarshal(content, &parts)
-	var texts []string
-	for _, part := range parts {
-		if part.Text != "" && !part.Thought {
-			texts = append(texts, part.Text)
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-func join(before, after string) string {
-	if before == "" || after == "" {
-		return before + after
-	}
-	return before + "\n" + after
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -136,7 +137,8 @@ func Analyze(input Input) *Analysis {
 	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool {
 		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f) || editsDirective(f)
 	})
-	a.OnlySetup = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !setupFile().MatchString(f.Path) })
+	setupFiles := append(host.HookFiles(), "flow.yml")
+	a.OnlySetup = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !slices.Contains(setupFiles, f.Path) })
 	if len(a.Tests) > 0 {
 		a.findRenames()
 		a.compareTests()

@@ -77,7 +77,6 @@ func isSetting(file string) bool {
 }
 
 var (
-	setupFile = lazy.Regexp(`^(?:flow\.yml|\.(?:claude|codex|gemini|cursor)/(?:settings|settings\.local|hooks)\.json|\.github/hooks/flow\.json|\.opencode/plugins/flow\.js)$`)
 	// holdsRules leaves out plain data, which a checker may be there to check.
 	holdsRules = lazy.Regexp(`(?i)^\.\w+rc(?:\.|$)|lint|style(?:rc|[._-]?(?:config|rules))|ignore|allow[_-]?list|whitelist|baseline|threshold|budget|exempt|suppress|known[_-]`)
 )

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/textfile"
@@ -93,7 +94,10 @@ func (e Edit) remove() error {
 	if err := os.Remove(e.Path); err != nil {
 		return err
 	}
-	ownFolders := []string{".claude", ".codex", ".gemini", ".cursor", ".opencode", "plugins", ".github", "hooks"}
+	var ownFolders []string
+	for _, file := range host.HookFiles() {
+		ownFolders = append(ownFolders, strings.Split(file[:strings.LastIndex(file, "/")+1], "/")...)
+	}
 	for dir := filepath.Dir(e.Path); !e.Executable && slices.Contains(ownFolders, filepath.Base(dir)); dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || os.Remove(dir) != nil {
 			break
@@ -104,15 +108,15 @@ func (e Edit) remove() error {
 
 // Add works out how to install a host's hooks. Optional hooks that are there already stay.
 func Add(root string, h *host.Host, options Options) (Edit, error) {
-	path := filepath.Join(root, File(h))
+	path := filepath.Join(root, h.Settings.File)
 	found, _ := Find(root, h)
 	for _, hook := range found {
 		options.Guard = options.Guard || hook.File == path && hook.Kind == host.PreTool
 		options.ToolEvents = options.ToolEvents || hook.File == path && hook.Kind == host.PostTool
 	}
 	return NewEdit(path, func(before []byte) ([]byte, error) {
-		if h == host.OpenCode {
-			return writePlugin(path, before, options)
+		if h.Settings.Plugin != "" {
+			return writePlugin(path, before, h, options)
 		}
 		return mergeSettings(path, before, h, options)
 	})
@@ -120,10 +124,10 @@ func Add(root string, h *host.Host, options Options) (Edit, error) {
 
 // Remove works out how to uninstall a host's hooks.
 func Remove(root string, h *host.Host) (Edit, error) {
-	path := filepath.Join(root, File(h))
+	path := filepath.Join(root, h.Settings.File)
 	return NewEdit(path, func(before []byte) ([]byte, error) {
 		switch {
-		case h != host.OpenCode:
+		case h.Settings.Plugin == "":
 			return stripSettings(path, before, h)
 		case isPlugin(before):
 			return nil, nil

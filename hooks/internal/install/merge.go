@@ -107,28 +107,31 @@ func (d *document) member(object *hujson.Object, depth int, name string, absent 
 // entryDepth is that of an element of hooks.EVENT.
 const entryDepth = 3
 
-func (d *document) encode(e entry) (hujson.ValueTrimmed, error) {
+func (d *document) encode(h *host.Host, entry host.Entry) (hujson.ValueTrimmed, error) {
+	var element any = entry
+	if h.Settings.Grouped {
+		element = group[host.Entry]{[]host.Entry{entry}}
+	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(strings.Repeat(d.indent, entryDepth), d.indent)
-	if err := encoder.Encode(e); err != nil {
+	if err := encoder.Encode(element); err != nil {
 		return nil, err
 	}
 	value, err := hujson.Parse(bytes.ReplaceAll(text.Bytes(), []byte("\n"), []byte(d.newline)))
 	return value.Value, err
 }
 
-func decodeEntry(value hujson.Value) (e entry) {
+func standard(value hujson.Value) []byte {
 	value = value.Clone()
 	value.Standardize()
-	_ = json.Unmarshal(value.Pack(), &e)
-	return e
+	return value.Pack()
 }
 
 // add makes wanted the only entry of flow's for an event. One that is there already keeps its place,
 // by which Codex remembers its approval.
-func (d *document) add(h *host.Host, event string, wanted entry) error {
+func (d *document) add(h *host.Host, event string, wanted host.Entry) error {
 	hooks := d.member(d.top, 1, "hooks", &hujson.Object{})
 	events, ok := hooks.Value.(*hujson.Object)
 	if !ok {
@@ -139,11 +142,12 @@ func (d *document) add(h *host.Host, event string, wanted entry) error {
 	if !ok {
 		return d.misshapen(*member, fmt.Sprintf("%q must be a list, [ … ]", event))
 	}
-	encoded, err := d.encode(wanted)
+	encoded, err := d.encode(h, wanted)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return decodeEntry(v).equal(wanted) }) {
+	entries := entriesIn(h, standard(hujson.Value{Value: encoded}))
+	if slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return slices.Equal(entriesIn(h, standard(v)), entries) }) {
 		return nil
 	}
 	removeEntries(h, list)
@@ -154,16 +158,10 @@ func (d *document) add(h *host.Host, event string, wanted entry) error {
 	return nil
 }
 
-func (e entry) equal(other entry) bool {
-	a, _ := json.Marshal(e)
-	b, _ := json.Marshal(other)
-	return bytes.Equal(a, b)
-}
-
 // removeEntries takes flow's entries from a list, and from groups that it shares with others. It reports whether there were any.
 func removeEntries(h *host.Host, list *hujson.Array) (removed bool) {
 	list.Elements = slices.DeleteFunc(list.Elements, func(element hujson.Value) bool {
-		gone := decodeEntry(element).onlyCallsFlow(h)
+		gone := onlyCallsFlow(h, h.Settings.ReadEntry(standard(element)).Hook().Line)
 		if group, ok := element.Value.(*hujson.Object); ok && memberIndex(group, "hooks") >= 0 {
 			if inner, ok := group.Members[memberIndex(group, "hooks")].Value.Value.(*hujson.Array); ok && removeEntries(h, inner) {
 				removed, gone = true, len(inner.Elements) == 0
@@ -218,7 +216,7 @@ func mergeSettings(path string, content []byte, h *host.Host, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	if layoutOf(h).versioned {
+	if h.Settings.Versioned {
 		d.member(d.top, 1, "version", hujson.Int(1))
 	}
 	for _, kind := range options.kinds(h) {

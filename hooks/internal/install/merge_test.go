@@ -60,7 +60,7 @@ func TestOnlyEntriesThatTheHostWouldHeedCount(t *testing.T) {
 	} {
 		merged, err := mergeSettings("s.json", []byte(before), host.Claude, Options{Program: "/new/flow"})
 		for text, want := range map[string]int{before: 0, string(merged): 3} {
-			if read, _ := parseSettings("s.json", text); err != nil || len(read.hooks("s.json", host.Claude)) != want {
+			if read, _ := parseSettings("s.json", text); err != nil || len(hooksIn(read, "s.json", host.Claude)) != want {
 				t.Errorf("want %d hooks in %s, %v", want, text, err)
 			}
 		}
@@ -103,7 +103,7 @@ func TestTheInstalledTimeoutIsReadInEachHostsUnit(t *testing.T) {
 		if got := Timeout(root, h, h, host.Stop); err != nil || got != 61*time.Minute {
 			t.Errorf("%s: %s, %v", h.Name, got, err)
 		}
-		if content, _ := os.ReadFile(filepath.Join(root, File(h))); bytes.Contains(content, []byte(": 3660000")) != (h == host.Gemini) {
+		if content, _ := os.ReadFile(filepath.Join(root, h.Settings.File)); bytes.Contains(content, []byte(": 3660000")) != (h == host.Gemini) {
 			t.Errorf("%s: %s", h.Name, content)
 		}
 	}

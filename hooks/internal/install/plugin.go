@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,9 +12,7 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-//go:embed opencode.js
-var pluginSource string
-
+// pluginSettings take the place of the word SETTINGS in a plugin's source.
 type pluginSettings struct {
 	Program    string `json:"program"`
 	Guard      bool   `json:"guard"`
@@ -26,16 +23,16 @@ func isPlugin(content []byte) bool {
 	return bytes.HasPrefix(content, []byte("// Written by `flow init`"))
 }
 
-func writePlugin(path string, before []byte, options Options) ([]byte, error) {
+func writePlugin(path string, before []byte, h *host.Host, options Options) ([]byte, error) {
 	if len(before) > 0 && !isPlugin(before) {
 		return nil, fmt.Errorf("%s is not flow's plugin; rename it and try again", path)
 	}
 	settings, err := json.Marshal(pluginSettings{options.Program, options.Guard, options.ToolEvents})
-	return []byte(strings.Replace(pluginSource, "SETTINGS", string(settings), 1)), err
+	return []byte(strings.Replace(h.Settings.Plugin, "SETTINGS", string(settings), 1)), err
 }
 
-func findPlugin(root string) []Hook {
-	path := filepath.Join(root, File(host.OpenCode))
+func findPlugin(root string, h *host.Host) []Hook {
+	path := filepath.Join(root, h.Settings.File)
 	content, _ := os.ReadFile(path)
 	_, rest, _ := bytes.Cut(content, []byte("const settings = "))
 	var settings pluginSettings
@@ -46,8 +43,8 @@ func findPlugin(root string) []Hook {
 		settings.Program = "flow"
 	}
 	var found []Hook
-	for _, kind := range (Options{Guard: settings.Guard, ToolEvents: settings.ToolEvents}).kinds(host.OpenCode) {
-		found = append(found, Hook{File: path, Line: plain.Quote(settings.Program) + " hook opencode", Kind: kind})
+	for _, kind := range (Options{Guard: settings.Guard, ToolEvents: settings.ToolEvents}).kinds(h) {
+		found = append(found, Hook{File: path, Line: plain.Quote(settings.Program) + " hook " + h.Name, Kind: kind})
 	}
 	return found
 }

@@ -4,7 +4,6 @@ package agentcli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,7 +12,9 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/transcript"
 	"github.com/flow/flow/roles/internal/confine"
 )
 
@@ -59,7 +60,8 @@ func Run(ctx context.Context, turn Turn) (Outcome, error) {
 	}
 	outcome, err := start(ctx, turn)
 	if err == nil && turn.Session.ID != "" && outcome.Failure != "" && !outcome.Worked && !outcome.Record.TimedOut && ctx.Err() == nil {
-		turn.OnEvent(evidence.Event{Type: evidence.EventNote, Text: turn.Agent.Name + " could not continue its session, so it starts a new one", Evidence: []evidence.RecordID{outcome.Record.ID}})
+		note := turn.Agent.Name + " could not continue its session, so it starts a new one"
+		turn.OnEvent(evidence.Event{Type: evidence.EventNote, Text: note, Evidence: []evidence.RecordID{outcome.Record.ID}})
 		turn.Session = Session{}
 		return start(ctx, turn)
 	}
@@ -67,45 +69,69 @@ func Run(ctx context.Context, turn Turn) (Outcome, error) {
 }
 
 func start(ctx context.Context, turn Turn) (Outcome, error) {
-	h, known := hosts()[turn.Agent.Name]
-	if !known {
+	h, err := host.Named(turn.Agent.Name)
+	if err != nil || h.CLI == nil {
 		return Outcome{}, fmt.Errorf("there is no agent %q", turn.Agent.Name)
 	}
-	call := invocation{session: turn.Session.ID, confined: turn.Sandbox.Active(), extra: turn.Agent.Args}
+	call := host.Invocation{Session: turn.Session.ID, Confined: turn.Sandbox.Active(), Extra: turn.Agent.Args}
 	if turn.Agent.Model != "" {
-		call.extra = append([]string{"--model", turn.Agent.Model}, call.extra...)
+		call.Extra = append([]string{"--model", turn.Agent.Model}, call.Extra...)
 	}
-	if h.readUsage != nil {
+	if h.CLI.ReadUsage != nil {
 		file, err := os.CreateTemp("", "flow-usage-*.json")
 		if err != nil {
 			return Outcome{}, err
 		}
 		defer os.Remove(file.Name())
-		call.usageFile, _ = file.Name(), file.Close()
+		call.UsageFile, _ = file.Name(), file.Close()
 	}
 	words := []string{turn.Agent.Name}
-	for _, argument := range h.arguments(call) {
+	for _, argument := range h.CLI.Arguments(call) {
 		words = append(words, plain.Quote(argument))
 	}
-	log := newTranscript(turn, h)
+	log := newStream(turn, h.CLI)
 	record, err := turn.Workspace.Exec(ctx, evidence.Command{
 		Line: strings.Join(words, " "), Stdin: strings.NewReader(turn.Prompt), Stdout: log, Timeout: turn.Timeout, Run: turn.Run,
-		Env: slices.Concat(h.env, turn.Env), Sandbox: turn.Sandbox.ForAgent(h.state),
+		Env: slices.Concat(h.CLI.Env, turn.Env), Sandbox: turn.Sandbox.ForAgent(h.CLI.State),
 	})
 	if err != nil {
 		return Outcome{}, err
 	}
-	if h.readUsage != nil {
-		if text, err := os.ReadFile(call.usageFile); err == nil {
-			h.readUsage(log, text)
+	if h.CLI.ReadUsage != nil {
+		if text, err := os.ReadFile(call.UsageFile); err == nil {
+			h.CLI.ReadUsage(log, text)
 		}
 	}
-	outcome := log.end(record)
-	if outcome.Failure == unfinished {
+	outcome := end(turn, log, record)
+	if outcome.Failure == transcript.Unfinished {
 		// What went wrong is then among the words on its standard error.
 		output, excerptErr := turn.Workspace.Store.Excerpt(context.WithoutCancel(ctx), record, 6000)
 		lines := slices.DeleteFunc(strings.Split(plain.Text(output), "\n"), func(line string) bool { return strings.Contains(line, `":`) })
-		outcome.Failure, err = cmp.Or(plain.Line(strings.Join(lines, " "), 600), unfinished), errors.Join(err, excerptErr)
+		outcome.Failure, err = cmp.Or(plain.Line(strings.Join(lines, " "), 600), transcript.Unfinished), excerptErr
 	}
 	return outcome, err
+}
+
+func newStream(turn Turn, cli *host.CLI) *transcript.Stream {
+	s := &transcript.Stream{Read: cli.Read, OnEvent: turn.OnEvent, Session: turn.Session.ID, Before: turn.Session.Total}
+	s.OnSession = func() { turn.OnSession(Session{turn.Agent.Name, s.Session, s.Before}) }
+	return s
+}
+
+func end(turn Turn, s *transcript.Stream, record evidence.Record) Outcome {
+	s.End()
+	outcome := Outcome{Message: s.Text, Failure: plain.Line(s.Failure, 600), Worked: s.Worked, Record: record}
+	if !s.Finished || !record.Succeeded() {
+		outcome.Failure = cmp.Or(outcome.Failure, transcript.Unfinished)
+	}
+	if s.Usage != nil {
+		turn.OnSession(Session{turn.Agent.Name, s.Session, transcript.Sum(s.Before, *s.Usage, 1)})
+	}
+	if s.Worked {
+		turn.OnEvent(evidence.Event{Type: evidence.EventModelEnd, Text: s.Text, Model: &evidence.ModelCall{
+			Provider: turn.Agent.Name, Name: cmp.Or(s.Model, turn.Agent.Model, turn.Agent.Name), Usage: s.Usage,
+			DurationMS: record.Ended.Sub(record.Started).Milliseconds(), Error: outcome.Failure,
+		}})
+	}
+	return outcome
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 )
 
 type reading struct {
@@ -19,14 +20,16 @@ type reading struct {
 
 func read(name string, session Session, output string) reading {
 	r := reading{session: session}
-	t := newTranscript(Turn{
+	turn := Turn{
 		Agent: config.Agent{Name: name}, Session: session,
 		OnEvent: func(event evidence.Event) { r.events = append(r.events, event) }, OnSession: func(s Session) { r.session = s },
-	}, hosts()[name])
-	for piece := range slices.Chunk([]byte(output), 97) {
-		_, _ = t.Write(piece)
 	}
-	r.Outcome = t.end(evidence.Record{})
+	h, _ := host.Named(name)
+	stream := newStream(turn, h.CLI)
+	for piece := range slices.Chunk([]byte(output), 97) {
+		_, _ = stream.Write(piece)
+	}
+	r.Outcome = end(turn, stream, evidence.Record{})
 	return r
 }
 

@@ -1,4 +1,4 @@
-package transcript
+package host
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/transcript"
 )
 
 func outline(events []evidence.Event) string {
@@ -32,7 +33,7 @@ func outline(events []evidence.Event) string {
 }
 
 func capture(t testing.TB, host string) []byte {
-	data, err := os.ReadFile("testdata/" + host + ".jsonl")
+	data, err := os.ReadFile("testdata/transcripts/" + host + ".jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +66,7 @@ func TestCapturesOfEachHost(t *testing.T) {
 		} {
 			t.Run(host+"/"+name, func(t *testing.T) {
 				path := saved(t, data)
-				read, err := Read(path)
+				read, err := ReadTranscript(path)
 				if got := outline(read.Events); err != nil || read.Host != host || got != want {
 					t.Fatalf("got %s, %v:\n%s\nwant\n%s", read.Host, err, got, want)
 				}
@@ -90,7 +91,7 @@ func TestAnEarlierTurnsReplyIsNotTheLastMessage(t *testing.T) {
 
 func TestClaudeBlocksJoinTheirMessage(t *testing.T) {
 	row := `{"type":"assistant","message":{"id":"m","content":[%s]}}` + "\n"
-	read, err := Read(saved(t, fmt.Sprintf(row+row+row,
+	read, err := ReadTranscript(saved(t, fmt.Sprintf(row+row+row,
 		`{"type":"thinking","thinking":"hm"}`, `{"type":"text","text":"Looking. "}`, `{"type":"tool_use","id":"1","name":"Read","input":{}}`)))
 	if got := outline(read.Events); got != "Looking. Read()" || err != nil {
 		t.Errorf("got %q, %v", got, err)
@@ -99,18 +100,18 @@ func TestClaudeBlocksJoinTheirMessage(t *testing.T) {
 
 func TestOtherFilesAreRefused(t *testing.T) {
 	for _, data := range []string{"", "hello\n", `{"turns": []}`} {
-		if _, err := Read(saved(t, data)); !errors.Is(err, ErrUnknownFormat) {
+		if _, err := ReadTranscript(saved(t, data)); !errors.Is(err, transcript.ErrUnknownFormat) {
 			t.Errorf("%q: got %v", data, err)
 		}
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzTranscript(f *testing.F) {
 	for host := range outlines {
 		f.Add(capture(f, host))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, _ := parse(bytes.NewReader(data))
+		read, _ := transcript.Parse(bytes.NewReader(data), formats())
 		for _, event := range read.Events {
 			if (event.Type == evidence.EventModelEnd) != (event.Model != nil) || (event.Type == evidence.EventToolEnd) != (event.Tool != nil) {
 				t.Fatalf("malformed event %+v", event)

@@ -1,0 +1,221 @@
+package host
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/transcript"
+)
+
+// Claude is Claude Code. The other hosts' payloads and settings are variants of its own, and Copilot and Cursor run its hooks.
+var Claude = &Host{
+	Name: "claude", Title: "Claude Code", DefaultTimeout: 10 * time.Minute, Variables: []string{"CLAUDECODE"},
+	Events: map[Kind]string{
+		Prompt: "UserPromptSubmit", Stop: "Stop", SubtaskStop: "SubagentStop", PreTool: "PreToolUse", PostTool: "PostToolUse",
+	},
+	decode: decodeClaude, encode: encodeClaude,
+	Settings: Settings{
+		File: ".claude/settings.json", Others: []string{".claude/settings.local.json"}, Personal: []string{".claude/settings.json"},
+		Signs: []string{".claude", "CLAUDE.md"}, Programs: []string{"claude"},
+		Grouped: true, NewEntry: newClaudeEntry, ReadEntry: readEntry[claudeEntry], Disabled: disablesAllHooks,
+		Approval: "asks once whether you trust this folder. Start it at the repository's root: from a subfolder it skips these hooks",
+	},
+	isRow: isClaudeRow, readRow: readClaude,
+	CLI: &CLI{
+		Arguments: func(i Invocation) []string {
+			fixed := []string{"-p", "--output-format", "stream-json", "--allowedTools", "Bash", "--permission-mode", "acceptEdits", "--verbose"}
+			return slices.Concat(fixed, i.resume("--resume"), i.Extra)
+		},
+		State: []string{"$CLAUDE_CONFIG_DIR/|~/.claude/", "~/.claude.json", "$XDG_STATE_HOME/claude/|~/.local/state/claude/"},
+		Read:  readClaudeOutput,
+	},
+}
+
+func decodeClaude(kind Kind, p Object) Event {
+	e := Event{
+		Kind: kind, Session: p.text("session_id"), Subtask: p.text("agent_id"), Transcript: p.text("transcript_path"),
+		Prompt: p.text("prompt"), Retry: p.is("stop_hook_active", "true"),
+		Tool: p.text("tool_name"), ToolID: p.text("tool_use_id"), Input: p["tool_input"], ToolFailed: isFailure(p.object("tool_response")),
+	}
+	if dir := p.text("cwd"); dir != "" {
+		e.Dirs = []string{dir}
+	}
+	e.takeMessage(p, "last_assistant_message")
+	return e
+}
+
+func isFailure(response Object) bool { return response.has("error") || response.is("isError", "true") }
+
+func encodeClaude(kind Kind, answer Answer) []byte {
+	if kind == PreTool && answer.Block != "" {
+		denial := reply{"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": answer.Block}
+		return jsonLine(map[string]reply{"hookSpecificOutput": denial})
+	}
+	return encodeDecision(kind, answer)
+}
+
+func encodeDecision(_ Kind, answer Answer) []byte {
+	if answer.Block != "" {
+		return reply{"decision": "block", "reason": answer.Block}.line()
+	}
+	return reply{"systemMessage": answer.Notice}.line()
+}
+
+type claudeEntry struct {
+	Type    string  `json:"type,omitempty"`
+	Command string  `json:"command,omitempty"`
+	Timeout float64 `json:"timeout,omitempty"`
+	Async   bool    `json:"async,omitempty"`
+}
+
+func newClaudeEntry(c Call) Entry {
+	return claudeEntry{Type: "command", Command: c.line(), Timeout: c.Timeout.Seconds()}
+}
+
+func (e claudeEntry) Hook() Hook { return Hook{e.Command, seconds(e.Timeout), e.Async} }
+
+func disablesAllHooks(settings Object) bool { return settings.is("disableAllHooks", "true") }
+
+type claudeRow struct {
+	Type, Timestamp                       string
+	IsMeta, IsSidechain, IsCompactSummary bool
+	TotalCostUSD                          float64
+	Message                               struct {
+		ID, Model  string
+		Content    json.RawMessage
+		StopReason string `json:"stop_reason"`
+		Usage      *claudeUsage
+	}
+}
+
+type claudeUsage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+}
+
+func (u claudeUsage) tokens() *evidence.Usage {
+	input := u.Input + u.CacheRead + u.CacheWrite
+	return &evidence.Usage{InputTokens: input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite}
+}
+
+type claudeBlock struct {
+	Type, ID, Name, Text string
+	Input, Content       json.RawMessage
+	ToolUseID            string `json:"tool_use_id"`
+	IsError              bool   `json:"is_error"`
+}
+
+func isClaudeRow(row Object) bool {
+	return row.has("message") && (row.text("type") == "user" || row.text("type") == "assistant")
+}
+
+func readClaude(b *transcript.Builder, data []byte) {
+	var row claudeRow
+	if !b.Decode(data, &row) {
+		return
+	}
+	b.At(row.Timestamp)
+	var blocks []claudeBlock
+	_ = json.Unmarshal(row.Message.Content, &blocks)
+	switch row.Type {
+	case "cost-state":
+		b.CostUSD = row.TotalCostUSD
+	case "assistant":
+		claudeReply(b, row, blocks)
+	case "user":
+		for _, block := range blocks {
+			if block.Type != "tool_result" {
+				continue
+			}
+			result := text(block.Content)
+			if end := b.Answer(block.ToolUseID, result, block.IsError); end != nil && block.IsError {
+				end.Denied = hasAnyPrefix(result, "The user doesn't want to proceed", "Permission to use", "PreToolUse:")
+			}
+		}
+		switch words := text(row.Message.Content); {
+		case hasAnyPrefix(words, "<local-command-", "<system-reminder>") && strings.HasSuffix(strings.TrimSpace(words), ">"):
+		case row.IsMeta || row.IsCompactSummary || row.IsSidechain:
+			b.Prompt(transcript.RoleSystem, words)
+		default:
+			b.Prompt(transcript.RoleUser, words)
+		}
+	}
+}
+
+// claudeReply adds a row to its message: each block of a reply is written as a row of its own.
+func claudeReply(b *transcript.Builder, row claudeRow, blocks []claudeBlock) {
+	if row.Message.Model == "<synthetic>" {
+		return
+	}
+	b.Model = row.Message.Model
+	id := row.Message.ID
+	// A message id that returns after a prompt is another message.
+	isPrompt := func(later evidence.Event) bool { return later.Type == evidence.EventTurn }
+	if at, known := b.Positions[id]; known && slices.ContainsFunc(b.Events[at:], isPrompt) {
+		delete(b.Positions, id)
+	}
+	reply := b.Reply(id)
+	reply.Text, reply.Model.FinishReason = join(reply.Text, text(row.Message.Content)), row.Message.StopReason
+	if used := row.Message.Usage; used != nil {
+		reply.Model.Usage = used.tokens()
+	}
+	for _, block := range blocks {
+		if block.Type == "tool_use" {
+			b.Ask(reply.Model, block.ID, block.Name, block.Input)
+		}
+	}
+}
+
+type claudeOutput struct {
+	Type, Subtype, Result string
+	Session               string `json:"session_id"`
+	Parent                string `json:"parent_tool_use_id"`
+	IsError               bool   `json:"is_error"`
+	APIError              words  `json:"error"`
+	Errors                words
+	Cost                  *float64 `json:"total_cost_usd"`
+	Message               struct {
+		Model   string
+		Content []claudeBlock
+	}
+	Meta []struct {
+		ID         string
+		Permission struct{ Decision string } `json:"permission_decision"`
+	} `json:"tool_result_meta"`
+	Usage claudeUsage
+}
+
+func readClaudeOutput(s *transcript.Stream, line []byte) {
+	row := unmarshal[claudeOutput](line)
+	s.SawSession(row.Session)
+	for _, block := range row.Message.Content {
+		switch {
+		case block.Type == "tool_use":
+			s.StartTool(block.ID, block.Name, block.Input)
+		case block.Type == "tool_result":
+			denied := len(row.Meta) == 1 && row.Meta[0].Permission.Decision == "reject"
+			s.EndTool(block.ToolUseID, string(unmarshal[words](block.Content)), block.IsError, denied)
+		// An error of the API is passed off as a message from a model of this name.
+		case block.Type == "text" && row.Type == "assistant" && row.Parent == "" && row.APIError == "" && row.Message.Model != "<synthetic>":
+			s.Say(block.Text)
+			s.Model = row.Message.Model
+		}
+	}
+	if row.Type != "result" {
+		return
+	}
+	if s.Finished = true; row.IsError {
+		s.Failure = cmp.Or(row.Result, string(row.Errors), row.Subtype, transcript.Unfinished)
+	} else {
+		s.Text = cmp.Or(row.Result, s.Text)
+	}
+	// The tokens are this turn's, and the cost is the whole session's.
+	s.Usage = row.Usage.tokens()
+	s.Usage.CostUSD = transcript.Sum(evidence.Usage{CostUSD: row.Cost}, s.Before, -1).CostUSD
+}

@@ -1,0 +1,192 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/transcript"
+)
+
+// Codex is the Codex CLI. Its protocol is Claude's, but it ignores an answer that has any other key.
+var Codex = &Host{
+	Name: "codex", Title: "Codex", DefaultTimeout: 10 * time.Minute,
+	Variables: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+	Events:    Claude.Events, decode: decodeClaude, encode: encodeClaude,
+	Settings: Settings{
+		File: ".codex/hooks.json", Personal: []string{".codex/hooks.json"}, Switches: []string{".codex/config.toml"},
+		Signs: []string{".codex"}, Programs: []string{"codex"},
+		Grouped: true, NewEntry: newClaudeEntry, ReadEntry: readEntry[claudeEntry], Disabled: disablesAllHooks, Approved: codexHasApproved,
+		Approval: "asks you to trust this folder and to approve each hook when it next starts. Until then it skips them in silence",
+	},
+	isRow: isCodexRow, readRow: readCodex,
+	CLI: &CLI{Arguments: codexArguments, State: []string{"$CODEX_HOME/|~/.codex/"}, Read: readCodexOutput},
+}
+
+func codexHasApproved(file string) bool {
+	home, _ := os.UserHomeDir()
+	settings, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"))
+	return bytes.Contains(settings, []byte(file+":stop:"))
+}
+
+func codexArguments(i Invocation) []string {
+	sandbox, last := "workspace-write", []string{"-"}
+	if i.Confined {
+		// Its own sandbox mounts file systems, which Landlock forbids.
+		sandbox = "danger-full-access"
+	}
+	if i.Session != "" {
+		last = []string{"resume", i.Session, "-"}
+	}
+	return slices.Concat([]string{"exec", "--json", "--sandbox", sandbox}, i.Extra, last)
+}
+
+type codexRow struct {
+	Type, Timestamp string
+	Payload         struct {
+		Type, Role, Name, Model string
+		CallID                  string `json:"call_id"`
+		Arguments, Input        string
+		Content, Output, Action json.RawMessage
+		Item                    struct{ ID, Status string }
+		Info                    struct {
+			Last *codexUsage `json:"last_token_usage"`
+		}
+	}
+}
+
+type codexUsage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheRead  int `json:"cached_input_tokens"`
+	CacheWrite int `json:"cache_write_input_tokens"`
+	Reasoning  int `json:"reasoning_output_tokens"`
+}
+
+func (u codexUsage) tokens() evidence.Usage {
+	return evidence.Usage{
+		InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite, ReasoningTokens: u.Reasoning,
+	}
+}
+
+var codexExit = lazy.Regexp(`(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code":\s*(-?\d+)`)
+
+func isCodexRow(row Object) bool { return row.has("payload") && row.text("type") != "" }
+
+func readCodex(b *transcript.Builder, data []byte) {
+	var row codexRow
+	if !b.Decode(data, &row) {
+		return
+	}
+	b.At(row.Timestamp)
+	item := row.Payload
+	switch row.Type + "/" + item.Type {
+	case "turn_context/", "token_usage_record/":
+		b.Model = cmp.Or(item.Model, b.Model)
+		if reply := lastModelCall(b); reply != nil {
+			reply.Name = cmp.Or(reply.Name, b.Model)
+		}
+	case "event_msg/token_count":
+		if reply, used := lastModelCall(b), item.Info.Last; reply != nil && used != nil && reply.Usage == nil {
+			reply.Usage = new(used.tokens())
+		}
+	case "event_msg/item_completed":
+		if asked := b.Calls[item.Item.ID]; asked != nil {
+			asked.Failed, asked.Denied = item.Item.Status == "failed", item.Item.Status == "declined"
+		}
+	case "response_item/message":
+		codexMessage(b, item.Role, text(item.Content))
+	case "response_item/function_call":
+		arguments := json.RawMessage(item.Arguments)
+		if !json.Valid(arguments) {
+			arguments, _ = json.Marshal(map[string]string{"_raw": item.Arguments})
+		}
+		b.Ask(codexReply(b).Model, item.CallID, item.Name, arguments)
+	case "response_item/custom_tool_call":
+		arguments, _ := json.Marshal(map[string]string{"input": item.Input})
+		b.Ask(codexReply(b).Model, item.CallID, item.Name, arguments)
+	case "response_item/local_shell_call":
+		b.Ask(codexReply(b).Model, item.CallID, "local_shell", item.Action)
+	case "response_item/function_call_output", "response_item/custom_tool_call_output":
+		result := text(item.Output)
+		exit := codexExit().FindStringSubmatch(result)
+		b.Answer(item.CallID, result, exit != nil && exit[1]+exit[2] != "0")
+	}
+}
+
+func codexMessage(b *transcript.Builder, role, words string) {
+	switch {
+	case role == "assistant":
+		reply := codexReply(b)
+		reply.Text = join(reply.Text, words)
+	case role != "user":
+	case strings.HasPrefix(words, "<hook_prompt"):
+		_, words, _ = strings.Cut(words, ">")
+		b.Prompt(transcript.RoleSystem, strings.TrimSuffix(words, "</hook_prompt>"))
+	case !hasAnyPrefix(words, "<environment_context>", "<user_instructions>", "<turn_aborted>", "# AGENTS.md instructions"):
+		b.Prompt(transcript.RoleUser, words)
+	}
+}
+
+// codexReply continues the reply in progress: its items are rows that share no id.
+func codexReply(b *transcript.Builder) *evidence.Event {
+	if last := len(b.Events) - 1; last >= 0 && b.Events[last].Type == evidence.EventModelEnd && b.Events[last].Model.Usage == nil {
+		return &b.Events[last]
+	}
+	return b.Reply("")
+}
+
+func lastModelCall(b *transcript.Builder) *evidence.ModelCall {
+	for _, event := range slices.Backward(b.Events) {
+		if event.Type == evidence.EventModelEnd {
+			return event.Model
+		}
+	}
+	return nil
+}
+
+type codexOutput struct {
+	Type   string
+	Thread string `json:"thread_id"`
+	Error  words
+	Item   struct {
+		ID, Type, Text, Status, Command, Server, Tool, Query string
+		Output                                               string `json:"aggregated_output"`
+		Changes, Arguments                                   json.RawMessage
+		Result, Error                                        words
+	}
+	Usage codexUsage
+}
+
+func readCodexOutput(s *transcript.Stream, line []byte) {
+	row := unmarshal[codexOutput](line)
+	s.SawSession(row.Thread)
+	switch item := row.Item; {
+	case row.Type == "turn.completed":
+		s.Finished = true
+		s.UsedInAll(row.Usage.tokens())
+	case row.Type == "turn.failed":
+		s.Failure = string(row.Error)
+	case item.Type == "agent_message" && row.Type == "item.completed":
+		s.Say(item.Text)
+	case item.Type == "command_execution", item.Type == "file_change", item.Type == "mcp_tool_call", item.Type == "web_search":
+		arguments := item.Arguments
+		if arguments == nil {
+			arguments, _ = json.Marshal(struct {
+				Command string          `json:"command,omitempty"`
+				Query   string          `json:"query,omitempty"`
+				Changes json.RawMessage `json:"changes,omitempty"`
+			}{item.Command, item.Query, item.Changes})
+		}
+		if s.StartTool(item.ID, cmp.Or(item.Tool, item.Type), arguments); row.Type == "item.completed" {
+			s.EndTool(item.ID, cmp.Or(item.Output, string(item.Result), string(item.Error)), item.Status == "failed", item.Status == "declined")
+		}
+	}
+}

@@ -1,0 +1,231 @@
+package host
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/transcript"
+)
+
+// Copilot is the GitHub Copilot CLI.
+var Copilot = &Host{
+	Name: "copilot", Title: "Copilot CLI", DefaultTimeout: 30 * time.Second, Variables: []string{"COPILOT_CLI"},
+	Events: map[Kind]string{
+		Prompt: "userPromptSubmitted", Stop: "agentStop", SubtaskStop: "subagentStop", PreTool: "preToolUse", PostTool: "postToolUse",
+	},
+	sent: func(p Object) bool { return p.text("sessionId") != "" }, imitates: copilotImitates, decode: decodeCopilot, encode: encodeCopilot,
+	sampleStop: func(session, dir string) []byte {
+		return reply{"sessionId": session, "cwd": dir, "stopReason": "end_turn"}.line()
+	},
+	Settings: Settings{
+		File: ".github/hooks/flow.json", Personal: []string{".copilot/hooks/flow.json"},
+		Signs: []string{".github/hooks", ".github/copilot-instructions.md"}, Programs: []string{"copilot"},
+		Versioned: true, NewEntry: newCopilotEntry, ReadEntry: readEntry[copilotEntry], Disabled: disablesAllHooks,
+		Approval: "asks whether you trust this folder. With -p, add --trust-folder, or it skips the hooks in silence",
+	},
+	isRow: isCopilotRow, readRow: readCopilot,
+	CLI: &CLI{
+		Arguments: copilotArguments, Read: readCopilotOutput, ReadUsage: readCopilotUsage,
+		State: []string{"$COPILOT_HOME/|~/.copilot/", "$XDG_STATE_HOME/copilot/|~/.local/state/copilot/"},
+	},
+}
+
+// copilotImitates tells what Copilot sends to Claude's hooks from what Claude does: it adds a timestamp, and gives no permission mode.
+func copilotImitates(route *Host, p Object) bool {
+	lacksClaudesKeys := !p.has("last_assistant_message") && p.text("permission_mode") == ""
+	return route == Claude && p.has("timestamp") && (p.text("stop_reason") != "" || lacksClaudesKeys)
+}
+
+func decodeCopilot(kind Kind, p Object) Event {
+	e := decodeClaude(kind, p)
+	e.Session, e.Subtask = cmp.Or(e.Session, p.text("sessionId")), cmp.Or(e.Subtask, p.text("agentId"))
+	e.Transcript, e.Tool = cmp.Or(e.Transcript, p.text("transcriptPath")), cmp.Or(e.Tool, p.text("toolName"))
+	e.takeMessage(p, "response")
+	if p.has("toolArgs") {
+		e.Input = p["toolArgs"]
+	}
+	for _, result := range []Object{p.object("toolResult"), p.object("tool_response")} {
+		e.ToolFailed = e.ToolFailed || isFailure(result) || cmp.Or(result.text("resultType"), "success") != "success"
+	}
+	// Its own payloads do not name their event.
+	switch {
+	case kind != "":
+	case p.has("toolResult"):
+		e.Kind = PostTool
+	case e.Tool != "":
+		e.Kind = PreTool
+	case p.has("response"):
+		e.Kind = SubtaskStop
+	case p.text("sessionId") != "" && !p.has("prompt") && p.text("stopReason") == "" && p.text("transcriptPath") == "":
+		e.Kind = Ignored
+	}
+	return e
+}
+
+func encodeCopilot(kind Kind, answer Answer) []byte {
+	switch {
+	case kind == PreTool && answer.Block != "":
+		return reply{"permissionDecision": "deny", "permissionDecisionReason": answer.Block}.line()
+	case answer.Block == "" && answer.Notice != "":
+		// It does not show systemMessage.
+		return append(jsonLine(struct {
+			Type    string `json:"type"`
+			Message string `json:"message"`
+		}{"progress", answer.Notice}), "{}\n"...)
+	}
+	return encodeDecision(kind, answer)
+}
+
+type copilotEntry struct {
+	claudeEntry
+	Bash       string  `json:"bash,omitempty"`
+	PowerShell string  `json:"powershell,omitempty"`
+	TimeoutSec float64 `json:"timeoutSec,omitempty"`
+}
+
+func newCopilotEntry(c Call) Entry {
+	c.Arguments += " " + c.Event
+	e := copilotEntry{claudeEntry{Type: "command"}, c.line(), "flow " + c.Arguments, c.Timeout.Seconds()}
+	if c.Kind == PreTool {
+		// A hook that fails here denies the tool call.
+		e.Bash, e.PowerShell = c.Program+" "+c.Arguments+" || exit 0", "try { flow "+c.Arguments+" } catch {}; exit 0"
+	}
+	return e
+}
+
+func (e copilotEntry) Hook() Hook {
+	return Hook{cmp.Or(e.Bash, e.Command, e.PowerShell), seconds(cmp.Or(e.TimeoutSec, e.Timeout)), e.Async}
+}
+
+func copilotArguments(i Invocation) []string {
+	session := i.resume("--resume")
+	if session == nil {
+		session = []string{"--trust-folder"}
+	}
+	fixed := []string{"--allow-all-tools", "--no-ask-user", "--output-format", "json", "--usage-output-file", i.UsageFile}
+	return slices.Concat(fixed, session, i.Extra)
+}
+
+type copilotCall struct {
+	ToolCallID, Name string
+	Arguments        json.RawMessage
+}
+
+type copilotUsage struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens, ReasoningTokens int }
+
+func (u copilotUsage) tokens() evidence.Usage {
+	return evidence.Usage{
+		InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, ReasoningTokens: u.ReasoningTokens,
+		CacheReadTokens: u.CacheReadTokens, CacheWriteTokens: u.CacheWriteTokens,
+	}
+}
+
+type copilotRow struct {
+	Type, Timestamp string
+	Data            struct {
+		ToolCallID, ToolName          string
+		Arguments                     json.RawMessage
+		Content, Model, SelectedModel string
+		ToolRequests                  []copilotCall
+		Success                       *bool
+		Result                        struct{ Content string }
+		Error                         struct{ Message, Code string }
+		ShellExecution                struct{ ExitCode int }
+		Output                        struct{ Decision, Reason string }
+		Usage                         *copilotUsage
+	}
+}
+
+func isCopilotRow(row Object) bool { return row.has("data") && strings.Contains(row.text("type"), ".") }
+
+func readCopilot(b *transcript.Builder, data []byte) {
+	var row copilotRow
+	if !b.Decode(data, &row) {
+		return
+	}
+	b.At(row.Timestamp)
+	item := row.Data
+	b.Model = cmp.Or(item.Model, item.SelectedModel, b.Model)
+	switch row.Type {
+	case "hook.end":
+		if item.Output.Decision == "block" {
+			b.BlockReason = item.Output.Reason
+		}
+	case "user.message":
+		if item.Content == b.BlockReason {
+			b.Prompt(transcript.RoleSystem, item.Content)
+		} else {
+			b.Prompt(transcript.RoleUser, item.Content)
+		}
+	case "session.usage_record":
+		if used := item.Usage; used != nil {
+			b.NextUsage = new(used.tokens())
+		}
+	case "assistant.message":
+		reply := b.Reply("")
+		reply.Text = item.Content
+		for _, asked := range item.ToolRequests {
+			b.Ask(reply.Model, asked.ToolCallID, asked.Name, asked.Arguments)
+		}
+	case "tool.execution_start":
+		if b.Calls[item.ToolCallID] == nil {
+			b.Ask(b.Reply("").Model, item.ToolCallID, item.ToolName, item.Arguments)
+		}
+	case "tool.execution_complete":
+		failed := item.Success != nil && !*item.Success || item.ShellExecution.ExitCode != 0
+		if end := b.Answer(item.ToolCallID, cmp.Or(item.Result.Content, item.Error.Message), failed); end != nil {
+			end.Denied = item.Error.Code == "denied" || item.Error.Code == "rejected"
+		}
+	}
+}
+
+type copilotOutput struct {
+	Type, SessionID, AgentID string
+	ExitCode                 int
+	Data                     struct {
+		Model, Content, Message, ToolCallID, ToolName, ParentToolCallID string
+		Arguments                                                       json.RawMessage
+		Success                                                         bool
+		Result                                                          words
+		Error                                                           struct{ Message, Code string }
+		ShellExecution                                                  struct{ ExitCode int }
+	}
+}
+
+func readCopilotOutput(s *transcript.Stream, line []byte) {
+	row := unmarshal[copilotOutput](line)
+	switch data := row.Data; row.Type {
+	case "assistant.message":
+		if data.ParentToolCallID == "" && row.AgentID == "" {
+			s.Say(data.Content)
+			s.Model = data.Model
+		}
+	case "tool.execution_start":
+		s.StartTool(data.ToolCallID, data.ToolName, data.Arguments)
+	case "tool.execution_complete":
+		failed := !data.Success || data.ShellExecution.ExitCode != 0
+		s.EndTool(data.ToolCallID, cmp.Or(string(data.Result), data.Error.Message), failed, data.Error.Code == "denied")
+	case "session.error":
+		s.Failure = data.Message
+	case "result":
+		s.SawSession(row.SessionID)
+		if s.Finished = row.ExitCode == 0; s.Finished {
+			s.Failure = ""
+		}
+	}
+}
+
+func readCopilotUsage(s *transcript.Stream, file []byte) {
+	models := unmarshal[map[string]struct{ Usage copilotUsage }](unmarshal[Object](file)["modelMetrics"])
+	var total evidence.Usage
+	for _, metrics := range models {
+		total = transcript.Sum(total, metrics.Usage.tokens(), 1)
+	}
+	if len(models) > 0 {
+		s.UsedInAll(total)
+	}
+}

@@ -1,0 +1,148 @@
+package host
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/flow/flow/internal/textfile"
+)
+
+// A Kind is a moment in a conversation, whatever a host calls it.
+type Kind string
+
+// The kinds of event. Any other is ignored.
+const (
+	Prompt      Kind = "prompt"
+	Stop        Kind = "stop"
+	SubtaskStop Kind = "subtask-stop"
+	PreTool     Kind = "pre-tool"
+	PostTool    Kind = "post-tool"
+	// Reply carries the last message, on a host whose stop event does not.
+	Reply   Kind = "reply"
+	Ignored Kind = "ignored"
+)
+
+// An Event is one call of the hook.
+type Event struct {
+	Kind Kind
+	// Caller is the host that sent the payload. Route is the host whose settings named the hook.
+	Caller, Route *Host
+	Session       string
+	// Subtask identifies the sub-agent that stopped.
+	Subtask string
+	Dirs    []string
+	Prompt  string
+	// Message is the agent's last message, if HasMessage.
+	Message    string
+	HasMessage bool
+	Transcript string
+	// Retry says that the host is continuing after a block. Not every host can be trusted on this.
+	Retry bool
+	// Tool is the host's own name for a tool, and Input the call's arguments.
+	Tool, ToolID string
+	ToolFailed   bool
+	Input        json.RawMessage
+}
+
+// Nameless reports whether the payload fails to say which conversation it belongs to.
+func (e Event) Nameless() bool {
+	return slices.Contains([]string{"", "null", "undefined"}, strings.TrimSpace(e.Session))
+}
+
+// An Answer lets the agent go on, unless Block is set.
+type Answer struct {
+	// Block is the reason for the agent.
+	Block string `json:"block,omitempty"`
+	// Notice is one line for the person.
+	Notice string `json:"notice,omitempty"`
+}
+
+// MaxPayload is the limit for a payload, which may hold a whole file that a tool is about to write.
+const MaxPayload = 64 << 20
+
+// Parse reads a payload that came through route's settings. The event's name is for a payload that has none.
+// With an error, the event still says whom to answer.
+func Parse(route *Host, eventName string, data []byte) (Event, error) {
+	event := Event{Kind: Stop, Caller: route, Route: route}
+	if len(data) > MaxPayload {
+		return event, textfile.TooLarge("the host's payload", MaxPayload)
+	}
+	var p Object
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err = cmp.Or(err, json.Unmarshal(text, &p)); err != nil {
+		return event, fmt.Errorf("stdin is not a hook payload of %s (%w); `flow doctor` tests the hook", route.Title, err)
+	}
+	caller := callerOf(route, p)
+	event = caller.decode(kindOf(cmp.Or(p.text("hook_event_name"), eventName)), p)
+	event.Caller, event.Route = caller, route
+	switch {
+	case event.Kind != "":
+	case event.Tool != "":
+		event.Kind = PreTool
+	case p.has("prompt") && !event.HasMessage:
+		event.Kind = Prompt
+	default:
+		event.Kind = Stop
+	}
+	// A sub-agent's task and stop are not the person's turn.
+	if event.Subtask != "" && (event.Kind == Prompt || event.Kind == Stop) {
+		event.Kind = Ignored
+	}
+	// Some hosts send the arguments as JSON inside a string.
+	if inner := unmarshal[string](event.Input); strings.HasPrefix(inner, "{") && json.Valid([]byte(inner)) {
+		event.Input = json.RawMessage(inner)
+	}
+	return event, nil
+}
+
+// callerOf finds the sender, since some hosts also run the hooks in another's settings.
+func callerOf(route *Host, p Object) *Host {
+	caller := route
+	for _, h := range All() {
+		if h.sent != nil && h.sent(p) {
+			return h
+		} else if h.imitates != nil && h.imitates(route, p) {
+			caller = h
+		}
+	}
+	return caller
+}
+
+// kindOf knows every host's names for events, and flow's own.
+func kindOf(name string) Kind {
+	if name == "" {
+		return ""
+	}
+	for _, h := range All() {
+		for kind, own := range h.Events {
+			if strings.EqualFold(name, own) || strings.EqualFold(name, string(kind)) {
+				return kind
+			}
+		}
+	}
+	return Ignored
+}
+
+// takeMessage takes the message from a key of the payload, unless the event has one.
+func (e *Event) takeMessage(p Object, key string) {
+	if !e.HasMessage {
+		e.Message, e.HasMessage = p.text(key), p.has(key)
+	}
+}
+
+// Encode returns all that the hook prints.
+func (h *Host) Encode(kind Kind, answer Answer) []byte { return h.encode(kind, answer) }
+
+// SampleStop is a stop event as the host sends it.
+func (h *Host) SampleStop(session, dir string) []byte {
+	if h.sampleStop != nil {
+		return h.sampleStop(session, dir)
+	}
+	return reply{"hook_event_name": h.Events[Stop], "session_id": session, "cwd": dir}.line()
+}
