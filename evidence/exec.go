@@ -15,7 +15,7 @@ import (
 
 	"github.com/flow/flow/evidence/internal/capture"
 	"github.com/flow/flow/evidence/internal/database"
-	"github.com/flow/flow/evidence/internal/gittree"
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
@@ -71,7 +71,7 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 	if info, err := os.Stat(spec.Dir); err != nil || !info.IsDir() {
 		return Record{}, fmt.Errorf("cannot run in %s: no such folder", spec.Dir)
 	}
-	spec.Env = slices.Concat(gittree.Environ(), unattended, []string{"PWD=" + spec.Dir}, command.Env)
+	spec.Env = slices.Concat(git.Environ(), unattended, []string{"PWD=" + spec.Dir}, command.Env)
 	masker := mask.New(spec.Env)
 	record := Record{
 		ID: RecordID(newID("ev-")), Run: command.Run, Command: masker.String(command.Line), Dir: cmp.Or(filepath.ToSlash(command.Dir), "."),

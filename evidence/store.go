@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/evidence/internal/database"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // ErrNotFound means that the store has no such run, record or content.
@@ -43,20 +44,16 @@ func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
 
 // query collects one value for each row.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
-	rows, err := s.backend.DB().QueryContext(ctx, statement, args...)
+	var values []T
+	err := sqldb.Each(ctx, s.backend.DB(), func(rows *sql.Rows) error {
+		value, err := scan(rows)
+		values = append(values, value)
+		return err
+	}, statement, args...)
 	if err != nil {
 		return nil, s.backend.Explain(err)
 	}
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		value, err := scan(rows)
-		if err != nil {
-			return nil, s.backend.Explain(err)
-		}
-		values = append(values, value)
-	}
-	return values, s.backend.Explain(rows.Err())
+	return values, nil
 }
 
 func scanJSON[T any](rows *sql.Rows) (value T, err error) {
@@ -139,4 +136,14 @@ func (s *Store) Open(ctx context.Context, digest Digest) (io.ReadCloser, error) 
 		return nil, s.backend.Explain(err)
 	}
 	return database.Verified(content, string(digest)), nil
+}
+
+// Read returns all of some stored content.
+func (p storePlumbing) Read(ctx context.Context, digest Digest) ([]byte, error) {
+	content, err := p.store.Open(ctx, digest)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
 }

@@ -26,12 +26,9 @@ func (s *Store) Runs(ctx context.Context, limit int) ([]Run, error) {
 // latest run that is more than one recorded command.
 func (s *Store) Run(ctx context.Context, id RunID) (Run, error) {
 	if id == "" {
-		latest, err := query(ctx, s, scanRun, selectRuns+"ORDER BY started DESC LIMIT 1")
-		if err == nil && len(latest) == 1 && latest[0].Kind == "exec" {
-			var judged []Run
-			if judged, err = query(ctx, s, scanRun, selectRuns+"WHERE kind <> 'exec' ORDER BY started DESC LIMIT 1"); len(judged) == 1 {
-				latest = judged
-			}
+		latest, err := query(ctx, s, scanRun, selectRuns+"WHERE kind <> 'exec' ORDER BY started DESC LIMIT 1")
+		if err == nil && len(latest) == 0 {
+			latest, err = s.Runs(ctx, 1)
 		}
 		if err != nil {
 			return Run{}, err
@@ -55,6 +52,14 @@ func (s *Store) Events(ctx context.Context, run RunID, after int64) ([]Event, er
 		events[i].Seq = max(after, 0) + int64(i) + 1
 	}
 	return events, err
+}
+
+// Load returns a run, named as for [Store.Run], with all its events.
+func (p storePlumbing) Load(ctx context.Context, id RunID) (run Run, events []Event, err error) {
+	if run, err = p.store.Run(ctx, id); err == nil {
+		events, err = p.store.Events(ctx, run.ID, 0)
+	}
+	return run, events, err
 }
 
 // appendEvent stores an event and keeps the run's summary row in step with it.

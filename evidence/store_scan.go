@@ -2,9 +2,12 @@ package evidence
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // Scan passes on the events of some types from all runs that began since a time: run by run, oldest
@@ -15,18 +18,12 @@ func (p storePlumbing) Scan(ctx context.Context, since time.Time, types []EventT
 		args = append(args, string(kind))
 		places = append(places, fmt.Sprintf("$%d", len(args)))
 	}
-	rows, err := p.store.backend.DB().QueryContext(ctx, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
-		WHERE runs.started >= $1 AND events.type IN (`+strings.Join(places, ", ")+`) ORDER BY runs.started, runs.id, events.seq`, args...)
-	if err != nil {
-		return p.store.backend.Explain(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
+	return p.store.backend.Explain(sqldb.Each(ctx, p.store.backend.DB(), func(rows *sql.Rows) error {
 		event, err := scanJSON[Event](rows)
-		if err != nil {
-			return p.store.backend.Explain(err)
+		if err == nil {
+			visit(event)
 		}
-		visit(event)
-	}
-	return p.store.backend.Explain(rows.Err())
+		return err
+	}, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
+		WHERE runs.started >= $1 AND events.type IN (`+strings.Join(places, ", ")+`) ORDER BY runs.started, runs.id, events.seq`, args...))
 }

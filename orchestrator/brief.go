@@ -3,7 +3,6 @@ package orchestrator
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/flow/flow/evidence"
@@ -162,12 +161,7 @@ func bullets(observations []roles.Observation) string {
 
 func loadImages(ctx context.Context, store *evidence.Store, stored []image) (images []model.Image, _ error) {
 	for _, picture := range stored {
-		content, err := store.Open(ctx, picture.Content)
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(content)
-		_ = content.Close()
+		data, err := plumbing.Of(store).Read(ctx, picture.Content)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
@@ -39,11 +40,7 @@ func newJournal(store *evidence.Store, id evidence.RunID, stored []evidence.Even
 }
 
 func openJournal(ctx context.Context, store *evidence.Store, id evidence.RunID, listener func(evidence.Event)) (*journal, *state, error) {
-	run, err := store.Run(ctx, id)
-	if err != nil {
-		return nil, nil, err
-	}
-	stored, err := store.Events(ctx, run.ID, 0)
+	run, stored, err := plumbing.Of(store).Load(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}

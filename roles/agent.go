@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles/internal/loop"
 	"github.com/flow/flow/roles/model"
 )
@@ -41,15 +42,11 @@ func (a Agent) Ask(ctx context.Context, store *evidence.Store, message string) (
 
 // Continue adds a message to a conversation, and returns the answer.
 func (a Agent) Continue(ctx context.Context, store *evidence.Store, conversation evidence.RunID, message string) (string, error) {
-	run, err := store.Run(ctx, conversation)
+	run, events, err := plumbing.Of(store).Load(ctx, conversation)
 	if err != nil {
 		return "", err
 	} else if run.Kind != agentRole || a.Model == nil {
 		return "", fmt.Errorf("%s is not a conversation, or the agent has no Model", run.ID)
-	}
-	events, err := store.Events(ctx, run.ID, 0)
-	if err != nil {
-		return "", err
 	}
 	log := store.Continue(run.ID, a.Listener)
 	if err := log.Append(ctx, evidence.Event{Type: evidence.EventResume}); err != nil {

@@ -14,14 +14,15 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -59,11 +60,7 @@ func Write(ctx context.Context, path string, store *evidence.Store, id evidence.
 	if len(options.Key) != ed25519.PrivateKeySize {
 		return Manifest{}, errors.New("a bundle needs a key to sign it")
 	}
-	run, err := store.Run(ctx, id)
-	if err != nil {
-		return Manifest{}, err
-	}
-	events, err := store.Events(ctx, run.ID, 0)
+	run, events, err := plumbing.Of(store).Load(ctx, id)
 	if err != nil {
 		return Manifest{}, err
 	} else if len(events) == 0 || events[0].Start == nil || events[0].Start.Base == "" {
@@ -71,24 +68,20 @@ func Write(ctx context.Context, path string, store *evidence.Store, id evidence.
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return Manifest{}, fmt.Errorf("%s is not a file; name the file to write", path)
-	} else if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return Manifest{}, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".flow-bundle-*")
+	p := &packer{store: store, masker: mask.Default()}
+	err = disk.Replace(path, 0o600, func(file *os.File) error {
+		out, now := bufio.NewWriterSize(file, 256<<10), time.Now().UTC().Truncate(time.Second)
+		p.archive = newArchiver(out, path, now)
+		if err := p.pack(ctx, events, options, now); err != nil {
+			return fmt.Errorf("run %s: %w", run.ID, err)
+		}
+		return cmp.Or(p.archive.close(), out.Flush(), file.Sync())
+	})
 	if err != nil {
-		return Manifest{}, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	out, now := bufio.NewWriterSize(file, 256<<10), time.Now().UTC().Truncate(time.Second)
-	p := &packer{store: store, archive: newArchiver(out, path, now), masker: mask.Default()}
-	if err := p.pack(ctx, events, options, now); err != nil {
-		return Manifest{}, fmt.Errorf("run %s: %w", run.ID, err)
-	}
-	if err := cmp.Or(p.archive.close(), out.Flush(), file.Sync(), file.Close()); err != nil {
 		return Manifest{}, err
 	}
-	return p.manifest, os.Rename(file.Name(), path)
+	return p.manifest, nil
 }
 
 func (p *packer) pack(ctx context.Context, events []evidence.Event, options Options, now time.Time) error {
@@ -160,7 +153,7 @@ func (p *packer) documents(ctx context.Context, events []evidence.Event, result 
 	}
 	documents[eventsName] = log.Bytes()
 	for _, digest := range slices.Compact(digests) {
-		content, err := readAll(p.store.Open(ctx, digest))
+		content, err := plumbing.Of(p.store).Read(ctx, digest)
 		if err != nil {
 			return nil, err
 		}
@@ -183,14 +176,6 @@ func images(start evidence.Event) (digests []evidence.Digest) {
 		digests = append(digests, image.Content)
 	}
 	return digests
-}
-
-func readAll(content io.ReadCloser, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return io.ReadAll(content)
 }
 
 var recordID = lazy.Regexp(`ev-[0-9a-f]{12}`)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Differ gives the patch between two trees. An [evidence.Workspace] is one.
@@ -63,11 +64,7 @@ type gateView struct {
 }
 
 func newRunPage(ctx context.Context, store *evidence.Store, id evidence.RunID, differ Differ, cache *excerpts) (*runPage, error) {
-	run, err := store.Run(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	events, err := store.Events(ctx, run.ID, 0)
+	run, events, err := plumbing.Of(store).Load(ctx, id)
 	if err != nil {
 		return nil, err
 	} else if len(events) == 0 {

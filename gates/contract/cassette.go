@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/version"
@@ -232,21 +233,7 @@ func (c *Cassette) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	// A device or a link is written through, not replaced.
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, content, 0o666)
-	}
-	partial := path + "." + uuid.NewString()[:8] + ".tmp"
-	if err = os.WriteFile(partial, content, 0o666); err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(partial))
-	}
-	return nil
+	return disk.Write(path, content, 0o666)
 }
 
 // CanSave tries whether a cassette could be written at a path, so that a run is not paid for and then lost.

@@ -151,13 +151,12 @@ func (v Value) Append(out []byte) []byte { return v.write(out, &javaScript) }
 // A notation is one way to write values.
 type notation struct {
 	null, yes, no string
-	// spaced puts a space after each comma and colon.
-	spaced bool
-	number func(literal string) string
-	quote  func(out []byte, text string) []byte
+	number        func(literal string) string
+	// repr quotes as Python does, and puts a space after each comma and colon.
+	repr bool
 }
 
-var javaScript = notation{"null", "true", "false", false, Spell, appendString}
+var javaScript = notation{"null", "true", "false", Spell, false}
 
 func (v *Value) write(out []byte, n *notation) []byte {
 	switch {
@@ -189,8 +188,15 @@ func (v *Value) write(out []byte, n *notation) []byte {
 	return append(out, brackets[1])
 }
 
+func (n *notation) quote(out []byte, text string) []byte {
+	if n.repr {
+		return appendRepr(out, text)
+	}
+	return appendString(out, text)
+}
+
 func (n *notation) separate(out []byte, mark byte) []byte {
-	if n.spaced {
+	if n.repr {
 		return append(out, mark, ' ')
 	}
 	return append(out, mark)

@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 const example = "postgres://user:password@host:5432/database"
@@ -54,15 +55,7 @@ func Connect(ctx context.Context, address string) (*sql.DB, error) {
 // Transact runs work in one transaction.
 func Transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	// The locks that fence writers rely on this level, whatever the server's default is.
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := work(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return sqldb.Transact(ctx, db, sql.LevelReadCommitted, work)
 }
 
 // Unreachable reports whether an error that has been through [Explain] comes of a lost or refused

@@ -2,7 +2,6 @@
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"golang.org/x/text/transform"
 )
 
 // Read returns a file's text as UTF-8 with LF line ends. It refuses a file of more than limit bytes.
@@ -50,12 +51,9 @@ func describe(path string, err error) error {
 // Decode converts UTF-8 or UTF-16, with or without a byte-order mark, to UTF-8 with LF line ends.
 // It does not guess at other encodings.
 func Decode(name string, data []byte) (string, error) {
-	if order, ok := utf16Order(data); ok {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil {
-			return "", fmt.Errorf("%s: broken UTF-16; save the file as UTF-8", name)
-		}
-		data = decoded
+	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked(data)), data)
+	if err != nil {
+		return "", fmt.Errorf("%s: broken UTF-16; save the file as UTF-8", name)
 	}
 	text := strings.TrimLeft(string(data), "\ufeff")
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
@@ -69,13 +67,13 @@ func Decode(name string, data []byte) (string, error) {
 	return text, nil
 }
 
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	unmarked := len(data) >= 4 && len(data)%2 == 0
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), unmarked && data[0] != 0 && data[1] == 0 && data[3] == 0:
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), unmarked && data[0] == 0 && data[1] != 0 && data[2] == 0:
-		return unicode.BigEndian, true
+// unmarked decodes text that has no byte-order mark. In UTF-16, one byte of each ASCII character is zero.
+func unmarked(data []byte) transform.Transformer {
+	switch pairs := len(data) >= 4 && len(data)%2 == 0; {
+	case pairs && data[0] != 0 && data[1] == 0 && data[3] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case pairs && data[0] == 0 && data[1] != 0 && data[2] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	return unicode.BigEndian, false
+	return transform.Nop
 }

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
@@ -62,23 +62,9 @@ func (s *shift) takeFolder() (leave func(), err error) {
 }
 
 func removeFolder(dir string, lock *flock.Flock) {
-	removeAll(dir)
+	_ = disk.RemoveAll(dir)
 	_ = lock.Close()
 	_ = os.Remove(lock.Path())
-}
-
-// removeAll also removes folders that a tool has made read-only, as Go does with its modules.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // folder is never used twice, so no result that is keyed by its path outlives what was installed in it.
@@ -86,7 +72,7 @@ func (t *stint) folder() string {
 	return filepath.Join(t.dir, fmt.Sprintf("%x", t.lease.Task.Job))
 }
 
-func (t *stint) removeCheckout() { removeAll(t.folder()) }
+func (t *stint) removeCheckout() { _ = disk.RemoveAll(t.folder()) }
 
 // checkOut gives the stint a workspace with the commit's files, and with the run's trees in reach.
 func (t *stint) checkOut(ctx context.Context, address string) error {
@@ -111,7 +97,7 @@ func (t *stint) checkOut(ctx context.Context, address string) error {
 		return err
 	}
 	for _, tree := range trees {
-		pack, err := t.queue.read(ctx, tree.Pack)
+		pack, err := plumbing.Of(t.queue.Store).Read(ctx, tree.Pack)
 		if err != nil {
 			return err
 		} else if err := plumbing.Of(t.workspace).Unpack(ctx, pack); err != nil {

@@ -12,10 +12,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/postgres"
 	"github.com/flow/flow/orchestrator/queue/internal/ledger"
 )
@@ -96,20 +96,11 @@ func (q *Queue) Patch(ctx context.Context, id evidence.RunID, tree evidence.Tree
 		return nil, err
 	}
 	if at := slices.IndexFunc(trees, func(kept ledger.Tree) bool { return kept.ID == tree }); at >= 0 {
-		return q.read(ctx, trees[at].Patch)
+		return plumbing.Of(q.Store).Read(ctx, trees[at].Patch)
 	}
 	events, err := q.Store.Events(ctx, id, 0)
 	if err != nil || events[0].Start.Base == tree {
 		return nil, err
 	}
 	return nil, fmt.Errorf("the tree %s of run %s: %w", tree.Short(), id, evidence.ErrNotFound)
-}
-
-func (q *Queue) read(ctx context.Context, digest evidence.Digest) ([]byte, error) {
-	content, err := q.Store.Open(ctx, digest)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return io.ReadAll(content)
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
+	"github.com/flow/flow/internal/sqldb"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
@@ -73,9 +73,7 @@ func OpenSQLite(ctx context.Context, dir string) (*SQLite, error) {
 }
 
 func connect(path string) (*sql.DB, error) {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(60000)&_pragma=synchronous(NORMAL)&_txlock=immediate"}
-	return sql.Open("sqlite", address.String())
+	return sql.Open("sqlite", sqldb.SQLiteURI(path, "_pragma=busy_timeout(60000)&_pragma=synchronous(NORMAL)&_txlock=immediate"))
 }
 
 // create builds the file under another name, so that no process ever sees half a schema.
@@ -109,15 +107,7 @@ func (s *SQLite) DB() *sql.DB { return s.db }
 
 // Write implements Backend.
 func (s *SQLite) Write(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback()
-		return err
-	}
-	return tx.Commit()
+	return sqldb.Transact(ctx, s.db, sql.LevelDefault, work)
 }
 
 // Spool implements Backend.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/flow/flow/internal/disk"
 )
 
 type file struct {
@@ -155,15 +156,8 @@ func measure(path string) (size int64, changed time.Time) {
 }
 
 func (c *Collector) removeAll(path string, size int64) error {
-	if c.tally.FreedBytes += size; c.DryRun || os.RemoveAll(path) == nil {
+	if c.tally.FreedBytes += size; c.DryRun {
 		return nil
 	}
-	// A gate may have left folders that are read-only.
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
+	return disk.RemoveAll(path)
 }

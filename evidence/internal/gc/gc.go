@@ -7,6 +7,7 @@ package gc
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -77,7 +78,7 @@ func (c *Collector) Collect(ctx context.Context) (Tally, error) {
 			}
 		}
 	}
-	if err := c.drop(ctx, dropped); err != nil {
+	if err := inBatches(ctx, c.Store, dropped, func(tx *sql.Tx, r root) error { return c.dropRoot(ctx, tx, r) }); err != nil {
 		return Tally{}, err
 	}
 	if !c.DryRun {

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // marks are all that some roots need. They are found by the look of an ID, wherever it stands, so
@@ -59,7 +61,7 @@ func (m *marks) record(ctx context.Context, id string) error {
 // rows marks what the rows of a query cite.
 func (m *marks) rows(ctx context.Context, query string, args ...any) error {
 	var cited []string
-	err := m.stock.eachRow(ctx, func(rows *sql.Rows) error {
+	err := sqldb.Each(ctx, m.stock.Store.DB(), func(rows *sql.Rows) error {
 		var data sql.RawBytes
 		err := rows.Scan(&data)
 		m.bytes += int64(len(data))

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/flow/flow/evidence/internal/database"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // A root is a row that keeps other things alive: a run, a memo, or a record that belongs to no run.
@@ -24,22 +27,8 @@ type record struct {
 	bytes  int64
 }
 
-func (c *Collector) eachRow(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := c.Store.DB().QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
 func (c *Collector) roots(ctx context.Context) (roots []root, err error) {
-	err = c.eachRow(ctx, func(rows *sql.Rows) error {
+	err = sqldb.Each(ctx, c.Store.DB(), func(rows *sql.Rows) error {
 		var r root
 		var started, updated int64
 		err := rows.Scan(&r.table, &r.scope, &r.key, &r.kind, &r.status, &started, &updated)
@@ -61,7 +50,7 @@ func (c *Collector) takeStock(ctx context.Context) (err error) {
 		return err
 	}
 	c.records, c.byRun = map[string]record{}, map[string][]string{}
-	return c.eachRow(ctx, func(rows *sql.Rows) error {
+	return sqldb.Each(ctx, c.Store.DB(), func(rows *sql.Rows) error {
 		var id, run string
 		var r record
 		err := rows.Scan(&id, &run, &r.output, &r.bytes)
@@ -73,24 +62,26 @@ func (c *Collector) takeStock(ctx context.Context) (err error) {
 // batch keeps each transaction short, since other processes wait for it.
 const batch = 200
 
-// drop removes runs and memos, but not one that has been written to since it was chosen.
-func (c *Collector) drop(ctx context.Context, roots []root) error {
-	for some := range slices.Chunk(roots, batch) {
-		err := c.write(ctx, func(tx *sql.Tx) error {
-			for _, r := range some {
-				if err := c.dropRoot(ctx, tx, r); err != nil {
-					return err
-				}
+// inBatches removes items a few to a transaction, and leaves a gap after each: SQLite's waiting writers
+// poll, and would never find the lock free.
+func inBatches[T any](ctx context.Context, store *database.SQLite, items []T, remove func(*sql.Tx, T) error) error {
+	for some := range slices.Chunk(items, batch) {
+		began := time.Now()
+		err := store.Write(ctx, func(tx *sql.Tx) (err error) {
+			for i := 0; i < len(some) && err == nil; i++ {
+				err = remove(tx, some[i])
 			}
-			return nil
+			return err
 		})
 		if err != nil {
 			return err
 		}
+		time.Sleep(time.Since(began))
 	}
 	return nil
 }
 
+// dropRoot removes a run or a memo, but not one that has been written to since it was chosen.
 func (c *Collector) dropRoot(ctx context.Context, tx *sql.Tx, r root) error {
 	switch {
 	case r.isMemo():
@@ -115,28 +106,10 @@ func (c *Collector) dropRoot(ctx context.Context, tx *sql.Tx, r root) error {
 func (c *Collector) dropRecords(ctx context.Context, needed *marks) error {
 	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.records)), func(id string) bool { return needed.records[id] })
 	c.tally.Records = len(ids)
-	for some := range slices.Chunk(ids, batch) {
-		err := c.write(ctx, func(tx *sql.Tx) error {
-			for _, id := range some {
-				if _, err := c.delete(ctx, tx, "octet_length(data)", "records WHERE id = $1", id); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// write leaves a gap after each transaction: SQLite's waiting writers poll, and would never find the lock free.
-func (c *Collector) write(ctx context.Context, work func(*sql.Tx) error) error {
-	began := time.Now()
-	err := c.Store.Write(ctx, work)
-	time.Sleep(time.Since(began))
-	return err
+	return inBatches(ctx, c.Store, ids, func(tx *sql.Tx, id string) error {
+		_, err := c.delete(ctx, tx, "octet_length(data)", "records WHERE id = $1", id)
+		return err
+	})
 }
 
 // delete removes rows and counts their size as freed.
@@ -158,7 +131,7 @@ func (c *Collector) shrink(ctx context.Context) error {
 	}
 	for _, pragma := range []string{"PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(PASSIVE)"} {
 		// The vacuum frees one page for each row that is read.
-		if err := c.eachRow(ctx, func(*sql.Rows) error { return nil }, pragma); err != nil {
+		if err := sqldb.Each(ctx, c.Store.DB(), func(*sql.Rows) error { return nil }, pragma); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@
 package gittree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/flow/flow/internal/git"
 )
 
 // A Repo is one work tree.
@@ -36,7 +36,7 @@ var ErrNotRepository = errors.New("not in a git repository")
 
 // Find returns the work tree that holds dir.
 func Find(ctx context.Context, dir string) (*Repo, error) {
-	out, err := run(ctx, dir, Environ(), nil,
+	out, err := git.Command{Dir: dir}.Output(ctx,
 		"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -64,25 +64,12 @@ func (r *Repo) objectDirs() []string {
 	return []string{filepath.Join(r.private, "objects"), filepath.Join(r.CommonDir, "objects")}
 }
 
-// Environ is the process's environment without the variables by which a git hook points git elsewhere.
-func Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		switch name {
-		case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
-			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES":
-			return true
-		}
-		return false
-	})
-}
-
 // distrust turns off each setting by which git would skip a look at a file, or write beside the user's index.
 var distrust = []string{
 	"-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.splitIndex=false",
 	"-c", "core.ignoreStat=false", "-c", "core.trustctime=true", "-c", "core.checkStat=default",
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.safecrlf=false",
-	"-c", "core.hooksPath=" + os.DevNull, "-c", "core.quotePath=false", "-c", "submodule.recurse=false",
+	"-c", "core.quotePath=false", "-c", "submodule.recurse=false",
 }
 
 // Git runs git in the work tree, with the private objects in reach.
@@ -96,29 +83,9 @@ func (r *Repo) git(ctx context.Context, env []string, stdin []byte, args ...stri
 	if strings.ContainsRune(alternate, os.PathListSeparator) {
 		alternate = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(alternate) + `"`
 	}
-	env = slices.Concat(Environ(), []string{"GIT_OBJECT_DIRECTORY=" + dirs[0], "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + alternate}, env)
-	return run(ctx, r.Root, env, stdin, slices.Concat(distrust, args)...)
-}
-
-func run(ctx context.Context, dir string, env []string, stdin []byte, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = dir
-	cmd.Env = slices.Concat(env, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"})
-	if stdin != nil {
-		cmd.Stdin = bytes.NewReader(stdin)
-	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch {
-	case err == nil:
-		return out, nil
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case stderr.Len() > 0:
-		return out, fmt.Errorf("git: %s", strings.TrimSpace(stderr.String()))
-	}
-	return out, fmt.Errorf("git: %w", err)
+	env = append([]string{"GIT_OBJECT_DIRECTORY=" + dirs[0], "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + alternate,
+		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, env...)
+	return git.Command{Dir: r.Root, Env: env, Stdin: stdin}.Output(ctx, slices.Concat(distrust, args)...)
 }
 
 func (r *Repo) line(ctx context.Context, env []string, stdin []byte, args ...string) (string, error) {

@@ -18,6 +18,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/flow/flow/internal/disk"
 )
 
 // A statCache lets a snapshot be answered without git. It names all that the last one depended on:
@@ -42,7 +44,7 @@ const cacheLife = time.Hour
 
 // cachePath depends on the variables that git reads, so that other values find no cache.
 func (r *Repo) cachePath() string {
-	variables := slices.DeleteFunc(Environ(), func(pair string) bool {
+	variables := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return name != "HOME" && name != "XDG_CONFIG_HOME" && !strings.HasPrefix(name, "GIT_CONFIG") && !strings.HasPrefix(name, "GIT_ATTR")
 	})
@@ -156,7 +158,7 @@ func (r *Repo) keepTree(ctx context.Context, tree string, listing []string, bega
 	var sure bool
 	cache.folders = foldersOf(names)
 	if cache.sum, sure = r.sweep(cache, began); sure {
-		replaceFile(r.cachePath(), cache.encode())
+		_ = disk.Write(r.cachePath(), cache.encode(), 0o600) // Without it, the next snapshot asks git.
 	}
 }
 
@@ -170,19 +172,6 @@ func foldersOf(names map[string][]string) []folder {
 		}
 	}
 	return folders
-}
-
-// replaceFile may fail: the next snapshot then asks git.
-func replaceFile(file string, data []byte) {
-	_ = os.MkdirAll(filepath.Dir(file), 0o700)
-	draft, err := os.CreateTemp(filepath.Dir(file), "tmp-")
-	if err != nil {
-		return
-	}
-	defer os.Remove(draft.Name())
-	if _, err = draft.Write(data); errors.Join(err, draft.Close()) == nil {
-		_ = os.Rename(draft.Name(), file)
-	}
 }
 
 var errNoCache = errors.New("this work tree is not cached")

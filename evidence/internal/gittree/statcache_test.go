@@ -152,7 +152,9 @@ func TestDroppedObjectsAndADamagedCacheAreMadeAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, damaged := range [][]byte{nil, whole[:len(whole)-1], whole[:len(whole)-len("dir/deep\x00b\x00\x00")], slices.Concat([]byte("f"), whole)} {
-		replaceFile(repo.cachePath(), damaged)
+		if err := os.WriteFile(repo.cachePath(), damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
 		if _, ok := repo.cachedTree(); ok || snapshot(t, repo) != tree {
 			t.Errorf("a cache of %q was trusted", damaged)
 		}

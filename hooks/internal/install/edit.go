@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -71,19 +72,10 @@ func (e Edit) Apply() error {
 	if e.Executable {
 		mode |= 0o111
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".flow-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(e.After)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return disk.Replace(path, mode, func(file *os.File) error {
+		_, err := file.Write(e.After)
+		return errors.Join(err, file.Chmod(mode))
+	})
 }
 
 // remove also takes away the host's folders, if nothing else is in them.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -37,8 +37,7 @@ fi
 
 // GitHooks works out how to install git's hooks or, with nil options, how to uninstall them.
 func GitHooks(ctx context.Context, root string, options *Options) ([]Edit, error) {
-	// The workspace's own git has hooks turned off, and would not say where they are.
-	out, err := exec.CommandContext(ctx, "git", "-C", root, "rev-parse", "--path-format=absolute", "--git-path", "hooks").Output()
+	out, err := git.Command{Dir: root, KeepHooks: true}.Output(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	if err != nil {
 		return nil, fmt.Errorf("finding git's hooks: %w", err)
 	}

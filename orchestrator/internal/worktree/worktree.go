@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -36,7 +36,7 @@ func Open(ctx context.Context, origin *evidence.Workspace, run evidence.RunID, c
 	if err := Remove(ctx, origin, run); err != nil {
 		return nil, err
 	}
-	if _, err := git(ctx, origin.Root, "worktree", "add", "--quiet", "-B", Branch(run), dir, commit); err != nil {
+	if _, err := (git.Command{Dir: origin.Root}).Output(ctx, "worktree", "add", "--quiet", "-B", Branch(run), dir, commit); err != nil {
 		return nil, err
 	}
 	// This matters when the store's folder lies inside the origin.
@@ -94,23 +94,25 @@ func copyDependencies(ctx context.Context, origin *evidence.Workspace, dir strin
 
 // Commit puts the work tree's changes, if there are any, on the run's branch.
 func Commit(ctx context.Context, workspace *evidence.Workspace, run evidence.RunID, message string) error {
+	// The workspace's own git would write the objects to flow's folder, where the branch could not reach them.
+	repo := git.Command{Dir: workspace.Root}
 	// An agent may have gone to another branch, or to none. One that has no commit yet leaves ours where it was.
 	branch := "refs/heads/" + Branch(run)
-	_, _ = git(ctx, workspace.Root, "update-ref", branch, "HEAD")
-	if _, err := git(ctx, workspace.Root, "symbolic-ref", "HEAD", branch); err != nil {
+	_, _ = repo.Output(ctx, "update-ref", branch, "HEAD")
+	if _, err := repo.Output(ctx, "symbolic-ref", "HEAD", branch); err != nil {
 		return err
-	} else if _, err := git(ctx, workspace.Root, "add", "--all"); err != nil {
+	} else if _, err := repo.Output(ctx, "add", "--all"); err != nil {
 		return err
 	}
-	if staged, err := git(ctx, workspace.Root, "diff", "--cached", "--name-only"); err != nil || staged == "" {
+	if staged, err := repo.Output(ctx, "diff", "--cached", "--name-only"); err != nil || len(staged) == 0 {
 		return err
 	}
 	args := []string{"commit", "--quiet", "--no-gpg-sign", "--message", message}
-	_, noAuthor := git(ctx, workspace.Root, "var", "GIT_AUTHOR_IDENT")
-	if _, noCommitter := git(ctx, workspace.Root, "var", "GIT_COMMITTER_IDENT"); noAuthor != nil || noCommitter != nil {
+	_, noAuthor := repo.Output(ctx, "var", "GIT_AUTHOR_IDENT")
+	if _, noCommitter := repo.Output(ctx, "var", "GIT_COMMITTER_IDENT"); noAuthor != nil || noCommitter != nil {
 		args = append([]string{"-c", "user.name=flow", "-c", "user.email=flow@localhost"}, args...)
 	}
-	_, err := git(ctx, workspace.Root, args...)
+	_, err := repo.Output(ctx, args...)
 	return err
 }
 
@@ -119,21 +121,6 @@ func Remove(ctx context.Context, origin *evidence.Workspace, run evidence.RunID)
 	dir := Dir(origin, run)
 	_ = os.Remove(dir + ".ready")
 	// This fails when git knows of no such work tree, which is the aim.
-	_, _ = git(ctx, origin.Root, "worktree", "remove", "--force", "--force", dir)
+	_, _ = git.Command{Dir: origin.Root}.Output(ctx, "worktree", "remove", "--force", "--force", dir)
 	return os.RemoveAll(dir)
-}
-
-// git runs without hooks, and writes objects to the repository itself, unlike Workspace.Git.
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	command.Dir = dir
-	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
-	out, err := command.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(string(out)))
-	}
-	return string(out), nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 const (
@@ -149,8 +149,8 @@ func (x *Index) walk(folder string, versions map[string]string) error {
 
 func (x *Index) update(ctx context.Context, files Files, versions map[string]string) (err error) {
 	if x.db == nil {
-		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(x.file()), "/"), RawQuery: "_pragma=busy_timeout(300000)&_pragma=synchronous(OFF)&_txlock=immediate"}
-		if x.db, err = sql.Open("sqlite", address.String()); err != nil {
+		address := sqldb.SQLiteURI(x.file(), "_pragma=busy_timeout(300000)&_pragma=synchronous(OFF)&_txlock=immediate")
+		if x.db, err = sql.Open("sqlite", address); err != nil {
 			return err
 		}
 	}
@@ -230,18 +230,11 @@ func (w *writer) add(name string, lines []string) {
 }
 
 func (w *writer) indexed() (map[string]string, error) {
-	rows, err := w.tx.QueryContext(w.ctx, `SELECT path, version FROM files`)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	versions := map[string]string{}
-	for rows.Next() {
+	return versions, sqldb.Each(w.ctx, w.tx, func(rows *sql.Rows) error {
 		var name, version string
-		if err := rows.Scan(&name, &version); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&name, &version)
 		versions[name] = version
-	}
-	return versions, rows.Err()
+		return err
+	}, `SELECT path, version FROM files`)
 }

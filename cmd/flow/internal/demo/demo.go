@@ -9,11 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/flow/flow/evidence"
 	example "github.com/flow/flow/examples/demo"
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/orchestrator"
 	"github.com/flow/flow/roles"
 )
@@ -50,13 +50,10 @@ func unpack(ctx context.Context, dir string) error {
 		return err
 	}
 	// The person's own git settings, such as hooks and signing, have no place here.
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	env = append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	repo := git.Command{Dir: dir, NoSettings: true}
 	for _, args := range []string{"init -q", "add -A", "-c user.name=flow -c user.email=flow@localhost commit -q -m Start"} {
-		git := exec.CommandContext(ctx, "git", strings.Fields(args)...)
-		git.Dir, git.Env = dir, env
-		if out, err := git.CombinedOutput(); err != nil {
-			return fmt.Errorf("git %s: %w: %s", args, err, out)
+		if _, err := repo.Output(ctx, strings.Fields(args)...); err != nil {
+			return err
 		}
 	}
 	return nil

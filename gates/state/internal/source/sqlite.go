@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/flow/flow/gates/state/internal/cell"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 const maxPrepared = 256
@@ -87,10 +87,8 @@ func openSQLite(ctx context.Context, path string, timeout time.Duration) (DB, er
 	return db, nil
 }
 
-// connect opens by URI, without which the mode is ignored.
 func connect(path, options string) (sqliteConn, error) {
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options + "&_pragma=query_only(1)"}
-	conn, err := new(sqlite.Driver).Open(uri.String())
+	conn, err := new(sqlite.Driver).Open(sqldb.SQLiteURI(path, options+"&_pragma=query_only(1)"))
 	if err != nil {
 		return nil, err
 	}

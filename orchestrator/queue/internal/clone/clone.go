@@ -3,14 +3,12 @@
 package clone
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
@@ -166,16 +165,10 @@ func (c Cache) lock(ctx context.Context, take func(*flock.Flock, context.Context
 func Git(ctx context.Context, dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, NetworkTimeout, errors.New("git took more than "+plain.Duration(NetworkTimeout)))
 	defer cancel()
-	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	var stderr bytes.Buffer
-	command.Dir, command.Stderr, command.WaitDelay = dir, &stderr, 5*time.Second
-	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	}), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+transports, "LC_ALL=C")
-	out, err := command.Output()
+	out, err := git.Command{Dir: dir, Env: []string{"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=" + transports}}.Output(ctx, args...)
 	if err != nil {
-		return "", cmp.Or(context.Cause(ctx), fmt.Errorf("git: %s", cmp.Or(plain.Line(stderr.String(), 500), err.Error())))
+		// A remote can put anything in the message.
+		return "", cmp.Or(context.Cause(ctx), errors.New(plain.Line(err.Error(), 500)))
 	}
 	return strings.TrimSpace(string(out)), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/postgres"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // A Tree is a state of a run's files, kept in the store.
@@ -19,19 +20,13 @@ type Tree struct {
 
 // Trees returns a run's trees, oldest first. The base is not among them.
 func (l *Ledger) Trees(ctx context.Context, run evidence.RunID) (trees []Tree, _ error) {
-	rows, err := l.DB.QueryContext(ctx, "SELECT tree, pack, patch FROM trees WHERE run = $1 ORDER BY position", run)
-	if err != nil {
-		return nil, postgres.Explain(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
+	err := sqldb.Each(ctx, l.DB, func(rows *sql.Rows) error {
 		var tree Tree
-		if err := rows.Scan(&tree.ID, &tree.Pack, &tree.Patch); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&tree.ID, &tree.Pack, &tree.Patch)
 		trees = append(trees, tree)
-	}
-	return trees, postgres.Explain(rows.Err())
+		return err
+	}, "SELECT tree, pack, patch FROM trees WHERE run = $1 ORDER BY position", run)
+	return trees, postgres.Explain(err)
 }
 
 // AddTree records a tree whose pack and patch are stored.
