@@ -122,7 +122,8 @@ func checkHook(ctx context.Context, root string, h *host.Host, found []install.H
 	}
 	switch timeout := install.Timeout(root, h, h, host.Stop); {
 	case !has(host.Prompt):
-		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s", h.Events[host.Prompt], fix)
+		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s",
+			h.Events[host.Prompt], fix)
 	case conversation.NeedsToolEvents(policy) && !has(host.PostTool):
 		return check(name, Warning, "live, but the state registry needs the agent's tool calls; %s", fix)
 	case timeout < policy.Hook.TimeAllowed():

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/roles/internal/agentcli"
 )
 
@@ -21,13 +22,13 @@ func (k *take) startAgent(ctx context.Context, prompt string, env []string) (str
 	turn := agentcli.Turn{
 		Agent: k.roster.Agent, Workspace: k.workspace, Sandbox: k.sandbox(k.Duty != Work), Run: k.Log.ID(),
 		Prompt: prompt, Env: env, Timeout: programTimeout, OnEvent: emit,
-		OnSession: func(session agentcli.Session) {
+		OnSession: func(session host.Session) {
 			data, _ := json.Marshal(session)
 			emit(evidence.Event{Type: eventSession, Data: data})
 		},
 	}
 	for _, event := range k.Events() {
-		var session agentcli.Session
+		var session host.Session
 		if event.Type == eventSession && event.Role == k.Label && json.Unmarshal(event.Data, &session) == nil {
 			turn.Session = session
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // Claude is Claude Code. The other hosts' payloads and settings are variants of its own, and Copilot and Cursor run its hooks.
@@ -17,7 +16,7 @@ var Claude = &Host{
 	Events: map[Kind]string{
 		Prompt: "UserPromptSubmit", Stop: "Stop", SubtaskStop: "SubagentStop", PreTool: "PreToolUse", PostTool: "PostToolUse",
 	},
-	decode: decodeClaude, encode: encodeClaude,
+	decode: decodeClaude, Encode: encodeClaude,
 	Settings: Settings{
 		File: ".claude/settings.json", Others: []string{".claude/settings.local.json"}, Personal: []string{".claude/settings.json"},
 		Signs: []string{".claude", "CLAUDE.md"}, Programs: []string{"claude"},
@@ -31,7 +30,7 @@ var Claude = &Host{
 			return slices.Concat(fixed, i.resume("--resume"), i.Extra)
 		},
 		State: []string{"$CLAUDE_CONFIG_DIR/|~/.claude/", "~/.claude.json", "$XDG_STATE_HOME/claude/|~/.local/state/claude/"},
-		Read:  readClaudeOutput,
+		read:  readClaudeOutput,
 	},
 }
 
@@ -115,14 +114,10 @@ func isClaudeRow(row Object) bool {
 	return row.has("message") && (row.text("type") == "user" || row.text("type") == "assistant")
 }
 
-func readClaude(b *transcript.Builder, data []byte) {
-	var row claudeRow
-	if !b.Decode(data, &row) {
-		return
-	}
-	b.At(row.Timestamp)
-	var blocks []claudeBlock
-	_ = json.Unmarshal(row.Message.Content, &blocks)
+func readClaude(b *builder, data []byte) {
+	row := decodeRow[claudeRow](b, data)
+	b.at(row.Timestamp)
+	blocks := unmarshal[[]claudeBlock](row.Message.Content)
 	switch row.Type {
 	case "cost-state":
 		b.CostUSD = row.TotalCostUSD
@@ -134,88 +129,84 @@ func readClaude(b *transcript.Builder, data []byte) {
 				continue
 			}
 			result := text(block.Content)
-			if end := b.Answer(block.ToolUseID, result, block.IsError); end != nil && block.IsError {
+			if end := b.answer(block.ToolUseID, result, block.IsError); end != nil && block.IsError {
 				end.Denied = hasAnyPrefix(result, "The user doesn't want to proceed", "Permission to use", "PreToolUse:")
 			}
 		}
 		switch words := text(row.Message.Content); {
 		case hasAnyPrefix(words, "<local-command-", "<system-reminder>") && strings.HasSuffix(strings.TrimSpace(words), ">"):
 		case row.IsMeta || row.IsCompactSummary || row.IsSidechain:
-			b.Prompt(transcript.RoleSystem, words)
+			b.prompt(RoleSystem, words)
 		default:
-			b.Prompt(transcript.RoleUser, words)
+			b.prompt(RoleUser, words)
 		}
 	}
 }
 
 // claudeReply adds a row to its message: each block of a reply is written as a row of its own.
-func claudeReply(b *transcript.Builder, row claudeRow, blocks []claudeBlock) {
+func claudeReply(b *builder, row claudeRow, blocks []claudeBlock) {
 	if row.Message.Model == "<synthetic>" {
 		return
 	}
-	b.Model = row.Message.Model
+	b.model = row.Message.Model
 	id := row.Message.ID
 	// A message id that returns after a prompt is another message.
 	isPrompt := func(later evidence.Event) bool { return later.Type == evidence.EventTurn }
-	if at, known := b.Positions[id]; known && slices.ContainsFunc(b.Events[at:], isPrompt) {
-		delete(b.Positions, id)
+	if at, known := b.positions[id]; known && slices.ContainsFunc(b.Events[at:], isPrompt) {
+		delete(b.positions, id)
 	}
-	reply := b.Reply(id)
+	reply := b.reply(id)
 	reply.Text, reply.Model.FinishReason = join(reply.Text, text(row.Message.Content)), row.Message.StopReason
 	if used := row.Message.Usage; used != nil {
 		reply.Model.Usage = used.tokens()
 	}
 	for _, block := range blocks {
 		if block.Type == "tool_use" {
-			b.Ask(reply.Model, block.ID, block.Name, block.Input)
+			b.ask(reply.Model, block.ID, block.Name, block.Input)
 		}
 	}
 }
 
+// A claudeOutput is a row of its file with more keys.
 type claudeOutput struct {
-	Type, Subtype, Result string
-	Session               string `json:"session_id"`
-	Parent                string `json:"parent_tool_use_id"`
-	IsError               bool   `json:"is_error"`
-	APIError              words  `json:"error"`
-	Errors                words
-	Cost                  *float64 `json:"total_cost_usd"`
-	Message               struct {
-		Model   string
-		Content []claudeBlock
-	}
-	Meta []struct {
-		ID         string
+	claudeRow
+	Subtype, Result string
+	Session         string `json:"session_id"`
+	Parent          string `json:"parent_tool_use_id"`
+	IsError         bool   `json:"is_error"`
+	Error, Errors   words
+	Cost            *float64 `json:"total_cost_usd"`
+	Meta            []struct {
 		Permission struct{ Decision string } `json:"permission_decision"`
 	} `json:"tool_result_meta"`
 	Usage claudeUsage
 }
 
-func readClaudeOutput(s *transcript.Stream, line []byte) {
+func readClaudeOutput(s *Stream, line []byte) {
 	row := unmarshal[claudeOutput](line)
-	s.SawSession(row.Session)
-	for _, block := range row.Message.Content {
+	s.sawSession(row.Session)
+	for _, block := range unmarshal[[]claudeBlock](row.Message.Content) {
 		switch {
 		case block.Type == "tool_use":
-			s.StartTool(block.ID, block.Name, block.Input)
+			s.startTool(block.ID, block.Name, block.Input)
 		case block.Type == "tool_result":
 			denied := len(row.Meta) == 1 && row.Meta[0].Permission.Decision == "reject"
-			s.EndTool(block.ToolUseID, string(unmarshal[words](block.Content)), block.IsError, denied)
+			s.endTool(block.ToolUseID, text(block.Content), block.IsError, denied)
 		// An error of the API is passed off as a message from a model of this name.
-		case block.Type == "text" && row.Type == "assistant" && row.Parent == "" && row.APIError == "" && row.Message.Model != "<synthetic>":
-			s.Say(block.Text)
-			s.Model = row.Message.Model
+		case block.Type == "text" && row.Type == "assistant" && row.Parent == "" && row.Error == "" && row.Message.Model != "<synthetic>":
+			s.say(block.Text)
+			s.model = row.Message.Model
 		}
 	}
 	if row.Type != "result" {
 		return
 	}
-	if s.Finished = true; row.IsError {
-		s.Failure = cmp.Or(row.Result, string(row.Errors), row.Subtype, transcript.Unfinished)
+	if s.finished = true; row.IsError {
+		s.outcome.Failure = cmp.Or(row.Result, string(row.Errors), row.Subtype, Unfinished)
 	} else {
-		s.Text = cmp.Or(row.Result, s.Text)
+		s.outcome.Message = cmp.Or(row.Result, s.outcome.Message)
 	}
 	// The tokens are this turn's, and the cost is the whole session's.
-	s.Usage = row.Usage.tokens()
-	s.Usage.CostUSD = transcript.Sum(evidence.Usage{CostUSD: row.Cost}, s.Before, -1).CostUSD
+	s.usage = row.Usage.tokens()
+	s.usage.CostUSD = sum(evidence.Usage{CostUSD: row.Cost}, s.Session.Total, -1).CostUSD
 }

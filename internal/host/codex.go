@@ -12,14 +12,13 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // Codex is the Codex CLI. Its protocol is Claude's, but it ignores an answer that has any other key.
 var Codex = &Host{
 	Name: "codex", Title: "Codex", DefaultTimeout: 10 * time.Minute,
 	Variables: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
-	Events:    Claude.Events, decode: decodeClaude, encode: encodeClaude,
+	Events:    Claude.Events, decode: decodeClaude, Encode: encodeClaude,
 	Settings: Settings{
 		File: ".codex/hooks.json", Personal: []string{".codex/hooks.json"}, Switches: []string{".codex/config.toml"},
 		Signs: []string{".codex"}, Programs: []string{"codex"},
@@ -27,7 +26,7 @@ var Codex = &Host{
 		Approval: "asks you to trust this folder and to approve each hook when it next starts. Until then it skips them in silence",
 	},
 	isRow: isCodexRow, readRow: readCodex,
-	CLI: &CLI{Arguments: codexArguments, State: []string{"$CODEX_HOME/|~/.codex/"}, Read: readCodexOutput},
+	CLI: &CLI{Arguments: codexArguments, State: []string{"$CODEX_HOME/|~/.codex/"}, read: readCodexOutput},
 }
 
 func codexHasApproved(file string) bool {
@@ -80,25 +79,22 @@ var codexExit = lazy.Regexp(`(?m)^(?:Process exited with code|Exit code:) (-?\d+
 
 func isCodexRow(row Object) bool { return row.has("payload") && row.text("type") != "" }
 
-func readCodex(b *transcript.Builder, data []byte) {
-	var row codexRow
-	if !b.Decode(data, &row) {
-		return
-	}
-	b.At(row.Timestamp)
+func readCodex(b *builder, data []byte) {
+	row := decodeRow[codexRow](b, data)
+	b.at(row.Timestamp)
 	item := row.Payload
 	switch row.Type + "/" + item.Type {
 	case "turn_context/", "token_usage_record/":
-		b.Model = cmp.Or(item.Model, b.Model)
+		b.model = cmp.Or(item.Model, b.model)
 		if reply := lastModelCall(b); reply != nil {
-			reply.Name = cmp.Or(reply.Name, b.Model)
+			reply.Name = cmp.Or(reply.Name, b.model)
 		}
 	case "event_msg/token_count":
 		if reply, used := lastModelCall(b), item.Info.Last; reply != nil && used != nil && reply.Usage == nil {
 			reply.Usage = new(used.tokens())
 		}
 	case "event_msg/item_completed":
-		if asked := b.Calls[item.Item.ID]; asked != nil {
+		if asked := b.calls[item.Item.ID]; asked != nil {
 			asked.Failed, asked.Denied = item.Item.Status == "failed", item.Item.Status == "declined"
 		}
 	case "response_item/message":
@@ -108,20 +104,20 @@ func readCodex(b *transcript.Builder, data []byte) {
 		if !json.Valid(arguments) {
 			arguments, _ = json.Marshal(map[string]string{"_raw": item.Arguments})
 		}
-		b.Ask(codexReply(b).Model, item.CallID, item.Name, arguments)
+		b.ask(codexReply(b).Model, item.CallID, item.Name, arguments)
 	case "response_item/custom_tool_call":
 		arguments, _ := json.Marshal(map[string]string{"input": item.Input})
-		b.Ask(codexReply(b).Model, item.CallID, item.Name, arguments)
+		b.ask(codexReply(b).Model, item.CallID, item.Name, arguments)
 	case "response_item/local_shell_call":
-		b.Ask(codexReply(b).Model, item.CallID, "local_shell", item.Action)
+		b.ask(codexReply(b).Model, item.CallID, "local_shell", item.Action)
 	case "response_item/function_call_output", "response_item/custom_tool_call_output":
 		result := text(item.Output)
 		exit := codexExit().FindStringSubmatch(result)
-		b.Answer(item.CallID, result, exit != nil && exit[1]+exit[2] != "0")
+		b.answer(item.CallID, result, exit != nil && exit[1]+exit[2] != "0")
 	}
 }
 
-func codexMessage(b *transcript.Builder, role, words string) {
+func codexMessage(b *builder, role, words string) {
 	switch {
 	case role == "assistant":
 		reply := codexReply(b)
@@ -129,21 +125,21 @@ func codexMessage(b *transcript.Builder, role, words string) {
 	case role != "user":
 	case strings.HasPrefix(words, "<hook_prompt"):
 		_, words, _ = strings.Cut(words, ">")
-		b.Prompt(transcript.RoleSystem, strings.TrimSuffix(words, "</hook_prompt>"))
+		b.prompt(RoleSystem, strings.TrimSuffix(words, "</hook_prompt>"))
 	case !hasAnyPrefix(words, "<environment_context>", "<user_instructions>", "<turn_aborted>", "# AGENTS.md instructions"):
-		b.Prompt(transcript.RoleUser, words)
+		b.prompt(RoleUser, words)
 	}
 }
 
 // codexReply continues the reply in progress: its items are rows that share no id.
-func codexReply(b *transcript.Builder) *evidence.Event {
+func codexReply(b *builder) *evidence.Event {
 	if last := len(b.Events) - 1; last >= 0 && b.Events[last].Type == evidence.EventModelEnd && b.Events[last].Model.Usage == nil {
 		return &b.Events[last]
 	}
-	return b.Reply("")
+	return b.reply("")
 }
 
-func lastModelCall(b *transcript.Builder) *evidence.ModelCall {
+func lastModelCall(b *builder) *evidence.ModelCall {
 	for _, event := range slices.Backward(b.Events) {
 		if event.Type == evidence.EventModelEnd {
 			return event.Model
@@ -165,17 +161,17 @@ type codexOutput struct {
 	Usage codexUsage
 }
 
-func readCodexOutput(s *transcript.Stream, line []byte) {
+func readCodexOutput(s *Stream, line []byte) {
 	row := unmarshal[codexOutput](line)
-	s.SawSession(row.Thread)
+	s.sawSession(row.Thread)
 	switch item := row.Item; {
 	case row.Type == "turn.completed":
-		s.Finished = true
-		s.UsedInAll(row.Usage.tokens())
+		s.finished = true
+		s.usedInAll(row.Usage.tokens())
 	case row.Type == "turn.failed":
-		s.Failure = string(row.Error)
+		s.outcome.Failure = string(row.Error)
 	case item.Type == "agent_message" && row.Type == "item.completed":
-		s.Say(item.Text)
+		s.say(item.Text)
 	case item.Type == "command_execution", item.Type == "file_change", item.Type == "mcp_tool_call", item.Type == "web_search":
 		arguments := item.Arguments
 		if arguments == nil {
@@ -185,8 +181,8 @@ func readCodexOutput(s *transcript.Stream, line []byte) {
 				Changes json.RawMessage `json:"changes,omitempty"`
 			}{item.Command, item.Query, item.Changes})
 		}
-		if s.StartTool(item.ID, cmp.Or(item.Tool, item.Type), arguments); row.Type == "item.completed" {
-			s.EndTool(item.ID, cmp.Or(item.Output, string(item.Result), string(item.Error)), item.Status == "failed", item.Status == "declined")
+		if s.startTool(item.ID, cmp.Or(item.Tool, item.Type), arguments); row.Type == "item.completed" {
+			s.endTool(item.ID, cmp.Or(item.Output, string(item.Result), string(item.Error)), item.Status == "failed", item.Status == "declined")
 		}
 	}
 }

@@ -48,13 +48,13 @@ func TestEachHostIsComplete(t *testing.T) {
 			"default timeout":             h.DefaultTimeout > 0,
 			"prompt and stop events":      h.Events[Prompt] != "" && h.Events[Stop] != "",
 			"tool events":                 h.Events[PreTool] != "" && h.Events[PostTool] != "",
-			"decoder and encoder":         h.decode != nil && h.encode != nil,
+			"decoder and encoder":         h.decode != nil && h.Encode != nil,
 			"settings file":               filepath.IsLocal(s.File),
 			"signs and programs":          len(s.Signs) > 0 && len(s.Programs) > 0,
 			"word on approval":            s.Approval != "",
 			"plugin, or form of settings": strings.Contains(s.Plugin, "SETTINGS") || s.NewEntry != nil && s.ReadEntry != nil && s.Disabled != nil,
 			"whole transcript reader":     (h.isRow != nil) == (h.readRow != nil) && (h.isRow != nil) == (noCapture == nil),
-			"whole CLI":                   h.CLI == nil || h.CLI.Arguments != nil && h.CLI.Read != nil && len(h.CLI.State) > 0,
+			"whole CLI":                   h.CLI == nil || h.CLI.Arguments != nil && h.CLI.read != nil && len(h.CLI.State) > 0,
 			"row in docs/hooks.md":        strings.Contains(string(manual), "| "+h.Title+" | `"+h.Name+"` | `"+s.File+"` |"),
 		} {
 			if !present {

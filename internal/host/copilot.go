@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // Copilot is the GitHub Copilot CLI.
@@ -17,10 +16,7 @@ var Copilot = &Host{
 	Events: map[Kind]string{
 		Prompt: "userPromptSubmitted", Stop: "agentStop", SubtaskStop: "subagentStop", PreTool: "preToolUse", PostTool: "postToolUse",
 	},
-	sent: func(p Object) bool { return p.text("sessionId") != "" }, imitates: copilotImitates, decode: decodeCopilot, encode: encodeCopilot,
-	sampleStop: func(session, dir string) []byte {
-		return reply{"sessionId": session, "cwd": dir, "stopReason": "end_turn"}.line()
-	},
+	sent: func(p Object) bool { return p.text("sessionId") != "" }, imitates: copilotImitates, decode: decodeCopilot, Encode: encodeCopilot,
 	Settings: Settings{
 		File: ".github/hooks/flow.json", Personal: []string{".copilot/hooks/flow.json"},
 		Signs: []string{".github/hooks", ".github/copilot-instructions.md"}, Programs: []string{"copilot"},
@@ -29,7 +25,7 @@ var Copilot = &Host{
 	},
 	isRow: isCopilotRow, readRow: readCopilot,
 	CLI: &CLI{
-		Arguments: copilotArguments, Read: readCopilotOutput, ReadUsage: readCopilotUsage,
+		Arguments: copilotArguments, read: readCopilotOutput, ReadUsage: readCopilotUsage,
 		State: []string{"$COPILOT_HOME/|~/.copilot/", "$XDG_STATE_HOME/copilot/|~/.local/state/copilot/"},
 	},
 }
@@ -124,108 +120,101 @@ func (u copilotUsage) tokens() evidence.Usage {
 	}
 }
 
+// A copilotRow is a row of its file or of its output.
 type copilotRow struct {
-	Type, Timestamp string
-	Data            struct {
-		ToolCallID, ToolName          string
-		Arguments                     json.RawMessage
-		Content, Model, SelectedModel string
-		ToolRequests                  []copilotCall
-		Success                       *bool
-		Result                        struct{ Content string }
-		Error                         struct{ Message, Code string }
-		ShellExecution                struct{ ExitCode int }
-		Output                        struct{ Decision, Reason string }
-		Usage                         *copilotUsage
+	Type, Timestamp, SessionID, AgentID string
+	ExitCode                            int
+	Data                                struct {
+		ToolCallID, ParentToolCallID, ToolName string
+		Arguments                              json.RawMessage
+		Content, Message, Model, SelectedModel string
+		ToolRequests                           []copilotCall
+		Success                                *bool
+		Result                                 words
+		Error                                  struct{ Message, Code string }
+		ShellExecution                         struct{ ExitCode int }
+		Output                                 struct{ Decision, Reason string }
+		Usage                                  *copilotUsage
 	}
+}
+
+// result is how the row's tool call ended.
+func (r copilotRow) result() (text string, failed, denied bool) {
+	data := r.Data
+	failed = data.Success != nil && !*data.Success || data.ShellExecution.ExitCode != 0
+	return cmp.Or(string(data.Result), data.Error.Message), failed, data.Error.Code == "denied" || data.Error.Code == "rejected"
 }
 
 func isCopilotRow(row Object) bool { return row.has("data") && strings.Contains(row.text("type"), ".") }
 
-func readCopilot(b *transcript.Builder, data []byte) {
-	var row copilotRow
-	if !b.Decode(data, &row) {
-		return
-	}
-	b.At(row.Timestamp)
+func readCopilot(b *builder, data []byte) {
+	row := decodeRow[copilotRow](b, data)
+	b.at(row.Timestamp)
 	item := row.Data
-	b.Model = cmp.Or(item.Model, item.SelectedModel, b.Model)
+	b.model = cmp.Or(item.Model, item.SelectedModel, b.model)
 	switch row.Type {
 	case "hook.end":
 		if item.Output.Decision == "block" {
-			b.BlockReason = item.Output.Reason
+			b.blockReason = item.Output.Reason
 		}
 	case "user.message":
-		if item.Content == b.BlockReason {
-			b.Prompt(transcript.RoleSystem, item.Content)
+		if item.Content == b.blockReason {
+			b.prompt(RoleSystem, item.Content)
 		} else {
-			b.Prompt(transcript.RoleUser, item.Content)
+			b.prompt(RoleUser, item.Content)
 		}
 	case "session.usage_record":
 		if used := item.Usage; used != nil {
-			b.NextUsage = new(used.tokens())
+			b.nextUsage = new(used.tokens())
 		}
 	case "assistant.message":
-		reply := b.Reply("")
+		reply := b.reply("")
 		reply.Text = item.Content
 		for _, asked := range item.ToolRequests {
-			b.Ask(reply.Model, asked.ToolCallID, asked.Name, asked.Arguments)
+			b.ask(reply.Model, asked.ToolCallID, asked.Name, asked.Arguments)
 		}
 	case "tool.execution_start":
-		if b.Calls[item.ToolCallID] == nil {
-			b.Ask(b.Reply("").Model, item.ToolCallID, item.ToolName, item.Arguments)
+		if b.calls[item.ToolCallID] == nil {
+			b.ask(b.reply("").Model, item.ToolCallID, item.ToolName, item.Arguments)
 		}
 	case "tool.execution_complete":
-		failed := item.Success != nil && !*item.Success || item.ShellExecution.ExitCode != 0
-		if end := b.Answer(item.ToolCallID, cmp.Or(item.Result.Content, item.Error.Message), failed); end != nil {
-			end.Denied = item.Error.Code == "denied" || item.Error.Code == "rejected"
+		result, failed, denied := row.result()
+		if end := b.answer(item.ToolCallID, result, failed); end != nil {
+			end.Denied = denied
 		}
 	}
 }
 
-type copilotOutput struct {
-	Type, SessionID, AgentID string
-	ExitCode                 int
-	Data                     struct {
-		Model, Content, Message, ToolCallID, ToolName, ParentToolCallID string
-		Arguments                                                       json.RawMessage
-		Success                                                         bool
-		Result                                                          words
-		Error                                                           struct{ Message, Code string }
-		ShellExecution                                                  struct{ ExitCode int }
-	}
-}
-
-func readCopilotOutput(s *transcript.Stream, line []byte) {
-	row := unmarshal[copilotOutput](line)
+func readCopilotOutput(s *Stream, line []byte) {
+	row := unmarshal[copilotRow](line)
 	switch data := row.Data; row.Type {
 	case "assistant.message":
 		if data.ParentToolCallID == "" && row.AgentID == "" {
-			s.Say(data.Content)
-			s.Model = data.Model
+			s.say(data.Content)
+			s.model = data.Model
 		}
 	case "tool.execution_start":
-		s.StartTool(data.ToolCallID, data.ToolName, data.Arguments)
+		s.startTool(data.ToolCallID, data.ToolName, data.Arguments)
 	case "tool.execution_complete":
-		failed := !data.Success || data.ShellExecution.ExitCode != 0
-		s.EndTool(data.ToolCallID, cmp.Or(string(data.Result), data.Error.Message), failed, data.Error.Code == "denied")
+		result, failed, denied := row.result()
+		s.endTool(data.ToolCallID, result, failed, denied)
 	case "session.error":
-		s.Failure = data.Message
+		s.outcome.Failure = data.Message
 	case "result":
-		s.SawSession(row.SessionID)
-		if s.Finished = row.ExitCode == 0; s.Finished {
-			s.Failure = ""
+		s.sawSession(row.SessionID)
+		if s.finished = row.ExitCode == 0; s.finished {
+			s.outcome.Failure = ""
 		}
 	}
 }
 
-func readCopilotUsage(s *transcript.Stream, file []byte) {
+func readCopilotUsage(s *Stream, file []byte) {
 	models := unmarshal[map[string]struct{ Usage copilotUsage }](unmarshal[Object](file)["modelMetrics"])
 	var total evidence.Usage
 	for _, metrics := range models {
-		total = transcript.Sum(total, metrics.Usage.tokens(), 1)
+		total = sum(total, metrics.Usage.tokens(), 1)
 	}
 	if len(models) > 0 {
-		s.UsedInAll(total)
+		s.usedInAll(total)
 	}
 }

@@ -13,7 +13,7 @@ var Cursor = &Host{
 		PreTool: "preToolUse", PostTool: "postToolUse",
 	},
 	sent:   func(p Object) bool { return p.text("cursor_version") != "" || p.text("conversation_id") != "" },
-	decode: decodeCursor, encode: encodeCursor, sampleStop: sampleCursorStop,
+	decode: decodeCursor, Encode: encodeCursor,
 	Settings: Settings{
 		File: ".cursor/hooks.json", Personal: []string{".cursor/hooks.json"},
 		Signs: []string{".cursor", ".cursorrules"}, Programs: []string{"cursor", "cursor-agent"},
@@ -45,12 +45,6 @@ func encodeCursor(kind Kind, answer Answer) []byte {
 		return reply{"permission": "deny", "user_message": answer.Block, "agent_message": answer.Block}.line()
 	}
 	return reply{"followup_message": answer.Block}.line()
-}
-
-func sampleCursorStop(session, dir string) []byte {
-	return jsonLine(map[string]any{
-		"hook_event_name": "stop", "conversation_id": session, "workspace_roots": []string{dir}, "status": "completed",
-	})
 }
 
 type cursorEntry struct {

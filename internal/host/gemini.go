@@ -10,13 +10,12 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // Gemini is the Gemini CLI.
 var Gemini = &Host{
 	Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute, Variables: []string{"GEMINI_CLI"}, JoinsReplies: true,
-	Events: geminiEvents, sent: geminiSent, decode: decodeGemini, encode: encodeGemini,
+	Events: geminiEvents, sent: geminiSent, decode: decodeGemini, Encode: encodeGemini,
 	Settings: Settings{
 		File: ".gemini/settings.json", Personal: []string{".gemini/settings.json"},
 		Signs: []string{".gemini", "GEMINI.md"}, Programs: []string{"gemini"},
@@ -31,7 +30,7 @@ var Gemini = &Host{
 		},
 		Env:   []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
 		State: []string{"$GEMINI_CLI_HOME/.gemini/|~/.gemini/"},
-		Read:  readGeminiOutput,
+		read:  readGeminiOutput,
 	},
 }
 
@@ -90,29 +89,26 @@ func isGeminiRow(row Object) bool {
 }
 
 // readGemini reads a row. A message is written again under its id each time it changes.
-func readGemini(b *transcript.Builder, data []byte) {
-	var row geminiRow
-	if !b.Decode(data, &row) {
-		return
-	}
-	b.At(row.Timestamp)
+func readGemini(b *builder, data []byte) {
+	row := decodeRow[geminiRow](b, data)
+	b.at(row.Timestamp)
 	switch words := text(row.Content); {
 	case row.Type == "gemini":
 		geminiReply(b, row, words)
 	case row.Type != "user" || words == "" || strings.HasPrefix(words, "<session_context>"):
 	default:
-		if at, known := b.Positions["user "+row.ID]; known && row.ID != "" && at < len(b.Events) {
+		if at, known := b.positions["user "+row.ID]; known && row.ID != "" && at < len(b.Events) {
 			b.Events[at].Text = words
 			return
 		}
-		b.Positions["user "+row.ID] = len(b.Events)
-		b.Prompt(transcript.RoleUser, words)
+		b.positions["user "+row.ID] = len(b.Events)
+		b.prompt(RoleUser, words)
 	}
 }
 
-func geminiReply(b *transcript.Builder, row geminiRow, words string) {
-	b.Model = row.Model
-	reply := b.Reply("gemini " + cmp.Or(row.ID, row.Timestamp))
+func geminiReply(b *builder, row geminiRow, words string) {
+	b.model = row.Model
+	reply := b.reply("gemini " + cmp.Or(row.ID, row.Timestamp))
 	reply.Text = words
 	if used := row.Tokens; used != nil {
 		reply.Model.Usage = &evidence.Usage{
@@ -121,7 +117,7 @@ func geminiReply(b *transcript.Builder, row geminiRow, words string) {
 	}
 	model := reply.Model
 	for _, asked := range row.ToolCalls {
-		b.Ask(model, asked.ID, asked.Name, asked.Args)
+		b.ask(model, asked.ID, asked.Name, asked.Args)
 		if asked.Status != "success" && asked.Status != "error" && asked.Status != "cancelled" {
 			continue
 		}
@@ -129,10 +125,10 @@ func geminiReply(b *transcript.Builder, row geminiRow, words string) {
 		for _, part := range asked.Result {
 			result = join(result, cmp.Or(part.FunctionResponse.Response.Output, part.FunctionResponse.Response.Error))
 		}
-		b.At(asked.Timestamp)
+		b.at(asked.Timestamp)
 		// A command that fails still has the status "success".
 		failed := asked.Status != "success" || asked.Name == "run_shell_command" && geminiFailure().MatchString(result)
-		b.Answer(asked.ID, result, failed).Denied = asked.Status == "cancelled"
+		b.answer(asked.ID, result, failed).Denied = asked.Status == "cancelled"
 	}
 }
 
@@ -150,29 +146,29 @@ type geminiOutput struct {
 	}
 }
 
-func readGeminiOutput(s *transcript.Stream, line []byte) {
+func readGeminiOutput(s *Stream, line []byte) {
 	row := unmarshal[geminiOutput](line)
-	s.SawSession(row.Session)
+	s.sawSession(row.Session)
 	switch row.Type {
 	case "init":
-		s.Model = row.Model
+		s.model = row.Model
 	case "message":
 		if row.Role == "assistant" {
-			s.Text, s.Worked = s.Text+row.Content, true
+			s.outcome.Message, s.outcome.Worked = s.outcome.Message+row.Content, true
 		}
 	case "error":
 		// A hook has sent the agent back, so what it said was not its last word.
-		s.PassOn()
+		s.passOn()
 	case "tool_use":
-		s.StartTool(row.CallID, row.Tool, row.Parameters)
+		s.startTool(row.CallID, row.Tool, row.Parameters)
 	case "tool_result":
-		s.EndTool(row.CallID, cmp.Or(row.Output, string(row.Error)), row.Status != "success", false)
+		s.endTool(row.CallID, cmp.Or(row.Output, string(row.Error)), row.Status != "success", false)
 	case "result":
-		if s.Finished = true; row.Status != "success" {
-			s.Failure = cmp.Or(string(row.Error), transcript.Unfinished)
+		if s.finished = true; row.Status != "success" {
+			s.outcome.Failure = cmp.Or(string(row.Error), Unfinished)
 		}
 		if u := row.Stats; u != nil {
-			s.Used(evidence.Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.Cached})
+			s.used(evidence.Usage{InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.Cached})
 		}
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/flow/flow/internal/transcript"
 )
 
 // A Host is one agent program.
@@ -24,6 +22,8 @@ type Host struct {
 	// LogsNotices says that its protocol has no place for a notice, but that it keeps a hook's stderr.
 	LogsNotices bool
 	Settings    Settings
+	// Encode returns all that the hook prints.
+	Encode func(Kind, Answer) []byte
 	// CLI is nil for a host that flow cannot run.
 	CLI *CLI
 
@@ -32,21 +32,25 @@ type Host struct {
 	imitates func(route *Host, payload Object) bool
 	// decode gets no kind if the event has no name. It may then leave the kind to [Parse].
 	decode func(kind Kind, payload Object) Event
-	encode func(Kind, Answer) []byte
-	// sampleStop is needed only where a stop does not have Claude's keys.
-	sampleStop func(session, dir string) []byte
 	// isRow and readRow are nil for a host whose conversation files flow cannot read.
 	isRow   func(Object) bool
-	readRow func(*transcript.Builder, []byte)
+	readRow func(*builder, []byte)
 }
 
 // All lists the hosts. Those with a CLI are looked for in this order.
 func All() []*Host { return []*Host{Claude, Codex, Gemini, Copilot, Cursor, OpenCode} }
 
 // Names lists the names of all hosts.
-func Names() (names []string) {
+func Names() []string { return namesOf(func(*Host) bool { return true }) }
+
+// CLINames lists the names of the hosts that have a CLI.
+func CLINames() []string { return namesOf(func(h *Host) bool { return h.CLI != nil }) }
+
+func namesOf(wanted func(*Host) bool) (names []string) {
 	for _, h := range All() {
-		names = append(names, h.Name)
+		if wanted(h) {
+			names = append(names, h.Name)
+		}
 	}
 	return names
 }
@@ -67,18 +71,8 @@ type CLI struct {
 	Env       []string
 	// State lists where it keeps its sessions and its sign-in. A closing slash marks a folder to make.
 	State []string
-	// Read reads a row of its output, and ReadUsage the usage file of a CLI that writes one.
-	Read, ReadUsage func(*transcript.Stream, []byte)
-}
-
-// CLINames lists the names of the hosts that have a CLI.
-func CLINames() (names []string) {
-	for _, h := range All() {
-		if h.CLI != nil {
-			names = append(names, h.Name)
-		}
-	}
-	return names
+	// read reads a row of its output, and ReadUsage the usage file of a CLI that writes one.
+	read, ReadUsage func(*Stream, []byte)
 }
 
 // An Invocation is what varies in a CLI's arguments.

@@ -60,18 +60,16 @@ func text(content json.RawMessage) string {
 	if json.Unmarshal(content, &whole) == nil {
 		return whole
 	}
-	var parts []struct {
+	type part struct {
 		Text    string
 		Thought bool
 	}
-	_ = json.Unmarshal(content, &parts)
-	var texts []string
-	for _, part := range parts {
-		if part.Text != "" && !part.Thought {
-			texts = append(texts, part.Text)
+	for _, part := range unmarshal[[]part](content) {
+		if !part.Thought {
+			whole = join(whole, part.Text)
 		}
 	}
-	return strings.Join(texts, "\n")
+	return whole
 }
 
 func join(before, after string) string {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // OpenCode has no command hooks. flow's plugin calls the hook, with Claude's keys.
@@ -17,14 +16,14 @@ var OpenCode = &Host{
 	Events: map[Kind]string{
 		Prompt: "chat.message", Stop: "session.idle", SubtaskStop: "subtask.idle", PreTool: "tool.execute.before", PostTool: "tool.execute.after",
 	},
-	decode: decodeClaude, encode: encodeDecision,
+	decode: decodeClaude, Encode: encodeDecision,
 	Settings: Settings{
 		File: ".opencode/plugins/flow.js", Plugin: openCodePlugin,
 		Signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, Programs: []string{"opencode"},
 		Approval: "loads the plugin with no approval. `opencode run` exits before the plugin can send the agent back",
 	},
 	CLI: &CLI{
-		Arguments: openCodeArguments, Read: readOpenCodeOutput,
+		Arguments: openCodeArguments, read: readOpenCodeOutput,
 		State: []string{
 			"$XDG_DATA_HOME/opencode/|~/.local/share/opencode/", "$XDG_STATE_HOME/opencode/|~/.local/state/opencode/",
 			"$XDG_CONFIG_HOME/opencode/|~/.config/opencode/",
@@ -62,19 +61,19 @@ type openCodeOutput struct {
 	}
 }
 
-func readOpenCodeOutput(s *transcript.Stream, line []byte) {
+func readOpenCodeOutput(s *Stream, line []byte) {
 	row := unmarshal[openCodeOutput](line)
-	s.SawSession(row.SessionID)
+	s.sawSession(row.SessionID)
 	switch part := row.Part; row.Type {
 	case "text":
-		s.Say(part.Text)
+		s.say(part.Text)
 	case "tool_use":
-		s.StartTool(part.CallID, part.Tool, part.State.Input)
-		s.EndTool(part.CallID, cmp.Or(part.State.Output, part.State.Error), part.State.Status == "error" || part.State.Metadata.Exit != 0, false)
+		s.startTool(part.CallID, part.Tool, part.State.Input)
+		s.endTool(part.CallID, cmp.Or(part.State.Output, part.State.Error), part.State.Status == "error" || part.State.Metadata.Exit != 0, false)
 	case "error":
-		s.Failure = cmp.Or(string(row.Error), transcript.Unfinished)
+		s.outcome.Failure = cmp.Or(string(row.Error), Unfinished)
 	case "step_start":
-		s.Finished = false
+		s.finished = false
 	case "step_finish":
 		u := part.Tokens
 		usage := evidence.Usage{
@@ -85,7 +84,7 @@ func readOpenCodeOutput(s *transcript.Stream, line []byte) {
 		if part.Cost > 0 {
 			usage.CostUSD = &part.Cost
 		}
-		s.Used(usage)
-		s.Finished = part.Reason != "tool-calls" && part.Reason != "length"
+		s.used(usage)
+		s.finished = part.Reason != "tool-calls" && part.Reason != "length"
 	}
 }

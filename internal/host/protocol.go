@@ -136,13 +136,7 @@ func (e *Event) takeMessage(p Object, key string) {
 	}
 }
 
-// Encode returns all that the hook prints.
-func (h *Host) Encode(kind Kind, answer Answer) []byte { return h.encode(kind, answer) }
-
-// SampleStop is a stop event as the host sends it.
+// SampleStop is a stop event in the keys that every host's decoder reads.
 func (h *Host) SampleStop(session, dir string) []byte {
-	if h.sampleStop != nil {
-		return h.sampleStop(session, dir)
-	}
 	return reply{"hook_event_name": h.Events[Stop], "session_id": session, "cwd": dir}.line()
 }

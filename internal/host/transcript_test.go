@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/transcript"
 )
 
 func outline(events []evidence.Event) string {
@@ -100,7 +99,7 @@ func TestClaudeBlocksJoinTheirMessage(t *testing.T) {
 
 func TestOtherFilesAreRefused(t *testing.T) {
 	for _, data := range []string{"", "hello\n", `{"turns": []}`} {
-		if _, err := ReadTranscript(saved(t, data)); !errors.Is(err, transcript.ErrUnknownFormat) {
+		if _, err := ReadTranscript(saved(t, data)); !errors.Is(err, errUnknownFormat) {
 			t.Errorf("%q: got %v", data, err)
 		}
 	}
@@ -111,7 +110,7 @@ func FuzzTranscript(f *testing.F) {
 		f.Add(capture(f, host))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, _ := transcript.Parse(bytes.NewReader(data), formats())
+		read, _ := parseRows(bytes.NewReader(data))
 		for _, event := range read.Events {
 			if (event.Type == evidence.EventModelEnd) != (event.Model != nil) || (event.Type == evidence.EventToolEnd) != (event.Tool != nil) {
 				t.Fatalf("malformed event %+v", event)

@@ -14,7 +14,6 @@ import (
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
-	"github.com/flow/flow/internal/transcript"
 )
 
 // toolScope has a row for each call, so that a long turn does not slow the events that follow.
@@ -118,7 +117,7 @@ func isCall(event evidence.Event, call evidence.ToolCall) bool {
 // sincePrompt leaves out earlier turns, whose rows may rightly have changed since.
 func (c *Conversation) sincePrompt(events []evidence.Event) []evidence.Event {
 	for i, event := range slices.Backward(events) {
-		if event.Type == evidence.EventTurn && event.Role == transcript.RoleUser && !isReason(event.Text) {
+		if event.Type == evidence.EventTurn && event.Role == host.RoleUser && !isReason(event.Text) {
 			return events[i:]
 		}
 	}

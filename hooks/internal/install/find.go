@@ -18,11 +18,9 @@ import (
 
 // A Hook is one of flow's entries that a host will run.
 type Hook struct {
-	// File is the settings file, and Line the shell command.
-	File, Line string
-	Kind       host.Kind
-	// Timeout is zero if the entry sets none.
-	Timeout time.Duration
+	host.Hook
+	File string
+	Kind host.Kind
 	// Disabled says that one of the host's files turns all hooks off.
 	Disabled bool
 }
@@ -64,7 +62,7 @@ func hooksIn(settings host.Object, path string, h *host.Host) (found []Hook) {
 		for _, element := range events[name] {
 			for _, entry := range entriesIn(h, element) {
 				if hook := entry.Hook(); callsFlow(h, hook.Line) && !hook.Async {
-					found = append(found, Hook{File: path, Line: hook.Line, Kind: kind, Timeout: hook.Timeout})
+					found = append(found, Hook{Hook: hook, File: path, Kind: kind})
 				}
 			}
 		}

@@ -34,7 +34,7 @@ func notJSON(path string, err error) error {
 	if match := errorPlace().FindStringSubmatch(problem); match != nil {
 		line, problem = match[1], match[2]
 	}
-	return fmt.Errorf("%s:%s: not valid JSON (%s); mend it and try again. The file was left as it is", path, line, problem)
+	return fmt.Errorf("%s:%s: not valid JSON (%s); fix it and try again. The file was left as it is", path, line, problem)
 }
 
 func parseDocument(path string, content []byte) (*document, error) {
@@ -67,7 +67,7 @@ func parseDocument(path string, content []byte) (*document, error) {
 func (d *document) misshapen(at hujson.Value, problem string) error {
 	packed := d.value.Pack()
 	line := bytes.Count(packed[:min(at.StartOffset, len(packed))], []byte("\n")) + 1
-	return fmt.Errorf("%s:%d: %s; mend it and try again. The file was left as it is", d.path, line, problem)
+	return fmt.Errorf("%s:%d: %s; fix it and try again. The file was left as it is", d.path, line, problem)
 }
 
 func (d *document) bytes() []byte { return append([]byte(d.mark), d.value.Pack()...) }

@@ -44,7 +44,7 @@ func findPlugin(root string, h *host.Host) []Hook {
 	}
 	var found []Hook
 	for _, kind := range (Options{Guard: settings.Guard, ToolEvents: settings.ToolEvents}).kinds(h) {
-		found = append(found, Hook{File: path, Line: plain.Quote(settings.Program) + " hook " + h.Name, Kind: kind})
+		found = append(found, Hook{Hook: host.Hook{Line: plain.Quote(settings.Program) + " hook " + h.Name}, File: path, Kind: kind})
 	}
 	return found
 }

@@ -1,4 +1,4 @@
-package agentcli
+package host
 
 import (
 	"fmt"
@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/host"
 )
 
 type reading struct {
@@ -18,18 +16,17 @@ type reading struct {
 	session Session
 }
 
-func read(name string, session Session, output string) reading {
+func readOutput(name string, session Session, output string) reading {
 	r := reading{session: session}
-	turn := Turn{
-		Agent: config.Agent{Name: name}, Session: session,
+	h, _ := Named(name)
+	stream := &Stream{
+		CLI: h.CLI, Session: session,
 		OnEvent: func(event evidence.Event) { r.events = append(r.events, event) }, OnSession: func(s Session) { r.session = s },
 	}
-	h, _ := host.Named(name)
-	stream := newStream(turn, h.CLI)
 	for piece := range slices.Chunk([]byte(output), 97) {
 		_, _ = stream.Write(piece)
 	}
-	r.Outcome = end(turn, stream, evidence.Record{})
+	r.Outcome = stream.End(evidence.Record{}, nil)
 	return r
 }
 
@@ -43,8 +40,8 @@ func (r reading) usage() string {
 	return fmt.Sprintf("%d %d $%.3f", u.InputTokens, u.OutputTokens, *u.CostUSD)
 }
 
-func captured(t testing.TB, name string) string {
-	content, err := os.ReadFile("testdata/" + name + ".jsonl")
+func capturedOutput(t testing.TB, name string) string {
+	content, err := os.ReadFile("testdata/output/" + name + ".jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,8 +56,8 @@ func TestCapturedOutput(t *testing.T) {
 		"copilot":  {"fd7bb09d", "bash! create bash", "Created ok.txt.", "unknown", "unknown"},
 		"opencode": {"ses_d546", "bash!", "All done.", "200 40", "200 40"},
 	} {
-		output := captured(t, name)
-		r := read(name, Session{}, "a warning\n[1]\n{\"type\":7}\n"+strings.TrimSpace(output))
+		output := capturedOutput(t, name)
+		r := readOutput(name, Session{}, "a warning\n[1]\n{\"type\":7}\n"+strings.TrimSpace(output))
 		var tools []string
 		for _, event := range r.events {
 			if event.Type == evidence.EventToolEnd {
@@ -73,10 +70,10 @@ func TestCapturedOutput(t *testing.T) {
 			t.Errorf("%s: %+v, session %q, tools %v, usage %s, first call %+v", name, r.Outcome, r.session.ID, tools, r.usage(), first)
 		}
 		earlier := Session{ID: r.session.ID, Total: evidence.Usage{InputTokens: 100, OutputTokens: 20, CostUSD: new(0.001)}}
-		if got := read(name, earlier, output).usage(); got != want.resumed {
+		if got := readOutput(name, earlier, output).usage(); got != want.resumed {
 			t.Errorf("%s after a resume: usage %s", name, got)
 		}
-		if cut := read(name, Session{}, output[:strings.LastIndexByte(strings.TrimSpace(output), '\n')+20]); cut.Failure == "" {
+		if cut := readOutput(name, Session{}, output[:strings.LastIndexByte(strings.TrimSpace(output), '\n')+20]); cut.Failure == "" {
 			t.Errorf("%s: output without its last row counts as finished", name)
 		}
 	}
@@ -90,22 +87,22 @@ func TestAFailureIsSeenDespiteExitZero(t *testing.T) {
 		"copilot":  `{"type":"session.error","data":{"message":"no credit"}}` + "\n" + `{"type":"result","exitCode":1,"sessionId":"--yolo"}`,
 		"opencode": `{"type":"error","error":{"name":"APIError","data":{"message":"no credit"}}}`,
 	} {
-		if r := read(name, Session{}, output); r.Failure != "no credit" || r.Worked || r.Message != "" || r.session.ID != "" {
+		if r := readOutput(name, Session{}, output); r.Failure != "no credit" || r.Worked || r.Message != "" || r.session.ID != "" {
 			t.Errorf("%s: %+v in session %q", name, r.Outcome, r.session.ID)
 		}
 	}
 }
 
 func FuzzRows(f *testing.F) {
-	for _, name := range config.AgentNames() {
-		for row := range strings.Lines(captured(f, name)) {
+	for _, name := range CLINames() {
+		for row := range strings.Lines(capturedOutput(f, name)) {
 			f.Add(row)
 		}
 	}
 	f.Fuzz(func(t *testing.T, output string) {
-		for _, name := range config.AgentNames() {
+		for _, name := range CLINames() {
 			open := 0
-			for _, event := range read(name, Session{}, output).events {
+			for _, event := range readOutput(name, Session{}, output).events {
 				open += map[evidence.EventType]int{evidence.EventToolStart: 1, evidence.EventToolEnd: -1}[event.Type]
 			}
 			if open != 0 {
