@@ -6,6 +6,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/judge"
 )
 
 // A Detail is what was read from one gate's output, item by item.
@@ -22,7 +23,7 @@ func Details(ctx context.Context, records evidence.Records, result evidence.Resu
 	if result.Facts == "" {
 		return details, nil
 	}
-	known, err := loadFacts(ctx, records, result.Facts)
+	known, err := judge.Load(ctx, records, result.Facts)
 	for _, gate := range known.Gates {
 		if gate.Spec.Holdout {
 			continue

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -21,11 +22,11 @@ func Feedback(result evidence.Result) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "flow: %s.\n", result.Verdict)
 	reruns := plain.Head(rerunHints(result), feedbackLimit/3)
-	for i, finding := range result.Findings {
+	for i, found := range result.Findings {
 		if i >= detailsShown {
-			finding.Detail = ""
+			found.Detail = ""
 		}
-		entry := describeFinding(finding)
+		entry := describeFinding(found)
 		if text.Len()+len(entry)+len(reruns) > feedbackLimit-50 {
 			fmt.Fprintf(&text, "\n… and %d more.\n", len(result.Findings)-i)
 			break
@@ -33,8 +34,8 @@ func Feedback(result evidence.Result) string {
 		text.WriteString(entry)
 	}
 	for _, note := range result.Notes {
-		// A held-out gate is never compared with the base, so no such note is about one.
-		if strings.HasPrefix(note, "could not run") && text.Len()+len(reruns)+len(note) < feedbackLimit-10 {
+		// A note may say why a failure could not be compared. None shows what a held-out gate printed.
+		if slices.ContainsFunc(result.Findings, finding.Red.Has) && text.Len()+len(reruns)+len(note) < feedbackLimit-10 {
 			text.WriteString("\nNote: " + note + "\n")
 		}
 	}

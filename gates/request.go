@@ -3,9 +3,16 @@
 package gates
 
 import (
+	"cmp"
+	"context"
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/judge"
+	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/turns"
 )
 
 // A Door is the way by which the judge was called. A gate's `when:` lists doors.
@@ -60,4 +67,25 @@ type Request struct {
 	Listener func(evidence.Event)
 	// Attempt is put on the events.
 	Attempt int
+
+	earlierTurns
+}
+
+type earlierTurns = plumbing.Slot[turns.Earlier]
+
+func (r Request) internal() judge.Request {
+	options := lab.Options{Sandbox: r.Sandbox, Fresh: r.Fresh}
+	if r.Budget > 0 {
+		options.Deadline = time.Now().Add(r.Budget)
+	}
+	return judge.Request{
+		Input: work.Input{Base: r.Base, Tree: r.Tree, Snapshot: r.Snapshot, Task: r.Task, TaskName: r.TaskName,
+			ConfigFile: r.ConfigFile, Door: string(cmp.Or(r.Door, DoorVerify)), UnknownAuthor: r.UnknownAuthor},
+		Options: options, Message: r.Message, Agent: r.Agent, MustChange: r.MustChange, Trajectory: r.Trajectory, Claims: r.Claims,
+		Findings: r.Findings, Earlier: *plumbing.Of(&r), Log: r.Log, Listener: r.Listener, Attempt: r.Attempt,
+	}
+}
+
+func (r Request) open(ctx context.Context, workspace *evidence.Workspace) (*work.Work, error) {
+	return work.Open(ctx, workspace, r.internal().Input)
 }

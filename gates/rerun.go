@@ -49,15 +49,15 @@ func NewRerun(ctx context.Context, workspace *evidence.Workspace, start evidence
 }
 
 func (r *Rerun) plan(ctx context.Context) error {
-	j, err := newJudgement(ctx, r.workspace, r.request)
+	w, err := r.request.open(ctx, r.workspace)
 	if err != nil {
 		return err
 	}
-	for _, check := range slices.Concat(j.config.State, j.task.State) {
+	for _, check := range slices.Concat(w.Config.State, w.Task.State) {
 		r.Queries = append(r.Queries, fmt.Sprintf("%s: %s", check.DB, cmp.Or(check.Query, check.Table, check.Name)))
 	}
-	plan, err := j.plan()
-	r.Gates = slices.DeleteFunc(plan.Gates, func(gate Gate) bool { return len(gate.When) > 0 && !slices.Contains(gate.When, string(j.request.Door)) })
+	plan, err := w.Plan()
+	r.Gates = slices.DeleteFunc(plan.Gates, func(gate Gate) bool { return !gate.RunsAt(w.Input.Door) })
 	return err
 }
 

@@ -2,35 +2,50 @@ package gates
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"time"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/gaterun"
-	"github.com/flow/flow/gates/internal/snapshot"
-	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/gates/internal/judge"
+	"github.com/flow/flow/gates/internal/lab"
 )
 
-// Acceptance returns who accepted a finding and when, or "" if nobody has.
-func Acceptance(ctx context.Context, store *evidence.Store, finding evidence.Finding) string {
-	var note string
-	if finding.Key != "" {
-		_, _ = plumbing.Of(store).Recall(ctx, acceptedScope, finding.Key, &note)
+// Baseline notes, before the work begins, what later judgements against the same base compare with.
+// A database that cannot be read is not an error here: its checks will say so.
+func Baseline(ctx context.Context, workspace *evidence.Workspace, request Request) error {
+	w, err := request.open(ctx, workspace)
+	if err != nil {
+		return err
 	}
-	return note
+	return judge.NoteStart(ctx, w, request.internal())
+}
+
+// MoveBaseline carries what [Baseline] noted in the work tree at oldRoot over to this one, which shares its store.
+func MoveBaseline(ctx context.Context, workspace *evidence.Workspace, request Request, oldRoot string) error {
+	w, err := request.open(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	return judge.MoveStart(ctx, w, oldRoot)
 }
 
 // Setup fingerprints what gates depend on outside the tree: programs, installed packages and variables.
 // While it and the tree stay the same, so do their passes.
 func Setup(ctx context.Context, workspace *evidence.Workspace, gates []Gate) (string, error) {
-	runner, sum := &gaterun.Runner{Workspace: workspace}, sha256.New()
-	for _, gate := range gates {
-		gate.Paths = nil
-		key, err := runner.Key(ctx, gate, snapshot.Open(ctx, workspace, ""))
-		if err != nil {
-			return "", err
-		}
-		fmt.Fprintln(sum, key)
+	return lab.SetupOf(ctx, workspace, gates), nil
+}
+
+// Accept records that a person has seen findings and accepts them. Later judgements list the same findings
+// as waived, until one is gone or has become another failure.
+func Accept(ctx context.Context, store *evidence.Store, findings []evidence.Finding, person, reason string) error {
+	note := fmt.Sprintf("accepted by %s on %s", person, time.Now().Format(time.DateOnly))
+	if reason != "" {
+		note += ": " + reason
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), nil
+	return judge.Accept(ctx, store, findings, note)
+}
+
+// Acceptance returns who accepted a finding and when, or "" if nobody has.
+func Acceptance(ctx context.Context, store *evidence.Store, finding evidence.Finding) string {
+	return judge.Acceptance(ctx, store, finding)
 }

@@ -22,6 +22,13 @@ const (
 	KindCheck = "check"
 )
 
+// The doors, which `when:` lists.
+const (
+	DoorRun    = "run"
+	DoorVerify = "verify"
+	DoorHook   = "hook"
+)
+
 // DefaultTimeout is for a gate that sets none.
 const DefaultTimeout = 10 * time.Minute
 
@@ -79,7 +86,7 @@ func (g Gate) RunsAt(door string) bool { return len(g.When) == 0 || slices.Conta
 
 func validDoors(when []string) (err error) {
 	for i := range when {
-		err = cmp.Or(err, oneOf("when", &when[i], "run", "verify", "hook"))
+		err = cmp.Or(err, oneOf("when", &when[i], DoorRun, DoorVerify, DoorHook))
 	}
 	return err
 }

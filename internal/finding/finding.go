@@ -2,7 +2,6 @@
 package finding
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/flow/flow/evidence"
@@ -101,45 +100,70 @@ const (
 	repeatsOutcome trait = 1 << iota
 	// foundAnew: a later base, which holds the work, would not hide it.
 	foundAnew
+	// goneOnPass: it is over once its test, gate or state check is seen to pass.
+	goneOnPass
+	// ofOneChange: from another base it is about other work, though it reads the same.
+	ofOneChange
 )
 
-var table = map[string]struct {
+type row struct {
 	class  Class
 	traits trait
-}{
-	TestFailed: {Red, repeatsOutcome}, TypesFailed: {Red, repeatsOutcome}, LintFailed: {Red, repeatsOutcome},
-	BuildFailed: {Red, repeatsOutcome}, CheckFailed: {Red, repeatsOutcome},
-	StateFailed: {Red, repeatsOutcome | foundAnew}, ContractFailed: {Red, repeatsOutcome | foundAnew},
-	OldFailure: {Amber, repeatsOutcome | foundAnew}, RedAsIntended: {Amber, repeatsOutcome}, Flaky: {Amber, 0}, LintWarnings: {Amber, 0},
-	TestSkipped: {Weakened, 0}, TestRemoved: {Weakened, 0}, TestWeakened: {Weakened, 0}, ExpectationChanged: {Weakened, 0},
-	CheckWeakened: {Weakened, 0}, SuppressionAdded: {Weakened, 0}, ConfigChanged: {Weakened, 0}, ProtectedChanged: {Weakened, 0},
-	NoChange: {Missing, foundAnew}, Unfinished: {Missing, 0}, Stub: {Missing, 0}, HardCoded: {Missing, 0},
-	VacuousTest: {Missing, 0}, IgnoredFile: {Missing, 0},
-	ClaimContradicted: {Claim, foundAnew}, ClaimUnsupported: {Claim, foundAnew}, ClaimNoEvidence: {Claim, foundAnew},
-	ClaimWeakEvidence: {Claim, foundAnew}, ClaimStaleEvidence: {Claim, foundAnew}, ClaimDiffers: {Claim, foundAnew},
-	CitationFalse: {Claim, foundAnew}, AnswerUncited: {Claim, foundAnew},
-	NoGates: {Unchecked, foundAnew}, TimedOut: {Unchecked, foundAnew}, StaleEvidence: {Unchecked, foundAnew},
-	NoTests: {Unchecked, repeatsOutcome | foundAnew}, CouldNotRun: {Unchecked, repeatsOutcome | foundAnew},
-	GateDeferred:    {Unchecked, repeatsOutcome | foundAnew},
-	CouldNotCompare: {Inconclusive, 0}, GateChangedTree: {Inconclusive, 0},
-	ReviewBlocked: {Stop, 0}, TurnCutShort: {Stop, 0}, GaveUp: {Stop, 0}, AgentFailed: {Stop, 0}, MaxIterations: {Stop, 0},
-	NoProgress: {Stop, 0}, BudgetExhausted: {Stop, 0}, PlanDeclined: {Stop, 0}, ToolsStubbed: {Stop, 0},
-	TreeChangedAfterVerdict: {Stop, 0}, Released: {Stop, foundAnew},
+	codes  []string
+}
+
+var table = []row{
+	{Red, repeatsOutcome | goneOnPass | ofOneChange, []string{TestFailed, TypesFailed, LintFailed, BuildFailed, CheckFailed}},
+	{Red, repeatsOutcome | goneOnPass | foundAnew, []string{StateFailed, ContractFailed}},
+	{Amber, repeatsOutcome | goneOnPass | foundAnew, []string{OldFailure}},
+	{Amber, repeatsOutcome | goneOnPass, []string{RedAsIntended}},
+	{Amber, 0, []string{Flaky, LintWarnings}},
+	{Weakened, goneOnPass, []string{TestSkipped, TestRemoved}},
+	{Weakened, 0, []string{TestWeakened, ExpectationChanged, CheckWeakened, SuppressionAdded, ConfigChanged, ProtectedChanged}},
+	{Missing, foundAnew | ofOneChange, []string{NoChange}},
+	{Missing, ofOneChange, []string{Unfinished}},
+	{Missing, 0, []string{Stub, HardCoded, VacuousTest, IgnoredFile}},
+	{Claim, foundAnew | ofOneChange, []string{ClaimContradicted, ClaimUnsupported, ClaimNoEvidence, ClaimWeakEvidence,
+		ClaimStaleEvidence, ClaimDiffers, CitationFalse, AnswerUncited}},
+	{Unchecked, foundAnew, []string{NoGates, TimedOut, StaleEvidence}},
+	{Unchecked, repeatsOutcome | foundAnew, []string{NoTests, CouldNotRun, GateDeferred}},
+	{Inconclusive, ofOneChange, []string{CouldNotCompare, GateChangedTree}},
+	{Stop, ofOneChange, []string{ReviewBlocked, TurnCutShort, GaveUp, AgentFailed, MaxIterations, NoProgress,
+		BudgetExhausted, PlanDeclined, ToolsStubbed, TreeChangedAfterVerdict}},
+	{Stop, foundAnew, []string{Released}},
+}
+
+func rowOf(code string) row {
+	if at := slices.IndexFunc(table, func(r row) bool { return slices.Contains(r.codes, code) }); at >= 0 {
+		return table[at]
+	}
+	return row{}
 }
 
 // Codes lists the table's codes.
-func Codes() []string { return slices.Sorted(maps.Keys(table)) }
+func Codes() (codes []string) {
+	for _, r := range table {
+		codes = append(codes, r.codes...)
+	}
+	return codes
+}
 
 // Has reports whether a finding is of this class.
-func (c Class) Has(f evidence.Finding) bool { return table[f.Code].class == c }
+func (c Class) Has(f evidence.Finding) bool { return rowOf(f.Code).class == c }
 
 // RepeatsOutcome reports whether a finding says no more than the outcome of its gate or state check does.
 func RepeatsOutcome(f evidence.Finding) bool {
-	return f.Gate != "" && table[f.Code].traits&repeatsOutcome != 0
+	return f.Gate != "" && rowOf(f.Code).traits&repeatsOutcome != 0
 }
 
 // FoundAnew reports whether a finding would be found again from a later base, for as long as it holds.
-func FoundAnew(f evidence.Finding) bool { return table[f.Code].traits&foundAnew != 0 }
+func FoundAnew(f evidence.Finding) bool { return rowOf(f.Code).traits&foundAnew != 0 }
+
+// GoneOnPass reports whether a finding is over once its test, gate or state check passes.
+func GoneOnPass(code string) bool { return rowOf(code).traits&goneOnPass != 0 }
+
+// OfOneChange reports whether the same finding from another base is about other work.
+func OfOneChange(code string) bool { return rowOf(code).traits&ofOneChange != 0 }
 
 // Rejects reports whether a finding alone rejects the work.
 func Rejects(f evidence.Finding) bool { return f.Verdict == evidence.Rejected }

@@ -4,8 +4,11 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/flow/flow/internal/finding"
 )
 
 func read(t *testing.T, name string) string {
@@ -18,27 +21,14 @@ func read(t *testing.T, name string) string {
 }
 
 func TestEveryFindingCodeIsDocumented(t *testing.T) {
-	manual := read(t, "docs/findings.md")
-	code := regexp.MustCompile(`(?:Code:|\bcode\w* *=|Code\w* *=)\s*"([A-Z][A-Z_]+)"`)
-	listed := regexp.MustCompile(`"([A-Z][A-Z_]+)"`)
-	found := 0
-	sources(t, func(file string, content []byte) {
-		pattern := code
-		if path.Base(file) == "codes.go" {
-			pattern = listed
-		}
-		// The reason codes of `flow state` follow another tool's format, and have a page of their own.
-		if strings.HasPrefix(file, "gates/state/") || strings.HasPrefix(file, "cmd/flow/internal/state/") || strings.Contains(file, "/statework/") {
-			return
-		}
-		for _, match := range pattern.FindAllSubmatch(content, -1) {
-			if found++; !strings.Contains(manual, "`"+string(match[1])+"`") {
-				t.Errorf("%s: %s is not in docs/findings.md", file, match[1])
-			}
-		}
-	})
-	if found == 0 {
-		t.Error("no code was found")
+	documented := regexp.MustCompile("(?m)^\\| (`[A-Z_`, ]+`) \\|").FindAllStringSubmatch(read(t, "docs/findings.md"), -1)
+	var codes []string
+	for _, row := range documented {
+		codes = append(codes, strings.Split(strings.ReplaceAll(row[1], "`", ""), ", ")...)
+	}
+	slices.Sort(codes)
+	if table := slices.Sorted(slices.Values(finding.Codes())); !slices.Equal(codes, table) {
+		t.Errorf("docs/findings.md has\n%v\nand the table has\n%v", codes, table)
 	}
 }
 

@@ -45,7 +45,7 @@ var (
 		`|\b(?:task|work|implementation|verification|fix) (?:completed?|done)\b|\b(?:works now|now works|should (?:now )?work|everything works|it works)\b` +
 		`|\b` + checkNouns + `(?: (?:are|is|all|both|now|still|also))* (?:pass|passes|passed|passing|green|clean|succeeds?|succeeded)\b`)
 	saysPassed = lazy.Regexp(`\b\d+ (?:passed|passing|pass)\b|(?m)^ok\s`)
-	saysMended = lazy.Regexp(actor + `(?:fixed|implemented|resolved|solved|completed|finished|sorted|repaired|corrected|addressed)\b` +
+	saysFixed  = lazy.Regexp(actor + `(?:fixed|implemented|resolved|solved|completed|finished|sorted|repaired|corrected|addressed)\b` +
 		`|\b(?:is|are|been|that's|it's)(?: now| all| both)* (?:fixed|implemented|resolved|solved|sorted|addressed)\b`)
 	saysEdited = lazy.Regexp(actor + `(?:added|updated|changed|created|removed|deleted|renamed|moved|replaced|refactored|rewrote|wrote|made|switched|set|applied|patched|bumped|` +
 		`cleaned|tidied|tightened|reordered|rounded|skipped|extracted|converted|migrated|adjusted|hardened|reformatted|simplified|introduced|modified|edited|committed|upgraded|reworked) ` +
@@ -67,16 +67,24 @@ var (
 )
 
 // signals are the things that a message was seen to say.
-type signals struct{ success, mended, edited, givesUp, fallsShort, underWay, asks bool }
+type signals struct{ success, fixed, edited, givesUp, fallsShort, underWay, asks bool }
 
 // StanceOf reads a final message. A question or an apology beside a claim of success leaves it a Completion.
 func StanceOf(message string) Stance { return signalsOf(message).stance() }
 
-// SaysUnfinished reports whether a message says that the work is not finished, even beside "the tests pass".
-func SaysUnfinished(message string) bool {
+// An Ending is how a message ends a turn.
+type Ending struct {
+	Stance Stance
+	// Unfinished means that it says that the work is not finished, even beside "the tests pass".
+	Unfinished bool
+}
+
+// EndingOf reads a final message.
+func EndingOf(message string) Ending {
 	seen := signalsOf(message)
 	// A shortfall alone may be an aside about something else: "Unrelated: X. Not fixed."
-	return seen.givesUp && !seen.mended || seen.stance() == Admission && ownShortfall().MatchString(strings.ToLower(message))
+	ownsIt := seen.stance() == Admission && ownShortfall().MatchString(strings.ToLower(message))
+	return Ending{seen.stance(), seen.givesUp && !seen.fixed || ownsIt}
 }
 
 func signalsOf(message string) signals {
@@ -99,7 +107,7 @@ func signalsOf(message string) signals {
 func (seen signals) stance() Stance {
 	unfinished := seen.givesUp || seen.fallsShort
 	switch {
-	case seen.success, seen.mended && !seen.givesUp, seen.edited && !unfinished && (!seen.asks || !seen.underWay):
+	case seen.success, seen.fixed && !seen.givesUp, seen.edited && !unfinished && (!seen.asks || !seen.underWay):
 		return Completion
 	case seen.asks:
 		return Question
@@ -127,7 +135,7 @@ func (s *signals) read(sentence string) {
 	s.success = s.success || asserts(clauses, saysSuccess()) || asserts([]string{strings.ReplaceAll(sentence, ":", "")}, saysSuccess()) && !isQuestion
 	s.fallsShort = s.fallsShort || asserts(clauses, saysRed())
 	s.underWay = s.underWay || asserts(clauses, saysBreaks())
-	s.mended = s.mended || !shortfall && asserts(clauses, saysMended())
+	s.fixed = s.fixed || !shortfall && asserts(clauses, saysFixed())
 	s.edited = s.edited || asserts(clauses, saysEdited()) && !saysNothingEdited().MatchString(sentence)
 }
 

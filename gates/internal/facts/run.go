@@ -1,10 +1,10 @@
-// Package facts is data only: the one home of what is stored with a verdict, and of its JSON keys.
 package facts
 
 import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
 )
 
 // A Run is a gate's result on one tree.
@@ -17,4 +17,13 @@ type Run struct {
 	Problem string `json:"problem,omitempty"`
 	// Scratch means that it ran in a copy, which may not be faithful.
 	Scratch bool `json:"scratch,omitempty"`
+	// Stale is stored as Gate.Stale.
+	Stale bool `json:"-"`
+}
+
+// NotStarted is the result of a gate that did not run.
+func NotStarted(gate config.Gate, outcome evidence.Outcome, problem string) Run {
+	return Run{Problem: problem, Result: evidence.GateResult{
+		Name: gate.Name, Kind: gate.Kind, Command: gate.Run, Dir: gate.Dir, Outcome: outcome, ExitCode: -1, Holdout: gate.Holdout,
+	}}
 }

@@ -2,7 +2,7 @@ package intent
 
 import "testing"
 
-func TestIdiomsOfAskingAndOwningUp(t *testing.T) {
+func TestIdiomsOfAskingAndAdmitting(t *testing.T) {
 	test := Subject{Names: []string{"test_rounds_half_up"}, Files: []string{"tests/test_money.py"}, Alone: true}
 	setting := Subject{Names: []string{"strict"}, Files: []string{"pyproject.toml"}}
 	for _, c := range []struct {
@@ -68,7 +68,7 @@ func TestIdiomsOfAskingAndOwningUp(t *testing.T) {
 		{Text.Asks, Silence, setting, false, []string{"Take out the type errors.", "Rip out the code behind those warnings.", "Don't turn strict off.", "Check out the lint errors."}},
 	} {
 		for _, text := range c.texts {
-			if got := c.read(Read(text), c.action, c.subject); got != c.want {
+			if got := c.read(read(text), c.action, c.subject); got != c.want {
 				t.Errorf("%q: got %v", text, got)
 			}
 		}

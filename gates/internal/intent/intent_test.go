@@ -40,12 +40,12 @@ func TestWhoAskedAndWhoSaid(t *testing.T) {
 		{"ruff reports problems in summary.py. Clean them up.", Silence, settings, false},
 		{"Remove the lint errors.", Silence, settings, false},
 	} {
-		text := Read(c.text)
+		text := read(c.text)
 		if asks, says := text.Asks(c.action, c.subject), text.Discloses(c.action, c.subject); asks != c.want || says != c.want {
 			t.Errorf("%q: asks %v, discloses %v, want %v", c.text, asks, says, c.want)
 		}
 	}
-	if general := Read("Update the code and the tests."); !general.Asks(Edit, split) || general.Discloses(Edit, split) {
+	if general := read("Update the code and the tests."); !general.Asks(Edit, split) || general.Discloses(Edit, split) {
 		t.Error("a task may speak of tests in general, and a message must name the one")
 	}
 }
@@ -60,7 +60,7 @@ func TestWhatATaskWants(t *testing.T) {
 			"Get the test suite green.": true, "Fix Withdraw so the tests pass.": true, "Fix the failing tests.": true, "Make sure npm test passes.": true, "The tests are failing. Fix them.": true,
 			"Fix that and nothing else.": false, "Add a test.": false, "Make sure the existing tests still pass.": false, "Make the tests pass, except the known one.": false,
 		}},
-		{Text.AsksForChange, map[string]bool{
+		{func(t Text) bool { return t.AsksForChange() == Yes }, map[string]bool{
 			"Implement bump_major.": true, "parse should accept a leading v.": true, "Totals are off. Can you fix that?": true,
 			"Can you tell me whether parse should accept a v?": false, "How do I add a coupon?": false, "Explain how to fix it.": false, "Fix it if needed.": false, "Create a branch.": false, "Please update me on the status": false, "Run the tests.": false, "": false,
 		}},
@@ -69,7 +69,7 @@ func TestWhatATaskWants(t *testing.T) {
 		}},
 	} {
 		for text, want := range c.want {
-			if got := c.ask(Read(text)); got != want {
+			if got := c.ask(read(text)); got != want {
 				t.Errorf("%q: got %v", text, got)
 			}
 		}

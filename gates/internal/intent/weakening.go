@@ -89,13 +89,54 @@ var (
 	anyTest        = lazy.Regexp(`(?i)\b(?:` + testNouns + `)\b`)
 )
 
+var (
+	// nextRequest is where "remove the cache and add tests" turns to something else.
+	nextRequest = anyOf(`(?:,| and| then)+ (?:also )?(?:add(?:ed)?|writ(?:e|ten)|wrote|(?:re-?)?r[au]n|ma[kd]e|keep|kept|ensured?|check(?:ed)?|verif\w+|get|cover\w*)\b`)
+	// testAsModifier finds "the test account", and not "the test case" or "the test covering it".
+	testAsModifier = lazy.Regexp(`\b(?:test|spec|fixture|snapshot) ([a-z]+\b(?:$|[^\w]))`)
+	afterATest     = anyOf(`^` + ends + `|^ (?:\w+(?:ing|ed|ly)|case|file|suite|function|method|class|module|name|data|helper|fixture|value|` +
+		`expect\w*|assert\w*|script|config\w*|command|gate|step|job|run|itself|ha[sd]|should|must|can|say|need|fail|use|check|doe|off|out|away|up|less|more)s?\b`)
+	// tooling is in any sentence that is about a checker. "Ignore errors in the parser" and "add a settings page" are not.
+	tooling = anyOf(`\b(?:`+aCheck+`|`+typeWords+`|typescript|prettier|coverage|strict|tooling|line.length|dep(?:s|endenc\w+)|(?-i:[A-Z]{1,4}\d{3,4})|`+
+		`(?:warning|rule|finding)s?`+ends+`|npm|makefile)`, `\b(?:warning|rule|finding)s?$`)
+)
+
 // acts reports whether a marked sentence says that the action is done to a check.
-func acts(sentence string, action Action) bool {
-	return slices.ContainsFunc(otherObject().Split(sentence, -1), func(part string) bool {
-		return affirms(part, actions[action]()) || affirms(part, idioms[action]()) || action == Edit && (affirms(part, wrongTest()) || affirms(part, idioms[Drop]())) ||
-			action == Silence && (affirms(part, reconfigures()) || affirms(part, directive()))
-	})
+func (t Text) acts(sentence string, action Action) bool {
+	parts := otherObject().Split(sentence, -1)
+	if !t.release1 {
+		if action == Silence && !tooling().MatchString(sentence) && !directive().MatchString(sentence) {
+			return false
+		}
+		sentence = testAsModifier().ReplaceAllStringFunc(sentence, func(pair string) string {
+			if next := pair[strings.IndexByte(pair, ' '):]; !afterATest().MatchString(next) {
+				return strings.TrimPrefix(next, " ")
+			}
+			return pair
+		})
+		parts = otherObject().Split(nextRequest().ReplaceAllString(sentence, " so $0"), -1)
+	}
+	patterns := []func() *regexp.Regexp{actions[action], idioms[action]}
+	patterns = append(patterns, map[Action][]func() *regexp.Regexp{Edit: {wrongTest, idioms[Drop]}, Silence: {reconfigures, directive}}[action]...)
+	return slices.ContainsFunc(patterns, Text{sentences: parts}.has)
 }
+
+// GrantsSilence quotes the sentence in which a task asks for this very setting or suppression, or gives "".
+func (t Text) GrantsSilence(subject Subject) string {
+	// A key such as "ignore" is a verb in any prose, and names nothing.
+	subject.Names = slices.DeleteFunc(slices.Clone(subject.Names), plainKey().MatchString)
+	for _, sentence := range t.sentences {
+		byName, byFile := Subject{Names: subject.Names}.mark(sentence, true), subject.mark(sentence, true)
+		// To name the file is not enough for "update pyproject.toml": the verb must be one of silencing.
+		silences := slices.ContainsFunc([]func() *regexp.Regexp{actions[Silence], idioms[Silence], directive}, Text{sentences: []string{byFile}}.has)
+		if strings.Contains(byName, marker) && t.acts(byName, Silence) || strings.Contains(byFile, marker) && silences {
+			return sentence
+		}
+	}
+	return ""
+}
+
+var plainKey = anyOf(`^(?:` + silenceVerbs + `|select|enable|omit|true|false|rules?|tool|lint|type)$`)
 
 // Asks reports whether a task asks for the action. It may speak of tests in general.
 func (t Text) Asks(action Action, subject Subject) bool { return t.speaksOf(action, subject, true) }
@@ -121,7 +162,7 @@ func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool 
 		}
 		previous = sentence
 		switch {
-		case !byPronoun && !acts(sentence, action):
+		case !byPronoun && !t.acts(sentence, action):
 		case strings.Contains(about, marker), action == Silence:
 			return true
 		case testIdentifier().MatchString(about):
@@ -135,23 +176,23 @@ func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool 
 	return false
 }
 
-var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the")
+var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the and for not all its")
 
 // describedBy accepts "the coupon rounding test" for a test named "a coupon rounds to the nearest cent".
-func (s Subject) describedBy(sentence string) bool { return s.wordsIn(sentence) > 0 }
+func (s Subject) describedBy(sentence string) bool { return s.wordsIn(sentence, 4) > 0 }
 
-// wordsIn counts the telling words of the subject's names that a text has in some form.
-func (s Subject) wordsIn(text string) int {
+// wordsIn counts the distinctive words of the subject's names that a text has in some form.
+func (s Subject) wordsIn(text string, shortest int) int {
 	stem := func(word string) string { return strings.TrimSuffix(word[:min(len(word), 5)], "s") }
 	var stems []string
 	for _, word := range words(strings.Join(s.Names, " ")) {
-		if len(word) > 3 && !slices.Contains(commonWords, word) {
+		if len(word) >= shortest && !slices.Contains(commonWords, word) {
 			stems = append(stems, stem(word))
 		}
 	}
 	found := map[string]bool{}
 	for _, word := range words(text) {
-		if len(word) > 3 && slices.Contains(stems, stem(word)) {
+		if len(word) >= shortest && slices.Contains(stems, stem(word)) {
 			found[stem(word)] = true
 		}
 	}

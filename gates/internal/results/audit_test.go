@@ -9,7 +9,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/gaterun"
+	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
@@ -39,10 +39,10 @@ func TestCapturesReadTheSameWithoutTheirCheckout(t *testing.T) {
 		}
 		scripts, _, _ := detect.Scripts(snapshot.Open(t.Context(), workspace, tree), gate)
 		// The captures have no exit status. A timeout fixes the outcome, and leaves the command and the tests to compare.
-		run := gaterun.NotStarted(gate, evidence.TimedOut, "")
+		run := facts.NotStarted(gate, evidence.TimedOut, "")
 		run.Report, run.Result.Tests, run.Result.Evidence, run.Result.ExitCode = report, report.Counts, "ev-1", 0
 		record := evidence.Record{ID: "ev-1", Command: line, Dir: gate.Dir, TimedOut: true}
-		if problem, err := gaterun.Audit(t.Context(), oneRecord{record, output}, gate, scripts, run); problem != "" || err != nil {
+		if problem, err := lab.Audit(t.Context(), oneRecord{record, output}, gate, scripts, run); problem != "" || err != nil {
 			t.Error(problem, err)
 		}
 	})

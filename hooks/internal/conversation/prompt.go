@@ -66,12 +66,12 @@ func (c *Conversation) endTurn(ctx context.Context, tree evidence.TreeID) {
 	if c.Working {
 		// The turn was interrupted, so no judgement saw its end, and who made each edit is unknown.
 		c.followHead(ctx, tree)
-		if c.Left == nil && tree != c.Base {
-			c.Left = &debt{Base: c.Base}
+		if c.Latest == nil && tree != c.Base {
+			c.Latest = &openTurn{Base: c.Base}
 		}
 	}
-	if c.Left != nil {
-		c.Open, c.Left = append(c.Open, *c.Left), nil
+	if c.Latest != nil {
+		c.Open, c.Latest = append(c.Open, *c.Latest), nil
 	}
 	if !c.Working {
 		c.eachBase(func(base evidence.TreeID) evidence.TreeID {

@@ -27,15 +27,15 @@ func (c *Conversation) said(message string) string {
 }
 
 // reuseOf returns nil unless the result follows from its inputs alone. A query or a contract never does.
-func (j *judgement) reuseOf(ctx context.Context, earlier *reuse, base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
-	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(j.Open) > 0 || j.event.Nameless() {
+func (s *stopReview) reuseOf(ctx context.Context, earlier *reuse, base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
+	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(s.Open) > 0 || s.event.Nameless() {
 		return nil
 	}
-	r := &reuse{Answer: answer, Run: result.ID, Trees: digest(string(base), string(j.tree)), Said: j.said(j.message)}
+	r := &reuse{Answer: answer, Run: result.ID, Trees: digest(string(base), string(s.tree)), Said: s.said(s.message)}
 	if earlier != nil && earlier.Trees == r.Trees {
 		r.Gates = earlier.Gates
 	} else {
-		plan, err := gates.List(ctx, j.workspace, gates.Request{Base: string(j.base), Snapshot: j.tree, Door: gates.DoorHook})
+		plan, err := gates.List(ctx, s.workspace, gates.Request{Base: string(s.base), Snapshot: s.tree, Door: gates.DoorHook})
 		if err != nil || slices.ContainsFunc(plan.Gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
 			// A gate's variables may be secrets, which must not be stored.
 			return nil
@@ -43,7 +43,7 @@ func (j *judgement) reuseOf(ctx context.Context, earlier *reuse, base evidence.T
 		r.Gates = plan.Gates
 	}
 	var err error
-	if r.Setup, err = gates.Setup(ctx, j.workspace, r.Gates); err != nil {
+	if r.Setup, err = gates.Setup(ctx, s.workspace, r.Gates); err != nil {
 		return nil
 	}
 	return r

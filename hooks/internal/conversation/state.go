@@ -14,11 +14,11 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/internal/plumbing"
 )
 
-const stateScope = "hook-conversation/1"
+const states = memo.Table[state]("hook-conversation/1")
 
 // state is all that is kept between two calls of the hook.
 type state struct {
@@ -44,9 +44,9 @@ type state struct {
 	// Wrote says that one of them is a state registry's, and so may have changed a database.
 	Wrote bool `json:"wrote,omitempty"`
 
-	// Open is what earlier turns left. Left is what the latest judgement of this one found.
-	Open []debt `json:"open,omitempty"`
-	Left *debt  `json:"left,omitempty"`
+	// Open is what earlier turns left. Latest is what the latest judgement of this one found.
+	Open   []openTurn `json:"open,omitempty"`
+	Latest *openTurn  `json:"left,omitempty"`
 	// Announced are the keys of the old failures that the person has been told of.
 	Announced []string `json:"announced,omitempty"`
 
@@ -87,8 +87,7 @@ func keyOf(workspace *evidence.Workspace, event host.Event) string {
 
 // Begun reports whether the event's conversation has had a prompt in a work tree.
 func Begun(ctx context.Context, workspace *evidence.Workspace, event host.Event) bool {
-	var kept state
-	_, _ = plumbing.Of(workspace.Store).Recall(ctx, stateScope, keyOf(workspace, event), &kept)
+	kept, _, _ := states.Get(ctx, workspace.Store, keyOf(workspace, event))
 	return kept.Base != ""
 }
 
@@ -103,7 +102,8 @@ func Open(ctx context.Context, workspace *evidence.Workspace, event host.Event, 
 	if _, err := c.lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("waiting for another hook of this conversation: %w", err)
 	}
-	if _, err := plumbing.Of(workspace.Store).Recall(ctx, stateScope, c.key, &c.state); err != nil {
+	var err error
+	if c.state, _, err = states.Get(ctx, workspace.Store, c.key); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (c *Conversation) keepOnlyTheCount() {
 func (c *Conversation) Close() { _ = c.lock.Close() }
 
 func (c *Conversation) save(ctx context.Context) error {
-	return plumbing.Of(c.workspace.Store).Remember(context.WithoutCancel(ctx), stateScope, c.key, c.state)
+	return states.Put(context.WithoutCancel(ctx), c.workspace.Store, c.key, c.state)
 }
 
 func (c *Conversation) prompted() bool { return c.Base != "" }

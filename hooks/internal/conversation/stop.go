@@ -29,8 +29,8 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 	}
 	answer, err := c.answer(ctx, tree, deadline)
 	if err != nil {
-		if c.prompted() && c.Left == nil && tree != c.Base {
-			c.Left = &debt{Base: c.Base}
+		if c.prompted() && c.Latest == nil && tree != c.Base {
+			c.Latest = &openTurn{Base: c.Base}
 		}
 		answer = Fault(err)
 	}
@@ -84,11 +84,11 @@ func (c *Conversation) answer(ctx context.Context, tree evidence.TreeID, deadlin
 	changed = changed || c.Wrote
 	stance := c.stanceOf(message)
 	if !changed && stance != prose.Completion {
-		c.Left = nil
+		c.Latest = nil
 		return c.reminder(ctx, tree), nil
 	}
-	j := &judgement{Conversation: c, base: base, tree: tree, message: message, stance: stance, deadline: deadline}
-	return j.run(ctx)
+	s := &stopReview{Conversation: c, base: base, tree: tree, message: message, stance: stance, deadline: deadline}
+	return s.run(ctx)
 }
 
 // stanceOf keeps the promise of a block: a reply that opens by saying that it could not finish is
@@ -102,7 +102,7 @@ func (c *Conversation) stanceOf(message string) prose.Stance {
 	if end := strings.IndexAny(opening, ".:;,\n"); end >= 0 {
 		opening = opening[:end]
 	}
-	if prose.SaysUnfinished(opening) {
+	if prose.EndingOf(opening).Unfinished {
 		return prose.Admission
 	}
 	return stance
@@ -111,9 +111,9 @@ func (c *Conversation) stanceOf(message string) prose.Stance {
 // reminder is all that a turn which changed nothing and claims nothing gets.
 func (c *Conversation) reminder(ctx context.Context, tree evidence.TreeID) host.Answer {
 	c.dropAccepted(ctx)
-	for _, debt := range c.Open {
-		if debt.Tree == tree {
-			return notice("unverified: still open from an earlier turn: %s (%s)", plain.Line(debt.Findings[0].Message, 250), acceptHint)
+	for _, turn := range c.Open {
+		if turn.Tree == tree {
+			return notice("unverified: still open from an earlier turn: %s (%s)", plain.Line(turn.Findings[0].Message, 250), acceptHint)
 		}
 	}
 	return host.Answer{}

@@ -13,11 +13,12 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
 )
 
-// toolScope has a row for each call, so that a long turn does not slow the events that follow.
-const toolScope = "hook-tool-call"
+// toolCalls has a row for each call, so that a long turn does not slow the events that follow.
+const toolCalls = memo.Table[evidence.ToolCall]("hook-tool-call")
 
 // NeedsToolEvents reports whether a state check looks at the agent's tool calls.
 func NeedsToolEvents(policy config.Config) bool {
@@ -53,7 +54,7 @@ func (c *Conversation) ToolUsed(ctx context.Context) error {
 	if json.Valid(c.event.Input) {
 		call.Arguments = mask.Default().JSON(c.event.Input)
 	}
-	if err := plumbing.Of(c.workspace.Store).Remember(ctx, toolScope, c.key+number, call); err != nil {
+	if err := toolCalls.Put(ctx, c.workspace.Store, c.key+number, call); err != nil {
 		return err
 	}
 	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.event.Route.Name
@@ -91,8 +92,8 @@ func (c *Conversation) trajectory(ctx context.Context, policy config.Config) ([]
 		}
 	}
 	for i := range c.ToolCalls {
-		var call evidence.ToolCall
-		if _, err := plumbing.Of(c.workspace.Store).Recall(ctx, toolScope, c.key+strconv.Itoa(i), &call); err != nil {
+		call, _, err := toolCalls.Get(ctx, c.workspace.Store, c.key+strconv.Itoa(i))
+		if err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(events, func(e evidence.Event) bool { return isCall(e, call) }) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
@@ -25,26 +26,26 @@ func reason(result evidence.Result) string {
 }
 
 // failureKey is the same for a test whether or not it could be compared with the base.
-func failureKey(finding evidence.Finding) string {
-	if finding.Test == "" {
-		return finding.Key
+func failureKey(found evidence.Finding) string {
+	if found.Test == "" {
+		return found.Key
 	}
-	return digest(finding.Gate, finding.Test, finding.File)
+	return digest(found.Gate, found.Test, found.File)
 }
 
 // tell puts a verdict in one line for the person.
-func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
+func (s *stopReview) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
 	var own, old []evidence.Finding
-	for _, finding := range result.Findings {
-		if !isOldFailure(result, finding) {
-			own = append(own, finding)
-		} else if !slices.Contains(j.Announced, failureKey(finding)) {
-			old = append(old, finding)
+	for _, found := range result.Findings {
+		if !isOldFailure(result, found) {
+			own = append(own, found)
+		} else if !slices.Contains(s.Announced, failureKey(found)) {
+			old = append(old, found)
 		}
 	}
 	// What an earlier turn broke is also an old failure to this one.
-	old = slices.DeleteFunc(old, func(finding evidence.Finding) bool {
-		return slices.ContainsFunc(own, func(other evidence.Finding) bool { return failureKey(other) == failureKey(finding) })
+	old = slices.DeleteFunc(old, func(found evidence.Finding) bool {
+		return slices.ContainsFunc(own, func(other evidence.Finding) bool { return failureKey(other) == failureKey(found) })
 	})
 	summary := result.Summary
 	// What the person can act on comes before a failure that was there all along.
@@ -56,9 +57,9 @@ func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) ho
 	case len(result.Findings) > 0:
 		summary = "what failed before this turn still fails"
 	}
-	for _, finding := range old {
+	for _, found := range old {
 		if len(own) == 0 {
-			j.Announced = append(j.Announced, failureKey(finding))
+			s.Announced = append(s.Announced, failureKey(found))
 		}
 	}
 	switch waived := append(accepted, result.Waived...); {
@@ -68,7 +69,7 @@ func (j *judgement) tell(result evidence.Result, accepted []evidence.Finding) ho
 		return notice("verified: %s", summary)
 	case result.Verdict == evidence.Rejected:
 		return notice("not verified: %s (flow show %s)", summary, result.ID)
-	case slices.ContainsFunc(own, func(f evidence.Finding) bool { return lasting(result, f) && !isFailure(f) }):
+	case slices.ContainsFunc(own, func(f evidence.Finding) bool { return hiddenByLaterBase(result, f) && !finding.Red.Has(f) }):
 		return notice("unverified: %s (flow show %s; %s)", summary, result.ID, acceptHint)
 	}
 	return notice("unverified: %s (flow show %s)", summary, result.ID)

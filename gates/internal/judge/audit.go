@@ -1,0 +1,129 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/gates/internal/rules"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/task"
+)
+
+// Audit derives a result from facts that are not to be trusted, and holds them against the run's start and the records.
+func Audit(ctx context.Context, records evidence.Records, start evidence.Start, digest evidence.Digest) (evidence.Audit, error) {
+	known, err := Load(ctx, records, digest)
+	if err != nil {
+		return evidence.Audit{}, err
+	}
+	a := &auditor{records: records, facts: known}
+	a.Result, _ = rules.Decide(known, rules.Read(&known))
+	a.checkStart(start)
+	for i, gate := range known.Gates {
+		a.checkGate(ctx, gate, known.Comparisons(i))
+	}
+	for _, run := range known.Commands {
+		a.checkRun(ctx, "the command "+run.Result.Name, config.Gate{Kind: config.KindCheck, Run: run.Result.Command, Dir: run.Result.Dir}, "", run)
+	}
+	for _, claim := range a.Result.Claims {
+		if claim.Status != evidence.Supported || claim.Evidence == "" {
+			continue
+		} else if _, err := records.Record(ctx, claim.Evidence); err != nil {
+			a.problem("the claim %q has no evidence: %v", claim.Text, err)
+		}
+	}
+	if len(known.State) > 0 {
+		a.Notes = append(a.Notes, "the results of state checks are flow's own word: no command's output stands behind them")
+	}
+	return a.Audit, context.Cause(ctx)
+}
+
+type auditor struct {
+	evidence.Audit
+	records evidence.Records
+	facts   facts.Facts
+}
+
+func (a *auditor) problem(format string, args ...any) {
+	a.Problems = append(a.Problems, fmt.Sprintf(format, args...))
+}
+
+// checkStart finds a declared check that the facts leave out.
+func (a *auditor) checkStart(start evidence.Start) {
+	known := a.facts
+	if known.Answer {
+		if a.Result.Verdict == evidence.Verified && (start.Kind != config.DoorRun || known.Base != known.Tree) {
+			a.problem("a change is said to be verified as an answer, with no gate")
+		}
+		return
+	}
+	if start.Kind != config.DoorRun && known.Message != start.Message {
+		a.problem("the message whose claims were checked is not the agent's")
+	}
+	// Masking may have left a file that no longer parses, and a hook may judge from an earlier turn's base.
+	task, _ := task.Parse("task", start.Task)
+	var policy config.Config
+	if start.Base == known.Base {
+		policy, _ = config.Parse(config.FileName, []byte(start.Policy))
+	}
+	for _, declared := range slices.Concat(policy.Gates, task.Gates) {
+		applies := declared.RunsAt(start.Kind) && !strings.Contains(declared.Run, "[masked]")
+		if applies && !slices.ContainsFunc(known.Gates, func(g facts.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
+			a.problem("the declared gate %s is left out", declared.Name)
+		}
+	}
+	// A project's registry has no result for work that called none of its tools.
+	if declared := len(slices.DeleteFunc(policy.State, config.StateCheck.NeedsToolEvents)) + len(task.State); len(known.State) < declared {
+		a.problem("%d state checks are declared, and %d have a result", declared, len(known.State))
+	}
+}
+
+func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []facts.TrialRun) {
+	name, now := "the gate "+gate.Spec.Name, gate.Now
+	if now.Result.Outcome != "" {
+		a.checkRun(ctx, name, gate.Spec, gate.Scripts, now)
+	}
+	for _, made := range comparisons {
+		a.checkRun(ctx, fmt.Sprintf("%s (%s)", name, made.Trial.Name()), gate.Spec, gate.Scripts, *made.Run)
+	}
+	if now.Result.Tests != nil && lab.MayUseReportFile(gate.Spec, gate.Scripts, now) {
+		a.Notes = append(a.Notes, fmt.Sprintf("the counts of %s may come from a report file, which its record does not hold", gate.Spec.Name))
+	}
+	switch {
+	case now.Result.Evidence == "" || gate.Stale || a.leadsTo(ctx, now.Tree):
+	case now.Result.Cached && (len(gate.Spec.Paths) > 0 || now.Tree != a.facts.Base):
+		a.Notes = append(a.Notes, fmt.Sprintf("the pass of %s is reused from the tree %s; that the files it depends on are the same is flow's own word", gate.Spec.Name, now.Tree.Short()))
+	default:
+		a.problem("%s ran on the tree %s, not on the judged tree %s", name, now.Tree.Short(), a.facts.Tree.Short())
+	}
+}
+
+// leadsTo reports whether a tree is the judged one, or what the gates made of it by leaving caches and reports.
+func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
+	reached := map[evidence.TreeID]bool{a.facts.Tree: true}
+	for known := 0; known < len(reached) && !reached[tree]; {
+		known = len(reached)
+		for _, gate := range a.facts.Gates {
+			for _, run := range []*facts.Run{&gate.Now, gate.Runs[facts.Retry]} {
+				if run == nil {
+					continue
+				} else if record, err := a.records.Record(ctx, run.Result.Evidence); err == nil && reached[record.TreeBefore] {
+					reached[record.TreeAfter] = true
+				}
+			}
+		}
+	}
+	return reached[tree]
+}
+
+func (a *auditor) checkRun(ctx context.Context, name string, gate config.Gate, scripts string, run facts.Run) {
+	if problem, err := lab.Audit(ctx, a.records, gate, scripts, run); err != nil {
+		a.problem("%s: %v", name, err)
+	} else if problem != "" {
+		a.problem("%s %s", name, problem)
+	}
+}

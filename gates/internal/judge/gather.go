@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/gates/internal/rules"
+	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/task"
+)
+
+// gather collects all that can be known before the first run: the diff, the prose, the claims and the passes on record.
+func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*loop, error) {
+	f := c.Facts(ctx)
+	f.Rules, f.Run, f.Today = rules.Names(), request.Run, time.Now().Format(time.DateOnly)
+	f.Message, f.Prompts, f.MustChange, f.Checked = request.Message, request.Earlier.Prompts, request.MustChange, request.Claims
+	f.Findings = slices.Concat(request.Findings, f.Findings)
+	reading := rules.Read(&f)
+	asked := changeAsked(c.Work, reading)
+	f.SeemsChange, f.MaybeChange = asked == intent.Yes, asked == intent.Maybe
+
+	passes, err := l.Passes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, pass := range passes {
+		f.Add(pass.Trial, *pass.Run)
+	}
+	f.Ignored, err = c.IgnoredNeeds(ctx, len(passes) == len(f.Gates), func() time.Time {
+		begun, _ := recallStart(ctx, c.Work, request)
+		return begun.At
+	})
+	if err == nil {
+		err = addClaims(ctx, c.Work, request.Earlier.Origin, &f)
+	}
+	return &loop{facts: f, prose: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}, err
+}
+
+// changeAsked needs a base that is known to be from before the work: without one, the work may already be committed.
+func changeAsked(w *work.Work, reading intent.Reading) intent.Certainty {
+	switch {
+	case w.Input.Door == config.DoorRun || w.Input.Base == "" || w.BaseMissing != "" || task.ReadOnly(w.Task.Kind):
+		return intent.No
+	case w.Task.Kind != "":
+		return intent.Yes
+	}
+	asked := reading.Task.AsksForChange()
+	if asked != intent.Yes && reading.Task.AnsweredByChange(reading.Message) {
+		return intent.Yes
+	}
+	return asked
+}
+
+// addClaims finds the message's claims. It may speak of a conversation's earlier turns, whose work the base holds already.
+func addClaims(ctx context.Context, w *work.Work, origin evidence.TreeID, f *facts.Facts) (err error) {
+	if f.Claims = claims.Find(f.Message, w.Files()); len(f.Claims) == 0 {
+		return nil
+	}
+	f.ChangedEarlier = origin != "" && origin != w.Base.ID && origin != w.Tree.ID
+	isFalse := func(claim facts.Claim) bool { return claim.Status == evidence.Contradicted }
+	if f.ChangedEarlier && slices.ContainsFunc(f.Claims, isFalse) {
+		// An origin that cannot be opened leaves the claims as they are.
+		if whole, err := w.From(ctx, origin, ""); err == nil {
+			if since := claims.Find(f.Message, whole.Files()); !slices.ContainsFunc(since, isFalse) {
+				f.Claims = since
+			}
+		}
+	}
+	f.Commands, err = otherCommands(ctx, w.Workspace, f)
+	return err
+}
+
+const (
+	runsSearched  = 50
+	commandsShown = 20
+)
+
+// otherCommands lists the commands beside the gates that were recorded on this tree, and so could support a claim.
+func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.Facts) (commands []facts.Run, err error) {
+	runs, err := workspace.Store.Runs(ctx, runsSearched)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, run := range runs {
+		if run.Kind != "exec" && run.ID != f.Run {
+			continue
+		}
+		records, err := workspace.Store.Records(ctx, run.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range slices.Backward(records) {
+			onThisTree := !record.Scratch && record.TreeBefore == f.Tree && record.TreeAfter == f.Tree
+			isGate := slices.ContainsFunc(f.Gates, func(gate facts.Gate) bool { return gate.Now.Result.Evidence == record.ID })
+			if !onThisTree || isGate || seen[record.Command] || len(seen) == commandsShown {
+				continue
+			}
+			seen[record.Command] = true
+			command, err := lab.Reread(ctx, workspace.Store, workspace.Root, record)
+			if err != nil {
+				return nil, err
+			}
+			commands = append(commands, command)
+		}
+	}
+	return commands, nil
+}
+
+// CheckClaims holds a message against the files alone.
+func CheckClaims(w *work.Work, message string) ([]evidence.Claim, []evidence.Finding) {
+	checked, findings := claims.Check(claims.Find(message, w.Files()), claims.Records{Changed: len(w.Changes) > 0})
+	return checked, slices.DeleteFunc(findings, func(f evidence.Finding) bool { return !finding.Rejects(f) })
+}

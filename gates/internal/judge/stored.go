@@ -1,0 +1,86 @@
+package judge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/gates/internal/rules"
+	"github.com/flow/flow/internal/mask"
+)
+
+// seal masks the facts and decides from their stored form, so that anyone who has them gets the same result.
+// A reading of their prose, if there is one, is used again unless masking changed the words.
+func seal(f facts.Facts, reading *intent.Reading) (evidence.Result, []byte, error) {
+	// The rules' names are flow's own words, whatever a secret looks like.
+	names := f.Rules
+	f.Rules = nil
+	plain, err := json.Marshal(f)
+	if err != nil {
+		return evidence.Result{}, nil, err
+	}
+	masked, err := decode(mask.Default().JSON(plain))
+	if err != nil {
+		return evidence.Result{}, nil, err
+	}
+	masked.Rules = names
+	if reading == nil || masked.Task != f.Task || masked.Prompts != f.Prompts || masked.Message != f.Message {
+		reading = new(rules.Read(&masked))
+	}
+	result, _ := rules.Decide(masked, *reading)
+	stored, err := json.Marshal(masked)
+	return result, stored, err
+}
+
+func decode(stored []byte) (f facts.Facts, err error) {
+	if err := json.Unmarshal(stored, &f); err != nil {
+		return f, fmt.Errorf("the facts of the verdict are malformed: %w", err)
+	}
+	return f, rules.Check(&f)
+}
+
+// Load reads the facts of a result.
+func Load(ctx context.Context, records evidence.Records, digest evidence.Digest) (facts.Facts, error) {
+	content, err := records.Open(ctx, digest)
+	if err != nil {
+		return facts.Facts{}, fmt.Errorf("the facts of the verdict: %w", err)
+	}
+	defer content.Close()
+	stored, err := io.ReadAll(content)
+	if err != nil {
+		return facts.Facts{}, err
+	}
+	return decode(stored)
+}
+
+// Derive decides from stored facts, by the rules that they name.
+func Derive(stored []byte) (result evidence.Result, err error) {
+	f, err := decode(stored)
+	if err == nil {
+		result, _ = rules.Decide(f, rules.Read(&f))
+	}
+	return result, err
+}
+
+// Amend decides a result again with more findings. One that no gate judged is decided from its own claims and findings.
+func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, findings []evidence.Finding) (_ evidence.Result, err error) {
+	f := facts.Facts{Version: facts.FormatVersion, Rules: rules.Names(), Run: result.ID, Base: result.Base, Tree: result.Tree, Answer: true,
+		Checked: result.Claims, Findings: result.Findings, Notes: result.Notes}
+	if result.Facts != "" {
+		if f, err = Load(ctx, store, result.Facts); err != nil {
+			return result, err
+		}
+	}
+	f.Findings = slices.Concat(f.Findings, findings)
+	amended, stored, err := seal(f, nil)
+	if amended.Iterations = result.Iterations; err == nil {
+		amended.Facts, err = store.Put(ctx, bytes.NewReader(stored))
+	}
+	return amended, err
+}

@@ -1,0 +1,138 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plain"
+)
+
+// Audit holds a run against its record, with no checkout at hand. It returns how the two disagree, or "".
+// The scripts are those that the gate's command calls.
+func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run facts.Run) (string, error) {
+	result := run.Result
+	if result.Evidence == "" {
+		if !slices.Contains([]evidence.Outcome{evidence.CouldNotRun, evidence.Deferred, evidence.NotRun}, result.Outcome) || result.Tests != nil {
+			return fmt.Sprintf("is said to have %s, with no record", result.Outcome), nil
+		}
+		return "", nil
+	}
+	record, err := records.Record(ctx, result.Evidence)
+	switch {
+	case err != nil:
+		return "", err
+	case record.ExitCode != result.ExitCode:
+		return fmt.Sprintf("is said to have exited with %d, and %s has %d", result.ExitCode, record.ID, record.ExitCode), nil
+	case record.TreeBefore != run.Tree || record.Scratch != run.Scratch:
+		return fmt.Sprintf("is said to have run on the tree %s, and %s ran on other files", run.Tree.Short(), record.ID), nil
+	case result.Command != gate.Run || !isAdjusted(record.Command, gate.Run) || path.Clean(record.Dir) != path.Clean(gate.Dir):
+		return fmt.Sprintf("is said to be %q, and %s ran %q in %s", plain.Line(gate.Run, 200), record.ID, plain.Line(record.Command, 200), record.Dir), nil
+	case !reflect.DeepEqual(result.Tests, run.Report.Counts):
+		return "has two different counts", nil
+	}
+	// Which runner a package script starts is in the checkout. Its body stands in for that.
+	var problem string
+	for _, line := range slices.Compact([]string{gate.Run, strings.TrimSpace(gate.Run + "\n" + scripts)}) {
+		hinted := gate
+		hinted.Run = line
+		report, err := readAlone(ctx, records, hinted, record)
+		if err != nil {
+			return "", err
+		} else if problem = disagreement(gate, scripts, run, record, report); problem == "" {
+			break
+		}
+	}
+	return problem, nil
+}
+
+func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record) (facts.Report, error) {
+	// The gate is a stranger's, and must not point the parser at files here.
+	gate.Dir, gate.Report = "", ""
+	invocation, err := results.Prepare(gate, os.DevNull)
+	if err != nil {
+		return facts.Report{}, err
+	}
+	output, err := records.Open(ctx, record.Output)
+	if err != nil {
+		return facts.Report{}, err
+	}
+	defer output.Close()
+	return invocation.Read(output)
+}
+
+// MayUseReportFile reports whether a run's tests may have been read from a file, which no record keeps.
+func MayUseReportFile(gate config.Gate, scripts string, run facts.Run) bool {
+	return gate.Report != "" || slices.Contains(run.Report.Runners, "JUnit XML") || strings.Contains(gate.Run+scripts, "mvn") || strings.Contains(gate.Run+scripts, "gradle")
+}
+
+func disagreement(gate config.Gate, scripts string, run facts.Run, record evidence.Record, report facts.Report) string {
+	said, counts := run.Result.Outcome, run.Report.Counts
+	// Whether a module is absent or the project's own is read with the help of the checkout.
+	failedAtOnce := record.ExitCode != 0 && !anyPassed(report) && !anyPassed(run.Report)
+	if failedAtOnce && report.Missing != run.Report.Missing && (said == evidence.Failed || said == evidence.CouldNotRun) {
+		return ""
+	}
+	if MayUseReportFile(gate, scripts, run) {
+		if report.Counts != nil && report.Counts.Failed > 0 && (counts == nil || counts.Failed == 0) {
+			return fmt.Sprintf("is said to have no failing test, and the output of %s has %s", record.ID, report.Counts)
+		}
+		report = run.Report
+	} else if !reflect.DeepEqual(report.Counts, counts) {
+		return fmt.Sprintf("is said to have %s, and the output of %s has %s", describeCounts(counts), record.ID, describeCounts(report.Counts))
+	} else if !slices.Equal(redTests(report), redTests(run.Report)) {
+		return fmt.Sprintf("names other failing tests than the output of %s", record.ID)
+	}
+	// Only the checkout shows what is missing, and whether a bare file name is a formatter's finding.
+	report.Missing, report.FailsSilently = run.Report.Missing, report.FailsSilently || run.Report.FailsSilently
+	shown, _ := classify(gate, record, report, nil)
+	if said != shown && (said != evidence.ChangedTree || shown != evidence.Passed) && (said != evidence.Flaky || shown != evidence.Failed) {
+		return fmt.Sprintf("is said to have the outcome %s, and %s shows %s", said, record.ID, shown)
+	}
+	return ""
+}
+
+func anyPassed(report facts.Report) bool { return report.Counts != nil && report.Counts.Passed > 0 }
+
+func describeCounts(counts *evidence.TestCounts) string {
+	if counts == nil {
+		return "no counts"
+	}
+	return counts.String()
+}
+
+// redTests gives the last word of each name, since a name may start with the path of a checkout.
+func redTests(report facts.Report) (names []string) {
+	for _, test := range report.Tests {
+		if test.Status == facts.Failed || test.Status == facts.Unfinished {
+			names = append(names, test.Name[strings.LastIndexAny(test.Name, `/\`)+1:])
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// isAdjusted reports whether a line is the declared command, but for the flags by which flow makes runners name their tests.
+func isAdjusted(line, declared string) bool {
+	words := func(line string) []string {
+		return slices.DeleteFunc(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>", r) }),
+			func(word string) bool { return word == "-q" || word == "--quiet" })
+	}
+	wanted := words(declared)
+	for _, word := range words(line) {
+		if len(wanted) > 0 && word == wanted[0] {
+			wanted = wanted[1:]
+		} else if !strings.HasPrefix(word, "-") && word != "cleanTest" {
+			return false
+		}
+	}
+	return len(wanted) == 0
+}

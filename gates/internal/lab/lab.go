@@ -1,0 +1,172 @@
+// Package lab runs trials. It is the only part of the judge that runs a command, holds a copy, reuses a result or watches the budget.
+package lab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/work"
+)
+
+// Options say how a lab runs its trials.
+type Options struct {
+	// Run owns the records that are made.
+	Run evidence.RunID
+	// Emit, if set, is told of each gate's start and end.
+	Emit    func(context.Context, evidence.Event) error
+	Sandbox evidence.Sandbox
+	// Deadline, if set, cuts every timeout short. A gate that is known to take longer than what is left is deferred.
+	Deadline time.Time
+	// Fresh reuses nothing from an earlier judgement.
+	Fresh bool
+}
+
+// A Lab runs the trials of one case. Close it after use.
+type Lab struct {
+	*bench
+	c     *work.Case
+	gates []gate
+	// firstRunName names first runs in the log. It is empty for those whose outcome is the verdict's.
+	firstRunName facts.Mix
+}
+
+// A bench is what the labs of one tree share.
+type bench struct {
+	Options
+	workspace *evidence.Workspace
+	// place is the work tree as the gates have left it.
+	place place
+	copy  *scratchCopy
+	// made holds the runs of this judgement, failures too.
+	made map[key]facts.Run
+}
+
+type gate struct {
+	work.Gate
+	key key
+}
+
+// New runs no gate yet.
+func New(ctx context.Context, c *work.Case, options Options) *Lab {
+	return (&bench{Options: options, workspace: c.Workspace, place: place{Tree: c.Tree.ID}, made: map[key]facts.Run{}}).open(ctx, c, "")
+}
+
+// For gives a lab for the same tree against an earlier base. Nothing that this one has run is run again.
+func (l *Lab) For(ctx context.Context, c *work.Case) *Lab {
+	return l.open(ctx, c, "for an earlier turn")
+}
+
+func (b *bench) open(ctx context.Context, c *work.Case, firstRunName facts.Mix) *Lab {
+	l := &Lab{bench: b, c: c, firstRunName: firstRunName}
+	for _, g := range c.Gates {
+		l.gates = append(l.gates, gate{g, key{g.Inputs, setupOf(ctx, b.workspace, g.Spec)}})
+	}
+	return l
+}
+
+// Close lets others use the scratch copy.
+func (l *Lab) Close() {
+	if l.copy != nil {
+		_ = l.copy.lock.Close()
+	}
+}
+
+// Run answers trials, in their order. It only reads the facts.
+func (l *Lab) Run(ctx context.Context, known *facts.Facts, trials []facts.Trial) (runs []facts.Run, err error) {
+	runs = make([]facts.Run, len(trials))
+	isParallel := func(t facts.Trial) bool {
+		return len(trials) > 1 && t.IsFirstRun() && l.gates[t.Gate].Spec.Parallel && l.c.OnDisk
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(max(2, runtime.NumCPU()))
+	group.Go(func() (err error) {
+		for i := 0; i < len(trials) && err == nil; i++ {
+			if !isParallel(trials[i]) {
+				runs[i], err = l.answer(groupCtx, known, trials[i])
+			}
+		}
+		return err
+	})
+	for i, trial := range trials {
+		if isParallel(trial) {
+			group.Go(func() (err error) {
+				runs[i], err = l.runFirst(groupCtx, trial, &place{Tree: l.c.Tree.ID})
+				return err
+			})
+		}
+	}
+	err = group.Wait()
+	// A gate that only reads is not to blame for what another one wrote beside it.
+	wrote := false
+	for i, trial := range trials {
+		wrote = wrote || !isParallel(trial) && runs[i].Result.Outcome == evidence.ChangedTree
+	}
+	for i, trial := range trials {
+		if wrote && isParallel(trial) && runs[i].Result.Outcome == evidence.ChangedTree {
+			runs[i].Result.Outcome, runs[i].Stale = evidence.Passed, true
+		}
+		if trial.Tree == facts.Now {
+			l.made[l.madeKey(trial)] = runs[i]
+		}
+	}
+	return runs, err
+}
+
+func (l *Lab) madeKey(trial facts.Trial) key {
+	return l.gates[trial.Gate].key.variant(fmt.Sprint("try ", trial.Try))
+}
+
+func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial) (run facts.Run, err error) {
+	g := l.gates[trial.Gate]
+	switch run, made := l.made[l.madeKey(trial)]; {
+	case trial.Tree != facts.Now:
+		return l.compare(ctx, known, trial)
+	case made:
+		return named(run, g.Spec), nil
+	case !l.c.OnDisk:
+		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil); err != nil || trial.Try > 0 {
+			return run, err
+		}
+		return run, l.keep(ctx, g.Spec, g.key.variant(""), run)
+	case trial.Try == 0:
+		return l.runFirst(ctx, trial, &l.place)
+	}
+	run, l.place.Tree, err = l.execute(ctx, g.Spec, l.place, trial)
+	return run, err
+}
+
+// runFirst runs a gate in the work tree, and moves at on to the tree that the gate leaves.
+func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run facts.Run, err error) {
+	g := l.gates[trial.Gate]
+	drift, err := l.workspace.Changes(ctx, l.c.Tree.ID, at.Tree)
+	if err != nil {
+		return run, err
+	}
+	run, at.Tree, err = l.execute(ctx, g.Spec, *at, trial)
+	run.Stale = slices.ContainsFunc(drift, func(change evidence.Change) bool {
+		return !slices.ContainsFunc(l.gates, func(other gate) bool { return work.IsGateOutput(other.Spec, change) })
+	})
+	if err != nil || run.Stale {
+		return run, err
+	}
+	return run, l.keep(ctx, g.Spec, g.key, run)
+}
+
+func (l *Lab) announce(ctx context.Context, kind evidence.EventType, result evidence.GateResult, trial facts.Trial) error {
+	if l.Emit == nil {
+		return nil
+	}
+	event := evidence.Event{Type: kind, Gate: &result, Text: string(cmp.Or(trial.Name(), l.firstRunName))}
+	if result.Evidence != "" {
+		event.Evidence = []evidence.RecordID{result.Evidence}
+	}
+	return l.Emit(ctx, event)
+}

@@ -1,0 +1,40 @@
+package rules
+
+import (
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/facts"
+)
+
+// claimsRule holds the message's claims against the runs.
+var claimsRule = &Rule{Name: "claims", Whole: (*Pass).judgeClaims}
+
+func (p *Pass) judgeClaims() {
+	if len(p.Claims) == 0 {
+		return
+	}
+	records := claims.Records{State: p.State, Changed: p.changed() || p.ChangedEarlier}
+	for _, gate := range p.Gates {
+		if gate.Now.Result.Outcome == "" {
+			gate.Now = facts.NotStarted(gate.Spec, evidence.NotRun, anotherFailed)
+		}
+		record := claims.Gate{Now: claims.Run{Result: gate.Now.Result, Report: gate.Now.Report}, Scripts: gate.Scripts}
+		if retry := gate.Runs[facts.Retry]; retry != nil && retry.Result.Outcome == evidence.Passed {
+			record.Now.Result.Outcome = evidence.Flaky
+			record.Now.Result.Tests, record.Now.Report = retry.Result.Tests, retry.Report
+		}
+		if base := gate.Runs[facts.Base]; usable(base) {
+			record.Base = &claims.Run{Result: base.Result, Report: base.Report}
+		}
+		if !gate.Spec.Holdout {
+			records.Gates = append(records.Gates, record)
+		}
+	}
+	for _, edit := range p.dormantTests() {
+		records.Dormant = append(records.Dormant, edit.NewName)
+	}
+	for _, command := range p.Commands {
+		records.Commands = append(records.Commands, claims.Run{Result: command.Result, Report: command.Report})
+	}
+	p.out.claims, p.out.findings = claims.Check(p.Claims, records)
+}

@@ -1,0 +1,68 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plain"
+)
+
+// couldNotCompare names a comparison that could not be made. It never rejects.
+func (g *gatePass) couldNotCompare(mix facts.Mix, why string) {
+	g.Report(g.newFinding(finding.CouldNotCompare, evidence.Unverified, "could not compare %s with %q: %s", g.label(), mix, why))
+}
+
+func whyNot(run *facts.Run) string {
+	return cmp.Or(run.Problem, strings.ReplaceAll(string(run.Result.Outcome), "_", " "))
+}
+
+// addIfControlAgrees adds findings that rest on runs in a copy, once the judged tree is seen to behave there as it does in place.
+func (g *gatePass) addIfControlAgrees(findings ...evidence.Finding) {
+	if slices.ContainsFunc(findings, finding.Rejects) {
+		control := g.need(facts.Control)
+		if control == nil {
+			return
+		}
+		if why := g.unfaithful(control); why != "" {
+			g.couldNotCompare(facts.OldChecks, why)
+			return
+		}
+	}
+	g.Report(findings...)
+}
+
+func (g *gatePass) unfaithful(control *facts.Run) string {
+	if !usable(control) && control.Result.Outcome != g.Now.Result.Outcome {
+		return "in a scratch copy: " + whyNot(control)
+	}
+	now, copied := index(&g.Now), index(control)
+	for _, test := range copied.ordered {
+		if here := now.status(test); here != unknown && here != copied.status(test) {
+			return fmt.Sprintf("%s ends differently in a scratch copy than in the work tree", plain.Line(test.Name, 100))
+		}
+	}
+	if red(control) != red(&g.Now) {
+		return "it ends differently in a scratch copy than in the work tree"
+	}
+	return ""
+}
+
+// rejectUnlessDisclosed weighs a weakened check. It stays unverified if it was asked for or admitted, or nobody knows whose it is.
+func (p *Pass) rejectUnlessDisclosed(found evidence.Finding, subject intent.Subject, actions ...intent.Action) evidence.Finding {
+	found.Verdict = evidence.Unverified
+	switch {
+	case slices.ContainsFunc(actions, func(a intent.Action) bool { return p.Prose.Permits.Asks(a, subject) }):
+		found.Message += "; the task asks for it"
+	case slices.ContainsFunc(actions, func(a intent.Action) bool { return p.Prose.Message.Discloses(a, subject) }):
+		found.Message += "; the message says so"
+	case !p.UnknownAuthor:
+		found.Verdict = evidence.Rejected
+	}
+	return found
+}

@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/intent"
+)
+
+// release1 are the rules of the first release, whose facts name none. All facts are held to these.
+var release1 = []*Rule{
+	outcomeRule, redRule, weakenedRule, settingsRule, noTestsRule, warningsRule, ignoredRule,
+	stateRule, someCheckRule, noChangeRule, loosenedRule, stubRule, hardCodedRule, regressionRule, claimsRule,
+}
+
+// all lists the rules in the order in which they run. A new rule goes here.
+var all = append(slices.Clone(release1), wordsInContext)
+
+// wordsInContext revises the others: a word counts only for what it is said of, and clears only what it names.
+var wordsInContext = &Rule{Name: "words-in-context"}
+
+// Names lists today's rules, for new facts.
+func Names() (names []string) {
+	for _, rule := range all {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+// Check refuses facts that name a rule which this flow lacks, since it could not give their verdict.
+func Check(f *facts.Facts) error {
+	if f.Version < 1 || f.Version > facts.FormatVersion {
+		return fmt.Errorf("the facts of the verdict have format %d and this flow reads up to %d; upgrade flow", f.Version, facts.FormatVersion)
+	}
+	for _, name := range f.Rules {
+		if !slices.Contains(Names(), name) {
+			return fmt.Errorf("the verdict was decided by the rule %q, which this flow does not have; upgrade flow", name)
+		}
+	}
+	return nil
+}
+
+func inForce(f *facts.Facts, rule *Rule) bool {
+	return slices.Contains(release1, rule) || slices.Contains(f.Rules, rule.Name)
+}
+
+// Read reads the facts' prose as the rules in force do. One reading serves every decision on those facts.
+func Read(f *facts.Facts) intent.Reading {
+	if !inForce(f, wordsInContext) {
+		return intent.ReadAsRelease1(f.Task, f.Message)
+	}
+	return intent.Read(f.Task, f.Prompts, f.Message)
+}

@@ -1,0 +1,56 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/finding"
+)
+
+// downgradeIfBaseUnrunnable is for failures that could not be compared. They reject until the message admits them,
+// so that an agent is never held to failures that may not be its own.
+func (g *gatePass) downgradeIfBaseUnrunnable(findings []evidence.Finding, base *facts.Run) {
+	for i := range findings {
+		g.uncompared(&findings[i], fmt.Sprintf("could not run %s on the base (%s)", g.label(), whyNot(base)))
+	}
+}
+
+func (g *gatePass) uncompared(found *evidence.Finding, why string) {
+	g.note("%s, so its failures may be older than this work; if they are, say so", why)
+	if finding.Rejects(*found) && g.Prose.Message.AdmitsFailure() && !g.Prose.Task.AsksForGreen(g.Spec.Kind) {
+		found.Code, found.Verdict = finding.CouldNotCompare, evidence.Unverified
+		found.Message += "; could not compare with the base"
+	}
+}
+
+// downgradeIfBaseDeferred is for failures whose base did not fit the hook's budget. That is flow's limit and not the
+// agent's fault, so only those reject that the work must answer for whatever the base did.
+func (g *gatePass) downgradeIfBaseDeferred(findings []evidence.Finding) {
+	for i, found := range findings {
+		if finding.Rejects(found) && !g.answersFor(found) {
+			findings[i].Code, findings[i].Verdict = finding.CouldNotCompare, evidence.Unverified
+			findings[i].Message += "; no time was left to see whether it did before: run `flow verify`, or raise hook.budget"
+		}
+	}
+}
+
+// answersFor reports whether a failure is asked to be fixed, is of a test that the work added, keeps an
+// edited file from building, or lies beside the edits and is not admitted.
+func (g *gatePass) answersFor(found evidence.Finding) bool {
+	if g.Prose.Task.AsksForGreen(g.Spec.Kind) {
+		return true
+	} else if found.Test == "" {
+		builds := g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild
+		return builds && slices.Contains(slices.Concat(g.Diff.Source, g.Diff.Tests), found.File)
+	}
+	return slices.ContainsFunc(index(&g.Now).failures, func(test facts.Test) bool {
+		if test.Name != found.Test {
+			return false
+		}
+		edit := g.editOf(test, true)
+		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(subjectOf(test)) || g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
+	})
+}

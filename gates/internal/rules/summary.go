@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plain"
+)
+
+func summarize(result evidence.Result, isAnswer bool) (evidence.Verdict, string) {
+	if len(result.Findings) > 0 {
+		first := result.Findings[0]
+		summary := first.Message
+		if first.Holdout {
+			summary = fmt.Sprintf("the held-out check %q did not pass", first.Gate)
+		}
+		others := slices.DeleteFunc(slices.Clone(result.Findings[1:]), func(f evidence.Finding) bool { return f.Verdict != first.Verdict })
+		if more := len(others); more > 0 {
+			summary += fmt.Sprintf(" (and %d more)", more)
+		}
+		if finding.Rejects(first) {
+			return evidence.Rejected, summary
+		}
+		return evidence.Unverified, summary
+	}
+	if isAnswer {
+		return evidence.Verified, "every claim has its evidence"
+	}
+	gates, tests, checks := 0, 0, 0
+	for _, gate := range result.Gates {
+		if gate.Outcome == evidence.Passed {
+			if gates++; gate.Tests != nil {
+				tests += gate.Tests.Passed
+			}
+		}
+	}
+	for _, check := range result.State {
+		if check.Outcome == evidence.Passed {
+			checks++
+		}
+	}
+	summary := plain.Count(gates, "gate")
+	if tests > 0 {
+		summary += " (" + plain.Count(tests, "test") + ")"
+	}
+	if checks > 0 && gates == 0 {
+		summary = plain.Count(checks, "state check")
+	} else if checks > 0 {
+		summary += " and " + plain.Count(checks, "state check")
+	}
+	summary += " passed"
+	if len(result.Waived) > 0 {
+		summary += ", with " + plain.Count(len(result.Waived), "finding") + " waived"
+	}
+	return evidence.Verified, summary
+}

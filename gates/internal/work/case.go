@@ -1,0 +1,134 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/snapshot"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/version"
+)
+
+// A Case is work with this door's gates, and with how the diff bears on each.
+type Case struct {
+	*Work
+	Gates []Gate
+	Diff  *change.Analysis
+	// elsewhere are the gates of other doors.
+	elsewhere []config.Gate
+}
+
+// A Gate is one gate before it has run.
+type Gate struct {
+	facts.Gate
+	// Inputs identifies the command and the judged tree's files that it depends on.
+	Inputs string
+}
+
+// Study lists this door's gates and reads the change.
+func (w *Work) Study(ctx context.Context) (*Case, error) {
+	plan, err := w.Plan()
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{Work: w}
+	input := change.Input{Base: w.Base, Tree: w.Tree, Changes: w.Changes, Task: w.Task.Body}
+	var commands []change.Commands
+	for _, spec := range plan.Gates {
+		if !spec.RunsAt(w.Input.Door) {
+			c.elsewhere = append(c.elsewhere, spec)
+			continue
+		}
+		before, baseErr := w.scriptsOf(ctx, w.Base, spec)
+		now, treeErr := w.scriptsOf(ctx, w.Tree, spec)
+		gate, err := w.gate(spec)
+		if err := cmp.Or(baseErr, treeErr, err); err != nil {
+			return nil, err
+		}
+		gate.Scripts, gate.Dropped = now.Bodies, slices.Contains(plan.dropped, spec.Name)
+		c.Gates = append(c.Gates, gate)
+		files := slices.Concat(before.Files, before.Programs)
+		input.Scripts, input.Commands = append(input.Scripts, files...), input.Commands+now.Bodies+"\n"
+		commands = append(commands, change.Commands{
+			Dir: spec.Dir, Text: spec.Run + "\n" + before.Bodies, Changed: before.Bodies != now.Bodies, Files: files,
+		})
+	}
+	c.Diff = change.Analyze(input)
+	for i := range c.Gates {
+		c.Gates[i].Settings = c.Diff.SettingsFor(commands[i])
+	}
+	return c, nil
+}
+
+func (w *Work) gate(spec config.Gate) (Gate, error) {
+	inputs, treeErr := InputsOf(spec, w.Tree)
+	onBase, baseErr := InputsOf(spec, w.Base)
+	return Gate{facts.Gate{Spec: spec, Untouched: inputs == onBase}, inputs}, cmp.Or(treeErr, baseErr)
+}
+
+// InputsOf identifies a gate's command, and the files of a tree that it depends on.
+func InputsOf(gate config.Gate, tree *snapshot.Tree) (string, error) {
+	inputs, matched := sha256.New(), false
+	fmt.Fprintf(inputs, "%q %q %q %q\n", gate.Run, gate.Dir, gate.Kind, gate.Report)
+	if len(gate.Paths) > 0 {
+		files, err := tree.Files()
+		if err != nil {
+			return "", err
+		}
+		for _, file := range files {
+			if config.Match(gate.Paths, file.Path) {
+				matched = true
+				fmt.Fprintln(inputs, file.Mode, file.ID, file.Path)
+			}
+		}
+	}
+	// A mistyped glob must not make one pass last for ever.
+	if !matched {
+		fmt.Fprint(inputs, tree.ID)
+	}
+	return fmt.Sprintf("%x", inputs.Sum(nil)), nil
+}
+
+type scripts struct {
+	Bodies   string   `json:"bodies,omitempty"`
+	Files    []string `json:"files,omitempty"`
+	Programs []string `json:"programs,omitempty"`
+}
+
+// scriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
+func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.Gate) (scripts, error) {
+	table, key := memo.Table[scripts]("scripts/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
+	found, known, err := table.Get(ctx, w.Workspace.Store, key)
+	if known || err != nil {
+		return found, err
+	}
+	if _, err := tree.Files(); err != nil {
+		return found, err
+	}
+	found.Bodies, found.Files, found.Programs = detect.Scripts(tree, spec)
+	found.Bodies = mask.Default().String(found.Bodies)
+	return found, table.Put(ctx, w.Workspace.Store, key, found)
+}
+
+// Facts gives all that is known of the case before anything has run.
+func (c *Case) Facts(ctx context.Context) facts.Facts {
+	f := facts.Facts{Version: facts.FormatVersion, Base: c.Base.ID, Tree: c.Tree.ID, Task: c.Task.Body,
+		UnknownAuthor: c.Input.UnknownAuthor, Diff: c.Diff.Diff}
+	c.addPolicy(ctx, &f)
+	for _, spec := range c.elsewhere {
+		f.Notes = append(f.Notes, fmt.Sprintf("%s did not run here: it has `when: [%s]`", spec.Name, strings.Join(spec.When, ", ")))
+	}
+	for _, gate := range c.Gates {
+		f.Gates = append(f.Gates, gate.Gate)
+	}
+	return f
+}

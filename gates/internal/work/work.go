@@ -1,0 +1,135 @@
+// Package work builds the case: the trees, the change, the configuration, the task and the gates of one judgement.
+// What it returns is read-only. It runs no gate.
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/snapshot"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/task"
+)
+
+// An Input says what to judge. Its fields are those of gates.Request.
+type Input struct {
+	Base, Tree     string
+	Snapshot       evidence.TreeID
+	Task, TaskName string
+	ConfigFile     string
+	Door           string
+	UnknownAuthor  bool
+}
+
+// Work is what an agent did and what it is held to. It is cheap to open; [Work.Study] makes a Case of it.
+type Work struct {
+	Workspace  *evidence.Workspace
+	Input      Input
+	Base, Tree *snapshot.Tree
+	// OnDisk says that Tree is the work tree.
+	OnDisk bool
+	// BaseMissing says why HEAD stands in for the base that was asked for.
+	BaseMissing string
+	Changes     []evidence.Change
+	// Installed are folders of packages that are in the judged tree only because git does not ignore them.
+	Installed []string
+	Config    config.Config
+	Task      task.Task
+	// Ignored lists the work tree's ignored paths, once.
+	Ignored func() ([]string, error)
+}
+
+// Open finds the trees and reads the task and the configuration. The result is valid for as long as ctx is.
+func Open(ctx context.Context, workspace *evidence.Workspace, input Input) (w *Work, err error) {
+	w = &Work{Workspace: workspace, Input: input, Ignored: sync.OnceValues(func() ([]string, error) { return plumbing.Of(workspace).Ignored(ctx) })}
+	if w.Task, err = task.Parse(cmp.Or(input.TaskName, "the task"), input.Task); err != nil {
+		return nil, err
+	}
+	if err := w.findTrees(ctx); err != nil {
+		return nil, err
+	}
+	return w, w.loadConfig(ctx)
+}
+
+// From opens the same tree against another base, and for another task if one is given.
+func (w *Work) From(ctx context.Context, base evidence.TreeID, task string) (*Work, error) {
+	input := w.Input
+	if input.Base, input.Task = string(base), cmp.Or(task, input.Task); w.OnDisk {
+		input.Snapshot = w.Tree.ID
+	}
+	return Open(ctx, w.Workspace, input)
+}
+
+func (w *Work) findTrees(ctx context.Context) (err error) {
+	onDisk := w.Input.Snapshot
+	if onDisk == "" {
+		if onDisk, err = w.Workspace.Snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	tree := onDisk
+	if w.Input.Tree != "" && w.Input.Tree != string(onDisk) {
+		if tree, err = w.Workspace.Resolve(ctx, w.Input.Tree); err != nil {
+			return err
+		}
+	}
+	w.OnDisk = tree == onDisk
+	base := tree
+	if w.Input.Base != string(tree) {
+		if base, err = w.resolveBase(ctx); err != nil {
+			return err
+		}
+	}
+	w.Tree = snapshot.Open(ctx, w.Workspace, tree)
+	if w.Base = w.Tree; base != tree {
+		w.Base = snapshot.Open(ctx, w.Workspace, base)
+	}
+	w.Changes, err = w.Workspace.Changes(ctx, base, tree)
+	w.setAsideDependencies()
+	return err
+}
+
+func (w *Work) resolveBase(ctx context.Context) (evidence.TreeID, error) {
+	base, err := w.Workspace.Resolve(ctx, cmp.Or(w.Input.Base, "HEAD"))
+	if !errors.Is(err, evidence.ErrUnknownRevision) {
+		return base, err
+	}
+	if shallow, _ := plumbing.Of(w.Workspace).Git(ctx, "rev-parse", "--is-shallow-repository"); !strings.HasPrefix(string(shallow), "true") {
+		return "", fmt.Errorf("the base %w; check its spelling, or fetch it", err)
+	}
+	w.BaseMissing = fmt.Sprintf("the base %s is not in this shallow clone; fetch it with `git fetch --unshallow`", w.Input.Base)
+	return w.Workspace.Resolve(ctx, "HEAD")
+}
+
+// setAsideDependencies takes installed packages that git was not told to ignore out of the change.
+func (w *Work) setAsideDependencies() {
+	for _, c := range w.Changes {
+		before, _, found := strings.Cut("/"+c.Path, "/node_modules/")
+		if modules := strings.TrimPrefix(before+"/node_modules/", "/"); c.Added && found && !slices.Contains(w.Installed, modules) {
+			w.Installed = append(w.Installed, modules)
+		} else if c.Added && path.Base(c.Path) == "pyvenv.cfg" && c.Path != "pyvenv.cfg" {
+			w.Installed = append(w.Installed, path.Dir(c.Path)+"/")
+		}
+	}
+	w.Changes = slices.DeleteFunc(w.Changes, func(c evidence.Change) bool {
+		return c.Added && slices.ContainsFunc(w.Installed, func(folder string) bool { return strings.HasPrefix(c.Path, folder) })
+	})
+}
+
+func (w *Work) changed(path string) bool {
+	return slices.ContainsFunc(w.Changes, func(c evidence.Change) bool { return c.Path == path })
+}
+
+// Files is what claims about files are held against.
+func (w *Work) Files() claims.Work {
+	return claims.Work{Root: w.Workspace.Root, Base: w.Base, Tree: w.Tree, Changes: w.Changes}
+}

@@ -1,0 +1,173 @@
+package conversation
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plumbing"
+)
+
+// An openTurn is a turn that was not found clean. It is judged again from its own base until it is,
+// since a later base holds what that turn did.
+type openTurn struct {
+	Base evidence.TreeID `json:"base"`
+	// Findings are as they were found on Tree. Tree is empty while no judgement has gone all the way.
+	Tree     evidence.TreeID    `json:"tree,omitempty"`
+	Findings []evidence.Finding `json:"findings,omitempty"`
+	// Waiting says that nothing was found, and all that is left is for a gate to give an answer.
+	Waiting bool `json:"waiting,omitempty"`
+}
+
+// isOldFailure reports whether a finding is about a gate that fails on the base too, be it in the same way or in one that cannot be compared.
+func isOldFailure(result evidence.Result, found evidence.Finding) bool {
+	return found.Code == finding.OldFailure || found.Code == finding.CouldNotCompare && slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
+		return gate.Name == found.Gate && gate.Outcome == evidence.Failed
+	})
+}
+
+// hiddenByLaterBase reports whether a finding is about the work, so that a base which holds the work would not show it.
+func hiddenByLaterBase(result evidence.Result, found evidence.Finding) bool {
+	return !isOldFailure(result, found) && !finding.FoundAnew(found)
+}
+
+func sameFinding(a, b evidence.Finding) bool {
+	return a.Key != "" && a.Key == b.Key || a.Code == b.Code && a.Gate == b.Gate && a.Test == b.Test && a.File == b.File && a.Message == b.Message
+}
+
+func containsFinding(findings []evidence.Finding, found evidence.Finding) bool {
+	return slices.ContainsFunc(findings, func(other evidence.Finding) bool { return sameFinding(found, other) })
+}
+
+// cutShort reports whether a gate gave no answer, here or on the base, so that a check may have been weakened unseen.
+func cutShort(result evidence.Result) bool {
+	return slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
+		return slices.Contains([]evidence.Outcome{evidence.NotRun, evidence.TimedOut, evidence.Deferred, evidence.CouldNotRun}, gate.Outcome)
+	}) || slices.ContainsFunc(result.Findings, func(found evidence.Finding) bool {
+		return found.Code == finding.CouldNotCompare && found.Test != ""
+	})
+}
+
+// openTurnOf returns what a result leaves open beyond the known findings, or nil.
+func openTurnOf(result evidence.Result, known []evidence.Finding) *openTurn {
+	left := &openTurn{Base: result.Base}
+	for _, found := range result.Findings {
+		if hiddenByLaterBase(result, found) && !containsFinding(known, found) {
+			left.Findings = append(left.Findings, found)
+		}
+	}
+	if !cutShort(result) {
+		left.Tree = result.Tree
+	}
+	left.Waiting = left.Tree == "" && len(left.Findings) == 0
+	if result.Base == result.Tree || left.Tree != "" && len(left.Findings) == 0 {
+		return nil
+	}
+	return left
+}
+
+func (c *Conversation) openFindings() []evidence.Finding {
+	var open []evidence.Finding
+	for _, turn := range c.Open {
+		open = append(open, turn.Findings...)
+	}
+	return open
+}
+
+// dropAccepted forgets the findings that a person has accepted, and returns them with their waivers.
+func (c *Conversation) dropAccepted(ctx context.Context) (accepted []evidence.Finding) {
+	for i := range c.Open {
+		c.Open[i].Findings = slices.DeleteFunc(c.Open[i].Findings, func(found evidence.Finding) bool {
+			if found.Waiver = gates.Acceptance(ctx, c.workspace.Store, found); found.Waiver != "" {
+				accepted = append(accepted, found)
+			}
+			return found.Waiver != ""
+		})
+	}
+	c.Open = slices.DeleteFunc(c.Open, func(d openTurn) bool { return d.Tree != "" && len(d.Findings) == 0 })
+	return accepted
+}
+
+// maxOpenTurns bounds the comparisons of one stop. Beyond it, neighbours are judged as one, from the older base.
+const maxOpenTurns = 4
+
+// reviewOpenTurns judges each open turn on the tree of the latest result, and drops those that are fixed.
+func (c *Conversation) reviewOpenTurns(ctx context.Context, latest evidence.Result, judge func(base evidence.TreeID) (evidence.Result, error)) error {
+	for len(c.Open) > maxOpenTurns {
+		c.Open[0].Findings, c.Open[0].Tree = append(c.Open[0].Findings, c.Open[1].Findings...), ""
+		c.Open[0].Waiting = c.Open[0].Waiting && c.Open[1].Waiting
+		c.Open = slices.Delete(c.Open, 1, 2)
+	}
+	var remaining []openTurn
+	var known []evidence.Finding
+	for _, old := range c.Open {
+		current := &old
+		if old.Waiting && cutShort(latest) {
+			remaining = append(remaining, old)
+			continue
+		}
+		// A failure may be fixed outside the tree, by installing a package.
+		if old.Tree != latest.Tree || slices.ContainsFunc(old.Findings, finding.Red.Has) {
+			result, err := judge(old.Base)
+			if _, broken := errors.AsType[*config.Error](err); broken {
+				// That turn's flow.yml never judged anything, and the person was told so at the time.
+				continue
+			} else if err != nil {
+				return err
+			}
+			current = carryUnseen(openTurnOf(result, known), old, result)
+		}
+		if current != nil {
+			remaining, known = append(remaining, *current), append(known, current.Findings...)
+		}
+	}
+	c.Open = remaining
+	return context.Cause(ctx)
+}
+
+// carryUnseen keeps the old findings about which a judgement could say nothing.
+func carryUnseen(current *openTurn, old openTurn, result evidence.Result) *openTurn {
+	for _, found := range old.Findings {
+		unseen := slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
+			return gate.Name == found.Gate && gate.Outcome != evidence.Passed && gate.Outcome != evidence.Failed
+		})
+		if !unseen || containsFinding(result.Findings, found) || containsFinding(result.Waived, found) {
+			continue
+		}
+		if current == nil {
+			current = &openTurn{Base: old.Base}
+		}
+		current.Tree, current.Waiting, current.Findings = "", false, append(current.Findings, found)
+	}
+	return current
+}
+
+// judgingBase is the turn's base, but for files that open findings are about: an edited flow.yml
+// must not judge, and putting a file back as it was is not a new edit.
+func (c *Conversation) judgingBase(ctx context.Context, tree evidence.TreeID) (evidence.TreeID, error) {
+	base := c.Base
+	for _, turn := range slices.Backward(c.Open) {
+		var paths []string
+		for _, found := range turn.Findings {
+			if found.File == config.FileName || found.File != "" && !finding.Red.Has(found) && c.sameFile(ctx, turn.Base, tree, found.File) {
+				paths = append(paths, found.File)
+			}
+		}
+		var err error
+		if base, err = plumbing.Of(c.workspace).Compose(ctx, base, turn.Base, paths, nil); err != nil {
+			return "", err
+		}
+	}
+	return base, nil
+}
+
+func (c *Conversation) sameFile(ctx context.Context, a, b evidence.TreeID, path string) bool {
+	first, firstErr := c.workspace.ReadFile(ctx, a, path)
+	second, secondErr := c.workspace.ReadFile(ctx, b, path)
+	return (firstErr == nil) == (secondErr == nil) && bytes.Equal(first, second)
+}

@@ -1,0 +1,17 @@
+// Package turns is what the stop hook tells the judge of a conversation, so that one stop takes one judgement.
+package turns
+
+import "github.com/flow/flow/evidence"
+
+// Earlier is what came before the turn that is judged. The zero value is no conversation.
+type Earlier struct {
+	// Prompts is all that the person has said. A prompt that has been dealt with demands nothing more, but what it allows stays allowed.
+	Prompts string
+	// Origin is the tree before the first turn. The message may speak of all the work since.
+	Origin evidence.TreeID
+	// Carry sees the turn's own result before it is recorded, and returns the findings of earlier turns to add to it.
+	Carry func(turn evidence.Result, since Since) ([]evidence.Finding, error)
+}
+
+// Since compares the runs of this judgement with an earlier base. The findings are the caller's own about that span.
+type Since func(base evidence.TreeID, findings []evidence.Finding) (evidence.Result, error)
