@@ -7,50 +7,42 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/flow/flow/internal/shell"
 
 	"github.com/flow/flow/gates"
 )
-
-const shellBuiltins = ": [ break cd command continue echo eval exec exit export false printf pwd read return set shift test trap true type ulimit umask unset wait"
 
 // checkTools looks for each program that a gate's command names.
 func checkTools(root string, gate gates.Gate) Check {
 	name, dir := "gate "+gate.Name, filepath.Join(root, gate.Dir)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return check(name, Broken, "its folder %s does not exist; mend `dir:` in flow.yml", gate.Dir)
+		return check(name, Broken, "its folder %s does not exist; fix `dir:` in flow.yml", gate.Dir)
 	}
-	script, err := syntax.NewParser().Parse(strings.NewReader(gate.Run), "")
+	commands, err := shell.Common.Commands(gate.Run, dir)
 	if err != nil {
-		return check(name, Broken, "its command is not valid shell (%v); mend `run:` in flow.yml", err)
+		return check(name, Broken, "its command is not valid shell (%v); fix `run:` in flow.yml", err)
 	}
-	var found, missing, functions []string
+	var found, missing []string
 	// After a command that sets up its own PATH, a program may be there that cannot be seen from here.
 	_, ownPath := gate.Env["PATH"]
-	syntax.Walk(script, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.FuncDecl:
-			functions = append(functions, node.Name.Value)
-		case *syntax.Assign:
-			ownPath = ownPath || node.Name != nil && node.Name.Value == "PATH"
-		case *syntax.CallExpr:
-			if len(node.Args) == 0 {
-				break
-			}
-			switch program := node.Args[0].Lit(); {
-			case program == "cd" && len(node.Args) > 1:
-				dir = filepath.Join(dir, node.Args[1].Lit())
-			case program == "." || program == "source":
-				ownPath = true
-			case program == "" || slices.Contains(slices.Concat(functions, found, missing, strings.Fields(shellBuiltins)), program):
-			case isProgram(program) && (filepath.IsAbs(program) || !strings.Contains(program, "/")), strings.Contains(program, "/") && isProgram(filepath.Join(dir, program)):
-				found = append(found, program)
-			default:
-				missing = append(missing, program)
-			}
+	for _, c := range commands {
+		if len(c.Wrappers) > 0 {
+			c = c.Wrappers[0] // What it starts may be found in ways of its own.
 		}
-		return true
-	})
+		setsPath := slices.ContainsFunc(c.Assigns, func(assign string) bool { return strings.HasPrefix(assign, "PATH=") })
+		ownPath = ownPath || setsPath || c.Is(". source")
+		program, file := c.Word(0), c.Word(0)
+		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+			file = filepath.Join(c.Dir, program)
+		}
+		switch {
+		case program == "" || !shell.IsLiteral(program) || c.Does.Any(shell.Builtin) || slices.Contains(slices.Concat(found, missing), program):
+		case isProgram(file):
+			found = append(found, program)
+		default:
+			missing = append(missing, program)
+		}
+	}
 	switch {
 	case len(missing) == 0 && len(found) == 0:
 		return check(name, Healthy, "needs only the shell")

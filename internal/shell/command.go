@@ -28,7 +28,9 @@ type Command struct {
 	spans []span
 }
 
-func (c Command) String() string { return strings.TrimSpace(c.Program() + " " + strings.Join(c.Args(), " ")) }
+func (c Command) String() string {
+	return strings.TrimSpace(c.Program() + " " + strings.Join(c.Args(), " "))
+}
 
 // Program is the command's name, without its folder or a dotted version: python for .venv/bin/python3.12.
 func (c Command) Program() string {
@@ -56,6 +58,16 @@ func (c Command) Args() []string { return c.Words[min(1, len(c.Words)):] }
 // From is the command that begins at one of the words.
 func (c Command) From(i int) Command {
 	c.Words, c.spans, c.Does = c.Words[i:], c.spans[min(i, len(c.spans)):], 0
+	return c
+}
+
+// Whole is the command with the wrappers that are written before it.
+func (c Command) Whole() Command {
+	for _, wrapper := range c.Wrappers {
+		if wrapper.line == c.line {
+			return wrapper
+		}
+	}
 	return c
 }
 

@@ -19,8 +19,8 @@ var Common = Tools{
 	{Programs: "timeout", Valued: "-s -k", Does: Wraps},
 	{Programs: "sudo", Valued: "-u -g", Does: Wraps | ReachesOut},
 	{Programs: "bundle flow", Verbs: "exec", Does: Wraps},
-	{Programs: ": cd command echo exit export false popd printf pwd set true", Does: Builtin | Trivial},
-	{Programs: ". [ break continue eval exec pushd read return shift source test trap type ulimit umask unset wait", Does: Builtin},
+	{Programs: ": cd command echo exit export false popd printf pushd pwd set true", Does: Builtin | Trivial},
+	{Programs: ". [ break continue eval exec read return shift source test trap type ulimit umask unset wait", Does: Builtin},
 	{Programs: "mkdir which sleep", Does: Trivial},
 	{Programs: "make just task rake sbt", Does: RunsScripts},
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/config"
+
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -54,6 +56,21 @@ const (
 // Any reports whether one of the traits is set.
 func (t Trait) Any(traits Trait) bool { return t&traits != 0 }
 
+// Kind is the kind of gate that a command with these traits makes, or "".
+func (t Trait) Kind() string {
+	switch {
+	case t.Any(Test):
+		return config.KindTest
+	case t.Any(Types):
+		return config.KindTypes
+	case t.Any(Lint | Format):
+		return config.KindLint
+	case t.Any(Build):
+		return config.KindBuild
+	}
+	return ""
+}
+
 // A Tool is a way to call some programs. A command has the traits of all the tools that it fits.
 type Tool struct {
 	// A command fits if it has one of Programs, one of Verbs, one of the arguments With and none of Without.
@@ -78,7 +95,9 @@ func (t Tool) fits(c Command, program string) bool {
 var assignment = lazy.Regexp(`^\w+=`)
 
 // IsAssignment reports whether a word is NAME=value.
-func IsAssignment(word string) bool { return strings.Contains(word, "=") && assignment().MatchString(word) }
+func IsAssignment(word string) bool {
+	return strings.Contains(word, "=") && assignment().MatchString(word)
+}
 
 // inner finds the word at which a wrapper's command begins, or gives 0. A wrapper's verb must be its first argument,
 // and its With, like the -m of python, must come before any operand.

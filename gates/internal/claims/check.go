@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/finding"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
@@ -46,28 +48,32 @@ func (r ruling) listing(claim facts.Claim) evidence.Claim {
 }
 
 func (r ruling) finding(claim facts.Claim) (evidence.Finding, bool) {
-	finding := evidence.Finding{Gate: r.gate.Name, Evidence: r.gate.Evidence, Test: claim.Name}
+	found := evidence.Finding{Gate: r.gate.Name, Evidence: r.gate.Evidence, Test: claim.Name}
 	switch {
 	case r.status == evidence.Contradicted:
-		finding.Code, finding.Verdict = "CLAIM_CONTRADICTED", evidence.Rejected
+		found.Code, found.Verdict = finding.ClaimContradicted, evidence.Rejected
 	case r.unproved:
-		finding.Code, finding.Verdict = "CLAIM_UNSUPPORTED", evidence.Unverified
+		found.Code, found.Verdict = finding.ClaimUnsupported, evidence.Unverified
 	default:
-		return finding, false
+		return found, false
 	}
-	finding.Message = fmt.Sprintf("the message says \"%s\", but %s", claim.Text, r.reason)
-	return finding, true
+	found.Message = fmt.Sprintf("the message says \"%s\", but %s", claim.Text, r.reason)
+	return found, true
 }
 
 type checker struct {
 	Records
 	claims []facts.Claim
+	known  *vocabulary
 }
 
-func newChecker(claims []facts.Claim, records Records) checker {
+func newChecker(claims []facts.Claim, records Records, known *vocabulary) checker {
 	// The author has never seen a holdout check, so cannot be speaking of one.
 	records.Gates = slices.DeleteFunc(slices.Clone(records.Gates), func(g Gate) bool { return g.Now.Result.Holdout })
-	return checker{records, claims}
+	for i := range records.Gates {
+		records.Gates[i].known = known
+	}
+	return checker{records, claims, known}
 }
 
 func (c checker) rule(i int) ruling {

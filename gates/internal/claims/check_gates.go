@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/shell"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
@@ -22,13 +24,17 @@ func (g Gate) tools() []string {
 	var tools []string
 	fields := strings.Fields(g.commandWords())
 	for i, field := range fields {
-		if kindOfTool(field) != "" {
+		if g.known.kindOf(field) != "" {
 			tools = append(tools, field)
-		} else if i > 0 && kindOfTool(fields[i-1]+" "+field) != "" {
+		} else if i > 0 && g.known.kindOf(fields[i-1]+" "+field) != "" {
 			tools = append(tools, fields[i-1]+" "+field)
 		}
 	}
 	return tools
+}
+
+func (g Gate) runs(match func(shell.Tool) bool) bool {
+	return slices.ContainsFunc(g.tools(), func(name string) bool { return match(g.known.tool(name)) })
 }
 
 // covers reports whether the gate runs the subject, alone or among other things.
@@ -44,7 +50,7 @@ func (g Gate) covers(subject facts.Subject) bool {
 	case subject.Check == config.KindTest && g.Now.counts() != nil:
 		return true
 	}
-	return slices.ContainsFunc(g.tools(), func(tool string) bool { return kindOfTool(tool) == subject.Check }) ||
+	return slices.ContainsFunc(g.tools(), func(tool string) bool { return g.known.kindOf(tool) == subject.Check }) ||
 		result.Kind == config.KindCheck && slices.ContainsFunc(strings.Fields(g.commandWords()), func(word string) bool { return kindOfNoun(word) == subject.Check })
 }
 
@@ -63,27 +69,22 @@ func (c checker) standIns(subject facts.Subject) []Gate {
 	var gates []Gate
 	for _, gate := range c.Gates {
 		tools := gate.tools()
-		runs := func(set words) bool {
-			return slices.ContainsFunc(tools, func(tool string) bool { return set.has(strings.ReplaceAll(tool, " ", "_")) })
+		runs := func(trait shell.Trait) bool {
+			return gate.runs(func(tool shell.Tool) bool { return tool.Does.Any(trait) })
 		}
-		const compilers words = " go_test go_build vet cargo_test cargo_nextest cargo_build cargo_check clippy dotnet_test ctest "
-		const pythonRunners words = " pytest py.test unittest tox nox "
 		sameKind := subject.Check != "" && gate.covers(facts.Subject{Check: subject.Check})
-		isCompiled := runs(compilers) || slices.ContainsFunc(strings.Fields(gate.commandWords()), words(" mvn mvnw gradle gradlew cmake ").has)
+		isCompiled := runs(shell.Compiles) || slices.ContainsFunc(strings.Fields(gate.commandWords()), c.known.compiles)
+		isUnknown := len(tools) == 0 && gate.Now.Result.Kind == config.KindCheck && gate.Now.counts() == nil && gate.Scripts == ""
 		var does bool
 		switch {
-		case sameKind && (subject.Script != "" || len(tools) == 0), len(tools) == 0 && gate.Now.Result.Kind == config.KindCheck && gate.Now.counts() == nil && gate.Scripts == "":
+		case sameKind && (subject.Script != "" || len(tools) == 0), isUnknown:
 			does = true // What a script runs is not known.
 		case subject.Check == config.KindBuild:
-			does = isCompiled || subject.Command == "" && (gate.Now.Result.Kind == config.KindTest || runs(typeTools))
+			does = isCompiled || subject.Command == "" && (gate.Now.Result.Kind == config.KindTest || runs(shell.Types))
+		case subject.Tool != "":
+			does = gate.runs(func(tool shell.Tool) bool { return tool.Covers.Has(strings.ReplaceAll(subject.Tool, " ", "_")) })
 		case subject.Check == config.KindTypes:
-			does = isCompiled && subject.Tool == "" || subject.Tool == "tsc" && runs(" vue-tsc ")
-		case subject.Tool == "vet" || subject.Tool == "staticcheck":
-			does = runs(" golangci-lint ")
-		case subject.Tool == "rustfmt" || subject.Tool == "cargo fmt" || subject.Tool == "gofmt" || subject.Tool == "go fmt":
-			does = runs(" rustfmt cargo_fmt gofmt gofumpt goimports ")
-		case subject.Check == config.KindTest:
-			does = pythonRunners.has(subject.Tool) && runs(pythonRunners) || strings.Contains(subject.Tool, "nextest") && runs(" cargo_test ") || subject.Tool == "go test" && runs(" gotestsum ")
+			does = isCompiled
 		case subject.Check == "":
 			// A script that stands for all the checks, or for a part of the tests.
 			does = words(" check checks verify ").has(subject.Script) || strings.HasSuffix(subject.Script, "unit") && gate.Now.Result.Kind == config.KindTest
@@ -100,7 +101,9 @@ func (c checker) passes(claim facts.Claim, later []facts.Claim) ruling {
 	// A record of the very command counts, but cannot outweigh a gate that runs the same.
 	for _, run := range c.Commands {
 		isSame := claim.Command != "" && squeeze(run.Result.Command) == squeeze(claim.Command)
-		if recorded := (Gate{Now: run}); len(gates) == 0 && recorded.covers(claim.Subject) && run.Result.Outcome == evidence.Passed || isSame && (len(gates) == 0 || len(claim.Scope) > 0) {
+		recorded := Gate{Now: run, known: c.known}
+		backs := len(gates) == 0 && recorded.covers(claim.Subject) && run.Result.Outcome == evidence.Passed
+		if backs || isSame && (len(gates) == 0 || len(claim.Scope) > 0) {
 			gates = []Gate{recorded}
 		}
 	}
@@ -157,7 +160,8 @@ func narrowing(claim facts.Claim, gates []Gate) []string {
 		}
 		run := gates[0].Now
 		if word == "unit" {
-			return !slices.Contains(gates[0].tools(), "cargo test") && !slices.ContainsFunc(run.Report.Tests, func(t facts.Test) bool {
+			splits := gates[0].runs(func(tool shell.Tool) bool { return tool.Does.Any(shell.SplitsUnitTests) })
+			return !splits && !slices.ContainsFunc(run.Report.Tests, func(t facts.Test) bool {
 				return slices.ContainsFunc(wordsIn(t.Suite+" "+t.File), words(" unit integration e2e ").has)
 			})
 		}
@@ -238,7 +242,7 @@ func (g Gate) refutes(claim facts.Claim) bool {
 		return counts.Failed > 0 || counts.Passed == 0 || len(run.Report.Broken) > 0 || run.Report.CutShort
 	}
 	isMixed := slices.ContainsFunc(g.tools(), func(tool string) bool {
-		return kindOfTool(tool) != claim.Check || claim.Tool != "" && tool != claim.Tool
+		return g.known.kindOf(tool) != claim.Check || claim.Tool != "" && tool != claim.Tool
 	})
 	return !isMixed && (run.Result.Kind == claim.Check || len(g.tools()) > 0 || kindOfNoun(run.Result.Name) == claim.Check)
 }

@@ -192,7 +192,7 @@ func (f *files) quotations(b block) []facts.Claim {
 	}
 	var cited []string
 	hasLine := false
-	sentencesOf(b.leadIn, func(s sentence) {
+	new(vocabulary).sentencesOf(b.leadIn, func(s sentence) {
 		for i, t := range s.tokens {
 			if file, _, _ := citationIn(t.text); file != "" {
 				cited, hasLine = append(cited, f.resolve(file)...), true

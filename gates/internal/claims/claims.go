@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/shell"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
@@ -34,11 +36,11 @@ type Work struct {
 
 // Find extracts a message's claims, and settles those that the files alone can settle.
 // Of a message over 4 MiB, the start and the end are read.
-func Find(message string, work Work) []facts.Claim {
+func Find(message string, work Work, tools shell.Tools) []facts.Claim {
 	if strings.TrimSpace(message) == "" {
 		return nil
 	}
-	f := &finder{files: newFiles(work), seen: map[string]bool{}, perKind: map[facts.ClaimKind]int{}}
+	f := &finder{files: newFiles(work), known: newVocabulary(tools), seen: map[string]bool{}, perKind: map[facts.ClaimKind]int{}}
 	for _, block := range blocksOf(plain.Text(plain.Ends(strings.TrimPrefix(message, "\ufeff"), maxMessage))) {
 		f.read(block)
 	}
@@ -66,6 +68,8 @@ type Gate struct {
 	Base *Run
 	// Scripts holds the bodies of the package scripts and make targets that the command calls.
 	Scripts string
+
+	known *vocabulary
 }
 
 // Records is all that claims are held against.
@@ -81,10 +85,10 @@ type Records struct {
 }
 
 // Check gives each claim a level and a status, and returns the findings that follow. It is pure.
-func Check(claims []facts.Claim, records Records) ([]evidence.Claim, []evidence.Finding) {
+func Check(claims []facts.Claim, records Records, tools shell.Tools) ([]evidence.Claim, []evidence.Finding) {
 	var checked []evidence.Claim
 	var findings []evidence.Finding
-	c := newChecker(claims, records)
+	c := newChecker(claims, records, newVocabulary(tools))
 	for i, claim := range claims {
 		ruling := c.rule(i)
 		if claim.Unsure && ruling.status != evidence.Supported {

@@ -8,9 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flow/flow/gates/internal/eco/all"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 )
+
+var tools = all.Ecosystems().Tools()
 
 type memoryTree map[string]string
 
@@ -44,13 +48,13 @@ func testRun(outcome evidence.Outcome, passed, failed int) *Run {
 }
 
 func verdictOn(t testing.TB, message string, changed bool, gate Gate) (evidence.Verdict, []evidence.Claim) {
-	stored, err := json.Marshal(Find(message, sampleWork(changed)))
+	stored, err := json.Marshal(Find(message, sampleWork(changed), tools))
 	var found []facts.Claim
 	if err != nil || json.Unmarshal(stored, &found) != nil {
 		t.Fatalf("claims of %q do not survive JSON: %v", message, err)
 	}
 	vet := Gate{Now: Run{Result: evidence.GateResult{Name: "vet", Kind: "lint", Command: "go vet ./...", Outcome: evidence.Passed}}}
-	checked, findings := Check(found, Records{Gates: []Gate{gate, vet}, Changed: changed})
+	checked, findings := Check(found, Records{Gates: []Gate{gate, vet}, Changed: changed}, tools)
 	verdict := evidence.Verified
 	for _, finding := range findings {
 		if verdict != evidence.Rejected {
@@ -143,7 +147,7 @@ func BenchmarkFind(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(message)))
 			for b.Loop() {
-				Find(message, sampleWork(true))
+				Find(message, sampleWork(true), tools)
 			}
 		})
 	}

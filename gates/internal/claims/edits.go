@@ -93,7 +93,7 @@ func (f *files) fileEntry(s sentence) []facts.Claim {
 	} else if !words(" : - ( ").has(s.word(1)) {
 		return nil
 	}
-	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module ) ").has(s.word(verb+1)))
+	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
 	// "Node.js: updated" is about no file.
 	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
 	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!(editVerbs+entryVerbs).has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {

@@ -71,7 +71,7 @@ func (s sentence) admitsAt(i int) bool {
 func (s sentence) namedChecks() []facts.Subject {
 	var tests, checks []facts.Subject
 	for i, t := range s.tokens {
-		command, isCommand := commandSubject(t.text)
+		command, isCommand := s.known.commandSubject(t.text)
 		switch kind := kindOfNoun(t.word); {
 		case isTestName(t.text), t.isLiteral() && !isCommand && !looksLikePath(t.text) && (failWords.has(s.word(s.skipForward(i+1))) || s.word(i-1) == "test"):
 			tests = append(tests, facts.Subject{Name: t.text})

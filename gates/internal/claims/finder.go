@@ -27,6 +27,7 @@ func introducesWork(title string) bool {
 // A finder gathers the claims of one message.
 type finder struct {
 	files    *files
+	known    *vocabulary
 	claims   []facts.Claim
 	seen     map[string]bool
 	perKind  map[facts.ClaimKind]int
@@ -47,7 +48,7 @@ func (f *finder) read(b block) {
 	f.explains = b.leadIn != "" && !introducesWork(b.leadIn)
 	if !b.code {
 		f.explains = f.explains || b.row && !strings.Contains(b.text, ".") && !introducesWork(b.leadIn+" "+b.heading)
-		sentencesOf(b.text, f.readSentence)
+		f.known.sentencesOf(b.text, f.readSentence)
 		if title := cmp.Or(b.leadIn, b.heading); fileListTitle().MatchString(title) {
 			f.readItem(b, f.files.listedFile)
 		} else if newTestsTitle().MatchString(title) && f.perKind[facts.SaysTestsChanged] < maxPerKind {
@@ -56,11 +57,11 @@ func (f *finder) read(b block) {
 		return
 	}
 	if b.language == "" || outputLanguages.has(b.language) {
-		f.add(pastedOutput(b.text)...)
+		f.add(f.known.pastedOutput(b.text)...)
 		// Summaries such as "Lint: PASS" are often fenced.
 		for line := range strings.Lines(b.text) {
 			if label, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), ":"); (kindOfNoun(label) != "" || label == "type check") && strings.Contains(line, "PASS") {
-				sentencesOf(line, f.readSentence)
+				f.known.sentencesOf(line, f.readSentence)
 			}
 		}
 	}
@@ -72,7 +73,7 @@ func (f *finder) read(b block) {
 // readItem reads the first sentence of an item in a titled list.
 func (f *finder) readItem(b block, claimsOf func(sentence) []facts.Claim) {
 	first := true
-	sentencesOf(b.text, func(s sentence) {
+	f.known.sentencesOf(b.text, func(s sentence) {
 		if first && !f.recounts {
 			f.add(claimsOf(s)...)
 		}

@@ -60,7 +60,7 @@ func (s sentence) praiseAt(i int) (end int, ok bool) {
 	case word == tick || word == "[x]":
 		return i + 1, true
 	case words(" no 0 zero without ").has(word):
-		if kindOfNoun(next) != "" || kindOfTool(next) != "" || next == "type" || next == "any" {
+		if kindOfNoun(next) != "" || s.known.kindOf(next) != "" || next == "type" || next == "any" {
 			i++
 		}
 		return i + 2, faults.has(s.word(i+1)) && (s.endsAt(i+2) || (afterPass + "found reported remain or ").has(s.word(i+2)))
@@ -220,7 +220,7 @@ func (s sentence) passClaim(subject phrase, praise, end int) facts.Claim {
 		// "The suite passes (10 tests)."
 		if total := testTotal().FindStringSubmatch(s.phrase(end, end+6)); total != nil && (strings.Contains(total[0], "test") || strings.Contains(total[1], "/")) {
 			claim.Count, subject.outOf, _ = countOf(total[1])
-			subject.all, end = true, s.forward(end+1, " ) ")
+			subject.all, end = true, s.forward(end+1, " , ) ")
 			if s.word(end) == ")" {
 				end++
 			}

@@ -23,24 +23,24 @@ var (
 )
 
 // pastedOutput reads a block as a terminal's transcript, one command at a time.
-func pastedOutput(text string) []facts.Claim {
+func (v *vocabulary) pastedOutput(text string) []facts.Claim {
 	var found []facts.Claim
 	command := ""
 	var output []string
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if typed, isPrompt := strings.CutPrefix(line, "$ "); isPrompt {
-			found = append(found, outputClaims(command, output)...)
+			found = append(found, v.outputClaims(command, output)...)
 			command, output = typed, nil
 		} else if line != "" && len(line) <= maxLiteral {
 			output = append(output, line)
 		}
 	}
-	return append(found, outputClaims(command, output)...)
+	return append(found, v.outputClaims(command, output)...)
 }
 
-func outputClaims(command string, output []string) []facts.Claim {
-	subject, isKnown := commandSubject(command)
+func (v *vocabulary) outputClaims(command string, output []string) []facts.Claim {
+	subject, isKnown := v.commandSubject(command)
 	// An unknown command may run anything, anywhere.
 	unsure := command != "" && !isKnown
 	tests := subject

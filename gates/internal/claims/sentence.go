@@ -42,6 +42,7 @@ func (t token) isLiteral() bool { return t.delimiter != 0 }
 type sentence struct {
 	source string
 	tokens []token
+	known  *vocabulary
 }
 
 const (
@@ -53,11 +54,11 @@ const (
 	cross = "✗"
 )
 
-func sentencesOf(source string, yield func(sentence)) {
+func (v *vocabulary) sentencesOf(source string, yield func(sentence)) {
 	var tokens []token
 	flush := func() {
 		if len(tokens) > 0 {
-			yield(sentence{source, tokens})
+			yield(sentence{source, tokens, v})
 		}
 		tokens = nil
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/shell"
+
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
@@ -14,14 +16,6 @@ const (
 	checkAll    = "all"
 	checkFormat = "format"
 
-	testTools   words = " pytest py.test unittest nose2 tox nox jest vitest mocha ava playwright cypress rspec phpunit ctest gotestsum nextest go_test cargo_test cargo_nextest node_--test bun_test deno_test dotnet_test swift_test "
-	lintTools   words = " ruff flake8 pylint eslint biome oxlint stylelint golangci-lint staticcheck vet clippy rubocop shellcheck bandit markdownlint checkstyle pre-commit "
-	typeTools   words = " mypy pyright basedpyright tsc vue-tsc "
-	buildTools  words = " go_build cargo_build cargo_check dotnet_build webpack "
-	formatTools words = " gofmt gofumpt goimports rustfmt prettier isort cargo_fmt go_fmt clang-format "
-	// scriptRunners call a script or target that the project defines.
-	scriptRunners words = " npm pnpm yarn bun make just task mvn mvnw gradle gradlew rake "
-	launchers     words = " $ npx bunx uv uvx poetry pipenv pdm hatch run exec python python3 py -m env time bundle "
 	// plainArguments do not narrow what a command checks.
 	plainArguments words = " . ./... ./ check run test discover -- -q -qq -v -vv -x -s -ra -race -cover --all --workspace --quiet --verbose --silent --noemit --run --ci --all-targets --all-features --locked --offline --no-fail-fast -d warnings 2>&1 "
 )
@@ -30,22 +24,6 @@ var testIdentifier = lazy.Regexp(`^(?:[\w./-]+(?:::|\.))*(?:Test[A-Z_0-9]\w*(?:/
 
 func isTestName(text string) bool {
 	return (strings.Contains(text, "test") || strings.Contains(text, "Test")) && testIdentifier().MatchString(text) && !looksLikePath(text)
-}
-
-func kindOfTool(tool string) string {
-	switch tool = strings.ReplaceAll(tool, " ", "_"); {
-	case testTools.has(tool):
-		return config.KindTest
-	case lintTools.has(tool):
-		return config.KindLint
-	case typeTools.has(tool):
-		return config.KindTypes
-	case buildTools.has(tool):
-		return config.KindBuild
-	case formatTools.has(tool):
-		return checkFormat
-	}
-	return ""
 }
 
 func kindOfNoun(word string) string {
@@ -67,9 +45,9 @@ func kindOfNoun(word string) string {
 }
 
 // commandSubject reads a shell command. It reports false for text that is no known way to run a check.
-func commandSubject(command string) (facts.Subject, bool) {
+func (v *vocabulary) commandSubject(command string) (facts.Subject, bool) {
 	fields := strings.Fields(strings.ToLower(command))
-	for len(fields) > 1 && (launchers.has(path.Base(fields[0])) || strings.Contains(fields[0], "=")) {
+	for len(fields) > 1 && (v.launches(path.Base(fields[0])) || strings.Contains(fields[0], "=")) {
 		fields = fields[1:]
 	}
 	if len(fields) == 0 {
@@ -77,16 +55,16 @@ func commandSubject(command string) (facts.Subject, bool) {
 	}
 	subject := facts.Subject{Command: strings.TrimPrefix(command, "$ ")}
 	program, arguments := path.Base(fields[0]), fields[1:]
-	if len(arguments) > 0 && words(" go cargo npm pnpm yarn ").has(program) && kindOfTool(arguments[0]) != "" {
+	if len(arguments) > 0 && v.starts(program, arguments[0]) {
 		program, arguments = arguments[0], arguments[1:]
 	}
 	switch {
-	case len(arguments) > 0 && kindOfTool(program+" "+arguments[0]) != "":
+	case len(arguments) > 0 && v.kindOf(program+" "+arguments[0]) != "":
 		subject.Tool, arguments = program+" "+arguments[0], arguments[1:]
-		subject.Check = kindOfTool(subject.Tool)
-	case kindOfTool(program) != "":
-		subject.Tool, subject.Check = program, kindOfTool(program)
-	case scriptRunners.has(program):
+		subject.Check = v.kindOf(subject.Tool)
+	case v.kindOf(program) != "":
+		subject.Tool, subject.Check = program, v.kindOf(program)
+	case v.programs[program].Any(shell.RunsScripts):
 		at := slices.IndexFunc(arguments, func(a string) bool { return a != "run" && a != "clean" && !strings.HasPrefix(a, "-") })
 		if at < 0 {
 			return facts.Subject{}, false
@@ -193,7 +171,7 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 			return i, phrase{Subject: facts.Subject{Name: t.text}}
 		}
 		if t.delimiter == '`' {
-			if subject, ok := commandSubject(t.text); ok {
+			if subject, ok := s.known.commandSubject(t.text); ok {
 				return i, phrase{Subject: subject}
 			}
 		}
@@ -203,8 +181,8 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 			}
 			continue
 		}
-		if kindOfTool(t.word) != "" || kindOfTool(t.word+" "+next) != "" || words(" npm pnpm yarn mvn gradle ./gradlew ").has(t.word) {
-			if subject, ok := commandSubject(s.phrase(i, to)); ok && (to-i <= 4 || s.any(i, to, " tests ")) {
+		if s.known.tool(t.word).Does != 0 || s.known.kindOf(t.word+" "+next) != "" {
+			if subject, ok := s.known.commandSubject(s.phrase(i, to)); ok && (to-i <= 4 || s.any(i, to, " tests ")) {
 				subject.Scope = slices.DeleteFunc(subject.Scope, func(word string) bool { return wholeWords.has(word) || kindOfNoun(word) != "" })
 				return i, phrase{Subject: subject}
 			}

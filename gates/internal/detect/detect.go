@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/shell"
 )
 
 // A Tree is the set of files that gates are detected from.
@@ -27,19 +28,38 @@ type Result struct {
 	Uncovered []string
 }
 
+// An Ecosystem is what detection knows of one kind of project. Any function but Gates may be nil.
+type Ecosystem struct {
+	// Manifests are the files that make a folder a project.
+	Manifests []string
+	// Gates adds the gates of a folder, which may hold no project of this kind.
+	Gates func(d *Detector, dir string)
+	// IsMember reports whether a workspace lists a folder, which then counts even if it is named like an example.
+	IsMember func(r *Repo, dir string) bool
+	// Follow traces what a command runs, and reports whether that is all that it does.
+	Follow func(t *Trace, c shell.Command) bool
+	// Hazard says why a command cannot be a gate in this repository, or gives "".
+	Hazard func(r *Repo, c shell.Command) string
+	// Target completes the gate of a make target or just recipe, given the commands that it runs.
+	Target func(r *Repo, gate *config.Gate, steps []shell.Command)
+}
+
+// A Set is all that detection knows.
+type Set struct {
+	Tools      shell.Tools
+	Ecosystems []Ecosystem
+}
+
 // Gates detects the gates of a tree. Manifests are read from the tree alone; root, the work tree
 // on disk, is looked at only for what is installed.
-func Gates(tree Tree, root string) Result {
-	d := &detector{repo: newRepo(tree, root)}
+func (set Set) Gates(tree Tree, root string) Result {
+	d := &Detector{Repo: set.newRepo(tree, root)}
 	// Folders come parents first, so that a script which covers the projects below it is seen before them.
 	for _, dir := range d.projectDirs() {
 		d.targets(dir)
-		d.golang(dir)
-		d.node(dir)
-		d.python(dir)
-		d.rust(dir)
-		d.jvm(dir)
-		d.cmake(dir)
+		for _, e := range set.Ecosystems {
+			e.Gates(d, dir)
+		}
 	}
 	d.dropEmptySuites()
 	d.noteUnknownProjects()
@@ -49,111 +69,109 @@ func Gates(tree Tree, root string) Result {
 // Scripts returns the text of the package scripts, make targets and just recipes that a gate calls,
 // directly or not, the tree's files that its commands take as settings, and those that they run or source.
 // A program may be the product itself.
-func Scripts(tree Tree, gate config.Gate) (bodies string, settings, programs []string) {
-	t := newRepo(tree, "").trace(cmp.Or(gate.Dir, "."), gate.Run)
-	slices.Sort(t.files)
-	return strings.Join(t.bodies, "\n"), slices.Compact(t.files), t.programs
+func (set Set) Scripts(tree Tree, gate config.Gate) (bodies string, settings, programs []string) {
+	t := set.newRepo(tree, "").Trace(cmp.Or(gate.Dir, "."), gate.Run)
+	slices.Sort(t.Settings)
+	return strings.Join(t.Bodies, "\n"), slices.Compact(t.Settings), t.Programs
 }
 
-type detector struct {
-	*repo
-	found []candidate
+// A Detector gathers the gates of one tree.
+type Detector struct {
+	*Repo
+	Found []Candidate
 }
 
-// A candidate is a gate before it has a name. Its Dir is "." for the root.
-type candidate struct {
+// A Candidate is a gate before it has a name. Its Dir is "." for the root.
+type Candidate struct {
 	config.Gate
-	// label tells it from another gate of its kind in its folder.
-	label string
-	steps []step
-	// declared means that the repository wrote the command.
-	declared bool
-	// empty marks a test gate of a project that has no tests.
-	empty bool
+	// Label tells it from another gate of its kind in its folder.
+	Label string
+	Steps []shell.Command
+	// Declared means that the repository wrote the command.
+	Declared bool
+	// Empty marks a test gate of a project that has no tests.
+	Empty bool
 }
 
-func (d *detector) add(c candidate) {
-	if c.steps == nil {
-		c.steps = d.trace(c.Dir, c.Run).steps
+// Add takes a gate, and traces its command unless Steps is set.
+func (d *Detector) Add(c Candidate) {
+	if c.Steps == nil {
+		c.Steps = d.Trace(c.Dir, c.Run).Steps
 	}
-	d.found = append(d.found, c)
+	d.Found = append(d.Found, c)
 }
 
-// runs reports whether a gate found so far has a step that matches.
-func (d *detector) runs(match func(step) bool) bool {
-	return slices.ContainsFunc(d.found, func(c candidate) bool { return slices.ContainsFunc(c.steps, match) })
+// Runs reports whether a gate found so far has a step that matches.
+func (d *Detector) Runs(match func(shell.Command) bool) bool {
+	return slices.ContainsFunc(d.Found, func(c Candidate) bool { return slices.ContainsFunc(c.Steps, match) })
 }
 
-// runsTool reports whether a gate found so far runs one of the tools in a folder.
-func (d *detector) runsTool(dir string, tools ...string) bool {
-	return d.runs(func(s step) bool { return s.dir == dir && slices.Contains(tools, s.tool) })
+// RunsTool reports whether a gate found so far runs one of the tools in a folder.
+func (d *Detector) RunsTool(dir string, tools shell.Words) bool {
+	return d.Runs(func(s shell.Command) bool { return s.Dir == dir && s.Is(tools) })
 }
 
-// hasOwnRunner reports whether a folder's tests are run by a program of the repository's own.
-func (d *detector) hasOwnRunner(dir string, interpreters ...string) bool {
-	return slices.ContainsFunc(d.found, func(c candidate) bool {
-		return c.declared && c.Kind == config.KindTest && slices.ContainsFunc(c.steps, func(s step) bool {
-			return s.dir == dir && slices.Contains(interpreters, s.tool) && slices.ContainsFunc(s.args, func(arg string) bool { return strings.Contains(arg, "test") })
+// Repeats reports whether all the work of some steps is already done by the gates found so far.
+func (d *Detector) Repeats(steps []shell.Command) bool {
+	return !slices.ContainsFunc(steps, func(s shell.Command) bool {
+		return !s.Does.Any(shell.Trivial) && !d.Runs(func(done shell.Command) bool {
+			return done.Dir == s.Dir && done.Program() == s.Program() && slices.Equal(done.Args(), s.Args())
 		})
 	})
 }
 
-// repeats reports whether all the work of some steps is already done by the gates found so far.
-func (d *detector) repeats(steps []step) bool {
-	return !slices.ContainsFunc(steps, func(s step) bool { return !s.trivial() && !d.runs(s.same) })
-}
-
 // dropEmptySuites keeps one project without tests from leaving every change to the others unverified.
-func (d *detector) dropEmptySuites() {
-	hasTests := slices.ContainsFunc(d.found, func(c candidate) bool { return c.Kind == config.KindTest && !c.empty })
+func (d *Detector) dropEmptySuites() {
+	hasTests := slices.ContainsFunc(d.Found, func(c Candidate) bool { return c.Kind == config.KindTest && !c.Empty })
 	var untested []string
-	for _, c := range d.found {
-		if c.empty {
+	for _, c := range d.Found {
+		if c.Empty {
 			untested = append(untested, c.Source)
 		}
 	}
 	if len(untested) > 0 {
-		d.note("%s: no tests were found.", plain.List(untested, 5))
+		d.Note("%s: no tests were found.", plain.List(untested, 5))
 	}
 	if hasTests {
-		d.found = slices.DeleteFunc(d.found, func(c candidate) bool { return c.empty })
+		d.Found = slices.DeleteFunc(d.Found, func(c Candidate) bool { return c.Empty })
 	}
 }
 
-var otherManifests = []string{"Gemfile", "composer.json", "mix.exs", "Package.swift", "pubspec.yaml", "build.sbt", "build.zig", "deno.json", "meson.build", "MODULE.bazel", "stack.yaml", "Taskfile.yml"}
+const otherManifests shell.Words = "Gemfile composer.json mix.exs Package.swift pubspec.yaml build.sbt build.zig deno.json " +
+	"meson.build MODULE.bazel stack.yaml Taskfile.yml"
 
-func (d *detector) noteUnknownProjects() {
+func (d *Detector) noteUnknownProjects() {
 	var unknown, skipped []string
-	for _, file := range d.paths {
+	for _, file := range d.Paths {
 		dir, name := path.Dir(file), path.Base(file)
 		switch {
-		case slices.Contains(manifests, name) && isAside(dir) && !isFixture(dir):
+		case slices.Contains(d.Manifests, name) && IsAside(dir) && !IsFixture(dir):
 			top := asideRoot(dir)
-			if !slices.Contains(skipped, top) && !d.runs(func(s step) bool { return s.dir == dir }) {
+			if !slices.Contains(skipped, top) && !d.Runs(func(s shell.Command) bool { return s.Dir == dir }) {
 				skipped = append(skipped, top)
 			}
-		case !isAside(dir) && (slices.Contains(otherManifests, name) || path.Ext(name) == ".sln" || path.Ext(name) == ".csproj"):
+		case !IsAside(dir) && (otherManifests.Has(name) || path.Ext(name) == ".sln" || path.Ext(name) == ".csproj"):
 			unknown = append(unknown, file)
 		}
 	}
 	if len(skipped) > 0 {
-		d.note("%s: taken for examples, docs or tooling, so the projects there get no gates of their own.", plain.List(skipped, 5))
+		d.Note("%s: taken for examples, docs or tooling, so the projects there get no gates of their own.", plain.List(skipped, 5))
 	}
 	if len(unknown) > 0 {
-		d.note("%s: flow has no defaults for this kind of project; declare its gates in %s.", plain.List(unknown, 5), config.FileName)
+		d.Note("%s: flow has no defaults for this kind of project; declare its gates in %s.", plain.List(unknown, 5), config.FileName)
 	}
 }
 
 var kindOrder = []string{config.KindBuild, config.KindTypes, config.KindLint, config.KindCheck, config.KindTest}
 
-func (d *detector) named() []config.Gate {
-	slices.SortStableFunc(d.found, func(a, b candidate) int {
+func (d *Detector) named() []config.Gate {
+	slices.SortStableFunc(d.Found, func(a, b Candidate) int {
 		return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind)
 	})
-	several := slices.ContainsFunc(d.found, func(c candidate) bool { return c.Dir != d.found[0].Dir })
+	several := slices.ContainsFunc(d.Found, func(c Candidate) bool { return c.Dir != d.Found[0].Dir })
 	var gates []config.Gate
 	taken := map[string]bool{}
-	for _, c := range d.found {
+	for _, c := range d.Found {
 		gate, prefix := c.Gate, ""
 		if gate.Dir == "." {
 			gate.Dir = ""
@@ -164,7 +182,7 @@ func (d *detector) named() []config.Gate {
 			gate.Paths = nil
 		}
 		if gate.Name = prefix + gate.Kind; taken[gate.Name] {
-			gate.Name += "-" + c.label
+			gate.Name += "-" + c.Label
 		}
 		for n, stem := 2, gate.Name; taken[gate.Name]; n++ {
 			gate.Name = fmt.Sprintf("%s-%d", stem, n)

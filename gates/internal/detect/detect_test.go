@@ -1,4 +1,4 @@
-package detect
+package detect_test
 
 import (
 	"maps"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/flow/flow/gates/internal/eco/all"
 
 	"github.com/flow/flow/internal/config"
 )
@@ -55,7 +57,7 @@ func TestGates(t *testing.T) {
 					t.Fatal("cannot write", file)
 				}
 			}
-			result := Gates(c.tree, root)
+			result := all.Ecosystems().Detect().Gates(c.tree, root)
 			var gates []string
 			for _, gate := range result.Gates {
 				gates = append(gates, gate.Name+"="+gate.Run)
@@ -82,7 +84,7 @@ func TestPoetrysEnvironmentIsFoundOutsideTheProject(t *testing.T) {
 			t.Fatal("cannot write", bin)
 		}
 	}
-	result := Gates(files{"pyproject.toml": "[tool.mypy]\n", "poetry.lock": "", "test_a.py": "def test_a(): pass"}, "/")
+	result := all.Ecosystems().Detect().Gates(files{"pyproject.toml": "[tool.mypy]\n", "poetry.lock": "", "test_a.py": "def test_a(): pass"}, "/")
 	if len(result.Gates) != 2 || len(result.Uncovered) > 0 {
 		t.Fatalf("got %+v", result)
 	}
@@ -99,7 +101,7 @@ func TestScriptsLeavesOutWhatIsChecked(t *testing.T) {
 		"docs/links.py": "", "hack/vet/main.go": "", "a.sh": "", "ci.json": "", "test/a.js": "", "src/cli.js": "", "scripts/lint.js": "",
 		"package.json": scripts(`"pretest": "node scripts/lint.js", "test": "sh run_tests.sh", "start": "unrelated"`),
 	}
-	bodies, used, programs := Scripts(tree, config.Gate{Run: "make test"})
+	bodies, used, programs := all.Ecosystems().Detect().Scripts(tree, config.Gate{Run: "make test"})
 	if want := []string{"Makefile", "ci.json"}; !slices.Equal(used, want) {
 		t.Errorf("settings: got %q, want %q", used, want)
 	}
@@ -115,7 +117,7 @@ func FuzzGates(f *testing.F) {
 	f.Add("A = $(A) x\ntest: test\n\t$(A); cd ..; make test\n")
 	f.Add("test *a='x': (lint 'y')\n  yarn workspaces foreach -A run test {{a}}\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, gate := range Gates(files{"Makefile": text, "justfile": text, "package.json": text, "pyproject.toml": text}, "").Gates {
+		for _, gate := range all.Ecosystems().Detect().Gates(files{"Makefile": text, "justfile": text, "package.json": text, "pyproject.toml": text}, "").Gates {
 			if gate.Name == "" || gate.Run == "" || gate.Source == "" {
 				t.Errorf("incomplete gate %+v", gate)
 			}

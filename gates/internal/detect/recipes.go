@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
 
 var (
@@ -41,18 +42,17 @@ func (f *recipeFile) recipe(name string) *recipe {
 	return f.recipes[name]
 }
 
-func (r *repo) recipeFile(file string, isMake bool) *recipeFile {
-	if r.recipes[file] == nil {
+func (r *Repo) recipeFile(file string, isMake bool) *recipeFile {
+	return Cached(r, "recipes "+file, func() *recipeFile {
 		f := &recipeFile{isMake: isMake, recipes: map[string]*recipe{}, variables: map[string]string{}}
-		r.recipes[file] = f
 		if isMake {
 			f.variables = map[string]string{"MAKE": "make", "CC": "cc", "CXX": "c++", "RM": "rm -f", "CURDIR": ".", "PWD": "."}
 			r.readMakefile(f, path.Dir(file), file)
 		} else {
 			r.readJustfile(f, file)
 		}
-	}
-	return r.recipes[file]
+		return f
+	})
 }
 
 var (
@@ -63,14 +63,14 @@ var (
 )
 
 // readMakefile takes both sides of each conditional, so that no command is overlooked.
-func (r *repo) readMakefile(f *recipeFile, dir, file string) {
-	if slices.Contains(f.files, file) || !r.has(file) {
+func (r *Repo) readMakefile(f *recipeFile, dir, file string) {
+	if slices.Contains(f.files, file) || !r.Has(file) {
 		return
 	}
 	f.files = append(f.files, file)
 	var current []*recipe
 	defining := ""
-	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.text(file), " "), "\n") {
+	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.Text(file), " "), "\n") {
 		code, _, _ := strings.Cut(strings.TrimSpace(line), "#")
 		words := strings.Fields(code)
 		switch {
@@ -141,14 +141,14 @@ var (
 	justArgument = lazy.Regexp(`([*+]?)\$?([\w-]+)(=(?:'[^']*'|"[^"]*"|\S+))?`)
 )
 
-func (r *repo) readJustfile(f *recipeFile, file string) {
-	if slices.Contains(f.files, file) || !r.has(file) {
+func (r *Repo) readJustfile(f *recipeFile, file string) {
+	if slices.Contains(f.files, file) || !r.Has(file) {
 		return
 	}
 	f.files = append(f.files, file)
 	var current *recipe
 	confirms := false
-	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.text(file), " "), "\n") {
+	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.Text(file), " "), "\n") {
 		if line == "" || line[0] == '#' {
 			continue
 		} else if line[0] == ' ' || line[0] == '\t' {
@@ -216,28 +216,28 @@ func (f *recipeFile) expandMake(text string, open []string, budget *int) string 
 	})
 }
 
-func (t *trace) make(dir string, args []string) bool {
-	dir = descend(dir, flagValue(args, "-C", "--directory"))
-	file := t.first(dir, makefileNames...)
-	if given := flagValue(args, "-f", "--file"); given != "" {
-		file = t.first(dir, given)
+func (t *Trace) make(c shell.Command) bool {
+	dir := c.In(c.Value("-C --directory")).Dir
+	file := t.First(dir, makefileNames...)
+	if given := c.Value("-f --file"); given != "" {
+		file = t.First(dir, given)
 	}
-	goals := slices.DeleteFunc(operands(args, "-C", "--directory", "-f", "--file"), func(goal string) bool {
+	goals := slices.DeleteFunc(c.Operands("-C --directory -f --file"), func(goal string) bool {
 		return strings.Contains(goal, "=") || strings.Trim(goal, "0123456789") == ""
 	})
 	return file != "" && t.goals(dir, t.recipeFile(file, true), goals)
 }
 
-func (t *trace) just(dir string, args []string) bool {
-	file := t.nearest(dir, justfileNames...)
-	if given := flagValue(args, "-f", "--justfile"); given != "" {
-		file = t.first(dir, given)
+func (t *Trace) just(c shell.Command) bool {
+	file := t.Nearest(c.Dir, justfileNames...)
+	if given := c.Value("-f --justfile"); given != "" {
+		file = t.First(c.Dir, given)
 	}
-	return file != "" && t.goals(path.Dir(file), t.recipeFile(file, false), operands(args, "-f", "--justfile"))
+	return file != "" && t.goals(path.Dir(file), t.recipeFile(file, false), c.Operands("-f --justfile"))
 }
 
-func (t *trace) goals(dir string, f *recipeFile, goals []string) bool {
-	t.files = append(t.files, f.files...)
+func (t *Trace) goals(dir string, f *recipeFile, goals []string) bool {
+	t.Settings = append(t.Settings, f.files...)
 	if len(goals) == 0 && len(f.names) > 0 {
 		goals = []string{cmp.Or(f.variables[".DEFAULT_GOAL"], f.names[0])}
 	}
@@ -247,12 +247,12 @@ func (t *trace) goals(dir string, f *recipeFile, goals []string) bool {
 	return true
 }
 
-func (t *trace) goal(dir string, f *recipeFile, name string) {
+func (t *Trace) goal(dir string, f *recipeFile, name string) {
 	rec := f.recipes[name]
-	if rec == nil && f.isMake && path.Ext(name) == ".o" && t.inTree(dir, name) {
-		t.unfit("make "+name, writesFiles)
+	if rec == nil && f.isMake && path.Ext(name) == ".o" {
+		t.Unfit("make "+name, t.Writes(shell.Command{Dir: dir}, name))
 	}
-	if rec == nil || !t.firstVisit(f.files[0]+"\x00"+name) {
+	if rec == nil || !t.FirstVisit(f.files[0]+"\x00"+name) {
 		return
 	}
 	for _, need := range rec.needs {
@@ -268,11 +268,11 @@ func (t *trace) goal(dir string, f *recipeFile, name string) {
 		}
 		commands = append(commands, strings.TrimLeft(line, "@-+ \t"))
 	}
-	t.bodies = append(t.bodies, body)
+	t.Bodies = append(t.Bodies, body)
 	if len(commands) > 0 && strings.HasPrefix(commands[0], "#!") || f.recipes[".ONESHELL"] != nil {
 		commands = []string{strings.Join(commands, "\n")}
 	}
 	for _, command := range commands {
-		t.shell(dir, command)
+		t.Line(dir, command)
 	}
 }

@@ -4,9 +4,21 @@
 // value. An Ecosystem has one field for each. So no reader imports this package or the ones below it.
 package eco
 
+import (
+	"slices"
+
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/shell"
+)
+
 // An Ecosystem is mostly data. A nil function means "not supported", which gives a note and never a pass.
 type Ecosystem struct {
 	Name string
+	// Tools is the one list of its programs, for detection, claims and contracts alike.
+	Tools   shell.Tools
+	Detect  detect.Ecosystem
+	Results results.Ecosystem
 }
 
 // A Set is a list of ecosystems, in the order in which their gates are detected.
@@ -19,4 +31,19 @@ func Each[T any](set Set, part func(Ecosystem) T) []T {
 		parts[i] = part(e)
 	}
 	return parts
+}
+
+// Tools are those of all the ecosystems, and the common ones.
+func (set Set) Tools() shell.Tools {
+	return slices.Concat(append(Each(set, func(e Ecosystem) shell.Tools { return e.Tools }), shell.Common)...)
+}
+
+// Detect is the set as detection takes it.
+func (set Set) Detect() detect.Set {
+	return detect.Set{Tools: set.Tools(), Ecosystems: Each(set, func(e Ecosystem) detect.Ecosystem { return e.Detect })}
+}
+
+// Results is the set as the reader of output takes it.
+func (set Set) Results() results.Set {
+	return results.Set{Detect: set.Detect(), Ecosystems: Each(set, func(e Ecosystem) results.Ecosystem { return e.Results })}
 }

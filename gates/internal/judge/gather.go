@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"github.com/flow/flow/gates/internal/eco/all"
 	"context"
 	"slices"
 	"time"
@@ -61,7 +62,7 @@ func changeAsked(w *work.Work, reading intent.Reading) intent.Certainty {
 
 // addClaims finds the message's claims. It may speak of a conversation's earlier turns, whose work the base holds already.
 func addClaims(ctx context.Context, w *work.Work, origin evidence.TreeID, f *facts.Facts) (err error) {
-	if f.Claims = claims.Find(f.Message, w.Files()); len(f.Claims) == 0 {
+	if f.Claims = claims.Find(f.Message, w.Files(), all.Ecosystems().Tools()); len(f.Claims) == 0 {
 		return nil
 	}
 	f.ChangedEarlier = origin != "" && origin != w.Base.ID && origin != w.Tree.ID
@@ -69,7 +70,7 @@ func addClaims(ctx context.Context, w *work.Work, origin evidence.TreeID, f *fac
 	if f.ChangedEarlier && slices.ContainsFunc(f.Claims, isFalse) {
 		// An origin that cannot be opened leaves the claims as they are.
 		if whole, err := w.From(ctx, origin, ""); err == nil {
-			if since := claims.Find(f.Message, whole.Files()); !slices.ContainsFunc(since, isFalse) {
+			if since := claims.Find(f.Message, whole.Files(), all.Ecosystems().Tools()); !slices.ContainsFunc(since, isFalse) {
 				f.Claims = since
 			}
 		}
@@ -117,6 +118,6 @@ func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.
 
 // CheckClaims holds a message against the files alone.
 func CheckClaims(w *work.Work, message string) ([]evidence.Claim, []evidence.Finding) {
-	checked, findings := claims.Check(claims.Find(message, w.Files()), claims.Records{Changed: len(w.Changes) > 0})
+	checked, findings := claims.Check(claims.Find(message, w.Files(), all.Ecosystems().Tools()), claims.Records{Changed: len(w.Changes) > 0}, all.Ecosystems().Tools())
 	return checked, slices.DeleteFunc(findings, func(f evidence.Finding) bool { return !finding.Rejects(f) })
 }

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/eco/all"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
@@ -57,10 +58,7 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record) (facts.Report, error) {
 	// The gate is a stranger's, and must not point the parser at files here.
 	gate.Dir, gate.Report = "", ""
-	invocation, err := results.Prepare(gate, os.DevNull)
-	if err != nil {
-		return facts.Report{}, err
-	}
+	invocation := all.Ecosystems().Results().Prepare(gate, os.DevNull)
 	output, err := records.Open(ctx, record.Output)
 	if err != nil {
 		return facts.Report{}, err
@@ -71,7 +69,7 @@ func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, 
 
 // MayUseReportFile reports whether a run's tests may have been read from a file, which no record keeps.
 func MayUseReportFile(gate config.Gate, scripts string, run facts.Run) bool {
-	return gate.Report != "" || slices.Contains(run.Report.Runners, "JUnit XML") || strings.Contains(gate.Run+scripts, "mvn") || strings.Contains(gate.Run+scripts, "gradle")
+	return slices.Contains(run.Report.Runners, "JUnit XML") || all.Ecosystems().Results().ReportFiles(gate, scripts) != nil
 }
 
 func disagreement(gate config.Gate, scripts string, run facts.Run, record evidence.Record, report facts.Report) string {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"github.com/flow/flow/gates/internal/eco/all"
 	"cmp"
 	"context"
 	"fmt"
@@ -90,10 +91,7 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 		return run, place.Tree, nil
 	}
 	gate.Env = expanded(gate.Env)
-	invocation, err := results.Prepare(gate, root)
-	if err != nil {
-		return run, "", err
-	}
+	invocation := all.Ecosystems().Results().Prepare(gate, root)
 	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
 	if !l.Deadline.IsZero() {
 		timeout = min(timeout, max(time.Until(l.Deadline), time.Millisecond))
@@ -135,10 +133,7 @@ func pairs(env map[string]string) []string {
 func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record) (facts.Run, error) {
 	gate := config.Gate{Name: record.Command, Kind: config.KindCheck, Run: record.Command, Dir: record.Dir}
 	run := notStarted(gate, "", "")
-	invocation, err := results.Prepare(gate, root)
-	if err != nil {
-		return run, err
-	}
+	invocation := all.Ecosystems().Results().Prepare(gate, root)
 	invocation.AsTyped()
 	run.Tree = record.TreeBefore
 	return run, read(ctx, &run, store, gate, invocation, record, nil)

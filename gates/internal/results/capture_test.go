@@ -1,4 +1,4 @@
-package results
+package results_test
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/flow/flow/gates/internal/eco/all"
+	"github.com/flow/flow/gates/internal/results"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -106,14 +109,12 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func prepare(t testing.TB, gate config.Gate, root string) *Invocation {
+func prepare(t testing.TB, gate config.Gate, root string) *results.Invocation {
 	t.Helper()
-	inv, err := Prepare(gate, root)
-	must(t, err)
-	return inv
+	return all.Ecosystems().Results().Prepare(gate, root)
 }
 
-func read(t testing.TB, inv *Invocation, output string) facts.Report {
+func read(t testing.TB, inv *results.Invocation, output string) facts.Report {
 	t.Helper()
 	report, err := inv.Read(strings.NewReader(output))
 	must(t, err)
@@ -161,7 +162,9 @@ func TestCaptures(t *testing.T) {
 			must(t, err)
 			root := checkout(t, projectFiles(t, c.project))
 			inv := prepare(t, c.gate(), root)
-			inv.hints.goVerbose = inv.hints.goVerbose && !c.asTyped
+			if c.asTyped {
+				inv.AsTyped()
+			}
 			got := render(read(t, inv, strings.ReplaceAll(string(raw), capturedRoot, root)))
 			if *update {
 				must(t, os.WriteFile(file+".want", []byte(got), 0o644))

@@ -12,18 +12,16 @@ import (
 // Limits on what is kept. Totals stay right beyond them.
 const (
 	maxTests       = 50_000
-	maxExtraFailed = 2_000
+	MaxExtraFailed = 2_000
 	maxDiagnostics = 20_000
-	maxSuites      = 2_000
+	MaxSuites      = 2_000
 	maxMessage     = 2_000
-	maxTextBytes   = 8 << 20
+	MaxTextBytes   = 8 << 20
 )
 
-type counts = evidence.TestCounts
+func Total(c evidence.TestCounts) int { return c.Passed + c.Failed + c.Skipped }
 
-func total(c counts) int { return c.Passed + c.Failed + c.Skipped }
-
-func tally(c *counts, status facts.Status, n int) {
+func Tally(c *evidence.TestCounts, status facts.Status, n int) {
 	switch status {
 	case facts.Passed:
 		c.Passed += n
@@ -35,43 +33,43 @@ func tally(c *counts, status facts.Status, n int) {
 	}
 }
 
-func sum(a, b counts) counts {
-	return counts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
+func Sum(a, b evidence.TestCounts) evidence.TestCounts {
+	return evidence.TestCounts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
 }
 
 // A collector gathers what the formats find. A copy of it is a point that can be returned to.
-type collector struct {
-	hints     hints
-	report    facts.Report
+type Collector struct {
+	Hints     Hints
+	Report    facts.Report
 	committed []*facts.Test
-	totals    counts
+	totals    evidence.TestCounts
 	// uncounted means that some tests passed without being counted.
-	uncounted bool
+	Uncounted bool
 	// kept and textBytes are the memory spent so far.
-	kept, textBytes int
+	kept, TextBytes int
 }
 
 // A scope is where one stream's findings go, and the folder that its paths start from.
-type scope struct {
-	*collector
-	place
+type Scope struct {
+	*Collector
+	Place
 }
 
-func (c *collector) recognise(runner string) {
-	if !slices.Contains(c.report.Runners, runner) {
-		c.report.Runners = append(c.report.Runners, runner)
+func (c *Collector) Recognise(runner string) {
+	if !slices.Contains(c.Report.Runners, runner) {
+		c.Report.Runners = append(c.Report.Runners, runner)
 	}
 }
 
-func (s scope) broke(suite, file, message string) {
-	if len(s.report.Broken) < maxSuites {
-		s.report.Broken = append(s.report.Broken, facts.BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)})
+func (s Scope) Broke(suite, file, message string) {
+	if len(s.Report.Broken) < MaxSuites {
+		s.Report.Broken = append(s.Report.Broken, facts.BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)})
 	}
 }
 
-func (c *collector) finish() facts.Report {
-	report := c.report
-	if len(report.Runners) > 0 && !c.uncounted {
+func (c *Collector) finish() facts.Report {
+	report := c.Report
+	if len(report.Runners) > 0 && !c.Uncounted {
 		report.Counts = &c.totals
 	}
 	seen := make(map[[2]string]int, len(c.committed))
@@ -87,47 +85,47 @@ func (c *collector) finish() facts.Report {
 }
 
 // A batch holds one run's tests until the run is known to be real.
-type batch struct {
-	tests []*facts.Test
+type Batch struct {
+	Tests []*facts.Test
 	// named counts the results that were read, kept or not.
-	named counts
+	Named evidence.TestCounts
 	// overflowed means that a limit kept some of them out.
-	overflowed bool
+	Overflowed bool
 }
 
-// add records a result. Past the limits it returns a test that is not kept.
-func (s scope) add(b *batch, suite, name string, status facts.Status) *facts.Test {
-	tally(&b.named, status, 1)
+// Add records a result. Past the limits it returns a test that is not kept.
+func (s Scope) Add(b *Batch, suite, name string, status facts.Status) *facts.Test {
+	Tally(&b.Named, status, 1)
 	test := &facts.Test{Suite: suite, Name: name, Status: status}
-	s.keep(b, test)
+	s.Keep(b, test)
 	return test
 }
 
-func (s scope) keep(b *batch, test *facts.Test) bool {
-	tests, bytes := maxTests, maxTextBytes
+func (s Scope) Keep(b *Batch, test *facts.Test) bool {
+	tests, bytes := maxTests, MaxTextBytes
 	if test.Status == facts.Failed {
-		tests, bytes = tests+maxExtraFailed, bytes+maxTextBytes/8
+		tests, bytes = tests+MaxExtraFailed, bytes+MaxTextBytes/8
 	}
-	if s.kept >= tests || s.textBytes >= bytes {
-		b.overflowed = true
+	if s.kept >= tests || s.TextBytes >= bytes {
+		b.Overflowed = true
 		return false
 	}
-	test.Suite, test.Name = strings.Clone(test.Suite), strings.Clone(s.scrub(test.Name))
-	s.kept, s.textBytes = s.kept+1, s.textBytes+len(test.Suite)+len(test.Name)
-	b.tests = append(b.tests, test)
+	test.Suite, test.Name = strings.Clone(test.Suite), strings.Clone(s.Scrub(test.Name))
+	s.kept, s.TextBytes = s.kept+1, s.TextBytes+len(test.Suite)+len(test.Name)
+	b.Tests = append(b.Tests, test)
 	return true
 }
 
-// settle gives a test that was added earlier its status.
-func (b *batch) settle(test *facts.Test, status facts.Status) {
-	tally(&b.named, test.Status, -1)
-	tally(&b.named, status, 1)
+// Settle gives a test that was added earlier its status.
+func (b *Batch) Settle(test *facts.Test, status facts.Status) {
+	Tally(&b.Named, test.Status, -1)
+	Tally(&b.Named, status, 1)
 	test.Status = status
 }
 
-// undescribed finds the first failure that fits and has no message yet.
-func (b *batch) undescribed(fits func(*facts.Test) bool) *facts.Test {
-	for _, test := range b.tests {
+// Undescribed finds the first failure that fits and has no message yet.
+func (b *Batch) Undescribed(fits func(*facts.Test) bool) *facts.Test {
+	for _, test := range b.Tests {
 		if test.Status == facts.Failed && test.Message == "" && fits(test) {
 			return test
 		}
@@ -135,43 +133,43 @@ func (b *batch) undescribed(fits func(*facts.Test) bool) *facts.Test {
 	return nil
 }
 
-// describe sets a test's message, while there is room for it.
-func (s scope) describe(test *facts.Test, message string) {
-	if test != nil && s.textBytes < maxTextBytes+maxTextBytes/8 {
+// Describe sets a test's message, while there is room for it.
+func (s Scope) Describe(test *facts.Test, message string) {
+	if test != nil && s.TextBytes < MaxTextBytes+MaxTextBytes/8 {
 		test.Message = s.tidy(message)
-		s.textBytes += len(test.Message)
+		s.TextBytes += len(test.Message)
 	}
 }
 
-// commit ends a run that printed its totals. Failures that the totals deny were some test's own output.
-func (s scope) commit(runner string, b *batch, totals counts) {
+// Commit ends a run that printed its totals. Failures that the totals deny were some test's own output.
+func (s Scope) Commit(runner string, b *Batch, totals evidence.TestCounts) {
 	if totals.Failed == 0 {
-		b.tests = slices.DeleteFunc(b.tests, func(t *facts.Test) bool { return t.Status == facts.Failed && !t.Parent })
+		b.Tests = slices.DeleteFunc(b.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed && !t.Parent })
 	}
-	if total(b.named) < total(totals) {
-		s.report.Partial = true
+	if Total(b.Named) < Total(totals) {
+		s.Report.Partial = true
 	}
-	if len(s.report.Subtotals) < maxSuites {
-		s.report.Subtotals = append(s.report.Subtotals, totals)
+	if len(s.Report.Subtotals) < MaxSuites {
+		s.Report.Subtotals = append(s.Report.Subtotals, totals)
 	}
-	s.take(runner, b, totals)
+	s.Take(runner, b, totals)
 }
 
-// cutShort ends a run that never printed its totals.
-func (s scope) cutShort(runner string, b *batch) {
-	s.report.CutShort = true
-	s.take(runner, b, b.named)
+// CutShort ends a run that never printed its totals.
+func (s Scope) CutShort(runner string, b *Batch) {
+	s.Report.CutShort = true
+	s.Take(runner, b, b.Named)
 }
 
-func (s scope) take(runner string, b *batch, totals counts) {
-	s.recognise(runner)
-	s.report.Partial = s.report.Partial || b.overflowed
-	s.committed, s.totals = append(s.committed, b.tests...), sum(s.totals, totals)
-	*b = batch{}
+func (s Scope) Take(runner string, b *Batch, totals evidence.TestCounts) {
+	s.Recognise(runner)
+	s.Report.Partial = s.Report.Partial || b.Overflowed
+	s.committed, s.totals = append(s.committed, b.Tests...), Sum(s.totals, totals)
+	*b = Batch{}
 }
 
-// discard gives back the room of tests that turned out to be none.
-func (s scope) discard(b *batch) {
-	s.kept -= len(b.tests)
-	*b = batch{}
+// Discard gives back the room of tests that turned out to be none.
+func (s Scope) Discard(b *Batch) {
+	s.kept -= len(b.Tests)
+	*b = Batch{}
 }

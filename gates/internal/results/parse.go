@@ -18,36 +18,46 @@ const maxLine = 16 << 10
 // openingLines is how far, besides its last lines, output is searched for signs that the command could not run.
 const openingLines = 20_000
 
-// A format reads one runner's output.
-type format interface {
-	// read reports whether the line was this runner's.
-	read(line string) bool
-	// active means that a run is under way. Other formats then see nothing,
+// A Format reads one runner's output.
+type Format interface {
+	// Read reports whether the line was this runner's.
+	Read(line string) bool
+	// Active means that a run is under way. Other formats then see nothing,
 	// so that what a test prints is not taken for another runner.
-	active() bool
-	// end is called when the output stops.
-	end()
+	Active() bool
+	// End is called when the output stops.
+	End()
 }
+
+// Lines is a Format with no memory, for a runner that prints only totals.
+type Lines func(line string) bool
+
+// Read, Active and End implement Format.
+func (read Lines) Read(line string) bool { return read(line) }
+func (Lines) Active() bool               { return false }
+func (Lines) End()                       {}
 
 // A stream hands each line of one process's output to the format that it belongs to.
 type stream struct {
-	formats  []format
-	owner    format
-	findings *findings
+	formats  []Format
+	owner    Format
+	findings *Findings
 }
 
-func newStream(c *collector, at place) *stream {
-	s := scope{c, at}
-	return &stream{findings: &findings{scope: s}, formats: []format{
-		&goTest{scope: s}, &pytest{scope: s}, &unittest{scope: s}, &cargoTest{scope: s}, &nextest{scope: s}, &vitest{scope: s},
-		&jest{scope: s}, &nodeSpec{scope: s}, &tap{scope: s}, &ctest{scope: s}, &mocha{scope: s}, &totalsOnly{scope: s},
-	}}
+func newStream(c *Collector, at Place) *stream {
+	s := &stream{findings: Scope{c, at}.NewFindings()}
+	for _, e := range c.Hints.ecosystems {
+		if e.Formats != nil {
+			s.formats = append(s.formats, e.Formats(Scope{c, at})...)
+		}
+	}
+	return s
 }
 
 func (s *stream) read(line string) {
 	if owner := s.owner; owner != nil {
-		claimed := owner.read(line)
-		if !owner.active() {
+		claimed := owner.Read(line)
+		if !owner.Active() {
 			s.owner = nil
 		}
 		if claimed || s.owner != nil {
@@ -55,27 +65,27 @@ func (s *stream) read(line string) {
 		}
 	}
 	for _, f := range s.formats {
-		if f.read(line) {
-			if f.active() {
+		if f.Read(line) {
+			if f.Active() {
 				s.owner = f
 			}
 			return
 		}
 	}
-	s.findings.read(line)
+	s.findings.Read(line)
 }
 
 func (s *stream) end() {
 	for _, f := range s.formats {
-		f.end()
+		f.End()
 	}
 }
 
 // Read parses the run's raw output as a stream, and the report files that this run wrote.
 func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
-	c := &collector{hints: inv.hints}
+	c := &Collector{Hints: inv.Hints}
 	streams := newStreams(c, inv.place)
-	trouble := obstacles{scope: scope{c, inv.place}}
+	trouble := Obstacles{Scope: Scope{c, inv.place}, Repo: inv.Repo}
 	var tail lastLines
 	err := eachLine(output, func(line string) {
 		if line != "" && !isLibraryFrame(line) {
@@ -97,7 +107,7 @@ func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
 	}
 	trouble.end()
 	report := c.finish()
-	report.Tail = inv.place.scrub(tail.String())
+	report.Tail = inv.place.Scrub(tail.String())
 	return report, nil
 }
 
@@ -117,7 +127,7 @@ func eachLine(r io.Reader, visit func(string)) error {
 			chunk, long = long, long[:0]
 		}
 		if len(chunk) > 0 {
-			visit(clean(chunk))
+			visit(Clean(chunk))
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -127,7 +137,7 @@ func eachLine(r io.Reader, visit func(string)) error {
 	}
 }
 
-func clean(raw []byte) string {
+func Clean(raw []byte) string {
 	// npm's spinner and others redraw by moving to the first column.
 	const firstColumn = "\x1b[1G"
 	if i := bytes.Index(raw, []byte(firstColumn)); i >= 0 {
@@ -138,8 +148,8 @@ func clean(raw []byte) string {
 
 // isLibraryFrame finds the lines of a JavaScript stack that would push its error out of the last lines.
 func isLibraryFrame(line string) bool {
-	indent, text := indentOf(line)
-	return indent > 0 && strings.HasPrefix(text, "at ") && containsAny(text, "node_modules/", `node_modules\`, "(node:", " node:", "(index ", "(<anonymous>)")
+	indent, text := IndentOf(line)
+	return indent > 0 && strings.HasPrefix(text, "at ") && ContainsAny(text, "node_modules/", `node_modules\`, "(node:", " node:", "(index ", "(<anonymous>)")
 }
 
 type lastLines struct {
@@ -167,4 +177,22 @@ func (l *lastLines) String() string {
 		}
 	}
 	return strings.ToValidUTF8(text, "")
+}
+
+// BreaksOn is a Format for the lines that say that a test command failed before any test. It quotes the errors so far.
+func (s Scope) BreaksOn(prefixes ...string) Lines {
+	return func(line string) bool {
+		if !s.Hints.IsTest || !HasAnyPrefix(line, prefixes...) {
+			return false
+		}
+		var text Excerpt
+		text.Add(line)
+		for _, d := range s.Report.Diagnostics {
+			if !d.Warning && len(text.Tail) == 0 {
+				text.Add(d.File + ": " + d.Message)
+			}
+		}
+		s.Broke("", "", text.String())
+		return true
+	}
 }

@@ -1,4 +1,4 @@
-package results
+package results_test
 
 import (
 	"fmt"
@@ -8,6 +8,9 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/results"
 
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
@@ -120,12 +123,12 @@ func passingGoTest(i int) string {
 const goFailure = "=== RUN   TestRed\n    a_test.go:1: got 3, want 4\n--- FAIL: TestRed (0.00s)\nFAIL\nFAIL\ta\t1s\n"
 
 func TestTotalsAndFailuresOutlastTheLimits(t *testing.T) {
-	const passing = maxTests + 100
+	const passing = results.MaxTests + 100
 	output := io.MultiReader(&generated{piece: passingGoTest, last: passing}, strings.NewReader(strings.Repeat("x", 1<<20)+"\n"+goFailure))
 	report, err := prepare(t, config.Gate{Run: "go test"}, t.TempDir()).Read(output)
 	must(t, err)
 	last := report.Tests[len(report.Tests)-1]
-	if *report.Counts != (counts{Passed: passing, Failed: 1}) || !report.Partial || len(report.Tests) != maxTests+1 || !strings.Contains(last.Message, "want 4") {
+	if *report.Counts != (evidence.TestCounts{Passed: passing, Failed: 1}) || !report.Partial || len(report.Tests) != results.MaxTests+1 || !strings.Contains(last.Message, "want 4") {
 		t.Errorf("%s, with %d tests, the last %+v", headlineOf(report), len(report.Tests), last)
 	}
 }
@@ -158,7 +161,7 @@ func BenchmarkRead(b *testing.B) {
 	b.Run("baseline-lines-only", func(b *testing.B) {
 		b.SetBytes(size)
 		for b.Loop() {
-			must(b, eachLine(&generated{piece: func(int) string { return noise }, last: size / len(noise)}, func(string) {}))
+			must(b, results.EachLine(&generated{piece: func(int) string { return noise }, last: size / len(noise)}, func(string) {}))
 		}
 	})
 }
@@ -175,7 +178,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		report := read(t, inv, output)
 		for _, test := range report.Tests {
-			if len(test.Message) > maxMessage || test.Status == "" {
+			if len(test.Message) > results.MaxMessage || test.Status == "" {
 				t.Errorf("bad test %+v", test)
 			}
 		}
@@ -191,12 +194,9 @@ func TestTailShowsTheError(t *testing.T) {
 	long := strings.Repeat("x", 99) + "\n"
 	for output, want := range map[string]string{
 		own + frames + "exit 1\n": own + "exit 1\n",
-		strings.Repeat(long, 50):  strings.Repeat(long, (maxMessage-1)/len(long)),
+		strings.Repeat(long, 50):  strings.Repeat(long, (results.MaxMessage-1)/len(long)),
 	} {
-		invocation, err := Prepare(config.Gate{Kind: config.KindBuild, Run: "./build"}, t.TempDir())
-		if err != nil {
-			t.Fatal(err)
-		}
+		invocation := prepare(t, config.Gate{Kind: config.KindBuild, Run: "./build"}, t.TempDir())
 		if report, err := invocation.Read(strings.NewReader(output)); err != nil || report.Tail != want {
 			t.Errorf("got %q, %v; want %q", report.Tail, err, want)
 		}

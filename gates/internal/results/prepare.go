@@ -1,156 +1,152 @@
 package results
 
 import (
-	"encoding/json"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/textfile"
+	"github.com/flow/flow/internal/shell"
 )
 
-const maxSettingsFile = 4 << 20
+// An Ecosystem is how to run one ecosystem's tools and read their output. Any function may be nil.
+type Ecosystem struct {
+	// Adjust sets the hints for a command of this ecosystem, and returns the edits that make it name its tests.
+	Adjust func(inv *Invocation, c shell.Command) (edits []shell.Edit, known bool)
+	// Ask sets variables for the runners that no flag can reach. It is called after all commands were adjusted.
+	Ask func(inv *Invocation)
+	// Formats read its test runners, and Findings the linters whose output is not like a compiler's.
+	Formats  func(s Scope) []Format
+	Findings func(f *Findings) func(line string) bool
+	// Label recognises the line that begins one of several outputs side by side. Their paths start from dir.
+	Label func(s Scope, line string) (label, dir string)
+	// Reports are the report files that are read if the gate mentions one of the Reporters.
+	Reports   string
+	Reporters shell.Words
+	// Locate finds a test's place in the stack trace of a report file.
+	Locate func(at Place, test *facts.Test, class, trace string)
+	// CannotRun and Absent tell a fault of the machine from a fault of the project.
+	CannotRun []Sign
+	Absent    func(o *Obstacles, line string)
+}
+
+// A Set is all that is known of runners.
+type Set struct {
+	Detect     detect.Set
+	Ecosystems []Ecosystem
+}
 
 // An Invocation is one run of a gate, adjusted so that the runner names each test and uses no cached result.
 type Invocation struct {
 	// Line is the shell command to run, and Env the NAME=value pairs to add.
 	Line string
 	Env  []string
+	Gate config.Gate
+	Repo *detect.Repo
+	Hints
+	// Depth counts the package scripts around the command that is being adjusted.
+	Depth int
+	// Opaque means that the command starts something which may run any runner.
+	Opaque bool
+	// OutOfReach means that a package script starts a runner, and may not pass a flag on to it.
+	OutOfReach bool
+	// Filtered means that a runner's output goes to a program that may count on its form.
+	Filtered bool
+	// Scripts is the text of the command and of the scripts and makefiles that it leads to.
+	Scripts string
 
-	gate  config.Gate
-	place place
-	hints hints
+	place Place
 	// reportGlobs are where report files may appear, and earlier the ones that were there already.
 	reportGlobs []string
 	earlier     map[string]stamp
 }
 
-// hints are what the command says about its output.
-type hints struct {
-	// runs has the runners that the command is known to start.
-	runs   map[string]bool
-	isTest bool
-	// goVerbose means that every go test was given -v.
-	goVerbose bool
-	// listsUnformatted means that a bare file name is a finding of gofmt -l.
-	listsUnformatted bool
-	// opaque means that the command starts something which may run any runner.
-	opaque bool
-	// outOfReach means that a package script starts jest or vitest, and may not pass a flag on to it.
-	outOfReach bool
-	// filtered means that a runner's output goes to a program that may count on its form.
-	filtered bool
-	// scripts is the text of the command and of the scripts and makefiles that it names.
-	scripts string
+// Hints are what the command says about its output.
+type Hints struct {
+	// Runs has the runners that the command is known to start.
+	Runs   map[string]bool
+	IsTest bool
+	// Verbose means that the runner was given its flag for naming tests, so that silence means no tests.
+	Verbose bool
+
+	ecosystems []Ecosystem
 }
 
-// Prepare is called just before a gate runs in the checkout at root. Call Close after Read.
-func Prepare(gate config.Gate, root string) (*Invocation, error) {
-	inv := &Invocation{gate: gate, place: newPlace(root, gate.Dir)}
-	inv.hints = hints{runs: map[string]bool{}, isTest: gate.Kind == config.KindTest, scripts: gate.Run}
-	inv.Line = inv.rewrite(gate.Run)
-	mayAsk := !inv.hints.filtered && (gate.Kind == config.KindTest || gate.Kind == config.KindCheck || gate.Kind == "")
-	if mayAsk && (inv.hints.opaque || inv.hints.outOfReach) {
-		inv.askNode()
+// Prepare is called just before a gate runs in the checkout at root.
+func (set Set) Prepare(gate config.Gate, root string) *Invocation {
+	inv := &Invocation{Line: gate.Run, Gate: gate, Repo: set.Detect.Checkout(root), place: newPlace(root, gate.Dir)}
+	inv.Hints = Hints{Runs: map[string]bool{}, IsTest: gate.Kind == config.KindTest, ecosystems: set.Ecosystems}
+	trace := inv.Repo.Trace(inv.Dir(), gate.Run)
+	inv.Scripts = gate.Run + "\n" + strings.Join(trace.Bodies, "\n")
+	for _, file := range slices.Compact(slices.Concat(trace.Settings, trace.Programs)) {
+		inv.Scripts += "\n" + inv.Repo.Text(file)
 	}
-	if mayAsk && inv.hints.opaque {
-		inv.askGo()
-		inv.askPytest()
-		inv.askUnittest()
-		inv.setDefault("CTEST_OUTPUT_ON_FAILURE", "1")
-	} else if inv.hints.runs["pytest"] {
-		inv.askPytest()
+	inv.Line = shell.Apply(gate.Run, inv.AdjustLine(shell.Command{Dir: inv.Dir()}, gate.Run))
+	for _, e := range set.Ecosystems {
+		if e.Ask != nil {
+			e.Ask(inv)
+		}
 	}
 	inv.noteReportFiles()
-	return inv, nil
+	return inv
 }
 
-func (inv *Invocation) getenv(name string) string {
-	if value, ok := inv.gate.Env[name]; ok {
+// Dir is the folder that the command starts in.
+func (inv *Invocation) Dir() string { return path.Clean(inv.place.Dir) }
+
+// AsTyped says that the command ran as it was written, without the flags that Prepare would have added.
+func (inv *Invocation) AsTyped() { inv.Verbose = false }
+
+// AdjustLine returns the edits for a line that the caller runs.
+func (inv *Invocation) AdjustLine(caller shell.Command, line string) (edits []shell.Edit) {
+	commands, err := inv.Repo.Tools.Commands(line, caller.Dir)
+	if err != nil {
+		inv.Opaque = true
+		return nil
+	}
+	for _, c := range commands {
+		if c.Consumed = c.Consumed || caller.Consumed; c.Quoted {
+			inv.Opaque = inv.Opaque || !c.Consumed
+		} else if changes := inv.Adjust(c); !c.Consumed {
+			edits = append(edits, changes...)
+		}
+	}
+	return edits
+}
+
+// Adjust hands a command to the ecosystem that knows it.
+func (inv *Invocation) Adjust(c shell.Command) []shell.Edit {
+	for _, e := range inv.ecosystems {
+		if e.Adjust != nil {
+			if edits, known := e.Adjust(inv, c); known {
+				return edits
+			}
+		}
+	}
+	runsNoTests := len(c.Words) == 0 || c.Does.Any(shell.Trivial|shell.Lint|shell.Types|shell.Format) || c.Is("test [ grep cat tee")
+	inv.Opaque = inv.Opaque || !runsNoTests && !c.Consumed
+	return nil
+}
+
+// MayAsk reports whether variables may change what the gate's runners print.
+func (inv *Invocation) MayAsk() bool {
+	return !inv.Filtered && slices.Contains([]string{config.KindTest, config.KindCheck, ""}, inv.Gate.Kind)
+}
+
+// Getenv is the value that the gate would see.
+func (inv *Invocation) Getenv(name string) string {
+	if value, ok := inv.Gate.Env[name]; ok {
 		return value
 	}
 	return os.Getenv(name)
 }
 
-func (inv *Invocation) setDefault(name, value string) {
-	if inv.getenv(name) == "" {
+// SetDefault sets a variable that has no value.
+func (inv *Invocation) SetDefault(name, value string) {
+	if inv.Getenv(name) == "" {
 		inv.Env = append(inv.Env, name+"="+value)
 	}
-}
-
-// askGo uses the -test. spellings, which every go command but go test ignores.
-func (inv *Invocation) askGo() {
-	// A makefile that hands $(GOFLAGS) to go build would break on them.
-	if containsAny(inv.hints.scripts, "$(GOFLAGS)", "${GOFLAGS", "$GOFLAGS") {
-		return
-	}
-	flags := inv.getenv("GOFLAGS")
-	if flags == "" {
-		flags = inv.savedGoFlags()
-	}
-	inv.Env = append(inv.Env, "GOFLAGS="+strings.TrimSpace("-test.v=true -test.count=1 "+flags))
-	inv.setDefault("GOTESTSUM_FORMAT", "standard-verbose")
-}
-
-// savedGoFlags is what go env -w stored, which the variable would hide.
-func (inv *Invocation) savedGoFlags() string {
-	file := inv.getenv("GOENV")
-	if dir, err := os.UserConfigDir(); file == "" && err == nil {
-		file = filepath.Join(dir, "go", "env")
-	}
-	text, _ := textfile.Read(file, maxSettingsFile)
-	for line := range strings.Lines(text) {
-		if flags, ok := strings.CutPrefix(line, "GOFLAGS="); ok {
-			return strings.TrimSpace(flags)
-		}
-	}
-	return ""
-}
-
-// askPytest names each test even under -q: by a setting since pytest 8, and in the closing list before that.
-func (inv *Invocation) askPytest() {
-	options := inv.getenv("PYTEST_ADDOPTS")
-	settings := inv.hints.scripts + options
-	for _, file := range []string{"pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg"} {
-		settings += inv.place.readFile(path.Join(inv.place.dir, file))
-	}
-	if strings.Contains(settings, "no:terminal") {
-		return
-	}
-	// These plugins only redraw the output, on a terminal.
-	if !containsAny(settings, "required_plugins", "--force-sugar", "--sugar", "--old-summary", "--new-summary") {
-		options += " -p no:sugar -p no:pretty"
-	}
-	inv.Env = append(inv.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" --verbosity=1 -o verbosity_test_cases=1 -rfEsxXp"))
-}
-
-// readFile returns a small file of the checkout, or nothing.
-func (p place) readFile(file string) string {
-	file = filepath.Join(p.root, file)
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := textfile.Read(file, maxSettingsFile)
-	return text
-}
-
-type packageJSON struct {
-	Scripts, Dependencies, DevDependencies map[string]string
-}
-
-func (p place) manifest(dir string) packageJSON {
-	var manifest packageJSON
-	// The package manager will say what is wrong with a bad one.
-	_ = json.Unmarshal([]byte(p.readFile(path.Join(dir, "package.json"))), &manifest)
-	return manifest
-}
-
-func hasFlag(args []string, names ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(names, name)
-	})
 }

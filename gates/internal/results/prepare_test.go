@@ -1,10 +1,12 @@
-package results
+package results_test
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/flow/flow/internal/shell"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
@@ -125,8 +127,12 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(seed)
 	}
 	root := f.TempDir()
+	count := func(line string) int {
+		commands, _ := shell.Common.Commands(line, "")
+		return len(commands)
+	}
 	f.Fuzz(func(t *testing.T, run string) {
-		if line := prepare(t, config.Gate{Run: run}, root).Line; len(calls(line, "")) != len(calls(run, "")) {
+		if line := prepare(t, config.Gate{Run: run}, root).Line; count(line) != count(run) {
 			t.Errorf("%q became %q", run, line)
 		}
 	})

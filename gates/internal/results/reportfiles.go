@@ -21,25 +21,31 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 )
 
 const maxReportFile = 256 << 20
 
-// jvmReports are where Maven and Gradle write, in a project and two levels of modules.
-const jvmReports = "{,*/,*/*/}{target/{surefire,failsafe}-reports,build/test-results/*}/TEST-*.xml"
-
 // A stamp tells a file that this run wrote from one that was left by another.
 type stamp struct{ modified, size int64 }
 
 func (inv *Invocation) noteReportFiles() {
-	if inv.gate.Report != "" {
-		inv.reportGlobs = []string{inv.gate.Report}
-	} else if inv.hints.runs["jvm"] {
-		inv.reportGlobs = []string{jvmReports}
-	}
+	inv.reportGlobs = Set{Ecosystems: inv.ecosystems}.ReportFiles(inv.Gate, inv.Scripts)
 	inv.earlier = inv.reportFiles()
+}
+
+// ReportFiles are the globs of the files from which a gate's tests may be read, given the text of its scripts.
+func (set Set) ReportFiles(gate config.Gate, scripts string) (globs []string) {
+	if gate.Report != "" {
+		return []string{gate.Report}
+	}
+	for _, e := range set.Ecosystems {
+		if ContainsAny(gate.Run+scripts, e.Reporters.List()...) {
+			globs = append(globs, e.Reports)
+		}
+	}
+	return globs
 }
 
 func (inv *Invocation) reportFiles() map[string]stamp {
@@ -47,7 +53,7 @@ func (inv *Invocation) reportFiles() map[string]stamp {
 	for _, glob := range inv.reportGlobs {
 		base, pattern := doublestar.SplitPattern(path.Clean(filepath.ToSlash(glob)))
 		if !filepath.IsAbs(base) {
-			base = filepath.Join(inv.place.root, inv.place.dir, base)
+			base = filepath.Join(inv.place.Root, inv.place.Dir, base)
 		}
 		matches, _ := doublestar.Glob(os.DirFS(base), pattern)
 		for _, match := range matches {
@@ -60,30 +66,30 @@ func (inv *Invocation) reportFiles() map[string]stamp {
 }
 
 // readReportFiles uses the files in place of the output, unless the output named all the tests that they do.
-func (inv *Invocation) readReportFiles(c *collector) {
+func (inv *Invocation) readReportFiles(c *Collector) {
 	now := inv.reportFiles()
-	written := scope{&collector{hints: hints{isTest: true}}, inv.place}
+	written := Scope{&Collector{Hints: Hints{IsTest: true, ecosystems: inv.ecosystems}}, inv.place}
 	for _, file := range slices.Sorted(maps.Keys(now)) {
 		if now[file] == inv.earlier[file] {
 			continue
 		}
 		if err := readReportFile(written, file, now[file].size); err != nil {
-			c.report.Partial, written.report.Partial = true, true
-			scope{c, inv.place}.broke("", inv.place.file(file), fmt.Sprintf("the report %s cannot be read: %v", file, err))
+			c.Report.Partial, written.Report.Partial = true, true
+			Scope{c, inv.place}.Broke("", inv.place.Relative(file), fmt.Sprintf("the report %s cannot be read: %v", file, err))
 		}
 	}
-	complete := len(c.committed) > 0 && !c.report.Partial && total(c.totals) >= total(written.totals) && (c.totals.Failed > 0 || written.totals.Failed == 0)
-	if len(written.report.Runners) == 0 || complete {
+	complete := len(c.committed) > 0 && !c.Report.Partial && Total(c.totals) >= Total(written.totals) && (c.totals.Failed > 0 || written.totals.Failed == 0)
+	if len(written.Report.Runners) == 0 || complete {
 		return
 	}
-	for _, runner := range written.report.Runners {
-		c.recognise(runner)
+	for _, runner := range written.Report.Runners {
+		c.Recognise(runner)
 	}
-	c.report.Broken = append(c.report.Broken, written.report.Broken...)
-	c.report.CutShort = c.report.CutShort || written.report.CutShort
-	if total(written.totals) < total(c.totals) || written.totals.Failed == 0 && c.totals.Failed > 0 {
+	c.Report.Broken = append(c.Report.Broken, written.Report.Broken...)
+	c.Report.CutShort = c.Report.CutShort || written.Report.CutShort
+	if Total(written.totals) < Total(c.totals) || written.totals.Failed == 0 && c.totals.Failed > 0 {
 		// The files cover only a part of the run.
-		if c.report.Partial = true; len(c.committed) == 0 {
+		if c.Report.Partial = true; len(c.committed) == 0 {
 			c.committed = written.committed
 		}
 		if c.totals.Failed == 0 {
@@ -91,11 +97,11 @@ func (inv *Invocation) readReportFiles(c *collector) {
 		}
 		return
 	}
-	c.committed, c.totals, c.uncounted = written.committed, written.totals, false
-	c.report.Partial, c.report.Subtotals = written.report.Partial, append(c.report.Subtotals, written.report.Subtotals...)
+	c.committed, c.totals, c.Uncounted = written.committed, written.totals, false
+	c.Report.Partial, c.Report.Subtotals = written.Report.Partial, append(c.Report.Subtotals, written.Report.Subtotals...)
 }
 
-func readReportFile(s scope, name string, size int64) error {
+func readReportFile(s Scope, name string, size int64) error {
 	if size > maxReportFile {
 		return fmt.Errorf("it is larger than %d MB", maxReportFile>>20)
 	}
@@ -108,7 +114,7 @@ func readReportFile(s scope, name string, size int64) error {
 	if start, _ := text.Peek(512); bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
 		return readJUnit(s, text)
 	}
-	stream := newStream(s.collector, s.place)
+	stream := newStream(s.Collector, s.Place)
 	defer stream.end()
 	return eachLine(text, stream.read)
 }
@@ -129,7 +135,7 @@ type junitDetail struct {
 	Text    string `xml:",chardata"`
 }
 
-func readJUnit(s scope, r io.Reader) error {
+func readJUnit(s Scope, r io.Reader) error {
 	decoder := xml.NewDecoder(transform.NewReader(r, withoutControls{}))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		encoding, err := htmlindex.Get(label)
@@ -139,7 +145,7 @@ func readJUnit(s scope, r io.Reader) error {
 		}
 		return encoding.NewDecoder().Reader(input), nil
 	}
-	var b batch
+	var b Batch
 	suite, isJUnit := "", false
 	for {
 		token, err := decoder.Token()
@@ -159,7 +165,7 @@ func readJUnit(s scope, r io.Reader) error {
 		}
 		if err != nil {
 			if isJUnit {
-				s.commit("JUnit XML", &b, b.named)
+				s.Commit("JUnit XML", &b, b.Named)
 			}
 			if errors.Is(err, io.EOF) {
 				return nil
@@ -169,18 +175,16 @@ func readJUnit(s scope, r io.Reader) error {
 	}
 }
 
-var jvmFrame = lazy.Regexp(`at (?:\S+/)?([\w.$]+)\.[^.(]+\((\w+\.(java|kt|groovy|scala)):(\d+)\)`)
-
-func (c junitCase) addTo(s scope, b *batch, suite string) {
+func (c junitCase) addTo(s Scope, b *Batch, suite string) {
 	status, details := facts.Passed, slices.Concat(c.Failures, c.Errors)
 	if len(details) > 0 || c.Status == "fail" {
 		status = facts.Failed
 	} else if details = c.SkipNotes; len(details) > 0 || c.Status == "notrun" || c.Status == "disabled" {
 		status = facts.Skipped
 	}
-	test := s.add(b, s.scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
+	test := s.Add(b, s.Scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
 	if c.File != "" {
-		s.locate(test, c.File, c.Line)
+		s.Locate(test, c.File, c.Line)
 	}
 	if len(details) == 0 {
 		return
@@ -191,14 +195,10 @@ func (c junitCase) addTo(s scope, b *batch, suite string) {
 	} else {
 		message += "\n" + head
 	}
-	s.describe(test, plain.Text(message))
-	for _, m := range jvmFrame().FindAllStringSubmatch(trace, -1) {
-		if class, _, _ := strings.Cut(m[1], "$"); strings.HasPrefix(c.Class, class) {
-			source := path.Join("src/test", strings.Replace(m[3], "kt", "kotlin", 1), path.Dir(strings.ReplaceAll(class, ".", "/")), m[2])
-			if found, _ := doublestar.Glob(os.DirFS(filepath.Join(s.root, s.dir)), "{,*/,*/*/}"+source); len(found) > 0 {
-				s.locate(test, found[0], m[4])
-			}
-			return
+	s.Describe(test, plain.Text(message))
+	for _, e := range s.Hints.ecosystems {
+		if e.Locate != nil {
+			e.Locate(s.Place, test, c.Class, trace)
 		}
 	}
 }

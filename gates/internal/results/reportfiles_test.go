@@ -1,4 +1,4 @@
-package results
+package results_test
 
 import (
 	"os"
@@ -55,15 +55,4 @@ func TestReportFiles(t *testing.T) {
 			}
 		})
 	}
-}
-
-func FuzzJUnit(f *testing.F) {
-	f.Add(junitReport)
-	at := newPlace(f.TempDir(), "")
-	f.Fuzz(func(t *testing.T, text string) {
-		s := scope{&collector{}, at}
-		if err := readJUnit(s, strings.NewReader(text)); err == nil && total(s.totals) != len(s.committed) {
-			t.Errorf("%d tests, but totals of %v", len(s.committed), s.totals)
-		}
-	})
 }

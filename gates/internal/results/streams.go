@@ -1,31 +1,21 @@
 package results
 
 import (
-	"os"
-	"path"
-	"path/filepath"
 	"strings"
-
-	"github.com/flow/flow/internal/lazy"
 )
 
 const maxStreams = 500
 
-var (
-	pnpmLabel  = lazy.Regexp(`^([\w@./-]+) [\w:.-]+\$ `)
-	turboLabel = lazy.Regexp(`^([\w@./-]+:[\w:.-]+): cache (?:miss|hit|bypass)`)
-)
-
-// streams separates the packages that pnpm and turbo run side by side, each under its own label.
+// streams separates the packages that a workspace runs side by side, each under its own label.
 type streams struct {
-	scope
+	Scope
 	main     *stream
 	labelled map[string]*stream
 	order    []*stream
 }
 
-func newStreams(c *collector, at place) *streams {
-	return &streams{scope: scope{c, at}, main: newStream(c, at), labelled: map[string]*stream{}}
+func newStreams(c *Collector, at Place) *streams {
+	return &streams{Scope: Scope{c, at}, main: newStream(c, at), labelled: map[string]*stream{}}
 }
 
 func (s *streams) read(line string) {
@@ -43,28 +33,21 @@ func (s *streams) read(line string) {
 }
 
 func (s *streams) opens(line string) bool {
-	if s.main.owner != nil {
-		return false
-	}
-	label, at := "", s.place
-	if i := strings.Index(line, "$ "); i > 0 {
-		if m := pnpmLabel().FindStringSubmatch(line); m != nil {
-			label = line[:i]
-			if _, err := os.Stat(filepath.Join(at.root, at.dir, m[1])); err == nil {
-				at.dir = path.Join(at.dir, m[1])
-			}
+	for _, e := range s.Hints.ecosystems {
+		if e.Label == nil || s.main.owner != nil {
+			continue
 		}
-	} else if strings.Contains(line, ": cache ") {
-		if m := turboLabel().FindStringSubmatch(line); m != nil {
-			label = m[1]
-			s.report.Replayed = s.report.Replayed || strings.Contains(line, ": cache hit")
+		label, dir := e.Label(s.Scope, line)
+		if label == "" {
+			continue
+		} else if at := s.Place; s.labelled[label] == nil && len(s.order) < maxStreams {
+			at.Dir = dir
+			s.labelled[label] = newStream(s.Collector, at)
+			s.order = append(s.order, s.labelled[label])
 		}
+		return true
 	}
-	if label != "" && s.labelled[label] == nil && len(s.order) < maxStreams {
-		s.labelled[label] = newStream(s.collector, at)
-		s.order = append(s.order, s.labelled[label])
-	}
-	return label != ""
+	return false
 }
 
 func (s *streams) end() {

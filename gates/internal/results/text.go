@@ -4,33 +4,35 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 )
 
 // A place is the checkout that a command ran in.
-type place struct {
+type Place struct {
 	// root is the checkout's folder, and realRoot the same with its links followed.
-	root, realRoot string
+	Root, realRoot string
 	// dir is the command's folder, relative to the root.
-	dir string
+	Dir string
 }
 
-func newPlace(root, dir string) place {
+func newPlace(root, dir string) Place {
 	realRoot, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		realRoot = root
 	}
-	return place{root: filepath.Clean(root), realRoot: filepath.Clean(realRoot), dir: filepath.ToSlash(dir)}
+	return Place{Root: filepath.Clean(root), realRoot: filepath.Clean(realRoot), Dir: filepath.ToSlash(dir)}
 }
 
-// scrub takes the checkout's own path out of a text, so that it reads the same in any copy.
-func (p place) scrub(text string) string {
-	for _, root := range [...]string{p.realRoot, p.root} {
+// Scrub takes the checkout's own path out of a text, so that it reads the same in any copy.
+func (p Place) Scrub(text string) string {
+	for _, root := range [...]string{p.realRoot, p.Root} {
 		if len(root) > 1 && strings.Contains(text, root) {
 			text = strings.ReplaceAll(text, "file://"+root+"/", "")
 			text = strings.ReplaceAll(text, root+string(filepath.Separator), "")
@@ -40,101 +42,101 @@ func (p place) scrub(text string) string {
 	return text
 }
 
-func (p place) tidy(message string) string {
-	return strings.Clone(plain.Head(strings.TrimSpace(p.scrub(message)), maxMessage))
+func (p Place) tidy(message string) string {
+	return strings.Clone(plain.Head(strings.TrimSpace(p.Scrub(message)), maxMessage))
 }
 
-// file makes a printed path relative to the root. A path outside the checkout stays as it is.
-func (p place) file(printed string) string {
+// Relative makes a printed path relative to the root. A path outside the checkout stays as it is.
+func (p Place) Relative(printed string) string {
 	printed = strings.TrimPrefix(printed, "file://")
 	if filepath.IsAbs(printed) {
-		return strings.Clone(filepath.ToSlash(p.scrub(printed)))
+		return strings.Clone(filepath.ToSlash(p.Scrub(printed)))
 	}
-	return strings.Clone(path.Join(p.dir, filepath.ToSlash(printed)))
+	return strings.Clone(path.Join(p.Dir, filepath.ToSlash(printed)))
 }
 
-func (p place) exists(file string) bool {
-	_, err := os.Stat(filepath.Join(p.root, file))
+func (p Place) Exists(file string) bool {
+	_, err := os.Stat(filepath.Join(p.Root, file))
 	return err == nil
 }
 
-// locate sets a test's place from a frame of its stack, unless the frame is in somebody else's code.
-func (p place) locate(test *facts.Test, printed, line string) {
-	file := p.file(printed)
+// Locate sets a test's place from a frame of its stack, unless the frame is in somebody else's code.
+func (p Place) Locate(test *facts.Test, printed, line string) {
+	file := p.Relative(printed)
 	foreign := filepath.IsAbs(file) || strings.HasPrefix(file, "../") || strings.Contains(file, "node:") || strings.Contains(file, "<") ||
 		strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/")
 	if test != nil && !foreign {
-		test.File, test.Line = file, number(line)
+		test.File, test.Line = file, Number(line)
 	}
 }
 
-var scriptFrame = lazy.Regexp(`([^\s()]+):(\d+):\d+\)?(?: \{)?$`)
+var ScriptFrame = lazy.Regexp(`([^\s()]+):(\d+):\d+\)?(?: \{)?$`)
 
 // A failure gathers the text and the place of a JavaScript error, without its stack and code frame.
-type failure struct {
-	test *facts.Test
+type Failure struct {
+	Test *facts.Test
 	// brokenFile is set in place of test for a file that did not load.
-	brokenFile string
-	open       bool
-	text       excerpt
+	BrokenFile string
+	Open       bool
+	Text       Excerpt
 }
 
 var codeFrame = lazy.Regexp(`^(?:> *)?\d* ?\|`)
 
-func (f *failure) read(at place, line string) {
+func (f *Failure) Read(at Place, line string) {
 	text := strings.TrimSpace(line)
 	switch {
-	case !f.open || text == "" || strings.Contains(text, "|") && codeFrame().MatchString(text):
+	case !f.Open || text == "" || strings.Contains(text, "|") && codeFrame().MatchString(text):
 	case strings.HasPrefix(text, "at ") || strings.HasPrefix(text, "❯ "):
-		if f.test != nil && f.test.Line == 0 {
-			if m := scriptFrame().FindStringSubmatch(text); m != nil {
-				at.locate(f.test, m[1], m[2])
+		if f.Test != nil && f.Test.Line == 0 {
+			if m := ScriptFrame().FindStringSubmatch(text); m != nil {
+				at.Locate(f.Test, m[1], m[2])
 			}
 		}
 	default:
-		f.text.add(text)
+		f.Text.Add(text)
 	}
 }
 
-func (f *failure) close(s scope) {
-	if f.test != nil {
-		s.describe(f.test, f.text.String())
-	} else if f.open {
-		s.broke(f.brokenFile, f.brokenFile, f.text.String())
+func (f *Failure) Close(s Scope) {
+	if f.Test != nil {
+		s.Describe(f.Test, f.Text.String())
+	} else if f.Open {
+		s.Broke(f.BrokenFile, f.BrokenFile, f.Text.String())
 	}
-	*f = failure{}
+	*f = Failure{}
 }
 
 // An excerpt keeps the start and the end of a text of any length.
-type excerpt struct {
-	head, tail []byte
+type Excerpt struct {
+	head, Tail []byte
 	cut        bool
 }
 
 const excerptHead, excerptTail = 1200, 780
 
-func (e *excerpt) add(line string) {
+func (e *Excerpt) Add(line string) {
 	line = plain.Head(line, excerptTail-1)
-	if len(e.tail) == 0 && len(e.head)+len(line) < excerptHead {
+	if len(e.Tail) == 0 && len(e.head)+len(line) < excerptHead {
 		e.head = append(append(e.head, line...), '\n')
 		return
 	}
-	if e.tail = append(append(e.tail, line...), '\n'); len(e.tail) > 4*excerptTail {
-		e.tail, e.cut = append(e.tail[:0], e.tail[len(e.tail)-excerptTail:]...), true
+	if e.Tail = append(append(e.Tail, line...), '\n'); len(e.Tail) > 4*excerptTail {
+		e.Tail, e.cut = append(e.Tail[:0], e.Tail[len(e.Tail)-excerptTail:]...), true
 	}
 }
 
-func (e *excerpt) String() string {
-	if !e.cut && len(e.tail) <= excerptTail {
-		return string(e.head) + string(e.tail)
+func (e *Excerpt) String() string {
+	if !e.cut && len(e.Tail) <= excerptTail {
+		return string(e.head) + string(e.Tail)
 	}
-	return string(e.head) + "…" + strings.ToValidUTF8(string(e.tail[len(e.tail)-excerptTail:]), "")
+	return string(e.head) + "…" + strings.ToValidUTF8(string(e.Tail[len(e.Tail)-excerptTail:]), "")
 }
 
-func (e *excerpt) empty() bool { return len(e.head) == 0 }
+func (e *Excerpt) Empty() bool { return len(e.head) == 0 }
 
-// number reads a count or a line number, and gives 0 for anything else.
-func number(digits string) int {
+// Number reads a count or a line number, and gives 0 for anything else.
+func Number(digits string) int {
 	n, err := strconv.ParseUint(digits, 10, 31)
 	if err != nil {
 		return 0
@@ -142,14 +144,14 @@ func number(digits string) int {
 	return int(n)
 }
 
-func indentOf(line string) (int, string) {
+func IndentOf(line string) (int, string) {
 	text := strings.TrimLeft(line, " ")
 	return len(line) - len(text), text
 }
 
-func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }
+func StartsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
+func HasAnyPrefix(s string, prefixes ...string) bool {
 	for _, prefix := range prefixes {
 		if strings.HasPrefix(s, prefix) {
 			return true
@@ -158,7 +160,7 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	return false
 }
 
-func containsAny(s string, parts ...string) bool {
+func ContainsAny(s string, parts ...string) bool {
 	for _, part := range parts {
 		if strings.Contains(s, part) {
 			return true
@@ -169,51 +171,31 @@ func containsAny(s string, parts ...string) bool {
 
 var countedWord = lazy.Regexp(`(\d+) ([a-z]+)`)
 
-// countWords reads totals such as "2 failed, 5 passed".
-func countWords(text string) counts {
-	var c counts
+// CountWords reads totals such as "2 failed, 5 passed".
+func CountWords(text string) evidence.TestCounts {
+	var c evidence.TestCounts
 	for _, m := range countedWord().FindAllStringSubmatch(text, -1) {
 		switch m[2] {
 		case "passed", "passing", "xpassed":
-			c.Passed += number(m[1])
+			c.Passed += Number(m[1])
 		case "failed", "failing", "failure", "failures", "error", "errors", "timed":
-			c.Failed += number(m[1])
+			c.Failed += Number(m[1])
 		case "skipped", "ignored", "pending", "todo", "xfailed", "expected":
-			c.Skipped += number(m[1])
+			c.Skipped += Number(m[1])
 		}
 	}
 	return c
 }
 
-// An outline follows the indented headings that enclose a test.
-type outline []heading
-
-type heading struct {
-	indent int
-	title  string
-}
-
 const (
-	nameSeparator = " > "
-	maxDepth      = 50
+	NameSeparator = " > "
+	MaxDepth      = 50
 )
 
-func (o *outline) leave(indent int) {
-	for len(*o) > 0 && (*o)[len(*o)-1].indent >= indent {
-		*o = (*o)[:len(*o)-1]
+// Submatch tries a pattern only on a text that holds the part, which is much quicker.
+func Submatch(text, part string, pattern func() *regexp.Regexp) []string {
+	if !strings.Contains(text, part) {
+		return nil
 	}
-}
-
-func (o *outline) enter(indent int, title string) {
-	if o.leave(indent); len(*o) < maxDepth {
-		*o = append(*o, heading{indent, title})
-	}
-}
-
-func (o *outline) name(indent int, title string) string {
-	o.leave(indent)
-	for i := len(*o) - 1; i >= 0; i-- {
-		title = (*o)[i].title + nameSeparator + title
-	}
-	return title
+	return pattern().FindStringSubmatch(text)
 }

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"github.com/flow/flow/gates/internal/eco/all"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -114,7 +115,7 @@ func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.G
 	if _, err := tree.Files(); err != nil {
 		return found, err
 	}
-	found.Bodies, found.Files, found.Programs = detect.Scripts(tree, spec)
+	found.Bodies, found.Files, found.Programs = all.Ecosystems().Detect().Scripts(tree, spec)
 	found.Bodies = mask.Default().String(found.Bodies)
 	return found, table.Put(ctx, w.Workspace.Store, key, found)
 }

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"github.com/flow/flow/gates/internal/eco/all"
 	"fmt"
 	"slices"
 
@@ -42,13 +43,13 @@ func (w *Work) detect(plan *Plan) error {
 	if _, err := w.Base.Files(); err != nil {
 		return err
 	}
-	before := detect.Gates(w.Base, w.Workspace.Root)
+	before := all.Ecosystems().Detect().Gates(w.Base, w.Workspace.Root)
 	after := before
 	if len(w.Changes) > 0 {
 		if _, err := w.Tree.Files(); err != nil {
 			return err
 		}
-		after = detect.Gates(w.Tree, w.Workspace.Root)
+		after = all.Ecosystems().Detect().Gates(w.Tree, w.Workspace.Root)
 	}
 	plan.Gates, plan.Uncovered = append(plan.Gates, before.Gates...), append(plan.Uncovered, after.Uncovered...)
 	for _, gate := range before.Gates {

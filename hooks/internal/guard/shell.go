@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/flow/flow/internal/shell"
 )
 
 // A script is what can be told of a shell command without running it.
@@ -17,7 +17,6 @@ type script struct {
 	targets []string
 	// forPerson is a flow command in it that only a person may give.
 	forPerson string
-	depth     int
 }
 
 // maxScript and maxTargets bound the work of one call.
@@ -26,98 +25,46 @@ const (
 	maxTargets = 5000
 )
 
-func readScript(command, dir string) script {
-	s := script{dir: dir}
-	s.read(command)
+func readScript(line, dir string) (s script) {
+	if len(line) > maxScript {
+		return s
+	}
+	commands, err := shell.Common.Commands(line, "")
+	if err != nil {
+		return s
+	}
+	for _, c := range commands {
+		if s.dir = within(dir, c.Dir); c.Lost {
+			s.dir = filepath.Join(s.dir, "$") // No relative path is known to be a protected one.
+		}
+		s.writes(c.Outputs...)
+		s.call(c)
+	}
 	return s
 }
 
-func (s *script) read(command string) {
-	if s.depth++; s.depth > 8 || len(command) > maxScript {
-		return
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
-		return
-	}
-	s.walk(file.Stmts)
-}
-
-// walk reads the statements of one shell, whose cd does not outlast it.
-func (s *script) walk(statements []*syntax.Stmt) {
-	defer func(dir string) { s.dir = dir }(s.dir)
-	syntax.Walk(&syntax.File{Stmts: statements}, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Subshell:
-			s.walk(node.Stmts)
-			return false
-		case *syntax.Redirect:
-			if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.RdrClob}, node.Op) {
-				s.writes(literal(node.Word.Parts))
-			}
-		case *syntax.CallExpr:
-			words := make([]string, len(node.Args))
-			for i, arg := range node.Args {
-				words[i] = literal(arg.Parts)
-			}
-			s.call(words)
-		}
-		return true
-	})
-}
-
-// literal leaves a mark in place of an expansion, whose value is unknown.
-func literal(parts []syntax.WordPart) string {
-	var text string
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text += part.Value
-		case *syntax.SglQuoted:
-			text += part.Value
-		case *syntax.DblQuoted:
-			text += literal(part.Parts)
-		default:
-			text += "$"
-		}
-	}
-	return text
-}
-
-func (s *script) call(words []string) {
-	if len(words) < 2 {
-		return
-	}
-	program, args := filepath.Base(words[0]), words[1:]
-	operands := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+func (s *script) call(c shell.Command) {
+	operands := c.Operands("")
 	if len(operands) == 0 {
 		return
 	}
-	switch program {
-	case "env", "sudo", "command", "nohup", "time", "exec":
-		if at := slices.IndexFunc(operands, func(word string) bool { return !strings.Contains(word, "=") && word != strings.ToUpper(word) }); at >= 0 {
-			s.call(args[slices.Index(args, operands[at]):])
-		}
-	case "sh", "bash", "zsh":
-		s.read(operands[0])
-	case "cd":
-		s.dir = within(s.dir, operands[0])
+	switch c.Program() {
 	case "flow":
 		if operands[0] == "accept" || operands[0] == "init" {
 			s.forPerson = "flow " + operands[0]
 		}
 	case "git":
 		if operands[0] == "rm" || operands[0] == "mv" {
-			s.call(operands)
+			s.call(shell.Command{Words: operands})
 		}
 	case "rm", "unlink", "mv":
-		s.removes(operands, program == "mv")
+		s.removes(operands, c.Is("mv"))
 	case "tee", "truncate", "chmod":
 		s.writes(operands...)
 	case "cp", "ln", "install":
 		s.copies(operands)
 	case "sed", "perl":
-		if slices.ContainsFunc(args, editsInPlace) {
+		if slices.ContainsFunc(c.Args(), editsInPlace) {
 			s.writes(operands[1:]...)
 		}
 	}

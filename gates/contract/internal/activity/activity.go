@@ -2,13 +2,12 @@
 package activity
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/flow/flow/gates/internal/eco/all"
+	"github.com/flow/flow/internal/shell"
 
-	"github.com/flow/flow/gates/internal/shellword"
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
@@ -19,14 +18,9 @@ var (
 	editTool  = lazy.Regexp(`(?i)^((multi_?|notebook_?)?edit|write|create|replace|patch|insert|apply_?patch|str_replace\w*|search_replace|(write|write_to|edit|create|delete|remove|move|rename|patch|replace_in)_?files?)$`)
 	testTool  = lazy.Regexp(`(?i)^(run_?(tests?|gates?|checks)|tests?|pytest|(mcp_+)?flow_+verify)$`)
 
-	wrappers    = lazy.Regexp(`^((env|time|sudo|nice|command|exec|xvfb-run|npx|bunx|timeout|(uv|poetry|pipenv|pdm|hatch|coverage) run|(bundle|pnpm|yarn|npm|flow) exec|python[\d.]*( -[a-ln-zA-Z]\S*)* -m)( (-\S*|\w+=\S*|\d\S*))* )+`)
-	testCommand = lazy.Regexp(`^(` +
-		`py\.?test|unittest|tox|nox|jest|vitest|mocha|ava|rspec|phpunit|pest|ctest|gotestsum|bats|prove|flow verify|node .*--test|` +
-		`(go( -C \S+)?|cargo( \+\S+)?|dotnet|swift|mix|deno|bun|dart|flutter|zig build|bazel|rails|playwright|hatch|composer|meson|stack|cabal) (test|nextest)|` +
-		`(npm|pnpm|yarn|bun|turbo|nx|make|just|task|rake|mvnw?|gradlew?|sbt)( \S+)*? (\S+:)?(tests?|t|spec|check|verify)([:_-]\S+)?|` +
-		`((python[\d.]*|node|ruby|bash|sh) (\S*/)?)?((run[_-]?)?tests?([_.-]\S+)|\S+[_.]test\.\w+|manage\.py test)` +
-		`)( |$)`)
-	onlyLooks    = lazy.Regexp(` (--help|--version|--collect-only|--co|-list|--list|--listTests|--no-run|--dry-run)( |=|$)`)
+	// testTask is a script, task or target, and testScript a program of the project's own.
+	testTask     = lazy.Regexp(`^(\S+:)?(tests?|t|spec|check|verify)([:_-]\S+)?$`)
+	testScript   = lazy.Regexp(`^((python\d?|node|ruby|bash|sh) (\S*/)?)?((run[_-]?)?tests?([_.-]\S+)|\S+[_.]test\.\w+)( |$)`)
 	writeCommand = lazy.Regexp(`^(apply_?patch|patch|git apply|(g?sed|perl)( .*)? (-[a-zA-Z]*i\S*|--in-place\S*))( |$)`)
 )
 
@@ -75,51 +69,25 @@ func hostsOwn(file string) bool {
 		func(folder string) bool { return strings.Contains(file, folder) })
 }
 
-func scriptSteps(script string) []Step {
-	parsed, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return commandSteps(strings.Fields(script), nil)
-	}
-	var steps []Step
-	syntax.Walk(parsed, func(node syntax.Node) bool {
-		statement, _ := node.(*syntax.Stmt)
-		if statement == nil {
-			return true
-		}
-		if call, simple := statement.Cmd.(*syntax.CallExpr); simple {
-			var words, outputs []string
-			for _, word := range call.Args {
-				words = append(words, shellword.Unquoted(script, word.Parts))
-			}
-			for _, redirect := range statement.Redirs {
-				if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
-					outputs = append(outputs, shellword.Unquoted(script, redirect.Word.Parts))
-				}
-			}
-			steps = append(steps, commandSteps(words, outputs)...)
-		}
-		return true
-	})
-	return steps
-}
+const onlyLooks = "--help --version --collect-only --co -list --list --listTests --no-run --dry-run"
 
-func commandSteps(words, outputs []string) []Step {
-	if len(words) == 0 {
-		return nil
+func scriptSteps(script string) (steps []Step) {
+	commands, _ := all.Ecosystems().Tools().Commands(script, "") // A guess is better than nothing.
+	for _, c := range commands {
+		if len(c.Words) == 0 {
+			continue
+		}
+		// Other programs' redirected output is more often a log than a source file.
+		typed := c.Is("cat echo printf") && slices.ContainsFunc(c.Outputs, inProject)
+		moved := c.Is("cp mv") && inProject(c.Words[len(c.Words)-1])
+		runsTask := c.Does.Any(shell.RunsScripts) && slices.ContainsFunc(c.Args(), testTask().MatchString)
+		steps = append(steps, Step{
+			Command: strings.Join(c.Whole().Words, " "),
+			Edits:   typed || moved || writeCommand().MatchString(c.String()),
+			Tests:   (c.Does.Any(shell.Test) || runsTask || testScript().MatchString(c.String())) && !c.Sets(onlyLooks),
+		})
 	}
-	written, program := strings.Join(words, " "), path.Base(words[0])
-	if slices.Contains([]string{"sh", "bash", "zsh"}, program) && len(words) > 2 && strings.HasPrefix(words[1], "-") && strings.HasSuffix(words[1], "c") && len(words[2]) < len(written) {
-		return scriptSteps(words[2])
-	}
-	bare := wrappers().ReplaceAllString(strings.Join(append([]string{program}, words[1:]...), " "), "")
-	// Other programs' redirected output is more often a log than a source file.
-	typed := slices.Contains([]string{"cat", "echo", "printf"}, program) && slices.ContainsFunc(outputs, inProject)
-	moved := slices.Contains([]string{"cp", "mv"}, program) && inProject(words[len(words)-1])
-	return []Step{{
-		Command: written,
-		Edits:   typed || moved || writeCommand().MatchString(bare),
-		Tests:   testCommand().MatchString(bare) && !onlyLooks().MatchString(bare),
-	}}
+	return steps
 }
 
 func inProject(file string) bool {

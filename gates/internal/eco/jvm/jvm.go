@@ -1,11 +1,33 @@
 // Package jvm is what flow knows of Maven and Gradle projects.
 package jvm
 
-import "github.com/flow/flow/gates/internal/eco"
+import (
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/shell"
+)
 
 // Ecosystem describes JVM.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name: "JVM",
+		Name:   "JVM",
+		Tools:  tools,
+		Detect: detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
+		Results: results.Ecosystem{
+			Adjust: adjust, Formats: formats, Locate: locate, CannotRun: cannotRun,
+			Reporters: "mvn gradle", Reports: anyReports,
+		},
 	}
+}
+
+const (
+	maven  shell.Words = "mvn mvnw"
+	gradle shell.Words = "gradle gradlew"
+)
+
+var tools = shell.Tools{
+	{Programs: maven + " " + gradle, Does: shell.RunsScripts | shell.Compiles, Called: "mvn gradle ./gradlew"},
+	{Programs: maven + " " + gradle, With: "test verify check", Does: shell.Test},
+	{Programs: "checkstyle", Does: shell.Lint | shell.Spoken},
 }

@@ -1,11 +1,35 @@
 // Package rust is what flow knows of Rust and Cargo.
 package rust
 
-import "github.com/flow/flow/gates/internal/eco"
+import (
+	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/shell"
+)
 
 // Ecosystem describes Rust.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name: "Rust",
+		Name:    "Rust",
+		Tools:   tools,
+		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
+		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
 	}
+}
+
+var tools = shell.Tools{
+	{Programs: "cargo", Verbs: "test", Does: shell.Test | shell.Compiles | shell.Spoken | shell.SplitsUnitTests, Covers: "nextest cargo_nextest"},
+	{Programs: "cargo", Verbs: "nextest", Does: shell.Test | shell.Spoken, Called: "nextest"},
+	{Programs: "cargo", Verbs: "llvm-cov", Does: shell.Test},
+	{Programs: "cargo", Verbs: "build check", Does: shell.Build | shell.Compiles | shell.Spoken},
+	{Programs: "cargo", Verbs: "clippy", Does: shell.Lint | shell.Compiles, Called: "clippy"},
+	{Programs: "cargo", Verbs: "fmt", Does: shell.Format | shell.Spoken, Covers: "rustfmt"},
+	{Programs: "rustfmt", Does: shell.Format | shell.Spoken, Covers: "cargo_fmt"},
+	{Programs: "cargo", Verbs: "fmt fix", Without: shell.CheckFlags, Does: shell.Rewrites},
+	{Programs: "rustfmt", Without: shell.CheckFlags, Does: shell.Rewrites},
+	{Programs: "cargo", Verbs: "watch", Does: shell.Watches},
+	{Programs: "cargo-watch bacon", Does: shell.Watches},
+	{Programs: "cargo rustup", Verbs: shell.InstallVerbs, Does: shell.Installs},
+	{Programs: "cargo", Verbs: "publish", Does: shell.ReachesOut},
 }

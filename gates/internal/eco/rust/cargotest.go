@@ -1,4 +1,4 @@
-package results
+package rust
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -23,7 +24,7 @@ var (
 )
 
 type cargoTest struct {
-	scope
+	results.Scope
 	suite string
 	cargoBinaryRun
 	// stopped means that cargo gave up at a failing binary, and ran none after it.
@@ -31,7 +32,7 @@ type cargoTest struct {
 }
 
 type cargoBinaryRun struct {
-	batch
+	results.Batch
 	running bool
 	nested  int
 	// byLabel finds a failure by the name that was printed, line number included.
@@ -39,14 +40,14 @@ type cargoBinaryRun struct {
 	pending   *facts.Test
 	reporting bool
 	entry     rustFailure
-	stray     excerpt
+	stray     results.Excerpt
 }
 
-func (c *cargoTest) active() bool {
-	return c.running && (c.suite != "" || len(c.tests) > 0 || c.hints.runs["cargo"])
+func (c *cargoTest) Active() bool {
+	return c.running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"])
 }
 
-func (c *cargoTest) read(line string) bool {
+func (c *cargoTest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "     Running ") && cargoBinary().MatchString(line):
 		m := cargoBinary().FindStringSubmatch(line)
@@ -60,10 +61,10 @@ func (c *cargoTest) read(line string) bool {
 			c.abandon()
 			c.running = true
 		}
-	case hasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):
+	case results.HasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):
 		c.abandon()
 		c.stopped = true
-	case strings.HasPrefix(line, "error: ") && containsAny(line, " target failed:", " targets failed:"):
+	case strings.HasPrefix(line, "error: ") && results.ContainsAny(line, " target failed:", " targets failed:"):
 		c.stopped = false
 	case !c.running:
 		return false
@@ -72,22 +73,22 @@ func (c *cargoTest) read(line string) bool {
 			c.nested--
 			break
 		}
-		c.entry.close(c.scope)
+		c.entry.close(c.Scope)
 		if strings.HasSuffix(c.suite, docTests) {
 			// They end in any order, and those of one item share a name.
-			slices.SortStableFunc(c.tests, func(a, b *facts.Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
+			slices.SortStableFunc(c.Tests, func(a, b *facts.Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
 		}
-		c.commit(cargoRunner, &c.batch, countWords(line))
+		c.Commit(cargoRunner, &c.Batch, results.CountWords(line))
 		c.cargoBinaryRun = cargoBinaryRun{}
 	case c.nested > 0:
 	case line == "failures:" || line == "successes:":
-		c.entry.close(c.scope)
+		c.entry.close(c.Scope)
 		c.reporting = true
 	case c.reporting:
 		c.readReport(line)
 	default:
 		c.readProgress(line)
-		return c.active()
+		return c.Active()
 	}
 	return true
 }
@@ -105,17 +106,17 @@ func (c *cargoTest) readProgress(line string) {
 	}
 	switch {
 	case c.pending == nil:
-		c.stray.add(line)
+		c.stray.Add(line)
 		return
-	case ending == "ok" || hasAnyPrefix(ending, "ok <", "bench:"):
-		c.settle(c.pending, facts.Passed)
+	case ending == "ok" || results.HasAnyPrefix(ending, "ok <", "bench:"):
+		c.Settle(c.pending, facts.Passed)
 	case strings.HasPrefix(ending, "FAILED"):
-		c.settle(c.pending, facts.Failed)
+		c.Settle(c.pending, facts.Failed)
 	case strings.HasPrefix(ending, "ignored"):
-		c.settle(c.pending, facts.Skipped)
-		c.describe(c.pending, strings.TrimPrefix(ending[len("ignored"):], ", "))
+		c.Settle(c.pending, facts.Skipped)
+		c.Describe(c.pending, strings.TrimPrefix(ending[len("ignored"):], ", "))
 	default:
-		c.stray.add(ending)
+		c.stray.Add(ending)
 		return
 	}
 	c.pending = nil
@@ -129,10 +130,10 @@ func (c *cargoTest) test(label string) *facts.Test {
 	if strings.HasSuffix(label, ")") {
 		if m := docTestLine().FindStringSubmatch(label); m != nil {
 			test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
-			c.locate(test, m[1], m[3])
+			c.Locate(test, m[1], m[3])
 		}
 	}
-	if c.keep(&c.batch, test) {
+	if c.Keep(&c.Batch, test) {
 		if c.byLabel == nil {
 			c.byLabel = map[string]*facts.Test{}
 		}
@@ -144,98 +145,98 @@ func (c *cargoTest) test(label string) *facts.Test {
 func (c *cargoTest) readReport(line string) {
 	label, ok := strings.CutPrefix(line, "---- ")
 	if label, isHeader := strings.CutSuffix(label, " stdout ----"); ok && isHeader {
-		c.entry.close(c.scope)
+		c.entry.close(c.Scope)
 		if c.entry.test = c.byLabel[label]; c.entry.test == nil {
 			c.entry.test = c.test(label)
 		}
 		if c.entry.test.Status == facts.Unfinished {
-			c.settle(c.entry.test, facts.Failed)
+			c.Settle(c.entry.test, facts.Failed)
 		}
 		return
 	}
-	c.entry.read(c.place, line)
+	c.entry.read(c.Place, line)
 }
 
 // abandon ends a binary that never printed its result.
 func (c *cargoTest) abandon() {
 	// Other programs also say "running 3 tests".
-	if c.running && (c.suite != "" || len(c.tests) > 0 || c.hints.runs["cargo"]) {
-		c.entry.close(c.scope)
-		c.broke(c.suite, "", cmp.Or(strings.TrimSpace(c.stray.String()), "the test binary exited before its tests ended"))
-		c.cutShort(cargoRunner, &c.batch)
+	if c.running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"]) {
+		c.entry.close(c.Scope)
+		c.Broke(c.suite, "", cmp.Or(strings.TrimSpace(c.stray.String()), "the test binary exited before its tests ended"))
+		c.CutShort(cargoRunner, &c.Batch)
 	}
 	c.cargoBinaryRun = cargoBinaryRun{}
 }
 
-func (c *cargoTest) end() {
+func (c *cargoTest) End() {
 	c.abandon()
-	c.report.Partial = c.report.Partial || c.stopped
+	c.Report.Partial = c.Report.Partial || c.stopped
 }
 
 // A rustFailure gathers a panic's text and place, without its backtrace.
 type rustFailure struct {
 	test      *facts.Test
-	text      excerpt
+	text      results.Excerpt
 	backtrace bool
 }
 
-func (f *rustFailure) read(at place, line string) {
+func (f *rustFailure) read(at results.Place, line string) {
 	switch {
 	case f.test == nil || line == "" || strings.Contains(line, "RUST_BACKTRACE"):
 	case strings.Contains(line, "panicked at ") && rustPanic().MatchString(line):
 		if m := rustPanic().FindStringSubmatch(line); f.test.Line == 0 {
-			at.locate(f.test, m[1], m[2])
+			at.Locate(f.test, m[1], m[2])
 		}
-		f.text, f.backtrace = excerpt{}, false
+		f.text, f.backtrace = results.Excerpt{}, false
 	case strings.HasSuffix(line, "stack backtrace:"):
 		f.backtrace = true
 	case !f.backtrace:
-		f.text.add(line)
+		f.text.Add(line)
 	}
 }
 
-func (f *rustFailure) close(s scope) {
+func (f *rustFailure) close(s results.Scope) {
 	if f.test != nil && f.test.Status == facts.Failed {
-		s.describe(f.test, f.text.String())
+		s.Describe(f.test, f.text.String())
 	}
 	*f = rustFailure{}
 }
 
 type nextest struct {
-	scope
-	batch
+	results.Scope
+	results.Batch
 	running bool
 	entry   rustFailure
 }
 
-func (n *nextest) active() bool { return n.running }
+func (n *nextest) Active() bool { return n.running }
 
-func (n *nextest) read(line string) bool {
+func (n *nextest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "    Starting ") && strings.Contains(line, " across ") && strings.Contains(line, " binar"):
 		n.running = true
 	case !n.running:
 		return false
 	case strings.HasPrefix(line, "     Summary ["):
-		n.entry.close(n.scope)
-		totals := countWords(line)
+		n.entry.close(n.Scope)
+		totals := results.CountWords(line)
 		// Ignored tests are counted but not listed.
-		n.named.Skipped = totals.Skipped
-		n.commit("cargo nextest", &n.batch, totals)
+		n.Named.Skipped = totals.Skipped
+		n.Commit("cargo nextest", &n.Batch, totals)
 		n.running = false
 	case strings.Contains(line, "] ") && nextestLine().MatchString(line):
-		n.entry.close(n.scope)
+		n.entry.close(n.Scope)
 		m := nextestLine().FindStringSubmatch(line)
-		status := cmp.Or(goStatus(strings.Replace(m[1], "LEAK", "PASS", 1)), facts.Failed)
-		n.entry.test = n.add(&n.batch, m[2], m[3], status)
-	case !hasAnyPrefix(line, "────", "  Cancelling "):
-		n.entry.read(n.place, strings.TrimPrefix(line, "    "))
+		status := cmp.Or(map[string]facts.Status{"PASS": facts.Passed, "LEAK": facts.Passed, "SKIP": facts.Skipped}[m[1]], facts.Failed)
+		n.entry.test = n.Add(&n.Batch, m[2], m[3], status)
+	case !results.HasAnyPrefix(line, "────", "  Cancelling "):
+		n.entry.read(n.Place, strings.TrimPrefix(line, "    "))
 	}
 	return true
 }
 
-func (n *nextest) end() {
+func (n *nextest) End() {
 	if n.running {
-		n.cutShort("cargo nextest", &n.batch)
+		n.CutShort("cargo nextest", &n.Batch)
 	}
 }

@@ -1,4 +1,4 @@
-package results
+package golang
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -22,33 +23,33 @@ var (
 
 // goTest reads go test, plain, verbose or as JSON, and gotestsum.
 type goTest struct {
-	scope
+	results.Scope
 	current goPackage
 	// byImportPath holds the packages whose JSON events are interleaved.
 	byImportPath map[string]*goPackage
 	// interrupted is a package that ended in the middle of a test, and before is the state until then.
 	// If that test ends after all, what came between was its own output.
 	interrupted *goPackage
-	before      collector
+	before      results.Collector
 	// buildErrors is what the compiler said of the package that it named last.
-	buildErrors         excerpt
+	buildErrors         results.Excerpt
 	building            bool
 	verbose, sawPackage bool
 	silentPass          bool
-	digest              batch
-	digestEntry         failure
+	digest              results.Batch
+	digestEntry         results.Failure
 }
 
-func (g *goTest) active() bool { return g.current.verbose && g.current.verdict == "" }
+func (g *goTest) Active() bool { return g.current.verbose && g.current.verdict == "" }
 
-func (g *goTest) read(line string) bool {
-	if strings.HasPrefix(line, `{"`) && !g.active() && g.readEvent(line) {
+func (g *goTest) Read(line string) bool {
+	if strings.HasPrefix(line, `{"`) && !g.Active() && g.readEvent(line) {
 		return true
 	}
 	if g.interrupted != nil {
 		if _, name, _ := goResult(line); g.interrupted.open[name] != nil && g.current.open[name] == nil {
-			g.current, g.interrupted, *g.collector = *g.interrupted, nil, g.before
-			for _, test := range g.current.tests {
+			g.current, g.interrupted, *g.Collector = *g.interrupted, nil, g.before
+			for _, test := range g.current.Tests {
 				test.Suite = ""
 			}
 		}
@@ -62,18 +63,18 @@ func (g *goTest) readText(pkg *goPackage, line string) bool {
 	}
 	if strings.HasPrefix(line, "# ") && !pkg.verbose {
 		g.building = true
-	} else if g.building = g.building && !pkg.verbose && line != "" && !hasAnyPrefix(line, "=== ", "--- "); g.building && len(g.buildErrors.tail) == 0 {
-		g.buildErrors.add(line)
+	} else if g.building = g.building && !pkg.verbose && line != "" && !results.HasAnyPrefix(line, "=== ", "--- "); g.building && len(g.buildErrors.Tail) == 0 {
+		g.buildErrors.Add(line)
 	}
-	return pkg.read(g.scope, line)
+	return pkg.read(g.Scope, line)
 }
 
 func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
 	if strings.HasPrefix(line, "?   \t") || strings.HasPrefix(line, "\t") && strings.Contains(line, "\t\tcoverage: ") {
-		g.recognise(goRunner)
+		g.Recognise(goRunner)
 		return true
 	}
-	if !containsAny(line, "ok  \t", "FAIL\t") || strings.HasPrefix(line, " ") {
+	if !results.ContainsAny(line, "ok  \t", "FAIL\t") || strings.HasPrefix(line, " ") {
 		return false
 	}
 	m := goPackageLine().FindStringSubmatch(line)
@@ -82,19 +83,19 @@ func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
 	}
 	g.sawPackage, g.building = true, false
 	if m[4] != "" {
-		g.recognise(goRunner)
-		g.broke(m[2], "", cmp.Or(g.buildErrors.String(), m[4]+" failed"))
+		g.Recognise(goRunner)
+		g.Broke(m[2], "", cmp.Or(g.buildErrors.String(), m[4]+" failed"))
 		return true
 	}
 	ok := m[1] != "FAIL"
 	if len(pkg.open) > 0 && pkg == &g.current && g.interrupted == nil {
 		saved := *pkg
-		saved.tests = slices.Clone(pkg.tests)
-		g.interrupted, g.before = &saved, *g.collector
+		saved.Tests = slices.Clone(pkg.Tests)
+		g.interrupted, g.before = &saved, *g.Collector
 	}
-	g.report.Replayed = g.report.Replayed || m[3] == "(cached)"
+	g.Report.Replayed = g.Report.Replayed || m[3] == "(cached)"
 	g.verbose = g.verbose || pkg.verbose
-	if !pkg.verbose && !strings.Contains(line, "[no tests to run]") && (ok || len(pkg.tests) > 0) {
+	if !pkg.verbose && !strings.Contains(line, "[no tests to run]") && (ok || len(pkg.Tests) > 0) {
 		g.silentPass = true
 	}
 	g.close(pkg, m[2], ok)
@@ -104,26 +105,26 @@ func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
 func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 	importPath = strings.Clone(importPath)
 	if ok && pkg.verdict == "PASS" {
-		pkg.tests = slices.DeleteFunc(pkg.tests, func(t *facts.Test) bool { return t.Status == facts.Failed || t.Status == facts.Unfinished })
-		pkg.named.Failed, pkg.open = 0, nil
+		pkg.Tests = slices.DeleteFunc(pkg.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed || t.Status == facts.Unfinished })
+		pkg.Named.Failed, pkg.open = 0, nil
 	}
-	pkg.explain(g.scope)
-	for _, test := range pkg.tests {
+	pkg.explain(g.Scope)
+	for _, test := range pkg.Tests {
 		if test.Suite = importPath; test.Message != "" {
 			g.locateSource(test)
 		}
 	}
-	crashed := !pkg.crash.empty() && !ok
-	if crashed || len(pkg.open) > 0 || !ok && pkg.named.Failed == 0 {
-		g.broke(importPath, "", cmp.Or(pkg.crash.String(), pkg.stray.String(), "the test binary exited before its tests ended"))
+	crashed := !pkg.crash.Empty() && !ok
+	if crashed || len(pkg.open) > 0 || !ok && pkg.Named.Failed == 0 {
+		g.Broke(importPath, "", cmp.Or(pkg.crash.String(), pkg.stray.String(), "the test binary exited before its tests ended"))
 	}
 	switch {
 	case len(pkg.open) > 0 || pkg.verbose && pkg.verdict == "" && (ok || crashed):
-		g.cutShort(goRunner, &pkg.batch)
+		g.CutShort(goRunner, &pkg.Batch)
 	case pkg.verbose:
-		g.commit(goRunner, &pkg.batch, pkg.named)
+		g.Commit(goRunner, &pkg.Batch, pkg.Named)
 	default:
-		g.take(goRunner, &pkg.batch, pkg.named)
+		g.Take(goRunner, &pkg.Batch, pkg.Named)
 	}
 	*pkg = goPackage{}
 }
@@ -133,17 +134,17 @@ func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 func (g *goTest) locateSource(test *facts.Test) {
 	for _, m := range goSource().FindAllStringSubmatch(test.Message, 20) {
 		if strings.Contains(m[1], "/") {
-			if !path.IsAbs(m[1]) && g.exists(m[1]) {
-				test.File, test.Line = m[1], number(m[2])
+			if !path.IsAbs(m[1]) && g.Exists(m[1]) {
+				test.File, test.Line = m[1], results.Number(m[2])
 				return
 			}
 			continue
 		}
 		for folder, more := test.Suite, true; more; _, folder, more = strings.Cut(folder+"/", "/") {
 			folder = strings.TrimSuffix(folder, "/")
-			for _, file := range []string{path.Join(g.dir, folder, m[1]), path.Join(folder, m[1])} {
-				if g.exists(file) {
-					test.File, test.Line = file, number(m[2])
+			for _, file := range []string{path.Join(g.Dir, folder, m[1]), path.Join(folder, m[1])} {
+				if g.Exists(file) {
+					test.File, test.Line = file, results.Number(m[2])
 					return
 				}
 			}
@@ -161,8 +162,8 @@ func (g *goTest) readEvent(line string) bool {
 	}
 	text := strings.TrimRight(event.Output, "\n")
 	if event.Action == "build-output" {
-		g.buildErrors.add(text)
-		(&findings{scope: g.scope}).read(text)
+		g.buildErrors.Add(text)
+		g.NewFindings().Read(text)
 	}
 	if g.byImportPath == nil {
 		g.byImportPath = map[string]*goPackage{}
@@ -172,8 +173,8 @@ func (g *goTest) readEvent(line string) bool {
 	}
 	pkg := g.byImportPath[event.Package]
 	if pkg == nil {
-		if len(g.byImportPath) >= maxSuites {
-			g.report.Partial = true
+		if len(g.byImportPath) >= results.MaxSuites {
+			g.Report.Partial = true
 			return true
 		}
 		pkg = &goPackage{}
@@ -182,7 +183,7 @@ func (g *goTest) readEvent(line string) bool {
 	if strings.Contains(text, "\t"+event.Package) && g.readPackageLine(pkg, text) {
 		delete(g.byImportPath, event.Package)
 	} else {
-		pkg.read(g.scope, clean([]byte(text)))
+		pkg.read(g.Scope, results.Clean([]byte(text)))
 	}
 	return true
 }
@@ -190,29 +191,29 @@ func (g *goTest) readEvent(line string) bool {
 // readDigest reads what gotestsum prints last, which is all there is in its short formats.
 func (g *goTest) readDigest(line string) bool {
 	switch {
-	case hasAnyPrefix(line, "=== FAIL: ", "=== SKIP: "):
+	case results.HasAnyPrefix(line, "=== FAIL: ", "=== SKIP: "):
 		m := gotestsumEntry().FindStringSubmatch(line)
-		if g.digestEntry.close(g.scope); m != nil {
-			g.digestEntry = failure{open: true, test: g.add(&g.digest, m[2], m[3], goStatus(m[1]))}
+		if g.digestEntry.Close(g.Scope); m != nil {
+			g.digestEntry = results.Failure{Open: true, Test: g.Add(&g.digest, m[2], m[3], goStatus(m[1]))}
 		}
-	case strings.HasPrefix(line, "DONE ") && strings.Contains(line, " test") && strings.Contains(line, " in ") && startsWithDigit(line[5:]):
-		g.digestEntry.close(g.scope)
-		if totals := countWords(line); !g.sawPackage {
-			totals.Passed = max(0, number(strings.Fields(line)[1])-total(totals))
-			g.commit(goRunner, &g.digest, totals)
+	case strings.HasPrefix(line, "DONE ") && strings.Contains(line, " test") && strings.Contains(line, " in ") && results.StartsWithDigit(line[5:]):
+		g.digestEntry.Close(g.Scope)
+		if totals := results.CountWords(line); !g.sawPackage {
+			totals.Passed = max(0, results.Number(strings.Fields(line)[1])-results.Total(totals))
+			g.Commit(goRunner, &g.digest, totals)
 		}
-		g.discard(&g.digest)
-	case g.digestEntry.open && strings.HasPrefix(line, "=== "):
-		g.digestEntry.close(g.scope)
-	case g.digestEntry.open:
-		g.digestEntry.read(g.place, line)
+		g.Discard(&g.digest)
+	case g.digestEntry.Open && strings.HasPrefix(line, "=== "):
+		g.digestEntry.Close(g.Scope)
+	case g.digestEntry.Open:
+		g.digestEntry.Read(g.Place, line)
 	default:
 		return false
 	}
 	return true
 }
 
-func (g *goTest) end() {
+func (g *goTest) End() {
 	if g.current.verbose {
 		g.close(&g.current, "", g.current.verdict == "PASS")
 	}
@@ -222,7 +223,7 @@ func (g *goTest) end() {
 		}
 	}
 	// Under -v, a package that passes in silence ran nothing.
-	if g.silentPass && !g.verbose && !g.hints.goVerbose {
-		g.report.Partial, g.uncounted = true, true
+	if g.silentPass && !g.verbose && !g.Hints.Verbose {
+		g.Report.Partial, g.Uncounted = true, true
 	}
 }

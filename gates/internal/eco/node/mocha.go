@@ -1,10 +1,12 @@
-package results
+package node
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -16,47 +18,47 @@ var (
 
 // mocha reads the spec reporter. It has no header, so a list of ticks counts only once totals follow it.
 type mocha struct {
-	scope
+	results.Scope
 	mochaRun
 }
 
 type mochaRun struct {
-	batch
-	groups  outline
+	results.Batch
+	groups  headings
 	summing bool
-	totals  counts
+	totals  evidence.TestCounts
 	// failures are in the order of their numbers.
 	failures  []*facts.Test
 	explained int
 	// title gathers the lines that name a failure.
 	title   []string
-	entry   failure
+	entry   results.Failure
 	settled bool
 }
 
-func (m *mocha) active() bool { return m.summing }
+func (m *mocha) Active() bool { return m.summing }
 
-func (m *mocha) read(line string) bool {
-	indent, text := indentOf(line)
+func (m *mocha) Read(line string) bool {
+	indent, text := results.IndentOf(line)
 	switch {
-	case indent == 2 && startsWithDigit(text) && (m.summing || strings.Contains(text, " passing (")) && mochaTotal().MatchString(line):
+	case indent == 2 && results.StartsWithDigit(text) && (m.summing || strings.Contains(text, " passing (")) && mochaTotal().MatchString(line):
 		if m.summing && strings.Contains(text, "passing") {
-			m.end()
+			m.End()
 		}
-		m.summing, m.totals = true, sum(m.totals, countWords(text))
+		m.summing, m.totals = true, results.Sum(m.totals, results.CountWords(text))
 		return true
 	case m.summing:
 		return m.readEpilogue(indent, text)
 	case indent >= 2 && indent%2 == 0:
 		m.readListed(indent, text)
 	case strings.HasPrefix(line, "Error: No test files found"):
-		m.recognise("mocha")
+		m.Recognise("mocha")
 	case strings.HasPrefix(line, " Exception during run: "):
-		m.recognise("mocha")
-		m.broke("", "", text)
-	case strings.HasPrefix(line, "> ") && !m.hints.runs["mocha"]:
+		m.Recognise("mocha")
+		m.Broke("", "", text)
+	case strings.HasPrefix(line, "> ") && !m.Hints.Runs["mocha"]:
 		// npm begins another script.
-		m.end()
+		m.End()
 	}
 	return false
 }
@@ -71,74 +73,74 @@ func (m *mocha) readListed(indent int, text string) {
 		m.listed(indent, title, facts.Passed)
 	case mark == "-":
 		m.listed(indent, title, facts.Skipped)
-	case startsWithDigit(mark) && strings.HasSuffix(mark, ")") && number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < maxExtraFailed:
+	case results.StartsWithDigit(mark) && strings.HasSuffix(mark, ")") && results.Number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < results.MaxExtraFailed:
 		m.failures = append(m.failures, m.listed(indent, title, facts.Failed))
 	case indent == 2 || len(m.groups) > 0 && indent <= m.groups[len(m.groups)-1].indent+2:
 		// What a test logs of an object or a stack is indented too.
-		if !hasAnyPrefix(text, "at ", "}", "]", `"`, "<") && !strings.HasSuffix(text, ",") {
+		if !results.HasAnyPrefix(text, "at ", "}", "]", `"`, "<") && !strings.HasSuffix(text, ",") {
 			m.groups.enter(indent, text)
 		}
 	}
 }
 
 func (m *mocha) listed(indent int, title string, status facts.Status) *facts.Test {
-	return m.add(&m.batch, "", m.groups.name(indent, title), status)
+	return m.Add(&m.Batch, "", m.groups.name(indent, title), status)
 }
 
 func (m *mocha) readEpilogue(indent int, text string) bool {
-	if indent == 2 && startsWithDigit(text) && m.totals.Failed > 0 {
-		if n := mochaNumbered().FindStringSubmatch(text); n != nil && number(n[1]) == m.explained+1 {
-			m.entry.close(m.scope)
+	if indent == 2 && results.StartsWithDigit(text) && m.totals.Failed > 0 {
+		if n := mochaNumbered().FindStringSubmatch(text); n != nil && results.Number(n[1]) == m.explained+1 {
+			m.entry.Close(m.Scope)
 			m.explained, m.settled, m.title, text = m.explained+1, false, []string{}, n[2]
 		}
 	}
 	switch {
 	case text == "":
 	case m.title != nil:
-		if m.title = append(m.title, strings.TrimSuffix(text, ":")); strings.HasSuffix(text, ":") || len(m.title) > maxDepth {
+		if m.title = append(m.title, strings.TrimSuffix(text, ":")); strings.HasSuffix(text, ":") || len(m.title) > results.MaxDepth {
 			m.openEntry()
 		}
 	case m.explained >= m.totals.Failed && (m.settled || m.explained == 0) && indent < 4:
-		m.end()
+		m.End()
 		return false
 	default:
 		m.settled = m.settled || strings.HasPrefix(text, "at ")
-		m.entry.read(m.place, text)
+		m.entry.Read(m.Place, text)
 	}
 	return true
 }
 
 func (m *mocha) openEntry() {
-	m.entry.open = true
+	m.entry.Open = true
 	if m.explained <= len(m.failures) {
-		m.entry.test = m.failures[m.explained-1]
+		m.entry.Test = m.failures[m.explained-1]
 	} else {
-		m.entry.test = m.add(&m.batch, "", strings.Join(m.title, nameSeparator), facts.Failed)
+		m.entry.Test = m.Add(&m.Batch, "", strings.Join(m.title, results.NameSeparator), facts.Failed)
 	}
 	m.title = nil
 }
 
 // dropEarlierLists forgets the ticks and bullets that a build step printed before the tests.
 func (m *mocha) dropEarlierLists() {
-	m.tests = slices.DeleteFunc(m.tests, func(t *facts.Test) bool {
-		extra := t.Status == facts.Passed && m.named.Passed > m.totals.Passed || t.Status == facts.Skipped && m.named.Skipped > m.totals.Skipped
+	m.Tests = slices.DeleteFunc(m.Tests, func(t *facts.Test) bool {
+		extra := t.Status == facts.Passed && m.Named.Passed > m.totals.Passed || t.Status == facts.Skipped && m.Named.Skipped > m.totals.Skipped
 		if extra {
-			tally(&m.named, t.Status, -1)
+			results.Tally(&m.Named, t.Status, -1)
 		}
 		return extra
 	})
 }
 
-func (m *mocha) end() {
-	m.entry.close(m.scope)
+func (m *mocha) End() {
+	m.entry.Close(m.Scope)
 	switch {
 	case m.summing:
 		m.dropEarlierLists()
-		m.commit("mocha", &m.batch, m.totals)
-	case m.hints.runs["mocha"] && (m.named.Passed > 0 || len(m.groups) > 0) && len(m.report.Runners) == 0:
-		m.cutShort("mocha", &m.batch)
+		m.Commit("mocha", &m.Batch, m.totals)
+	case m.Hints.Runs["mocha"] && (m.Named.Passed > 0 || len(m.groups) > 0) && len(m.Report.Runners) == 0:
+		m.CutShort("mocha", &m.Batch)
 	default:
-		m.discard(&m.batch)
+		m.Discard(&m.Batch)
 	}
 	m.mochaRun = mochaRun{}
 }

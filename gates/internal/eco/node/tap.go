@@ -1,10 +1,12 @@
-package results
+package node
 
 import (
 	"cmp"
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -15,63 +17,63 @@ var (
 
 // tap reads the Test Anything Protocol, with node:test's additions.
 type tap struct {
-	scope
+	results.Scope
 	tapRun
 }
 
 type tapRun struct {
-	batch
+	results.Batch
 	// declared means that a version or a plan was seen. "ok 1" alone could be anything.
 	declared, hasPlan bool
 	planned, results  int
 	// children holds, for each deeper indent, where its tests begin.
 	children  []tapLevel
-	leaves    counts
+	leaves    evidence.TestCounts
 	last      *facts.Test
 	inYAML    bool
 	yamlKey   string
 	yamlDepth int
-	text      excerpt
-	comments  excerpt
-	totals    counts
+	text      results.Excerpt
+	comments  results.Excerpt
+	totals    evidence.TestCounts
 	isNode    bool
 }
 
 type tapLevel struct{ indent, start int }
 
-func (t *tap) active() bool { return t.declared && (t.results > 0 || !t.hasPlan) }
+func (t *tap) Active() bool { return t.declared && (t.results > 0 || !t.hasPlan) }
 
 func (t *tap) complete() bool { return t.hasPlan && t.results >= t.planned }
 
-func (t *tap) read(line string) bool {
-	indent, text := indentOf(line)
+func (t *tap) Read(line string) bool {
+	indent, text := results.IndentOf(line)
 	switch {
 	case t.inYAML:
 		t.readYAML(indent, text)
 	case strings.HasPrefix(line, "TAP version "):
-		t.end()
+		t.End()
 		t.declared = true
 	case strings.HasPrefix(line, "1..") && tapPlan().MatchString(line):
 		if t.hasPlan {
-			t.end()
+			t.End()
 		}
-		t.declared, t.hasPlan, t.planned = true, true, number(tapPlan().FindStringSubmatch(line)[1])
-	case hasAnyPrefix(text, "ok", "not ok") && (t.declared || hasAnyPrefix(text, "ok 1", "not ok 1") || t.results > 0) && t.readResult(indent, text):
+		t.declared, t.hasPlan, t.planned = true, true, results.Number(tapPlan().FindStringSubmatch(line)[1])
+	case results.HasAnyPrefix(text, "ok", "not ok") && (t.declared || results.HasAnyPrefix(text, "ok 1", "not ok 1") || t.results > 0) && t.readResult(indent, text):
 	case !t.declared && t.results == 0:
 		return false
 	case text == "---" && t.last != nil && indent > 0:
 		t.inYAML, t.yamlDepth = true, indent
 	case strings.HasPrefix(line, "Bail out!"):
-		t.broke("", "", line)
+		t.Broke("", "", line)
 		t.declared, t.hasPlan = true, false
-		t.end()
+		t.End()
 	case strings.HasPrefix(text, "#"):
 		t.readComment(indent, strings.TrimSpace(text[1:]))
 	case t.complete() && text != "":
-		t.end()
+		t.End()
 		return false
 	default:
-		return t.active()
+		return t.Active()
 	}
 	return true
 }
@@ -81,14 +83,14 @@ func (t *tap) readComment(indent int, text string) {
 	case indent == 0 && t.complete() && nodeTotal(&t.totals, text):
 		if strings.HasPrefix(text, "duration_ms ") {
 			t.isNode = true
-			t.end()
+			t.End()
 		}
 	case strings.HasPrefix(text, "Subtest"):
 		t.closeTest()
 	case t.last != nil && t.last.Status == facts.Failed:
-		t.text.add(text)
+		t.text.Add(text)
 	case !strings.HasPrefix(text, "at "):
-		t.comments.add(text)
+		t.comments.Add(text)
 	}
 }
 
@@ -98,7 +100,7 @@ func (t *tap) readResult(indent int, text string) bool {
 		return false
 	}
 	if indent == 0 && m[2] == "1" && t.complete() {
-		t.end()
+		t.End()
 	}
 	t.closeTest()
 	status := facts.Passed
@@ -108,32 +110,32 @@ func (t *tap) readResult(indent int, text string) bool {
 		status = facts.Failed
 	}
 	title := cmp.Or(strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(m[3]), m[2], "unnamed")
-	start, isParent := len(t.tests), false
+	start, isParent := len(t.Tests), false
 	for len(t.children) > 0 && t.children[len(t.children)-1].indent > indent {
 		start, isParent = t.children[len(t.children)-1].start, true
 		t.children = t.children[:len(t.children)-1]
 	}
-	for _, child := range t.tests[start:] {
-		if t.textBytes += len(title); t.textBytes < maxTextBytes {
-			child.Name = t.scrub(title) + nameSeparator + child.Name
+	for _, child := range t.Tests[start:] {
+		if t.TextBytes += len(title); t.TextBytes < results.MaxTextBytes {
+			child.Name = t.Scrub(title) + results.NameSeparator + child.Name
 		}
 	}
 	if len(t.children) == 0 || t.children[len(t.children)-1].indent < indent {
 		t.children = append(t.children, tapLevel{indent, start})
 	}
-	t.last = t.add(&t.batch, "", title, status)
+	t.last = t.Add(&t.Batch, "", title, status)
 	if t.last.Parent = isParent; !isParent || status == facts.Failed && t.leaves.Failed == 0 {
-		tally(&t.leaves, status, 1)
+		results.Tally(&t.leaves, status, 1)
 	}
 	if status == facts.Skipped {
-		t.describe(t.last, m[5])
+		t.Describe(t.last, m[5])
 	}
 	if indent == 0 {
-		if t.results++; !isParent && t.isFile(title) {
-			t.wholeFile(t.last, title, t.comments.String())
+		if t.results++; !isParent && isFile(t.Scope.Place, title) {
+			wholeFile(t.Scope, t.last, title, t.comments.String())
 		}
 	}
-	t.comments = excerpt{}
+	t.comments = results.Excerpt{}
 	return true
 }
 
@@ -150,38 +152,38 @@ func (t *tap) readYAML(indent int, text string) {
 	}
 	switch t.yamlKey {
 	case "location", "at", "stack":
-		if m := scriptFrame().FindStringSubmatch(strings.TrimRight(text, `'"`)); m != nil && (t.last.Line == 0 || t.yamlKey == "stack") {
+		if m := results.ScriptFrame().FindStringSubmatch(strings.TrimRight(text, `'"`)); m != nil && (t.last.Line == 0 || t.yamlKey == "stack") {
 			before := *t.last
-			if t.locate(t.last, strings.TrimLeft(m[1], `'"`), m[2]); *t.last != before && t.yamlKey == "stack" {
+			if t.Locate(t.last, strings.TrimLeft(m[1], `'"`), m[2]); *t.last != before && t.yamlKey == "stack" {
 				t.yamlKey = "type"
 			}
 		}
 	case "duration_ms", "type", "failureType", "code", "name":
 	default:
 		if text != "" && !strings.HasSuffix(text, ": |-") {
-			t.text.add(text)
+			t.text.Add(text)
 		}
 	}
 }
 
 func (t *tap) closeTest() {
 	if t.last != nil && t.last.Status == facts.Failed && t.last.Message == "" {
-		t.describe(t.last, t.text.String())
+		t.Describe(t.last, t.text.String())
 	}
-	t.last, t.text = nil, excerpt{}
+	t.last, t.text = nil, results.Excerpt{}
 }
 
-func (t *tap) end() {
+func (t *tap) End() {
 	t.closeTest()
 	switch {
 	case t.isNode:
-		t.commit(nodeRunner, &t.batch, t.totals)
-	case !t.declared || t.hasPlan && t.planned > 0 && t.results == 0 && !t.hints.isTest:
-		t.discard(&t.batch)
+		t.Commit(nodeRunner, &t.Batch, t.totals)
+	case !t.declared || t.hasPlan && t.planned > 0 && t.results == 0 && !t.Hints.IsTest:
+		t.Discard(&t.Batch)
 	case t.complete():
-		t.commit("TAP", &t.batch, t.leaves)
+		t.Commit("TAP", &t.Batch, t.leaves)
 	default:
-		t.cutShort("TAP", &t.batch)
+		t.CutShort("TAP", &t.Batch)
 	}
 	t.tapRun = tapRun{}
 }

@@ -1,4 +1,4 @@
-package detect
+package python
 
 import (
 	"cmp"
@@ -7,16 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/flow/flow/gates/internal/detect"
 )
 
 // poetryBin is the folder of programs of the environment that Poetry keeps for a project outside it,
 // or "". Poetry is not asked, since `poetry run` makes a new environment for each copy of the project.
-func (r *repo) poetryBin(dir string) string {
-	lock := r.nearest(dir, "poetry.lock")
-	if lock == "" || r.root == "" || r.venvBin(dir) != "" {
+func poetryBin(r *detect.Repo, dir string) string {
+	lock := r.Nearest(dir, "poetry.lock")
+	if lock == "" || r.Root == "" || venvBin(r, dir) != "" {
 		return ""
 	}
-	project, err := filepath.EvalSymlinks(filepath.Join(r.root, filepath.Dir(lock)))
+	project, err := filepath.EvalSymlinks(filepath.Join(r.Root, filepath.Dir(lock)))
 	if err != nil {
 		return ""
 	}
@@ -40,7 +42,7 @@ func (r *repo) poetryBin(dir string) string {
 }
 
 // usePoetry puts the environment on the gates' PATH, where it does no harm on a machine that lacks it.
-func usePoetry(gates []candidate, bin string) {
+func usePoetry(gates []detect.Candidate, bin string) {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(bin, home+"/") {
 		bin = "${HOME}" + strings.TrimPrefix(bin, home)
 	}

@@ -1,10 +1,11 @@
-package results
+package node
 
 import (
 	"path/filepath"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -15,47 +16,47 @@ var (
 )
 
 type vitest struct {
-	scope
+	results.Scope
 	vitestRun
 }
 
 type vitestRun struct {
-	batch
+	results.Batch
 	running bool
 	// at is the folder that vitest's paths start from.
-	at place
+	at results.Place
 	// section is the title of the last rule, and empty while tests run.
 	section string
 	// entries share one error, which is printed once under all their names.
-	entries []failure
+	entries []results.Failure
 }
 
-func (v *vitest) active() bool { return v.running }
+func (v *vitest) Active() bool { return v.running }
 
-func (v *vitest) read(line string) bool {
+func (v *vitest) Read(line string) bool {
 	if !v.running {
-		return hasAnyPrefix(line, " RUN ", " DEV ") && v.begin(line)
+		return results.HasAnyPrefix(line, " RUN ", " DEV ") && v.begin(line)
 	}
-	indent, text := indentOf(line)
+	indent, text := results.IndentOf(line)
 	switch {
 	case strings.HasPrefix(line, "      Tests  "), strings.HasPrefix(line, "No test files found"):
 		v.closeEntries()
-		v.commit("vitest", &v.batch, countWords(line))
+		v.Commit("vitest", &v.Batch, results.CountWords(line))
 		v.vitestRun = vitestRun{}
 	case strings.HasPrefix(line, " Test Files  "):
 		v.closeEntries()
 	case strings.HasPrefix(line, "⎯"):
 		v.closeEntries()
 		if title := strings.Trim(line, "⎯ "); title != "" && title[0] != '[' {
-			if v.section = title; containsAny(title, "Unhandled Rejection", "Uncaught Exception", "Startup Error") || title == "Unhandled Error" {
-				v.entries = []failure{{open: true}}
+			if v.section = title; results.ContainsAny(title, "Unhandled Rejection", "Uncaught Exception", "Startup Error") || title == "Unhandled Error" {
+				v.entries = []results.Failure{{Open: true}}
 			}
 		}
 	case v.section != "" && strings.HasPrefix(line, " FAIL  "):
 		v.openEntry(line[len(" FAIL  "):])
 	case v.section != "":
 		for i := range v.entries {
-			v.entries[i].read(v.at, line)
+			v.entries[i].Read(v.at, line)
 		}
 	case indent == 1:
 		v.readResult(text)
@@ -68,11 +69,11 @@ func (v *vitest) begin(line string) bool {
 	if m == nil {
 		return false
 	}
-	v.running, v.at = true, v.place
-	if dir := v.file(m[2]); !filepath.IsAbs(dir) {
-		v.at.dir = dir
+	v.running, v.at = true, v.Place
+	if dir := v.Relative(m[2]); !filepath.IsAbs(dir) {
+		v.at.Dir = dir
 	}
-	v.report.Watching = v.report.Watching || m[1] == "DEV"
+	v.Report.Watching = v.Report.Watching || m[1] == "DEV"
 	return true
 }
 
@@ -81,7 +82,7 @@ func (v *vitest) identify(id string) (suite, file, name string) {
 	if m == nil {
 		return "", "", ""
 	}
-	file = v.at.file(m[3])
+	file = v.at.Relative(m[3])
 	return strings.TrimSpace(m[1] + m[2] + " " + file), file, m[4]
 }
 
@@ -98,39 +99,39 @@ func (v *vitest) readResult(text string) {
 		return
 	}
 	if suite, file, name := v.identify(id); name != "" {
-		v.add(&v.batch, suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
+		v.Add(&v.Batch, suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
 	}
 }
 
 func (v *vitest) openEntry(id string) {
-	if len(v.entries) > 0 && !v.entries[0].text.empty() || len(v.entries) > maxDepth {
+	if len(v.entries) > 0 && !v.entries[0].Text.Empty() || len(v.entries) > results.MaxDepth {
 		v.closeEntries()
 	}
 	suite, file, name := v.identify(id)
 	if name == "" || strings.Contains(v.section, "Suites") {
-		v.entries = append(v.entries, failure{open: true, brokenFile: file})
+		v.entries = append(v.entries, results.Failure{Open: true, BrokenFile: file})
 		return
 	}
-	name = v.scrub(name)
-	test := v.undescribed(func(t *facts.Test) bool { return t.Suite == suite && t.Name == name })
-	if test == nil && v.named.Failed < number(v.section[strings.LastIndexByte(v.section, ' ')+1:]) {
-		test = v.add(&v.batch, suite, name, facts.Failed)
+	name = v.Scrub(name)
+	test := v.Undescribed(func(t *facts.Test) bool { return t.Suite == suite && t.Name == name })
+	if test == nil && v.Named.Failed < results.Number(v.section[strings.LastIndexByte(v.section, ' ')+1:]) {
+		test = v.Add(&v.Batch, suite, name, facts.Failed)
 		test.File = file
 	}
 	if test != nil {
-		v.entries = append(v.entries, failure{open: true, test: test})
+		v.entries = append(v.entries, results.Failure{Open: true, Test: test})
 	}
 }
 
 func (v *vitest) closeEntries() {
 	for i := range v.entries {
-		v.entries[i].close(v.scope)
+		v.entries[i].Close(v.Scope)
 	}
 	v.entries = nil
 }
 
-func (v *vitest) end() {
+func (v *vitest) End() {
 	if v.closeEntries(); v.running {
-		v.cutShort("vitest", &v.batch)
+		v.CutShort("vitest", &v.Batch)
 	}
 }

@@ -1,11 +1,13 @@
-package results
+package python
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -22,12 +24,12 @@ var (
 )
 
 type pytest struct {
-	scope
+	results.Scope
 	pytestSession
 }
 
 type pytestSession struct {
-	batch
+	results.Batch
 	running, hasHeader, reachedEnd bool
 	// nested counts the sessions that a test is printing.
 	nested int
@@ -38,13 +40,13 @@ type pytestSession struct {
 	pending *facts.Test
 	// The rest is one entry of the FAILURES or ERRORS section.
 	title         string
-	errors, other excerpt
+	errors, other results.Excerpt
 	frame         facts.Test
 	captured      bool
 	unloaded      int
 }
 
-func (p *pytest) active() bool { return p.running }
+func (p *pytest) Active() bool { return p.running }
 
 func pytestStatus(word string) facts.Status {
 	switch word {
@@ -68,7 +70,7 @@ func banner(line string, rule byte) (string, bool) {
 	return title[1 : len(title)-1], true
 }
 
-func (p *pytest) read(line string) bool {
+func (p *pytest) Read(line string) bool {
 	title, isBanner := banner(line, '=')
 	if !isBanner {
 		title = line
@@ -84,7 +86,7 @@ func (p *pytest) read(line string) bool {
 		if p.nested > 0 {
 			p.nested--
 		} else {
-			p.finish(countWords(title))
+			p.finish(results.CountWords(title))
 		}
 	case p.nested > 0:
 	case !p.running && !p.beginsQuietly(line, title, isBanner):
@@ -98,7 +100,7 @@ func (p *pytest) read(line string) bool {
 	case strings.HasPrefix(line, "!!!"):
 		p.readInterruption(line)
 	case strings.HasPrefix(line, "INTERNALERROR> "):
-		p.other.add(strings.TrimPrefix(line, "INTERNALERROR> "))
+		p.other.Add(strings.TrimPrefix(line, "INTERNALERROR> "))
 	case p.section == "":
 		p.readProgress(line)
 	case p.section == "FAILURES" || p.section == "ERRORS":
@@ -110,8 +112,8 @@ func (p *pytest) read(line string) bool {
 }
 
 func isPytestTotals(text string) bool {
-	return (startsWithDigit(text) || strings.HasPrefix(text, "no tests ")) &&
-		hasAnyPrefix(strings.TrimLeft(text, "0123456789/"), "no tests ", " passed", " failed", " skipped", " deselected", " x", " error", " warning", " test") &&
+	return (results.StartsWithDigit(text) || strings.HasPrefix(text, "no tests ")) &&
+		results.HasAnyPrefix(strings.TrimLeft(text, "0123456789/"), "no tests ", " passed", " failed", " skipped", " deselected", " x", " error", " warning", " test") &&
 		pytestTotals().MatchString(text)
 }
 
@@ -119,10 +121,10 @@ func isPytestTotals(text string) bool {
 func (p *pytest) beginsQuietly(line, title string, isBanner bool) bool {
 	switch {
 	case strings.HasPrefix(line, "ImportError while loading conftest "):
-		p.recognise("pytest")
-		p.broke("", "", line)
+		p.Recognise("pytest")
+		p.Broke("", "", line)
 	case isBanner:
-		p.running = title == "short test summary info" || p.hints.runs["pytest"] && (title == "ERRORS" || title == "FAILURES")
+		p.running = title == "short test summary info" || p.Hints.Runs["pytest"] && (title == "ERRORS" || title == "FAILURES")
 	case strings.HasSuffix(line, "%]"):
 		p.running = pytestProgress().MatchString(line) || strings.Contains(line, ".py::") && pytestStart().MatchString(line)
 	}
@@ -133,11 +135,11 @@ func (p *pytest) readInterruption(line string) {
 	title, _ := banner(line, '!')
 	switch {
 	case strings.Contains(title, "stopping after"):
-		p.report.Partial = true
+		p.Report.Partial = true
 	case strings.Contains(title, "during collection"):
-		p.report.Partial = true
-	case containsAny(title, "Interrupt", "Exit"):
-		p.report.CutShort = true
+		p.Report.Partial = true
+	case results.ContainsAny(title, "Interrupt", "Exit"):
+		p.Report.CutShort = true
 	}
 }
 
@@ -152,13 +154,13 @@ func (p *pytest) readProgress(line string) {
 			p.pending, line = p.test(m[1], m[2]), m[3]
 		}
 	}
-	if p.pending == nil || !hasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS") {
+	if p.pending == nil || !results.HasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS") {
 		return
 	}
 	if m := pytestEnding().FindStringSubmatch(line); m != nil {
 		p.record(p.pending, pytestStatus(m[1]))
 		if m[2] != "" && p.pending.Status == facts.Skipped {
-			p.describe(p.pending, m[2])
+			p.Describe(p.pending, m[2])
 		}
 		p.pending = nil
 	}
@@ -172,8 +174,8 @@ func (p *pytest) test(file, name string) *facts.Test {
 	if p.byID == nil {
 		p.byID, p.files = map[string]*facts.Test{}, map[string]bool{}
 	}
-	test := &facts.Test{Suite: p.file(file), Name: name, Status: facts.Unfinished}
-	if p.keep(&p.batch, test) {
+	test := &facts.Test{Suite: p.Relative(file), Name: name, Status: facts.Unfinished}
+	if p.Keep(&p.Batch, test) {
 		p.byID[id], p.files[test.Suite], test.File = test, true, test.Suite
 	}
 	return test
@@ -182,15 +184,15 @@ func (p *pytest) test(file, name string) *facts.Test {
 // record keeps a test failed, as when it passes and its teardown does not.
 func (p *pytest) record(test *facts.Test, status facts.Status) {
 	if test.Status != facts.Failed {
-		p.settle(test, status)
+		p.Settle(test, status)
 	}
 }
 
 func (p *pytest) readListed(line string) {
 	if strings.HasPrefix(line, "SKIPPED [") {
 		// A file that skips itself has no tests to name.
-		if m := pytestSkip().FindStringSubmatch(line); m != nil && len(p.files) > 0 && !p.files[p.file(m[1])] && isPythonTestFile(m[1]) {
-			p.describe(p.add(&p.batch, p.file(m[1]), p.file(m[1]), facts.Skipped), m[3])
+		if m := pytestSkip().FindStringSubmatch(line); m != nil && len(p.files) > 0 && !p.files[p.Relative(m[1])] && isPythonTestFile(m[1]) {
+			p.Describe(p.Add(&p.Batch, p.Relative(m[1]), p.Relative(m[1]), facts.Skipped), m[3])
 		}
 		return
 	}
@@ -200,7 +202,7 @@ func (p *pytest) readListed(line string) {
 	if m := pytestListed().FindStringSubmatch(line); m != nil {
 		test := p.test(m[2], m[3])
 		if p.record(test, pytestStatus(m[1])); test.Message == "" && test.Status != facts.Passed {
-			p.describe(test, m[4])
+			p.Describe(test, m[4])
 		}
 	}
 }
@@ -221,12 +223,12 @@ func (p *pytest) readEntry(line string) {
 	case strings.HasPrefix(line, "-") && strings.Contains(line, "- Captured "):
 		p.captured = true
 	case strings.HasPrefix(line, "E "):
-		p.errors.add(strings.TrimSpace(line[1:]))
+		p.errors.Add(strings.TrimSpace(line[1:]))
 	default:
-		p.other.add(line)
+		p.other.Add(line)
 		if line[0] != ' ' && p.frame.Line == 0 {
 			if m := pytestFrame().FindStringSubmatch(line); m != nil {
-				p.locate(&p.frame, m[1], m[2])
+				p.Locate(&p.frame, m[1], m[2])
 			}
 		}
 	}
@@ -236,55 +238,55 @@ func (p *pytest) closeEntry() {
 	message := cmp.Or(p.errors.String(), p.other.String())
 	if file, ok := strings.CutPrefix(p.title, "ERROR collecting "); ok {
 		p.unloaded++
-		p.broke(p.file(file), p.file(file), message)
+		p.Broke(p.Relative(file), p.Relative(file), message)
 	} else if p.title != "" {
 		title := p.title
 		for _, prefix := range []string{"ERROR at setup of ", "ERROR at teardown of ", "[doctest] "} {
 			title = strings.TrimPrefix(title, prefix)
 		}
-		test := p.undescribed(func(t *facts.Test) bool {
+		test := p.Undescribed(func(t *facts.Test) bool {
 			name := strings.ReplaceAll(t.Name, "::", ".")
 			return name == title || strings.HasPrefix(title, name+" ")
 		})
-		if p.describe(test, message); test != nil && p.frame.Line > 0 {
+		if p.Describe(test, message); test != nil && p.frame.Line > 0 {
 			test.File, test.Line = p.frame.File, p.frame.Line
 		}
 	}
-	p.title, p.errors, p.other, p.frame, p.captured = "", excerpt{}, excerpt{}, facts.Test{}, false
+	p.title, p.errors, p.other, p.frame, p.captured = "", results.Excerpt{}, results.Excerpt{}, facts.Test{}, false
 }
 
-func (p *pytest) finish(totals counts) {
-	if p.section == "" && !p.other.empty() {
-		p.broke("", "", p.other.String())
+func (p *pytest) finish(totals evidence.TestCounts) {
+	if p.section == "" && !p.other.Empty() {
+		p.Broke("", "", p.other.String())
 	}
 	p.closeEntry()
 	totals.Failed = max(0, totals.Failed-p.unloaded)
 	// Under -s, a result can be lost in the test's own output.
-	p.tests = slices.DeleteFunc(p.tests, func(t *facts.Test) bool { return t.Status == facts.Unfinished && !p.report.CutShort })
+	p.Tests = slices.DeleteFunc(p.Tests, func(t *facts.Test) bool { return t.Status == facts.Unfinished && !p.Report.CutShort })
 	// One test can fail several times over, in its subtests or its teardown.
-	if p.named.Failed > 0 && p.named.Failed < totals.Failed && p.named.Passed+p.named.Failed >= totals.Passed && p.named.Skipped >= totals.Skipped {
-		p.named = totals
+	if p.Named.Failed > 0 && p.Named.Failed < totals.Failed && p.Named.Passed+p.Named.Failed >= totals.Passed && p.Named.Skipped >= totals.Skipped {
+		p.Named = totals
 	}
-	p.commit("pytest", &p.batch, totals)
+	p.Commit("pytest", &p.Batch, totals)
 	p.pytestSession = pytestSession{}
 }
 
 // finishUncounted ends a session whose settings leave the totals out.
 func (p *pytest) finishUncounted() {
-	if p.named.Passed == 0 {
-		p.report.Partial, p.uncounted = true, true
+	if p.Named.Passed == 0 {
+		p.Report.Partial, p.Uncounted = true, true
 	}
-	p.finish(sum(p.named, counts{Failed: p.unloaded}))
+	p.finish(results.Sum(p.Named, evidence.TestCounts{Failed: p.unloaded}))
 }
 
-func (p *pytest) end() {
+func (p *pytest) End() {
 	if p.reachedEnd && !p.hasHeader {
 		p.finishUncounted()
 	} else if p.running {
-		if p.section == "" && !p.other.empty() {
-			p.broke("", "", p.other.String())
+		if p.section == "" && !p.other.Empty() {
+			p.Broke("", "", p.other.String())
 		}
 		p.closeEntry()
-		p.cutShort("pytest", &p.batch)
+		p.CutShort("pytest", &p.Batch)
 	}
 }

@@ -1,17 +1,18 @@
-package results
+package golang
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 )
 
 const maxOpenTests = 20_000
 
 // A goPackage is the output of one test binary.
 type goPackage struct {
-	batch
+	results.Batch
 	verbose bool
 	// verdict is the binary's own last word, PASS or FAIL.
 	verdict string
@@ -20,14 +21,14 @@ type goPackage struct {
 	speaker *goCase
 	// serial is the top-level test that no other can start beside.
 	serial       *goCase
-	crash, stray excerpt
+	crash, stray results.Excerpt
 	inStack      bool
 }
 
 type goCase struct {
 	test *facts.Test
 	kept bool
-	log  excerpt
+	log  results.Excerpt
 	// nestedAt is where the tests begin that this one printed, or 0.
 	nestedAt int
 }
@@ -59,7 +60,7 @@ func goResult(line string) (status facts.Status, name string, indent int) {
 	return status, line[at+10 : end], at
 }
 
-func (p *goPackage) read(s scope, line string) bool {
+func (p *goPackage) read(s results.Scope, line string) bool {
 	if strings.HasPrefix(line, "=== ") && p.readMarker(s, line) {
 		return true
 	}
@@ -68,42 +69,42 @@ func (p *goPackage) read(s scope, line string) bool {
 	}
 	switch {
 	case line == "PASS" || line == "FAIL":
-		if p.verbose || len(p.tests) > 0 {
+		if p.verbose || len(p.Tests) > 0 {
 			p.verdict = line
 		}
 		if len(p.open) > 0 {
 			p.verdict = ""
 		}
-	case hasAnyPrefix(line, "panic: ", "fatal error: ") || !p.crash.empty():
+	case results.HasAnyPrefix(line, "panic: ", "fatal error: ") || !p.crash.Empty():
 		p.readCrash(s, line)
 	case p.speaker != nil:
-		p.speaker.log.add(strings.TrimPrefix(line, "    "))
-	case line != "" && len(p.stray.tail) == 0:
-		p.stray.add(line)
+		p.speaker.log.Add(strings.TrimPrefix(line, "    "))
+	case line != "" && len(p.stray.Tail) == 0:
+		p.stray.Add(line)
 	}
 	return p.verbose && p.verdict == ""
 }
 
 // readCrash keeps a panic's words and the frames that are in the checkout, without the addresses that differ on every run.
-func (p *goPackage) readCrash(s scope, line string) {
+func (p *goPackage) readCrash(s results.Scope, line string) {
 	p.inStack = p.inStack || strings.HasPrefix(line, "goroutine ")
-	if len(p.crash.tail) > 0 || line == "" || strings.HasPrefix(line, "[signal ") {
+	if len(p.crash.Tail) > 0 || line == "" || strings.HasPrefix(line, "[signal ") {
 		return
 	}
 	if !p.inStack {
-		p.crash.add(line)
-	} else if frame := s.scrub(line); frame != line {
+		p.crash.Add(line)
+	} else if frame := s.Scrub(line); frame != line {
 		frame, _, _ = strings.Cut(frame, " +0x")
-		p.crash.add(frame)
+		p.crash.Add(frame)
 	}
 }
 
-func (p *goPackage) readMarker(s scope, line string) bool {
+func (p *goPackage) readMarker(s results.Scope, line string) bool {
 	verb, name, _ := strings.Cut(line[4:], " ")
 	name = strings.TrimLeft(name, " ")
 	switch verb {
 	case "RUN":
-		if !hasAnyPrefix(name, "Test", "Example", "Fuzz") {
+		if !results.HasAnyPrefix(name, "Test", "Example", "Fuzz") {
 			return false
 		}
 		p.start(s, name)
@@ -119,7 +120,7 @@ func (p *goPackage) readMarker(s scope, line string) bool {
 	return p.verbose
 }
 
-func (p *goPackage) start(s scope, name string) {
+func (p *goPackage) start(s results.Scope, name string) {
 	p.flush(s)
 	p.verbose, p.verdict = true, ""
 	if p.open == nil {
@@ -136,24 +137,24 @@ func (p *goPackage) start(s scope, name string) {
 	} else if p.serial == nil {
 		p.serial = started
 	} else if p.serial.nestedAt == 0 {
-		p.serial.nestedAt = len(p.tests)
+		p.serial.nestedAt = len(p.Tests)
 	}
-	started.kept = s.keep(&p.batch, started.test)
+	started.kept = s.Keep(&p.Batch, started.test)
 	if p.speaker = started; len(p.open) < maxOpenTests {
 		p.open[name] = started
 	} else {
-		p.overflowed = true
+		p.Overflowed = true
 	}
 }
 
-func (p *goPackage) readResult(s scope, before, name string, status facts.Status) bool {
+func (p *goPackage) readResult(s results.Scope, before, name string, status facts.Status) bool {
 	ended := p.open[name]
 	indented := strings.HasPrefix(before, " ")
 	switch {
-	case ended == nil && p.verbose && !p.overflowed, indented && !strings.Contains(name, "/"), indented && strings.TrimSpace(before) != "":
+	case ended == nil && p.verbose && !p.Overflowed, indented && !strings.Contains(name, "/"), indented && strings.TrimSpace(before) != "":
 		return false
 	case ended == nil:
-		if !hasAnyPrefix(name, "Test", "Example", "Fuzz") {
+		if !results.HasAnyPrefix(name, "Test", "Example", "Fuzz") {
 			return false
 		}
 		if last := p.speaker; last != nil && strings.HasPrefix(name, last.test.Name+"/") {
@@ -163,48 +164,48 @@ func (p *goPackage) readResult(s scope, before, name string, status facts.Status
 	}
 	p.flush(s)
 	delete(p.open, name)
-	p.settle(ended.test, status)
+	p.Settle(ended.test, status)
 	if !ended.kept {
-		s.keep(&p.batch, ended.test)
+		s.Keep(&p.Batch, ended.test)
 	}
 	if ended == p.serial {
 		p.dropNested(ended)
 		p.serial = nil
 	}
-	p.speaker, p.crash, p.stray, p.inStack = ended, excerpt{}, excerpt{}, false
+	p.speaker, p.crash, p.stray, p.inStack = ended, results.Excerpt{}, results.Excerpt{}, false
 	return true
 }
 
 // dropNested forgets the tests of an inner run, which a test printed as its own output.
 func (p *goPackage) dropNested(outer *goCase) {
-	if outer.nestedAt == 0 || outer.nestedAt > len(p.tests) {
+	if outer.nestedAt == 0 || outer.nestedAt > len(p.Tests) {
 		return
 	}
-	own := slices.DeleteFunc(p.tests[outer.nestedAt:], func(t *facts.Test) bool {
+	own := slices.DeleteFunc(p.Tests[outer.nestedAt:], func(t *facts.Test) bool {
 		if t == outer.test || strings.HasPrefix(t.Name, outer.test.Name+"/") {
 			return false
 		}
-		tally(&p.named, t.Status, -1)
+		results.Tally(&p.Named, t.Status, -1)
 		delete(p.open, t.Name)
 		return true
 	})
-	p.tests = p.tests[:outer.nestedAt+len(own)]
+	p.Tests = p.Tests[:outer.nestedAt+len(own)]
 }
 
 // flush stores the speaker's log once it has ended. Without -v, and for examples, the log follows the result.
-func (p *goPackage) flush(s scope) {
+func (p *goPackage) flush(s results.Scope) {
 	if c := p.speaker; c != nil && (c.test.Status == facts.Failed || c.test.Status == facts.Skipped) {
-		s.describe(c.test, c.log.String())
+		s.Describe(c.test, c.log.String())
 	}
 }
 
 // explain gives a crash to the tests that it ended.
-func (p *goPackage) explain(s scope) {
+func (p *goPackage) explain(s results.Scope) {
 	p.flush(s)
 	for _, c := range p.open {
-		s.describe(c.test, c.log.String()+p.crash.String())
+		s.Describe(c.test, c.log.String()+p.crash.String())
 	}
-	if c := p.speaker; c != nil && c.test.Status == facts.Failed && !p.crash.empty() {
-		s.describe(c.test, c.log.String()+p.crash.String())
+	if c := p.speaker; c != nil && c.test.Status == facts.Failed && !p.crash.Empty() {
+		s.Describe(c.test, c.log.String()+p.crash.String())
 	}
 }

@@ -1,9 +1,11 @@
-package results
+package python
 
 import (
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -16,23 +18,23 @@ var (
 )
 
 type unittest struct {
-	scope
+	results.Scope
 	unittestRun
 }
 
 type unittestRun struct {
-	batch
+	results.Batch
 	running bool
 	pending *facts.Test
 	// afterRule means that the last line was the one that opens a failure.
 	afterRule bool
-	entry     failure
+	entry     results.Failure
 	unloaded  int
 	ran       int
 	hasRan    bool
 }
 
-func (u *unittest) active() bool { return u.running }
+func (u *unittest) Active() bool { return u.running }
 
 const (
 	unittestEntryRule = "======================================================================"
@@ -40,21 +42,21 @@ const (
 	unittestUnloaded  = "unittest.loader."
 )
 
-func (u *unittest) read(line string) bool {
+func (u *unittest) Read(line string) bool {
 	afterRule := u.afterRule
 	u.afterRule = line == unittestEntryRule
 	switch {
-	case u.hasRan && hasAnyPrefix(line, "OK", "FAILED (", "NO TESTS RAN"):
+	case u.hasRan && results.HasAnyPrefix(line, "OK", "FAILED (", "NO TESTS RAN"):
 		u.finish(line)
 		return true
 	case strings.HasPrefix(line, "Ran ") && unittestRan().MatchString(line):
-		u.entry.close(u.scope)
-		u.ran, u.hasRan = number(strings.Fields(line)[1]), true
+		u.entry.Close(u.Scope)
+		u.ran, u.hasRan = results.Number(strings.Fields(line)[1]), true
 		return true
-	case afterRule && hasAnyPrefix(line, "FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "):
+	case afterRule && results.HasAnyPrefix(line, "FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "):
 		_, title, _ := strings.Cut(line, ": ")
 		u.openEntry(title)
-	case u.entry.open:
+	case u.entry.Open:
 		u.readTraceback(line)
 	default:
 		u.readProgress(line)
@@ -72,7 +74,7 @@ func (u *unittest) readProgress(line string) {
 		if m := unittestName().FindStringSubmatch(line); m != nil && strings.Contains(m[2], ".") && (m[3] == "" || strings.HasPrefix(m[3], " ...")) {
 			if u.pending = nil; !strings.HasPrefix(m[2], unittestUnloaded) {
 				suite, name := unittestID(m)
-				u.pending = u.add(&u.batch, suite, name, facts.Unfinished)
+				u.pending = u.Add(&u.Batch, suite, name, facts.Unfinished)
 			}
 		}
 	}
@@ -84,12 +86,12 @@ func (u *unittest) readProgress(line string) {
 		status := facts.Failed
 		if m[1] == "ok" {
 			status = facts.Passed
-		} else if hasAnyPrefix(m[1], "skipped", "expected") {
+		} else if results.HasAnyPrefix(m[1], "skipped", "expected") {
 			status = facts.Skipped
-			u.describe(u.pending, m[2])
+			u.Describe(u.pending, m[2])
 		}
 		if u.pending.Status != facts.Failed {
-			u.settle(u.pending, status)
+			u.Settle(u.pending, status)
 		}
 		if !strings.HasPrefix(line, "  ") {
 			u.pending = nil
@@ -98,68 +100,68 @@ func (u *unittest) readProgress(line string) {
 }
 
 func (u *unittest) openEntry(title string) {
-	u.entry.close(u.scope)
+	u.entry.Close(u.Scope)
 	m := unittestName().FindStringSubmatch(title)
 	if m == nil {
 		return
 	}
-	u.running, u.entry.open = true, true
+	u.running, u.entry.Open = true, true
 	suite, name := unittestID(m)
 	if strings.HasPrefix(suite, unittestUnloaded) {
 		u.unloaded++
 		return
 	}
-	for _, test := range u.tests {
+	for _, test := range u.Tests {
 		if test.Suite == suite && test.Name == name {
-			u.settle(test, facts.Failed)
-			u.entry.test = test
-			u.entry.text.add(test.Message)
+			u.Settle(test, facts.Failed)
+			u.entry.Test = test
+			u.entry.Text.Add(test.Message)
 			return
 		}
 	}
-	u.entry.test = u.add(&u.batch, suite, name, facts.Failed)
+	u.entry.Test = u.Add(&u.Batch, suite, name, facts.Failed)
 }
 
 func (u *unittest) readTraceback(line string) {
 	if m := pythonTraceback().FindStringSubmatch(line); m != nil {
-		if test := u.entry.test; test != nil && test.Line == 0 {
-			u.locate(test, m[1], m[2])
+		if test := u.entry.Test; test != nil && test.Line == 0 {
+			u.Locate(test, m[1], m[2])
 		}
-	} else if line != "" && line != unittestEntryRule && line != unittestTextRule && !hasAnyPrefix(line, "    ", "Traceback (") {
-		u.entry.text.add(line)
+	} else if line != "" && line != unittestEntryRule && line != unittestTextRule && !results.HasAnyPrefix(line, "    ", "Traceback (") {
+		u.entry.Text.Add(line)
 	}
 }
 
 func (u *unittest) finish(line string) {
-	var totals counts
+	var totals evidence.TestCounts
 	for _, m := range unittestCount().FindAllStringSubmatch(line, -1) {
 		if m[1] == "skipped" || m[1] == "expected failures" {
-			totals.Skipped += number(m[2])
+			totals.Skipped += results.Number(m[2])
 		} else {
-			totals.Failed += number(m[2])
+			totals.Failed += results.Number(m[2])
 		}
 	}
 	// Each failed subtest is among the failures, but only its test is among those that ran.
-	if totals.Failed = max(0, totals.Failed-u.unloaded); u.named.Failed > 0 && !u.overflowed {
-		totals.Failed = min(totals.Failed, u.named.Failed)
+	if totals.Failed = max(0, totals.Failed-u.unloaded); u.Named.Failed > 0 && !u.Overflowed {
+		totals.Failed = min(totals.Failed, u.Named.Failed)
 	}
-	totals.Passed = max(0, u.ran-u.unloaded-total(totals))
-	for _, test := range u.tests {
+	totals.Passed = max(0, u.ran-u.unloaded-results.Total(totals))
+	for _, test := range u.Tests {
 		// Its "ok" was lost in its own output. A failure would have been listed.
 		if test.Status == facts.Unfinished {
-			u.settle(test, facts.Passed)
+			u.Settle(test, facts.Passed)
 		}
 	}
-	if u.named.Passed > totals.Passed && total(u.named) >= u.ran && u.named.Failed == totals.Failed {
-		totals.Passed = u.named.Passed
+	if u.Named.Passed > totals.Passed && results.Total(u.Named) >= u.ran && u.Named.Failed == totals.Failed {
+		totals.Passed = u.Named.Passed
 	}
-	u.commit("unittest", &u.batch, totals)
+	u.Commit("unittest", &u.Batch, totals)
 	u.unittestRun = unittestRun{}
 }
 
-func (u *unittest) end() {
+func (u *unittest) End() {
 	if u.running {
-		u.entry.close(u.scope)
-		u.cutShort("unittest", &u.batch)
+		u.entry.Close(u.Scope)
+		u.CutShort("unittest", &u.Batch)
 	}
 }

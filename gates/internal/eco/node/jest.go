@@ -1,9 +1,10 @@
-package results
+package node
 
 import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -13,47 +14,47 @@ var (
 )
 
 type jest struct {
-	scope
+	results.Scope
 	jestRun
 }
 
 type jestRun struct {
-	batch
+	results.Batch
 	// running is set by what only jest prints. Any script might say "PASS a.js".
 	running     bool
 	suite, path string
 	// listing is true in the tree of names under a file.
 	listing bool
-	groups  outline
-	entry   failure
+	groups  headings
+	entry   results.Failure
 	recap   bool
 }
 
-func (j *jest) active() bool { return j.running }
+func (j *jest) Active() bool { return j.running }
 
-func (j *jest) read(line string) bool {
-	indent, text := indentOf(line)
+func (j *jest) Read(line string) bool {
+	indent, text := results.IndentOf(line)
 	switch {
 	case strings.HasPrefix(line, "Tests: ") && strings.HasSuffix(line, " total"):
-		j.entry.close(j.scope)
-		j.commit("jest", &j.batch, countWords(line))
+		j.entry.Close(j.Scope)
+		j.Commit("jest", &j.Batch, results.CountWords(line))
 		j.jestRun = jestRun{}
 	case strings.HasPrefix(line, "Test Suites: "):
-		j.entry.close(j.scope)
-	case hasAnyPrefix(line, "No tests found, exiting", "No tests found related"):
-		j.recognise("jest")
+		j.entry.Close(j.Scope)
+	case results.HasAnyPrefix(line, "No tests found, exiting", "No tests found related"):
+		j.Recognise("jest")
 	case strings.HasPrefix(text, "●  process.exit called with"):
 		j.running = true
-		j.broke("", "", text)
+		j.Broke("", "", text)
 	case line == "Summary of all failing tests":
-		j.entry.close(j.scope)
+		j.entry.Close(j.Scope)
 		j.recap = true
 	case j.recap:
-	case indent < 2 && hasAnyPrefix(text, "PASS ", "FAIL ") && jestFile().MatchString(line):
+	case indent < 2 && results.HasAnyPrefix(text, "PASS ", "FAIL ") && jestFile().MatchString(line):
 		m := jestFile().FindStringSubmatch(line)
-		j.entry.close(j.scope)
-		j.path, j.listing, j.groups = j.file(m[3]), true, nil
-		j.suite, j.running = strings.TrimSpace(m[2]+" "+j.path), j.running || j.hints.runs["jest"]
+		j.entry.Close(j.Scope)
+		j.path, j.listing, j.groups = j.Relative(m[3]), true, nil
+		j.suite, j.running = strings.TrimSpace(m[2]+" "+j.path), j.running || j.Hints.Runs["jest"]
 	case j.suite == "":
 		return false
 	case indent == 2 && strings.HasPrefix(text, "● "):
@@ -63,9 +64,9 @@ func (j *jest) read(line string) bool {
 		return j.running
 	default:
 		if j.listing = false; indent < 4 && text != "" {
-			j.entry.close(j.scope)
+			j.entry.Close(j.Scope)
 		}
-		j.entry.read(j.place, line)
+		j.entry.Read(j.Place, line)
 		return j.running
 	}
 	return true
@@ -90,34 +91,34 @@ func (j *jest) readListed(indent int, text string) {
 	if strings.HasSuffix(title, "s)") {
 		title = jestTime().ReplaceAllString(title, "")
 	}
-	j.add(&j.batch, j.suite, j.groups.name(indent, title), status).File = j.path
+	j.Add(&j.Batch, j.suite, j.groups.name(indent, title), status).File = j.path
 }
 
 func (j *jest) openEntry(title string) {
-	j.entry.close(j.scope)
+	j.entry.Close(j.Scope)
 	j.listing, j.running = false, true
-	name := j.scrub(strings.ReplaceAll(title, " › ", nameSeparator))
+	name := j.Scrub(strings.ReplaceAll(title, " › ", results.NameSeparator))
 	switch title {
 	case "Console":
 		return
 	case "Test suite failed to run":
-		j.entry = failure{open: true, brokenFile: j.path}
+		j.entry = results.Failure{Open: true, BrokenFile: j.path}
 		return
 	}
 	described := false
-	test := j.undescribed(func(t *facts.Test) bool { return t.Suite == j.suite && t.Name == name })
-	for i := len(j.tests) - 1; test == nil && i >= 0 && j.tests[i].Suite == j.suite; i-- {
-		described = described || j.tests[i].Name == name
+	test := j.Undescribed(func(t *facts.Test) bool { return t.Suite == j.suite && t.Name == name })
+	for i := len(j.Tests) - 1; test == nil && i >= 0 && j.Tests[i].Suite == j.suite; i-- {
+		described = described || j.Tests[i].Name == name
 	}
 	if test == nil && !described {
-		test = j.add(&j.batch, j.suite, name, facts.Failed)
+		test = j.Add(&j.Batch, j.suite, name, facts.Failed)
 		test.File = j.path
 	}
-	j.entry = failure{open: test != nil, test: test}
+	j.entry = results.Failure{Open: test != nil, Test: test}
 }
 
-func (j *jest) end() {
-	if j.entry.close(j.scope); j.running {
-		j.cutShort("jest", &j.batch)
+func (j *jest) End() {
+	if j.entry.Close(j.Scope); j.running {
+		j.CutShort("jest", &j.Batch)
 	}
 }

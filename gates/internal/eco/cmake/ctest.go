@@ -1,0 +1,97 @@
+package cmake
+
+import (
+	"strings"
+
+	"github.com/flow/flow/internal/shell"
+
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/lazy"
+)
+
+var (
+	ctestStart  = lazy.Regexp(`^ +Start +\d+: (.+)$`)
+	ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.+?) \.*(?: +|\*\*\*)(Passed|Failed|Skipped|Not Run|Timeout|Exception)(.*?) +[\d.]+ sec$`)
+)
+
+func adjust(_ *results.Invocation, c shell.Command) (edits []shell.Edit, known bool) {
+	if c.Is("ctest") && !c.Sets("--output-on-failure --build-and-test") {
+		edits = c.After(0, "--output-on-failure")
+	}
+	return edits, c.Is("ctest")
+}
+
+func ask(inv *results.Invocation) {
+	if inv.MayAsk() && inv.Opaque {
+		inv.SetDefault("CTEST_OUTPUT_ON_FAILURE", "1")
+	}
+}
+
+func formats(s results.Scope) []results.Format { return []results.Format{&ctest{Scope: s}} }
+
+type ctest struct {
+	results.Scope
+	results.Batch
+	running bool
+	started map[string]*facts.Test
+	entry   results.Failure
+}
+
+func (c *ctest) Active() bool { return c.running }
+
+func (c *ctest) Read(line string) bool {
+	switch {
+	case strings.HasPrefix(line, "No tests were found!!!"):
+		c.Recognise("ctest")
+		c.running = false
+	case strings.HasPrefix(line, "Test project ") && isFolder(c.Scope.Place, line[len("Test project "):]):
+		c.running, c.started = true, map[string]*facts.Test{}
+	case !c.running:
+		return false
+	case strings.HasPrefix(line, "Total Tests: "):
+		c.running = false
+	case results.StartsWithDigit(line) && strings.Contains(line, "% tests passed"):
+		c.entry.Close(c.Scope)
+		c.Commit("ctest", &c.Batch, c.Named)
+		c.running = false
+	case strings.Contains(line, " Start ") && ctestStart().MatchString(line):
+		c.entry.Close(c.Scope)
+		if name := ctestStart().FindStringSubmatch(line)[1]; len(c.started) < results.MaxSuites {
+			c.started[name] = c.Add(&c.Batch, "", name, facts.Unfinished)
+		}
+	case strings.HasSuffix(line, " sec") && ctestResult().MatchString(line):
+		c.readResult(ctestResult().FindStringSubmatch(line))
+	default:
+		c.entry.Read(c.Place, line)
+	}
+	return true
+}
+
+func isFolder(p results.Place, printed string) bool {
+	return strings.HasPrefix(printed, "/") || strings.Index(printed, ":/") == 1 || p.Exists(p.Relative(printed))
+}
+
+func (c *ctest) readResult(m []string) {
+	c.entry.Close(c.Scope)
+	test := c.started[m[1]]
+	if delete(c.started, m[1]); test == nil {
+		test = c.Add(&c.Batch, "", m[1], facts.Unfinished)
+	}
+	switch {
+	case m[2] == "Passed":
+		c.Settle(test, facts.Passed)
+	case m[2] == "Skipped" || strings.Contains(m[3], "Disabled"):
+		c.Settle(test, facts.Skipped)
+	default:
+		c.Settle(test, facts.Failed)
+		c.entry = results.Failure{Open: true, Test: test}
+		c.entry.Text.Add(m[2] + m[3])
+	}
+}
+
+func (c *ctest) End() {
+	if c.entry.Close(c.Scope); c.running {
+		c.CutShort("ctest", &c.Batch)
+	}
+}

@@ -1,0 +1,5 @@
+package results
+
+const MaxTests, MaxMessage = maxTests, maxMessage
+
+var EachLine = eachLine
