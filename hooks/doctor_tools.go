@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/shell"
 )
 
 // checkTools looks for each program that a gate's command names.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
-
 	"github.com/flow/flow/internal/lazy"
 )
 

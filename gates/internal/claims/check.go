@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/finding"
-
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 )
 

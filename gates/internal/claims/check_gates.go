@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/shell"
 )
 
 // commandWords is all that a gate is known to run, with a space on both sides of each word.

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/shell"
 )
 
 const (

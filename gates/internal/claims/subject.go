@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
 
 const (

@@ -16,7 +16,7 @@ var (
 		`^there are(?: now)? (\S+) tests (?:in the suite|in total|total|now)\b`)
 	allOfThem = lazy.Regexp(`(?:^|[,;:)-] |and )(?:they all|they|all|all of (?:them|which)|every one(?: of them)?|each one|everything)(?: are| is| still| now)* (?:pass(?:es|ed|ing)?|green)(?: now)?$|` +
 		` (?:without (?:a|a single|any)|with no) failures?$`)
-	tallied = lazy.Regexp(`^(?:tests )?passed : (\S+) (?:)?failed : 0(?: |$)|^(\S+) tests , (\S+) passes$`)
+	tallied = lazy.Regexp(`^(?:tests )?passed : (\S+) (?:, )?failed : 0(?: |$)|^(\S+) tests , (\S+) passes$`)
 )
 
 // totals finds a number of passing tests that stands apart from the word "pass": "I ran 24 tests and

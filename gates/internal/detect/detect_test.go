@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/flow/flow/gates/internal/eco/all"
-
 	"github.com/flow/flow/internal/config"
 )
 

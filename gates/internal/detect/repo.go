@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/textfile"

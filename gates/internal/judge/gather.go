@@ -1,13 +1,13 @@
 package judge
 
 import (
-	"github.com/flow/flow/gates/internal/eco/all"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/lab"

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/internal/eco/all"
-
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"

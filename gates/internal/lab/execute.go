@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"github.com/flow/flow/gates/internal/eco/all"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"

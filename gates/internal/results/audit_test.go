@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/gates/internal/eco/all"
-
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/snapshot"

@@ -11,13 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flow/flow/gates/internal/eco/all"
-	"github.com/flow/flow/gates/internal/results"
-
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
 )

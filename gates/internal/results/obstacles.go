@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/detect"
-
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"

@@ -11,7 +11,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/results"
-
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
 )

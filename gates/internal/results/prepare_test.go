@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/testkit"
 )
 

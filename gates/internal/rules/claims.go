@@ -1,9 +1,9 @@
 package rules
 
 import (
-	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 )
 

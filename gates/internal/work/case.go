@@ -1,7 +1,6 @@
 package work
 
 import (
-	"github.com/flow/flow/gates/internal/eco/all"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -10,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/change"
-	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"

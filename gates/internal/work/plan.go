@@ -1,11 +1,10 @@
 package work
 
 import (
-	"github.com/flow/flow/gates/internal/eco/all"
 	"fmt"
 	"slices"
 
-	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/internal/config"
 )
 

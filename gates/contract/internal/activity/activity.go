@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/eco/all"
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/shell"
 )
 
 var (

@@ -3,11 +3,10 @@ package cmake
 import (
 	"strings"
 
-	"github.com/flow/flow/internal/shell"
-
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
 
 var (

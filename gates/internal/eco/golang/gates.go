@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
 	"golang.org/x/mod/modfile"
 
 	"github.com/flow/flow/gates/internal/detect"

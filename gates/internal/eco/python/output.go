@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/shell"
-
-	"github.com/flow/flow/gates/internal/results"
 )
 
 //go:embed preload.py
