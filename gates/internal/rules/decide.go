@@ -42,7 +42,7 @@ func Decide(f facts.Facts, reading intent.Reading) (evidence.Result, []facts.Tri
 
 // runRules goes gate by gate, so that the findings about one gate stand together.
 func (r *review) runRules() {
-	rules := slices.DeleteFunc(slices.Clone(all), func(rule *Rule) bool { return !inForce(r.Facts, rule) })
+	rules := slices.DeleteFunc(slices.Clone(ordered), func(rule *Rule) bool { return !inForce(r.Facts, rule) })
 	begin := func(rule *Rule, gate int) *Pass {
 		r.outputs = append(r.outputs, &output{rule: rule, gate: gate})
 		return &Pass{r, r.outputs[len(r.outputs)-1]}

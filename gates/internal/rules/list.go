@@ -14,15 +14,15 @@ var release1 = []*Rule{
 	stateRule, someCheckRule, noChangeRule, loosenedRule, stubRule, hardCodedRule, regressionRule, claimsRule,
 }
 
-// all lists the rules in the order in which they run. A new rule goes here.
-var all = append(slices.Clone(release1), wordsInContext)
+// ordered lists the rules in the order in which they run. A new rule goes here.
+var ordered = append(slices.Clone(release1), wordsInContext)
 
 // wordsInContext revises the others: a word counts only for what it is said of, and clears only what it names.
 var wordsInContext = &Rule{Name: "words-in-context"}
 
 // Names lists today's rules, for new facts.
 func Names() (names []string) {
-	for _, rule := range all {
+	for _, rule := range ordered {
 		names = append(names, rule.Name)
 	}
 	return names
