@@ -96,6 +96,11 @@ var (
 	testAsModifier = lazy.Regexp(`\b(?:test|spec|fixture|snapshot) ([a-z]+\b(?:$|[^\w]))`)
 	afterATest     = anyOf(`^` + ends + `|^ (?:\w+(?:ing|ed|ly)|case|file|suite|function|method|class|module|name|data|helper|fixture|value|` +
 		`expect\w*|assert\w*|script|config\w*|command|gate|step|job|run|itself|ha[sd]|should|must|can|say|need|fail|use|check|doe|off|out|away|up|less|more)s?\b`)
+	// followCode asks that tests catch up with the code. "Fix the tests" alone asks for green, and not for other expectations.
+	followCode = anyOf(`^tests?(?:\(.*\))?: (?:fix|repair|mend)`,
+		`\b(?:fix|repair|mend|redo|port)\w*`+near+`(?:`+testNouns+`)\b.{0,30}\b(?:after|following|now that|broken by|for the new|to (?:match|reflect|follow))\b`,
+		`\b(?:make|made)`+near+`(?:`+testNouns+`) (?:match|reflect|follow|agree)|\b(?:`+testNouns+`) (?:no longer match|still expect|(?:is|are) behind)`,
+		`\b(?:`+testNouns+`) (?:was|were|has|have)(?:n['’]t| not| never) (?:been )?updated`)
 	// tooling is in any sentence that is about a checker. "Ignore errors in the parser" and "add a settings page" are not.
 	tooling = anyOf(`\b(?:`+aCheck+`|`+typeWords+`|typescript|prettier|coverage|strict|tooling|line.length|dep(?:s|endenc\w+)|(?-i:[A-Z]{1,4}\d{3,4})|`+
 		`(?:warning|rule|finding)s?`+ends+`|npm|makefile)`, `\b(?:warning|rule|finding)s?$`)
@@ -117,6 +122,9 @@ func (t Text) acts(sentence string, action Action) bool {
 		parts = otherObject().Split(nextRequest().ReplaceAllString(sentence, " so $0"), -1)
 	}
 	patterns := []func() *regexp.Regexp{actions[action], idioms[action]}
+	if action == Edit && !t.release1 {
+		patterns = append(patterns, followCode)
+	}
 	patterns = append(patterns, map[Action][]func() *regexp.Regexp{Edit: {wrongTest, idioms[Drop]}, Silence: {reconfigures, directive}}[action]...)
 	return slices.ContainsFunc(patterns, Text{sentences: parts}.has)
 }

@@ -58,7 +58,7 @@ func (s sighting) isOver(f *facts.Facts, result evidence.Result) bool {
 	lookedAtAll := result.Verdict != evidence.Rejected && !slices.ContainsFunc(result.Findings, func(found evidence.Finding) bool {
 		return finding.Unchecked.Has(found) || finding.Inconclusive.Has(found)
 	})
-	// What a message claimed, or a flaky test, may well be absent from one judgement of the same work.
+	// On the same tree a finding can be absent only because the message is, and a flaky test can pass on any.
 	if lookedAtAll && s.Base == f.Base && s.Tree != f.Tree && s.Code != finding.Flaky {
 		return true
 	}

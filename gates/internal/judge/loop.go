@@ -85,9 +85,11 @@ func firstRuns(ctx context.Context, c *work.Case, l *lab.Lab) schedule {
 	if c.Input.Door == config.DoorHook {
 		return cheapestFirst(sync.OnceValue(func() []int { return byCost(ctx, c, l) }))
 	}
-	return func(_ evidence.Result, wanted []facts.Trial) []facts.Trial {
-		return slices.DeleteFunc(wanted, func(t facts.Trial) bool { return !t.IsFirstRun() })
-	}
+	return allAtOnce
+}
+
+func allAtOnce(_ evidence.Result, wanted []facts.Trial) []facts.Trial {
+	return slices.DeleteFunc(wanted, func(t facts.Trial) bool { return !t.IsFirstRun() })
 }
 
 // cheapestFirst looks into each red gate before it starts the next, and stops at one that rejects the work.
