@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -10,6 +11,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/observe"
 	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/orchestrator"
@@ -86,7 +88,7 @@ func (p *Policy) Request() (request gates.Request, err error) {
 // TeamFlags say who does the work.
 func TeamFlags(flags *pflag.FlagSet, team *roles.Settings) {
 	flags.StringVar(&team.ModelName, "model", "", "the `model` for every role, such as gpt-5 or ollama:qwen3")
-	flags.StringVar(&team.Agent, "agent", "", "an agent CLI as the executor: the `host` claude, codex, gemini, copilot or opencode")
+	flags.StringVar(&team.Agent, "agent", "", "an agent CLI as the executor: the `host` "+strings.Join(host.CLINames(), ", "))
 	flags.StringVar(&team.AgentCommand, "agent-command", "",
 		"a shell `command` as the executor: it gets the prompt on stdin and prints its final message")
 }

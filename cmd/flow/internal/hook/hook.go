@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks"
 	"github.com/flow/flow/internal/githook"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/housekeep"
 	"github.com/flow/flow/internal/plain"
 )
@@ -35,13 +36,13 @@ func hookCommand(app *cli.App) *cobra.Command {
 		Use:     "hook HOST [EVENT]",
 		GroupID: cli.GroupSetup,
 		Short:   "Answer an agent host's hook event, or git's",
-		Long: `Read one event of claude, codex, gemini, copilot, cursor or opencode from stdin and
+		Long: "Read one event of a host (" + strings.Join(host.Names(), ", ") + `) from stdin and
 answer in that host's protocol. ` + "`flow init`" + ` makes the hosts call this.
 
 "git pre-commit" judges the index and "git pre-push" the commits being pushed.
 They exit with 1 if the verdict is rejected, and with 0 otherwise.`,
 		Example:   "  flow hook claude < payload.json\n  flow hook git pre-commit",
-		ValidArgs: []string{"claude", "codex", "gemini", "copilot", "cursor", "opencode", "git"},
+		ValidArgs: append(host.Names(), "git"),
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return fmt.Errorf("name a host: %s", strings.Join(command.ValidArgs, ", "))

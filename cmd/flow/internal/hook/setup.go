@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks"
 	"github.com/flow/flow/internal/health"
+	"github.com/flow/flow/internal/host"
 )
 
 const yesUsage = "do not ask first; without a terminal nothing is asked"
@@ -41,7 +43,7 @@ add flow's hooks to each host's settings. All else in those files stays as it is
 		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&opts.Hosts, "host", nil, "a `host`: claude, codex, gemini, copilot, cursor, opencode or git (default: those in use)")
+	flags.StringSliceVar(&opts.Hosts, "host", nil, "a `host`: "+strings.Join(host.Names(), ", ")+" or git (default: those in use)")
 	flags.BoolVar(&opts.Guard, "guard", false, "also refuse the agent's edits to protected files and to flow's own configuration")
 	flags.BoolVar(&opts.Uninstall, "uninstall", false, "take the hooks out again")
 	flags.BoolVarP(&opts.yes, "yes", "y", false, yesUsage)
