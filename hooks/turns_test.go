@@ -2,9 +2,11 @@ package hooks_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -241,4 +243,37 @@ func TestEditsMadeWhileAQuestionIsAnsweredDoNotBlock(t *testing.T) {
 		s.stop("It reads one line at a time.", want)
 		s.stop("Done.", blocked)
 	}
+}
+
+func TestAStopJudgesOnceHoweverManyTurnsAreOpen(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"flow.yml": strings.Replace(policy, "locked.txt", "'locked*'", 1)})
+	for _, edit := range []string{"echo 8 >> locked.txt", "touch locked.too", "touch bad"} {
+		s.prompt("Tidy up.")
+		s.Sh(edit)
+		s.stop("Is that what you meant?", "flow: not verified")
+	}
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", unverified, "earlier turn")
+	_, result, _ := s.recorded()
+	store := s.Open().Store
+	events, _ := store.Events(t.Context(), result.ID, 0)
+	records, _ := store.Records(t.Context(), result.ID)
+	verdicts := slices.DeleteFunc(events, func(e evidence.Event) bool { return e.Type != evidence.EventVerdict })
+	inPlace := slices.DeleteFunc(records, func(r evidence.Record) bool { return r.Scratch })
+	if len(verdicts) != 1 || len(inPlace) != 1 || len(result.Findings) != 4 {
+		t.Errorf("%d verdicts, %d runs in the work tree, findings %+v", len(verdicts), len(inPlace), result.Findings)
+	}
+}
+
+func TestAMessageMaySpeakOfEarlierTurns(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"first.txt": "", "other.txt": ""})
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> first.txt")
+	s.stop("Done.", verified)
+	s.prompt("Sum it up.")
+	s.stop("Done. I fixed the wording, and updated `first.txt`.", verified)
+	s.stop("Done. I updated `other.txt`.", blocked, "other.txt")
 }

@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -84,5 +86,66 @@ func TestImportsRunOneWay(t *testing.T) {
 	})
 	if checked == 0 {
 		t.Error("no import was checked")
+	}
+}
+
+// inTheJudge lists what each package in gates/internal may import from there. A name with a closing slash stands for the packages below it.
+var inTheJudge = map[string][]string{
+	"judge":    {"work", "lab", "rules", "outside", "facts", "intent", "claims", "eco", "eco/"},
+	"lab":      {"work", "rules", "facts", "snapshot", "change", "results", "eco", "eco/"},
+	"outside":  {"work", "facts"},
+	"work":     {"facts", "snapshot", "change", "claims", "detect", "source", "eco", "eco/"},
+	"rules":    {"facts", "intent", "claims", "change", "source", "eco/"},
+	"eco/":     {"eco", "eco/", "facts", "source", "change", "claims", "detect", "results"},
+	"eco":      {"facts", "source", "change", "claims", "detect", "results"},
+	"change":   {"facts", "source"},
+	"results":  {"facts", "detect"},
+	"claims":   {"facts"},
+	"detect":   {},
+	"source":   {},
+	"intent":   {},
+	"snapshot": {},
+	"facts":    {},
+}
+
+// noEffects are the packages that must not reach the system or the store by themselves.
+var noEffects = []string{"rules", "facts", "intent"}
+
+func TestTheJudgesPartsKeepToTheirJobs(t *testing.T) {
+	const folder = "gates/internal/"
+	row := func(name string) string {
+		if top, _, below := strings.Cut(name, "/"); below {
+			return top + "/"
+		}
+		return name
+	}
+	seen := map[string]bool{}
+	sources(t, func(file string, content []byte) {
+		name, inside := strings.CutPrefix(path.Dir(file), folder)
+		if !inside {
+			return
+		}
+		allowed, listed := inTheJudge[row(name)]
+		if seen[row(name)] = true; !listed {
+			t.Errorf("%s has no row in inTheJudge", file)
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, content, parser.ImportsOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, spec := range parsed.Imports {
+			imported := strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			other, sibling := strings.CutPrefix(imported, folder)
+			hasEffects := slices.Contains([]string{"os", "os/exec", "net", "context", "internal/memo", "internal/plumbing"}, imported)
+			if sibling && !slices.Contains(allowed, row(other)) || hasEffects && slices.Contains(noEffects, name) {
+				t.Errorf("%s may not import %s", file, imported)
+			}
+		}
+		if name != "lab" && regexp.MustCompile(`exec\.Command|\.Exec\(`).Match(content) {
+			t.Errorf("%s runs a command, which only the lab may", file)
+		}
+	})
+	if len(seen) != len(inTheJudge) {
+		t.Errorf("inTheJudge has rows for packages that are gone; these exist: %v", seen)
 	}
 }

@@ -52,7 +52,11 @@ func Find(message string, work Work, tools shell.Tools) []facts.Claim {
 	return found
 }
 
-var tellsOfSkips = lazy.Regexp(`(?i)skip|ignored|pending|todo|xfail|expected failure|disabled|\bRan \d+ tests? in `)
+// tellsOfSkips needs a count or a test beside the word: "pending orders" tells of no skipped test.
+var tellsOfSkips = lazy.Regexp(`(?i)(?:\b\d+|\bone|\btwo|\btests?|\btest_\w+|(?-i:\bTest[A-Z]\w*))\W+(?:(?:is|are|was|were|still|now|it)\W+)*` + skipWords +
+	`|` + skipWords + `\W+(?:\d|(?:\w+ )?(?:tests?\b|test_|(?-i:Test[A-Z])))|\bskip(?:ped|s)\W*(?:$|[\n.,)])|xfail|expected failure|\bRan \d+ tests? in `)
+
+const skipWords = `(?:skip\w*|ignored|pending|todo|disabled)\b`
 
 // A Run is one run of a gate.
 type Run struct {
