@@ -71,7 +71,7 @@ func (s *shop) open() *evidence.Workspace {
 func (s *shop) withModel(command int) *modeltest.Server {
 	executor := modeltest.List(
 		modeltest.Call("edit_file", `{"path": "shop.go", "old_text": "price + count", "new_text": "price * count"}`),
-		modeltest.Call("run_command", `{"command": "go test -v ./..."}`),
+		modeltest.Call("run_command", `{"command": "go test ./..."}`),
 		modeltest.Call("report", fmt.Sprintf(`{"summary": "Total multiplies.", "claims": [{"text": "the tests pass", "evidence": "cmd-%d"}]}`, command)),
 	)
 	steps := 0

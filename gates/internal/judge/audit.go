@@ -120,8 +120,9 @@ func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
 	return reached[tree]
 }
 
+// checkRun takes a gate with no name for a command that ran as it was typed.
 func (a *auditor) checkRun(ctx context.Context, name string, gate config.Gate, scripts string, run facts.Run) {
-	if problem, err := lab.Audit(ctx, a.records, gate, scripts, run); err != nil {
+	if problem, err := lab.Audit(ctx, a.records, gate, scripts, run, gate.Name == ""); err != nil {
 		a.problem("%s: %v", name, err)
 	} else if problem != "" {
 		a.problem("%s %s", name, problem)

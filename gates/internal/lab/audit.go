@@ -17,8 +17,8 @@ import (
 )
 
 // Audit holds a run against its record, with no checkout at hand. It returns how the two disagree, or "".
-// The scripts are those that the gate's command calls.
-func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run facts.Run) (string, error) {
+// The scripts are those that the gate's command calls. With asTyped it ran as no gate, as for [Reread].
+func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run facts.Run, asTyped bool) (string, error) {
 	result := run.Result
 	if result.Evidence == "" {
 		if !slices.Contains([]evidence.Outcome{evidence.CouldNotRun, evidence.Deferred, evidence.NotRun}, result.Outcome) || result.Tests != nil {
@@ -44,7 +44,7 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 	for _, line := range slices.Compact([]string{gate.Run, strings.TrimSpace(gate.Run + "\n" + scripts)}) {
 		hinted := gate
 		hinted.Run = line
-		report, err := readAlone(ctx, records, hinted, record)
+		report, err := readAlone(ctx, records, hinted, record, asTyped)
 		if err != nil {
 			return "", err
 		} else if problem = disagreement(gate, scripts, run, record, report); problem == "" {
@@ -54,10 +54,13 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 	return problem, nil
 }
 
-func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record) (facts.Report, error) {
+func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record, asTyped bool) (facts.Report, error) {
 	// The gate is a stranger's, and must not point the parser at files here.
 	gate.Dir, gate.Report = "", ""
 	invocation := all.Ecosystems().Results().Prepare(gate, os.DevNull)
+	if asTyped {
+		invocation.AsTyped()
+	}
 	output, err := records.Open(ctx, record.Output)
 	if err != nil {
 		return facts.Report{}, err

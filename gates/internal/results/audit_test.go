@@ -43,7 +43,7 @@ func TestCapturesReadTheSameWithoutTheirCheckout(t *testing.T) {
 		run := facts.NotStarted(gate, evidence.TimedOut, "")
 		run.Report, run.Result.Tests, run.Result.Evidence, run.Result.ExitCode = report, report.Counts, "ev-1", 0
 		record := evidence.Record{ID: "ev-1", Command: line, Dir: gate.Dir, TimedOut: true}
-		if problem, err := lab.Audit(t.Context(), oneRecord{record, output}, gate, scripts, run); problem != "" || err != nil {
+		if problem, err := lab.Audit(t.Context(), oneRecord{record, output}, gate, scripts, run, false); problem != "" || err != nil {
 			t.Error(problem, err)
 		}
 	})
