@@ -24,8 +24,8 @@ func TestAToolLoopOverEachAPI(t *testing.T) {
 	picture := model.Image{MediaType: "image/png", Data: []byte{1, 2, 3}}
 	for api, want := range map[model.API][]string{
 		model.Chat:      {`"reasoning_content":"Hm."`, "Bearer k"},
-		model.Responses: {`"encrypted_content":"sealed_0_0"`, `"store":false`, `"strict":false`, `"include":["reasoning.encrypted_content"]`, "Bearer k"},
-		model.Messages:  {`"signature":"sealed_0","thinking":"Hm."`, `"is_error":true`, `"text":"More.","cache_control":{"type":"ephemeral"}`, `"text":"Be brief.","cache_control"`, "key k"},
+		model.Responses: {`"encrypted_content":"sealed_scripted_0"`, `"store":false`, `"strict":false`, `"include":["reasoning.encrypted_content"]`, "Bearer k"},
+		model.Messages:  {`"signature":"sealed_scripted_0","thinking":"Hm."`, `"is_error":true`, `"text":"More.","cache_control":{"type":"ephemeral"}`, `"text":"Be brief.","cache_control"`, "key k"},
 	} {
 		first := modeltest.Reply{Text: "Look.", Thinking: "Hm.", Usage: &usage}.And("read", `{"path":"é"}`).And("read", `{"path":"b"}`)
 		client, server := serve(t, model.Settings{Model: "gpt-5", API: api, APIKey: "k", Price: &model.Price{Input: 10, Output: 50, CacheRead: new(1.0)}}, first, modeltest.Say("Done."))

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/wire"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/wire"
 )
 
 const replyPrefix = "resp_turn_"
@@ -76,7 +76,7 @@ func (p *Player) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		wire.WriteError(w, http.StatusNotFound, "not_recorded", "a cassette answers only Chat Completions, Responses and Messages, not "+request.URL.Path)
 		return
 	}
-	asked, err := wire.ParseRequest(api, body)
+	asked, err := wire.ParseRequest(api, body, "")
 	if err != nil {
 		wire.WriteError(w, http.StatusBadRequest, "bad_request", "the request, line "+err.Error())
 		return
@@ -86,8 +86,7 @@ func (p *Player) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		wire.WriteError(w, http.StatusBadRequest, "diverged", err.Error())
 		return
 	}
-	turn := p.turns[at]
-	wire.WriteReply(w, asked, wire.Reply{ID: fmt.Sprint(replyPrefix, at), Text: turn.Text(), Calls: turn.Calls, Tokens: turn.Tokens})
+	wire.WriteReply(w, asked, replayed(api, fmt.Sprint(replyPrefix, at), p.turns[at]))
 }
 
 // Finish returns the first [Divergence]. To have stopped before the end of the recording is one.
@@ -146,7 +145,7 @@ func (p *Player) play(request wire.Request) (int, error) {
 		return 0, p.diverge(len(p.turns), "the end of the run", "another request, after "+describeNews(news))
 	}
 	for _, call := range p.turns[next].Calls {
-		if _, offered := request.Tools[call.Function]; !offered && len(request.Tools) > 0 {
+		if request.Offers(call.Function) == nil && len(request.Tools) > 0 {
 			return 0, p.diverge(next, call.String(), "the agent no longer offers "+call.Function)
 		}
 	}
@@ -174,7 +173,7 @@ func (p *Player) choose(parents []int, news []wire.Message) (parent, next int) {
 		}
 	}
 	// With no such prompt, the request stands in the place of the next one recorded.
-	if parent = p.lastReplyBefore(left[0]); parent >= 0 && !slices.ContainsFunc(news, func(m wire.Message) bool { return m.Role == contract.Tool }) {
+	if parent = p.lastReplyBefore(left[0]); parent >= 0 && !slices.ContainsFunc(news, func(m wire.Message) bool { return m.Role == wire.ToolResult }) {
 		parent = -1
 	}
 	return parent, left[0]
@@ -198,10 +197,10 @@ func (p *Player) lastReplyBefore(at int) int {
 }
 
 // checkFollowed requires that the agent made the calls of a reply, and answered those that it did when recorded.
-func (p *Player) checkFollowed(parent int, said *wire.Message, news []wire.Message) error {
+func (p *Player) checkFollowed(parent int, said *contract.Turn, news []wire.Message) error {
 	turn := p.turns[parent]
 	if said != nil && !sameCalls(turn.Calls, said.Calls) {
-		return p.diverge(parent, turn.String(), contract.Turn{Content: &said.Text, Calls: said.Calls}.String())
+		return p.diverge(parent, turn.String(), said.String())
 	}
 	for i, call := range turn.Calls {
 		id := call.ID

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/wire"
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/textfile"
+	"github.com/flow/flow/internal/wire"
 )
 
 // maxBody is the limit for a request or a reply.
@@ -55,7 +55,7 @@ func (r *Recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Body, _ = request.GetBody()
 	// Without this header the transport undoes any compression.
 	request.Header.Del("Accept-Encoding")
-	asked, err := wire.ParseRequest(api, body)
+	asked, err := wire.ParseRequest(api, body, "")
 	if err != nil {
 		return transport.RoundTrip(request)
 	}
@@ -149,7 +149,7 @@ func (r *Recorder) noteResults(request wire.Request) {
 	r.settle(nil)
 	parent, news := r.parent(request)
 	for _, message := range news {
-		if message.Role != contract.Tool || parent < 0 {
+		if message.Role != wire.ToolResult || parent < 0 {
 			continue
 		}
 		calls := r.turns[parent].Calls
@@ -179,7 +179,7 @@ func (r *Recorder) parent(request wire.Request) (int, []wire.Message) {
 
 func (r *Recorder) record(e *exchange, reply wire.Reply) {
 	if r.systems == nil {
-		r.systems, r.responses, r.model, r.began = map[string]string{}, map[string]int{}, e.request.Model, e.began
+		r.systems, r.responses, r.model, r.began = map[string]string{}, map[string]int{}, settings(e.request), e.began
 	}
 	parent, news := r.parent(e.request)
 	agent := ""
@@ -194,13 +194,15 @@ func (r *Recorder) record(e *exchange, reply wire.Reply) {
 	r.systems[agent] = e.request.System
 	for _, message := range news {
 		// Assistant turns that the agent wrote itself, as examples, are not the model's decisions.
-		if message.Role == contract.User || message.Role == contract.System {
-			r.turns = append(r.turns, contract.Turn{Role: message.Role, Content: &message.Text, Agent: agent})
+		if message.Role == wire.User || message.Role == wire.System {
+			r.turns = append(r.turns, contract.Turn{Role: contract.Role(message.Role), Content: &message.Text, Agent: agent})
 		}
 	}
-	turn := contract.Turn{Role: contract.Assistant, Calls: reply.Calls, Tokens: reply.Tokens, Agent: agent, Timing: &contract.Timing{LatencyMS: milliseconds(e.began, e.last)}}
-	if reply.Text != "" {
-		turn.Content = &reply.Text
+	turn := recorded(reply.Text, reply.Calls)
+	turn.Agent, turn.Timing = agent, &contract.Timing{LatencyMS: milliseconds(e.began, e.last)}
+	if used := reply.Usage; used != nil {
+		turn.Tokens = &contract.Tokens{Prompt: used.InputTokens, Completion: used.OutputTokens, Total: used.InputTokens + used.OutputTokens}
+		r.cost += *cmp.Or(used.CostUSD, new(0.0))
 	}
 	if e.request.Stream {
 		turn.Timing.FirstTokenMS = milliseconds(e.began, e.first)
@@ -208,26 +210,34 @@ func (r *Recorder) record(e *exchange, reply wire.Reply) {
 	if reply.ID != "" {
 		r.responses[reply.ID] = len(r.turns)
 	}
-	r.turns, r.cost, r.ended = append(r.turns, turn), r.cost+reply.CostUSD, e.last
+	r.turns, r.ended = append(r.turns, *turn), e.last
 }
 
 func milliseconds(from, to time.Time) *float64 {
 	return new(float64(to.Sub(from).Microseconds()) / 1000)
 }
 
-// lastReply splits a request's history at its last assistant message, which is nil if there is none.
-func lastReply(request wire.Request) (*wire.Message, []wire.Message) {
-	for i, message := range slices.Backward(request.Messages) {
-		if message.Role == contract.Assistant {
-			return &message, request.Messages[i+1:]
+// lastReply splits a request's history at its last reply, which is nil if there is none. A reply may be several messages in a row.
+func lastReply(request wire.Request) (*contract.Turn, []wire.Message) {
+	var said wire.Message
+	end := 0
+	for i, message := range request.Messages {
+		if message.Role == wire.Assistant {
+			if i > end {
+				said = wire.Message{}
+			}
+			said.Text, said.Calls, end = said.Text+message.Text, append(said.Calls, message.Calls...), i+1
 		}
 	}
-	return nil, request.Messages
+	if end == 0 {
+		return nil, request.Messages
+	}
+	return recorded(said.Text, said.Calls), request.Messages[end:]
 }
 
 // continued lists the eligible replies that a history may continue: those that share a call's id first,
 // and the latest first.
-func continued(turns []contract.Turn, said *wire.Message, news []wire.Message, eligible func(int) bool) []int {
+func continued(turns []contract.Turn, said *contract.Turn, news []wire.Message, eligible func(int) bool) []int {
 	var byID, byContent []int
 	for i, turn := range slices.Backward(turns) {
 		if turn.Role != contract.Assistant || !eligible(i) {
@@ -240,7 +250,7 @@ func continued(turns []contract.Turn, said *wire.Message, news []wire.Message, e
 		case said == nil:
 		case slices.ContainsFunc(said.Calls, func(c contract.Call) bool { return c.ID != "" && hasCall(turn.Calls, c.ID) }):
 			byID = append(byID, i)
-		case sameCalls(turn.Calls, said.Calls) && (len(said.Calls) > 0 || strings.TrimSpace(turn.Text()) == strings.TrimSpace(said.Text)):
+		case sameCalls(turn.Calls, said.Calls) && (len(said.Calls) > 0 || strings.TrimSpace(turn.Text()) == strings.TrimSpace(said.Text())):
 			byContent = append(byContent, i)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/flow/flow/gates/contract"
-	"github.com/flow/flow/gates/contract/internal/wire"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/wire"
 )
 
 const toolsPath = "/tools"

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flow/flow/gates/contract/internal/wire"
+	"github.com/flow/flow/internal/wire"
 )
 
 // A Server stands between a program and its model, on the loopback interface.

@@ -3,9 +3,11 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/wire"
 	"github.com/flow/flow/roles/model"
 )
 
@@ -198,49 +201,27 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// A protocol reads requests and writes replies in one API's words.
-type protocol struct {
-	api   model.API
-	read  func(body []byte, request *Request) error
-	write func(out events, request Request, reply Reply)
-}
-
-func protocolOf(path string) (protocol, bool) {
-	switch {
-	case strings.HasSuffix(path, "/chat/completions"):
-		return protocol{model.Chat, readChat, writeChat}, true
-	case strings.HasSuffix(path, "/responses"):
-		return protocol{model.Responses, readResponses, writeResponses}, true
-	case strings.HasSuffix(path, "/messages"):
-		return protocol{model.Messages, readMessages, writeMessages}, true
-	}
-	return protocol{}, false
-}
-
 func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
-	speaks, ok := protocolOf(r.URL.Path)
-	if !ok {
+	api := wire.Of(r)
+	if api == wire.Other {
 		writeError(w, http.StatusNotFound, "the scripted model has nothing at "+r.URL.Path)
 		return
 	}
-	request := Request{API: speaks.api, Path: r.URL.Path, Header: r.Header}
-	var err error
-	if request.Body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, 64<<20)); err == nil {
-		err = speaks.read(request.Body, &request)
-	}
-	if err != nil {
+	body, readErr := io.ReadAll(http.MaxBytesReader(w, r.Body, 64<<20))
+	asked, err := wire.ParseRequest(api, body, "\n")
+	if err = cmp.Or(readErr, err); err != nil {
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
+	request := Request{API: model.API(api), Model: asked.Model, System: asked.System, Path: r.URL.Path, Header: r.Header, Body: body}
+	request.read(asked)
 	s.mu.Lock()
 	request.Index = len(s.requests)
 	s.requests = append(s.requests, request)
 	s.mu.Unlock()
 
 	reply := s.script(request)
-	for name, values := range reply.Header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header)
 	switch {
 	case reply.Body != "":
 		w.WriteHeader(max(reply.Status, http.StatusOK))
@@ -248,47 +229,46 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 	case reply.Status != 0:
 		writeError(w, reply.Status, reply.Text)
 	default:
-		w.Header().Set("Content-Type", "text/event-stream")
-		speaks.write(events{w}, request, complete(reply, request))
+		asked.Stream, asked.WithUsage = true, true
+		wire.WriteReply(w, asked, complete(reply, request))
+	}
+}
+
+func (r *Request) read(asked wire.Request) {
+	for _, tool := range asked.Tools {
+		r.Tools = append(r.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+	}
+	for _, said := range asked.Messages {
+		message := model.Message{Role: model.Role(said.Role), Text: said.Text, CallID: said.CallID, Failed: said.Failed}
+		for _, image := range said.Images {
+			message.Images = append(message.Images, model.Image(image))
+		}
+		for _, call := range said.Calls {
+			message.Calls = append(message.Calls, model.Call(call))
+		}
+		if said.Role == wire.System {
+			r.System = strings.TrimPrefix(r.System+"\n"+said.Text, "\n")
+		} else {
+			r.Messages = append(r.Messages, message)
+		}
 	}
 }
 
 // complete fills in what a script may leave out.
-func complete(reply Reply, request Request) Reply {
+func complete(reply Reply, request Request) wire.Reply {
+	sent := wire.Reply{ID: fmt.Sprint("scripted_", request.Index), Text: reply.Text, Thinking: reply.Thinking,
+		Truncated: reply.Truncated, Cut: reply.Cut, OmitEmpty: true}
 	size := len(reply.Text) + len(reply.Thinking)
-	reply.Calls = slices.Clone(reply.Calls)
 	for i, call := range reply.Calls {
-		if size += len(call.Name) + len(call.Arguments); call.ID == "" {
-			reply.Calls[i].ID = fmt.Sprintf("call_%d_%d", request.Index, i)
-		}
+		call.ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", request.Index, i))
+		sent.Calls, size = append(sent.Calls, wire.Call(call)), size+len(call.Name)+len(call.Arguments)
 	}
-	if reply.Usage == nil {
-		reply.Usage = &evidence.Usage{InputTokens: len(request.Body) / 4, OutputTokens: size/4 + 1}
-	}
-	return reply
+	sent.Usage = cmp.Or(reply.Usage, &evidence.Usage{InputTokens: len(request.Body) / 4, OutputTokens: size/4 + 1})
+	return sent
 }
-
-type object = map[string]any
 
 func writeError(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": "scripted_error", "message": message}})
-}
-
-// events writes server-sent events.
-type events struct{ w http.ResponseWriter }
-
-func (e events) send(data object) {
-	if name, ok := data["type"].(string); ok {
-		fmt.Fprintf(e.w, "event: %s\n", name)
-	}
-	encoded, _ := json.Marshal(data)
-	fmt.Fprintf(e.w, "data: %s\n\n", encoded)
-}
-
-// halves splits text in two, so that a client has to join pieces.
-func halves(text string) []string {
-	runes := []rune(text)
-	return slices.DeleteFunc([]string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}, func(half string) bool { return half == "" })
+	_ = json.NewEncoder(w).Encode(map[string]any{"type": "error", "error": map[string]string{"type": "scripted_error", "message": message}})
 }

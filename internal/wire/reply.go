@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Reply is what a model answered.
 type Reply struct {
-	ID      string
-	Text    string
-	Calls   []contract.Call
-	Tokens  *contract.Tokens
-	CostUSD float64
+	ID, Text, Thinking string
+	Calls              []Call
+	// Usage is nil if none was reported.
+	Usage *evidence.Usage
+	// Truncated has [WriteReply] end as a token limit does, and Cut as a lost connection does.
+	Truncated, Cut bool
+	// OmitEmpty has it write no message at all for a reply with no text and no call.
+	OmitEmpty bool
 	// Finished means that the model ended its answer, and Closed that the body has nothing more to say.
 	Finished, Closed bool
 }
@@ -38,7 +41,7 @@ func ParseReply(api API, body []byte) Reply {
 	}
 	a.Text, a.Finished = string(a.text), a.Finished && !failed
 	for _, partial := range a.partials {
-		a.Calls = append(a.Calls, contract.Call{ID: partial.id, Function: partial.name, Arguments: contract.Arguments(cmp.Or(string(partial.arguments), partial.initial))})
+		a.Calls = append(a.Calls, Call{partial.id, partial.name, cmp.Or(string(partial.arguments), partial.initial)})
 	}
 	return a.Reply
 }
@@ -82,18 +85,18 @@ func (a *assembler) usage(used jsonv.Value) {
 		}
 		return total
 	}
-	known := cmp.Or(a.Tokens, &contract.Tokens{})
-	known.Prompt = max(known.Prompt, sum("prompt_tokens"), sum("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"))
-	known.Completion = max(known.Completion, sum("completion_tokens"), sum("output_tokens"))
-	known.Total = known.Prompt + known.Completion
-	a.Tokens = known
+	known := cmp.Or(a.Usage, &evidence.Usage{})
+	input := max(sum("prompt_tokens"), sum("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"))
+	known.InputTokens = max(known.InputTokens, input)
+	known.OutputTokens = max(known.OutputTokens, sum("completion_tokens"), sum("output_tokens"))
+	a.Usage = known
 	if cost, given := used.Get("cost").Finite(); given {
-		a.CostUSD = cost
+		known.CostUSD = &cost
 	}
 }
 
 func (a *assembler) take(item jsonv.Value) {
-	for _, message := range readItem(item) {
+	for _, message := range readItem(item, "") {
 		a.text, a.Calls = append(a.text, message.Text...), append(a.Calls, message.Calls...)
 	}
 }
@@ -111,7 +114,7 @@ func (a *assembler) chat(chunk jsonv.Value) {
 			a.Finished = true
 		}
 		a.Finished = a.Finished || choice.Get("finish_reason").Text != ""
-		a.text = append(a.text, text(delta.Get("content"))+delta.Get("refusal").Text...)
+		a.text = append(a.text, readContent(delta.Get("content"), "").Text+delta.Get("refusal").Text...)
 		for _, piece := range delta.Get("tool_calls").Elements() {
 			function := piece.Get("function")
 			partial := a.continued(piece.Get("index").Text, piece.Get("id").Text, function.Get("name").Text)
