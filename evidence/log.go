@@ -25,6 +25,9 @@ func (s *Store) Begin(ctx context.Context, start Start, listener func(Event)) (*
 	return log, log.Append(ctx, Event{Type: EventStart, Start: &start})
 }
 
+// NewRunID is for a log whose first event has Data, which [Store.Begin] cannot give it.
+func (storePlumbing) NewRunID() RunID { return RunID(newID("")) }
+
 // Continue returns the log of a run that has begun.
 func (s *Store) Continue(run RunID, listener func(Event)) *Log {
 	return &Log{store: s, run: run, listener: listener, masker: mask.Default()}

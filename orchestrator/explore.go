@@ -14,6 +14,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/prompts"
@@ -49,8 +50,10 @@ type keptArea struct {
 }
 
 const (
-	mapScope, mapKey = "explore", "areas"
-	maxAreas         = 12
+	// explored holds all the areas under the one key areasKey.
+	explored = memo.Table[map[string]keptArea]("explore")
+	areasKey = "areas"
+	maxAreas = 12
 )
 
 // Explore maps a repository with explorers that work side by side. It keeps their checked findings,
@@ -64,12 +67,11 @@ func Explore(ctx context.Context, workspace *evidence.Workspace, options Explore
 	if err != nil {
 		return nil, err
 	}
-	earlier, kept := map[string]keptArea{}, map[string]keptArea{}
-	if _, err := plumbing.Of(workspace.Store).Recall(ctx, mapScope, mapKey, &earlier); err != nil {
+	earlier, _, err := explored.Get(ctx, workspace.Store, areasKey)
+	if err != nil {
 		return nil, err
 	}
-	areas := divide(files)
-	stale := map[string][]evidence.File{}
+	areas, stale, kept := divide(files), map[string][]evidence.File{}, map[string]keptArea{}
 	for name, files := range areas {
 		if area, found := earlier[name]; found && area.Digest == digestOf(files) && !options.Fresh {
 			area.Cached = true
@@ -89,7 +91,7 @@ func Explore(ctx context.Context, workspace *evidence.Workspace, options Explore
 			}
 			kept[name] = area
 		}
-		err = errors.Join(err, plumbing.Of(workspace.Store).Remember(context.WithoutCancel(ctx), mapScope, mapKey, kept))
+		err = errors.Join(err, explored.Put(context.WithoutCancel(ctx), workspace.Store, areasKey, kept))
 	}
 	found := []Area{}
 	for _, name := range slices.Sorted(maps.Keys(kept)) {
@@ -111,7 +113,7 @@ func exploreAreas(ctx context.Context, workspace *evidence.Workspace, tree evide
 		return nil, err
 	}
 	defer team.Close()
-	j := newJournal(workspace.Store, newRunID(), nil, options.Listener)
+	j := newJournal(workspace.Store, plumbing.Of(workspace.Store).NewRunID(), nil, options.Listener)
 	start := evidence.Start{Kind: "explore", Title: "Map the repository", Base: tree, Commit: plumbing.Of(workspace).Head(ctx), Agent: team.Name(), Dir: workspace.Root}
 	if err := j.log.Append(ctx, evidence.Event{Type: evidence.EventStart, Start: &start, Tree: tree}); err != nil {
 		return nil, err
@@ -202,8 +204,8 @@ func blobsOf(files []evidence.File) map[string]string {
 
 // recallMap returns the kept findings whose files are unchanged in a tree, those nearest to the task first.
 func recallMap(ctx context.Context, workspace *evidence.Workspace, tree evidence.TreeID, task string) (known []roles.Observation, _ error) {
-	var kept map[string]keptArea
-	if found, err := plumbing.Of(workspace.Store).Recall(ctx, mapScope, mapKey, &kept); !found {
+	kept, found, err := explored.Get(ctx, workspace.Store, areasKey)
+	if !found {
 		return nil, err
 	}
 	files, err := workspace.Files(ctx, tree)

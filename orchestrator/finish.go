@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -25,7 +26,7 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 		}
 	}
 	if result.Verdict == evidence.Verified && result.Tree != tree {
-		findings = append(findings, evidence.Finding{Code: "TREE_CHANGED_AFTER_VERDICT", Verdict: evidence.Unverified,
+		findings = append(findings, evidence.Finding{Code: finding.TreeChangedAfterVerdict, Verdict: evidence.Unverified,
 			Message: "files changed after the gates had passed; run `flow verify` on them"})
 	}
 	notes := s.closingNotes()
@@ -55,24 +56,24 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 
 // stopFindings give the reason for stopping. They never reject: that is for what the judge has found.
 func stopFindings(s *state, todo step) []evidence.Finding {
-	finding := evidence.Finding{Verdict: evidence.Unverified}
+	stop := evidence.Finding{Verdict: evidence.Unverified}
 	switch todo.stop {
 	case StopMaxIterations:
-		finding.Code, finding.Message = "MAX_ITERATIONS", "stopped at the limit of "+plain.Count(s.setup.MaxIterations, "attempt")
+		stop.Code, stop.Message = finding.MaxIterations, "stopped at the limit of "+plain.Count(s.setup.MaxIterations, "attempt")
 	case StopNoProgress:
-		finding.Code, finding.Message = "NO_PROGRESS", "stopped early: "+todo.detail
+		stop.Code, stop.Message = finding.NoProgress, "stopped early: "+todo.detail
 	case StopGaveUp:
-		finding.Code, finding.Message = "GAVE_UP", "the agent gave up: "+cmp.Or(plain.Line(todo.detail, 2000), "it gave no reason")
+		stop.Code, stop.Message = finding.GaveUp, "the agent gave up: "+cmp.Or(plain.Line(todo.detail, 2000), "it gave no reason")
 	case StopBudget:
-		finding.Code, finding.Message = "BUDGET_EXHAUSTED", "stopped, as "+todo.detail
+		stop.Code, stop.Message = finding.BudgetExhausted, "stopped, as "+todo.detail
 	case StopPlanDeclined:
-		finding.Code, finding.Message = "PLAN_DECLINED", "the plan was not approved, so nothing was done"
+		stop.Code, stop.Message = finding.PlanDeclined, "the plan was not approved, so nothing was done"
 	case StopStubbed:
-		finding.Code, finding.Message = "TOOLS_STUBBED", "tool results were played back, so nothing was proved"
+		stop.Code, stop.Message = finding.ToolsStubbed, "tool results were played back, so nothing was proved"
 	default:
 		return nil
 	}
-	return []evidence.Finding{finding}
+	return []evidence.Finding{stop}
 }
 
 func (s *state) attempts() int {

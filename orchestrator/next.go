@@ -17,7 +17,7 @@ type StopReason string
 
 // The reasons to stop.
 const (
-	// StopDecided: the verdict is verified or unverified, which another attempt would not mend.
+	// StopDecided: the verdict is verified or unverified, which another attempt would not fix.
 	StopDecided StopReason = "decided"
 	// StopMaxIterations: the last attempt was rejected too.
 	StopMaxIterations StopReason = "max_iterations"

@@ -9,8 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -98,15 +96,8 @@ func Create(ctx context.Context, workspace *evidence.Workspace, options Options)
 	if err != nil {
 		return "", err
 	}
-	id := newRunID()
+	id := plumbing.Of(workspace.Store).NewRunID()
 	return id, workspace.Store.Continue(id, options.Listener).Append(ctx, start)
-}
-
-// newRunID is for logs whose first event has Data, which Store.Begin cannot give it.
-func newRunID() evidence.RunID {
-	var random [6]byte
-	_, _ = rand.Read(random[:])
-	return evidence.RunID(hex.EncodeToString(random[:]))
 }
 
 func startEvent(ctx context.Context, workspace *evidence.Workspace, options Options) (evidence.Event, error) {

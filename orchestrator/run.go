@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/roles"
@@ -25,7 +26,7 @@ func Run(ctx context.Context, workspace *evidence.Workspace, options Options) (O
 	if options.Base != "" && !options.Worktree {
 		return Outcome{}, errors.New("a run in place starts from the work tree; set Worktree to start from another base")
 	}
-	id := newRunID()
+	id := plumbing.Of(workspace.Store).NewRunID()
 	unlock, err := lock(workspace, id, options.Worktree)
 	if err != nil {
 		return Outcome{}, err

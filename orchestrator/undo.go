@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 )
@@ -47,7 +48,8 @@ func stretches(events []evidence.Event) []stretch {
 	return slices.DeleteFunc(all, func(s stretch) bool { return s.from == s.to })
 }
 
-const undoneScope = "undone"
+// undoneAt holds, by run, the length of its log when it was undone.
+const undoneAt = memo.Table[int]("undone")
 
 // Undo takes back a run's edits and no others, and returns the paths that it changed. If a later
 // edit is in the way, it changes nothing. Ignored files and commits are not a run's edits.
@@ -66,8 +68,7 @@ func Undo(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID)
 	}
 	defer unlock()
 	// A second undo could match lines that the person has since written again.
-	var undoneAt int
-	if _, err := plumbing.Of(workspace.Store).Recall(ctx, undoneScope, string(s.id), &undoneAt); err != nil || undoneAt == len(j.events()) {
+	if length, _, err := undoneAt.Get(ctx, workspace.Store, string(s.id)); err != nil || length == len(j.events()) {
 		return nil, err
 	}
 	before, err := workspace.Snapshot(ctx)
@@ -87,7 +88,7 @@ func Undo(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID)
 	for i, change := range changes {
 		paths[i] = change.Path
 	}
-	return paths, errors.Join(err, plumbing.Of(workspace.Store).Remember(ctx, undoneScope, string(s.id), len(j.events())))
+	return paths, errors.Join(err, undoneAt.Put(ctx, workspace.Store, string(s.id), len(j.events())))
 }
 
 // takeBack reverses the stretches, newest first: all of them, or none.

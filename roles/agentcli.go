@@ -15,21 +15,21 @@ import (
 const eventSession evidence.EventType = "agent_session"
 
 // startAgent has an agent CLI take the turn.
-func (k *take) startAgent(ctx context.Context, prompt string, env []string) (string, evidence.Record, error) {
+func (t *activeTurn) startAgent(ctx context.Context, prompt string, env []string) (string, evidence.Record, error) {
 	var logErr error
 	// Steps that arrive after an interrupt still belong in the log.
-	emit := func(event evidence.Event) { logErr = cmp.Or(logErr, k.emit(context.WithoutCancel(ctx), event)) }
+	emit := func(event evidence.Event) { logErr = cmp.Or(logErr, t.emit(context.WithoutCancel(ctx), event)) }
 	turn := agentcli.Turn{
-		Agent: k.roster.Agent, Workspace: k.workspace, Sandbox: k.sandbox(k.Duty != Work), Run: k.Log.ID(),
+		Agent: t.roster.Agent, Workspace: t.workspace, Sandbox: t.sandbox(t.Duty != Work), Run: t.Log.ID(),
 		Prompt: prompt, Env: env, Timeout: programTimeout, OnEvent: emit,
 		OnSession: func(session host.Session) {
 			data, _ := json.Marshal(session)
 			emit(evidence.Event{Type: eventSession, Data: data})
 		},
 	}
-	for _, event := range k.Events() {
+	for _, event := range t.Events() {
 		var session host.Session
-		if event.Type == eventSession && event.Role == k.Label && json.Unmarshal(event.Data, &session) == nil {
+		if event.Type == eventSession && event.Role == t.Label && json.Unmarshal(event.Data, &session) == nil {
 			turn.Session = session
 		}
 	}
@@ -41,6 +41,6 @@ func (k *take) startAgent(ctx context.Context, prompt string, env []string) (str
 	if !outcome.Worked && !record.TimedOut && record.TreeAfter == record.TreeBefore {
 		return "", record, fmt.Errorf("%s did no work: %s; check that it runs by itself and is signed in (`flow log %s` prints its output)", turn.Agent.Name, outcome.Failure, record.ID)
 	}
-	k.brokeOff = outcome.Failure
+	t.brokeOff = outcome.Failure
 	return outcome.Message, record, nil
 }

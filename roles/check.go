@@ -68,31 +68,31 @@ func reviewWith(checks []Check, emit func(context.Context, evidence.Event) error
 	}
 }
 
-func (k *take) reviewer() review {
-	checks := slices.Clone(k.settings.Checks)
-	for _, spec := range k.config.Team.Checks {
+func (t *activeTurn) reviewer() review {
+	checks := slices.Clone(t.settings.Checks)
+	for _, spec := range t.config.Team.Checks {
 		checks = append(checks, Check{Name: spec.Name, Roles: spec.Roles, Block: spec.Block,
-			Run: func(ctx context.Context, reply model.Message) (Score, error) { return k.runCheck(ctx, spec, reply) }})
+			Run: func(ctx context.Context, reply model.Message) (Score, error) { return t.runCheck(ctx, spec, reply) }})
 	}
-	return reviewWith(slices.DeleteFunc(checks, func(c Check) bool { return len(c.Roles) > 0 && !slices.Contains(c.Roles, k.Role) }), k.emit)
+	return reviewWith(slices.DeleteFunc(checks, func(c Check) bool { return len(c.Roles) > 0 && !slices.Contains(c.Roles, t.Role) }), t.emit)
 }
 
 // runCheck gives a command the reply as JSON. It may print a number or a Score, and flags by failing.
-func (k *take) runCheck(ctx context.Context, spec config.ReplyCheck, reply model.Message) (Score, error) {
+func (t *activeTurn) runCheck(ctx context.Context, spec config.ReplyCheck, reply model.Message) (Score, error) {
 	input, err := json.Marshal(struct {
 		Role  string       `json:"role"`
 		Text  string       `json:"text"`
 		Calls []model.Call `json:"calls"`
-	}{k.Role, reply.Text, append([]model.Call{}, reply.Calls...)})
+	}{t.Role, reply.Text, append([]model.Call{}, reply.Calls...)})
 	if err != nil {
 		return Score{}, err
 	}
-	record, err := k.workspace.Exec(ctx, evidence.Command{Line: spec.Run, Stdin: bytes.NewReader(input),
-		Timeout: cmp.Or(spec.Timeout, time.Minute), Run: k.Log.ID(), Sandbox: k.sandbox(true)})
+	record, err := t.workspace.Exec(ctx, evidence.Command{Line: spec.Run, Stdin: bytes.NewReader(input),
+		Timeout: cmp.Or(spec.Timeout, time.Minute), Run: t.Log.ID(), Sandbox: t.sandbox(true)})
 	if err != nil {
 		return Score{}, err
 	}
-	output, err := k.workspace.Store.Excerpt(ctx, record, 4000)
+	output, err := t.workspace.Store.Excerpt(ctx, record, 4000)
 	output = strings.TrimSpace(plain.Text(output))
 	var score Score
 	var number float64

@@ -28,27 +28,27 @@ type handOffArguments struct {
 }
 
 // controls are the tools that end or suspend a turn. No configuration removes them.
-func (k *take) controls() ([]loop.Tool, error) {
+func (t *activeTurn) controls() ([]loop.Tool, error) {
 	var tools []loop.Tool
-	if k.Duty != Route {
-		report, err := k.reportTool()
+	if t.Duty != Route {
+		report, err := t.reportTool()
 		if err != nil {
 			return nil, err
 		}
 		tools = append(tools, report)
 	}
-	if k.Duty == Work || k.Duty == Answer {
+	if t.Duty == Work || t.Duty == Answer {
 		tools = append(tools, loop.Typed("give_up", "End the run, because the task cannot be done honestly.", giveUp))
 	}
-	if k.Duty == Work || k.Role == config.RolePlanner {
-		tools = append(tools, loop.Typed("ask_user", "Ask the person something that the task and the files cannot tell you.", k.ask))
+	if t.Duty == Work || t.Role == config.RolePlanner {
+		tools = append(tools, loop.Typed("ask_user", "Ask the person something that the task and the files cannot tell you.", t.ask))
 	}
-	if router := k.config.Team.Router; router != nil && (k.Duty == Route || k.Duty == Work) {
+	if router := t.config.Team.Router; router != nil && (t.Duty == Route || t.Duty == Work) {
 		description := "Pass the task to a specialist:"
 		for _, name := range router.Specialists {
-			description += fmt.Sprintf("\n- %s: %s", name, k.config.Team.Roles[name].Description)
+			description += fmt.Sprintf("\n- %s: %s", name, t.config.Team.Roles[name].Description)
 		}
-		tools = append(tools, loop.Typed("hand_off", description, k.handOff))
+		tools = append(tools, loop.Typed("hand_off", description, t.handOff))
 	}
 	for i := range tools {
 		tools[i].Control, tools[i].Repeatable = true, true
@@ -56,29 +56,29 @@ func (k *take) controls() ([]loop.Tool, error) {
 	return tools, nil
 }
 
-func (k *take) reportTool() (loop.Tool, error) {
+func (t *activeTurn) reportTool() (loop.Tool, error) {
 	var tool loop.Tool
-	switch k.Duty {
+	switch t.Duty {
 	case Work:
-		tool = reporting("Say that the task is done, with evidence.", k.reportWork)
+		tool = reporting("Say that the task is done, with evidence.", t.reportWork)
 	case Inspect:
-		tool = reporting("Finish, with your findings.", k.reportReading)
+		tool = reporting("Finish, with your findings.", t.reportReading)
 	default:
 		tool = reporting("Finish, with your findings.", func(ctx context.Context, in readingReport) (Report, error) {
 			report := inspectionReport{Summary: in.Summary}
 			for _, finding := range in.Findings {
 				report.Findings = append(report.Findings, inspectionFinding{fileFinding: finding})
 			}
-			return k.reportReading(ctx, report)
+			return t.reportReading(ctx, report)
 		})
 	}
-	schema := k.config.Team.Roles[k.Role].Output
+	schema := t.config.Team.Roles[t.Role].Output
 	if schema == nil {
 		return tool, nil
 	}
 	tool, err := tool.With("output", json.RawMessage(schema))
 	if err != nil {
-		return tool, fmt.Errorf("flow.yml: the output of role %s: %w", k.Role, err)
+		return tool, fmt.Errorf("flow.yml: the output of role %s: %w", t.Role, err)
 	}
 	return tool, nil
 }
@@ -106,8 +106,8 @@ func giveUp(_ context.Context, in giveUpArguments) (loop.Result, error) {
 	return finish(Report{Summary: in.Reason, GaveUp: true})
 }
 
-func (k *take) ask(_ context.Context, in askArguments) (loop.Result, error) {
-	if answer, answered := k.box.History.Answer(); answered {
+func (t *activeTurn) ask(_ context.Context, in askArguments) (loop.Result, error) {
+	if answer, answered := t.box.History.Answer(); answered {
 		return loop.Result{Text: "The person answers: " + answer}, nil
 	} else if strings.TrimSpace(in.Question) == "" {
 		return loop.Result{}, errors.New("give the question")
@@ -115,12 +115,12 @@ func (k *take) ask(_ context.Context, in askArguments) (loop.Result, error) {
 	return loop.Result{}, loop.Question(in.Question)
 }
 
-func (k *take) handOff(_ context.Context, in handOffArguments) (loop.Result, error) {
-	specialists, to := k.config.Team.Router.Specialists, strings.ToLower(strings.TrimSpace(in.To))
+func (t *activeTurn) handOff(_ context.Context, in handOffArguments) (loop.Result, error) {
+	specialists, to := t.config.Team.Router.Specialists, strings.ToLower(strings.TrimSpace(in.To))
 	switch {
-	case k.HandOffs <= 0:
+	case t.HandOffs <= 0:
 		return loop.Result{}, errors.New("the limit on hand-offs is reached; finish the task yourself, or give up")
-	case to == k.Role || !slices.Contains(specialists, to):
+	case to == t.Role || !slices.Contains(specialists, to):
 		return loop.Result{}, fmt.Errorf("hand off to another specialist, one of: %s", strings.Join(specialists, ", "))
 	}
 	return finish(Report{Summary: in.Note, HandOff: to})

@@ -3,7 +3,6 @@ package roles
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -72,26 +71,26 @@ type rankedArguments struct {
 }
 
 // connectedTools adds the ranked search, and the tools of the MCP servers that this role may use.
-func (k *take) connectedTools(ctx context.Context, add func(loop.Tool, bool)) error {
+func (t *activeTurn) connectedTools(ctx context.Context, add func(loop.Tool, bool)) error {
 	ranked := loop.Typed(rankedSearch, "Find the code and documents that best match some words.", func(ctx context.Context, in rankedArguments) (loop.Result, error) {
-		hits, err := k.outside.index.Find(ctx, k.box.Files, in.Query, rankedHits)
+		hits, err := t.outside.index.Find(ctx, t.box.Files, in.Query, rankedHits)
 		return loop.Result{Text: search.Format(hits)}, err
 	})
 	ranked.Repeatable = true
 	add(ranked, true)
 
-	named := slices.Clone(k.config.Team.Roles[k.Role].Tools)
-	for _, rule := range k.config.Team.Rules {
-		if k.meantFor(rule.Roles) {
+	named := slices.Clone(t.config.Team.Roles[t.Role].Tools)
+	for _, rule := range t.config.Team.Rules {
+		if t.meantFor(rule.Roles) {
 			named = append(named, rule.Unlock...)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(k.config.Models.MCP)) {
-		spec := k.config.Models.MCP[name]
-		if !k.meantFor(spec.Roles) && !slices.ContainsFunc(named, func(tool string) bool { return strings.HasPrefix(tool, name+"_") }) {
+	for _, name := range slices.Sorted(maps.Keys(t.config.Models.MCP)) {
+		spec := t.config.Models.MCP[name]
+		if !t.meantFor(spec.Roles) && !slices.ContainsFunc(named, func(tool string) bool { return strings.HasPrefix(tool, name+"_") }) {
 			continue
 		}
-		server, err := k.server(ctx, name, spec)
+		server, err := t.server(ctx, name, spec)
 		if err != nil {
 			return fmt.Errorf("MCP server %s: %w", name, err)
 		}
@@ -100,7 +99,7 @@ func (k *take) connectedTools(ctx context.Context, add func(loop.Tool, bool)) er
 			if err != nil {
 				return err
 			}
-			add(tool, k.meantFor(spec.Roles))
+			add(tool, t.meantFor(spec.Roles))
 		}
 	}
 	return nil
@@ -114,24 +113,21 @@ func mcpTool(remote mcptools.Tool) (loop.Tool, error) {
 	tool, err := loop.Untyped(remote.Name, remote.Description, remote.Schema, run)
 	if err != nil {
 		// Schemas are written for many validators. The server checks the arguments itself.
-		var looseErr error
-		if tool, looseErr = loop.Untyped(remote.Name, fmt.Sprintf("%s\nThe arguments' schema: %s", remote.Description, remote.Schema), nil, run); looseErr != nil {
-			return tool, errors.Join(err, looseErr)
-		}
+		return loop.Untyped(remote.Name, fmt.Sprintf("%s\nThe arguments' schema: %s", remote.Description, remote.Schema), nil, run)
 	}
 	return tool, nil
 }
 
-func (k *take) server(ctx context.Context, name string, spec config.MCPServer) (*mcptools.Server, error) {
-	k.outside.mu.Lock()
-	defer k.outside.mu.Unlock()
-	key := serverKey{name, k.Duty != Work && spec.Run != ""}
-	if server := k.outside.servers[key]; server != nil {
+func (t *activeTurn) server(ctx context.Context, name string, spec config.MCPServer) (*mcptools.Server, error) {
+	t.outside.mu.Lock()
+	defer t.outside.mu.Unlock()
+	key := serverKey{name, t.Duty != Work && spec.Run != ""}
+	if server := t.outside.servers[key]; server != nil {
 		return server, nil
 	}
-	server, err := mcptools.Connect(ctx, name, spec, k.workspace.Root, k.sandbox(key.readOnly))
+	server, err := mcptools.Connect(ctx, name, spec, t.workspace.Root, t.sandbox(key.readOnly))
 	if err == nil {
-		k.outside.servers[key] = server
+		t.outside.servers[key] = server
 	}
 	return server, err
 }

@@ -22,7 +22,7 @@ type Probe struct {
 	Err error
 }
 
-const probePatience = 30 * time.Second
+const probeTimeout = 30 * time.Second
 
 // ProbeModels sends a few words to each model that a run would use under a flow.yml, which may be empty.
 // It returns nothing if there is no model and no agent, and an error if one cannot even be set up.
@@ -51,7 +51,7 @@ func ProbeModels(ctx context.Context, flowYML string) ([]Probe, error) {
 func greet(ctx context.Context, m model.Model) error {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, probePatience, errors.New("no answer in "+probePatience.String()))
+	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, errors.New("no answer in "+probeTimeout.String()))
 	defer cancel()
 	_, err := m.Complete(ctx, model.Request{
 		Messages: []model.Message{{Role: model.User, Text: "Reply with: ok"}},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/prompts"
@@ -21,30 +22,30 @@ const (
 )
 
 // runProgram plays a turn with an agent command or CLI.
-func (k *take) runProgram(ctx context.Context) (Report, error) {
-	tree, err := k.workspace.Snapshot(ctx)
+func (t *activeTurn) runProgram(ctx context.Context) (Report, error) {
+	tree, err := t.workspace.Snapshot(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	if begun := k.begun(); begun != nil && begun[len(begun)-1].Type != evidence.EventResume {
+	if begun := t.begun(); begun != nil && begun[len(begun)-1].Type != evidence.EventResume {
 		// The program may have done its work. See what that is worth before it is started again.
-		if k.Duty == Work && begun[0].Tree != tree {
+		if t.Duty == Work && begun[0].Tree != tree {
 			return Report{Interrupted: true}, nil
 		}
-		k.Update = paragraphs(k.Update, "An earlier try was interrupted and may have done part of the work. Look at the current state first.")
+		t.Update = paragraphs(t.Update, "An earlier try was interrupted and may have done part of the work. Look at the current state first.")
 	}
-	prompt, err := k.programPrompt(ctx)
+	prompt, err := t.programPrompt(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	if err := k.emit(ctx, evidence.Event{Type: evidence.EventTurn, Text: prompt, Tree: tree}); err != nil {
+	if err := t.emit(ctx, evidence.Event{Type: evidence.EventTurn, Text: prompt, Tree: tree}); err != nil {
 		return Report{}, err
 	}
-	message, record, err := k.startProgram(ctx, prompt)
+	message, record, err := t.startProgram(ctx, prompt)
 	if err != nil {
 		return Report{}, err
 	}
-	if err := k.emit(ctx, evidence.Event{Type: evidence.EventNote, Tree: record.TreeAfter, Evidence: []evidence.RecordID{record.ID}}); err != nil {
+	if err := t.emit(ctx, evidence.Event{Type: evidence.EventNote, Tree: record.TreeAfter, Evidence: []evidence.RecordID{record.ID}}); err != nil {
 		return Report{}, err
 	} else if ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
@@ -55,69 +56,69 @@ func (k *take) runProgram(ctx context.Context) (Report, error) {
 	} else if question, found := marked(message, "ASK USER:"); found && question != "" {
 		return Report{}, loop.Question(question)
 	}
-	report, err := k.fromProse(ctx, message, "")
-	if err != nil || record.Succeeded() && k.brokeOff == "" {
+	report, err := t.fromProse(ctx, message, "")
+	if err != nil || record.Succeeded() && t.brokeOff == "" {
 		return report, err
 	}
-	return report, k.programFailed(ctx, record, &report)
+	return report, t.programFailed(ctx, record, &report)
 }
 
-func (k *take) programPrompt(ctx context.Context) (string, error) {
+func (t *activeTurn) programPrompt(ctx context.Context) (string, error) {
 	duty := prompts.Get("duty-agent")
-	if k.Duty == Answer {
+	if t.Duty == Answer {
 		duty = prompts.Get("duty-agent-answer")
 	}
 	var own string
 	var err error
-	if role := k.config.Team.Roles[k.Role]; role.Prompt+role.PromptFile == "" {
+	if role := t.config.Team.Roles[t.Role]; role.Prompt+role.PromptFile == "" {
 		own = role.Instructions
-	} else if own, err = k.rolePrompt(ctx, k.Role); err != nil {
+	} else if own, err = t.rolePrompt(ctx, t.Role); err != nil {
 		return "", err
 	}
-	guidance, err := k.guidance(ctx)
-	advice := k.advise(ctx, nil)
+	guidance, err := t.guidance(ctx)
+	advice := t.advise(ctx, nil)
 	if len(advice.Safety) > 0 {
 		// Its last line points back at the built-in rules, which here follow.
 		advice.Safety = advice.Safety[:len(advice.Safety)-1]
 	}
-	parts := slices.Concat([]string{k.Brief, k.Update, own, guidance, duty}, advice.Instructions, advice.Safety, []string{prompts.Get("safety")})
+	parts := slices.Concat([]string{t.Brief, t.Update, own, guidance, duty}, advice.Instructions, advice.Safety, []string{prompts.Get("safety")})
 	return mask.Default().String(paragraphs(parts...)) + "\n", err
 }
 
-func (k *take) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {
-	env := []string{"FLOW_RUN_ID=" + string(k.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", k.Attempt)}
-	if k.settings.AgentCommand == "" {
-		return k.startAgent(ctx, prompt, env)
+func (t *activeTurn) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {
+	env := []string{"FLOW_RUN_ID=" + string(t.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", t.Attempt)}
+	if t.settings.AgentCommand == "" {
+		return t.startAgent(ctx, prompt, env)
 	}
-	var message tail
-	record, err := k.workspace.Exec(ctx, evidence.Command{
-		Line: k.settings.AgentCommand, Stdin: strings.NewReader(prompt), Stdout: &message, Timeout: programTimeout, Run: k.Log.ID(), Env: env,
+	message := plain.Tail{Limit: maxMessage}
+	record, err := t.workspace.Exec(ctx, evidence.Command{
+		Line: t.settings.AgentCommand, Stdin: strings.NewReader(prompt), Stdout: &message, Timeout: programTimeout, Run: t.Log.ID(), Env: env,
 	})
 	return message.String(), record, err
 }
 
 // programFailed keeps a program that broke off from being taken for one that finished.
-func (k *take) programFailed(ctx context.Context, record evidence.Record, report *Report) error {
-	output, err := k.workspace.Store.Excerpt(ctx, record, 1500)
+func (t *activeTurn) programFailed(ctx context.Context, record evidence.Record, report *Report) error {
+	output, err := t.workspace.Store.Excerpt(ctx, record, 1500)
 	if err != nil {
 		return err
 	}
 	output = strings.TrimSpace(plain.Text(output))
 	how := fmt.Sprintf("ended with exit status %d", record.ExitCode)
-	if k.brokeOff != "" {
-		how, output = "broke off", k.brokeOff
+	if t.brokeOff != "" {
+		how, output = "broke off", t.brokeOff
 	}
 	if record.TimedOut {
 		how = "timed out after " + plain.Duration(programTimeout)
 	}
 	if (record.ExitCode == 126 || record.ExitCode == 127) && record.TreeAfter == record.TreeBefore {
 		return fmt.Errorf("the agent command could not be started: %s; it runs from the repository's root, so check its path", plain.Line(output, 300))
-	} else if record.ExitCode == 0 && !record.TimedOut && k.brokeOff == "" {
+	} else if record.ExitCode == 0 && !record.TimedOut && t.brokeOff == "" {
 		return nil
 	}
-	report.Failure = &evidence.Finding{Code: "AGENT_FAILED", Verdict: evidence.Unverified,
+	report.Failure = &evidence.Finding{Code: finding.AgentFailed, Verdict: evidence.Unverified,
 		Message: "the agent " + how + ", so its work may be unfinished", Detail: output, Evidence: record.ID}
-	return k.emit(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf("the agent %s: %s", how, output[strings.LastIndexByte(output, '\n')+1:])})
+	return t.emit(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf("the agent %s: %s", how, output[strings.LastIndexByte(output, '\n')+1:])})
 }
 
 // marked finds a marker at the start of a message or of its last line, and returns what follows it.
@@ -129,15 +130,3 @@ func marked(message, marker string) (string, bool) {
 	}
 	return "", false
 }
-
-// A tail keeps the last maxMessage bytes written to it: a final message comes last.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > 2*maxMessage {
-		t.kept = slices.Clone(t.kept[len(t.kept)-maxMessage:])
-	}
-	return len(p), nil
-}
-
-func (t *tail) String() string { return string(t.kept[max(0, len(t.kept)-maxMessage):]) }

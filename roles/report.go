@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/cite"
 	"github.com/flow/flow/roles/internal/loop"
@@ -80,12 +81,12 @@ func finish(report Report) (loop.Result, error) {
 	return loop.Result{Text: "Received.", Report: data}, err
 }
 
-func (k *take) records(ctx context.Context) (cite.Records, error) {
-	tree, err := k.workspace.Snapshot(ctx)
+func (t *activeTurn) records(ctx context.Context) (cite.Records, error) {
+	tree, err := t.workspace.Snapshot(ctx)
 	if err != nil {
 		return cite.Records{}, loop.Fatal{Err: err}
 	}
-	return cite.Records{Store: k.workspace.Store, Tree: tree, Files: k.box.Files, Commands: k.box.History.Commands()}, nil
+	return cite.Records{Store: t.workspace.Store, Tree: tree, Files: t.box.Files, Commands: t.box.History.Commands()}, nil
 }
 
 type workReport struct {
@@ -99,14 +100,14 @@ type workClaim struct {
 	Criteria []int  `json:"criteria,omitempty" jsonschema:"numbers of the task's acceptance criteria that it shows"`
 }
 
-func (k *take) reportWork(ctx context.Context, in workReport) (Report, error) {
-	records, err := k.records(ctx)
+func (t *activeTurn) reportWork(ctx context.Context, in workReport) (Report, error) {
+	records, err := t.records(ctx)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{Summary: in.Summary, Message: in.Summary, Criteria: map[int]evidence.RecordID{}}
 	if len(in.Claims) == 0 {
-		report.reject(cite.NoEvidence, "the report cites no evidence; run the checks with run_command, and list what they showed under claims")
+		report.reject(finding.ClaimNoEvidence, "the report cites no evidence; run the checks with run_command, and list what they showed under claims")
 	}
 	for _, claim := range in.Claims {
 		checked, err := records.Check(ctx, claim.Text, claim.Evidence)
@@ -154,39 +155,39 @@ type inspectionFinding struct {
 // sendBacks is how often a report with false citations is returned before they are dropped.
 const sendBacks = 2
 
-func (k *take) reportReading(ctx context.Context, in inspectionReport) (Report, error) {
-	records, err := k.records(ctx)
+func (t *activeTurn) reportReading(ctx context.Context, in inspectionReport) (Report, error) {
+	records, err := t.records(ctx)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{Summary: in.Summary}
 	var problems []string
-	for i, finding := range in.Findings {
-		observation, level, err := k.observe(ctx, records, finding)
+	for i, found := range in.Findings {
+		observation, level, err := t.observe(ctx, records, found)
 		if _, fatal := errors.AsType[loop.Fatal](err); fatal {
 			return Report{}, err
 		} else if err != nil {
 			problems = append(problems, fmt.Sprintf("finding %d: %v", i+1, err))
-			k.dismiss(&report, finding, err)
+			t.dismiss(&report, found, err)
 			continue
 		}
 		report.Observations = append(report.Observations, observation)
-		k.admit(&report, observation, level, finding.Blocking)
+		t.admit(&report, observation, level, found.Blocking)
 	}
-	if k.Duty == Answer && len(in.Findings) == 0 {
+	if t.Duty == Answer && len(in.Findings) == 0 {
 		problems = append(problems, "it has no findings; back the answer with at least one, even if it only shows that all is well")
 		report.Findings = append(report.Findings, uncitedAnswer())
 	}
-	if len(problems) > 0 && k.box.History.Failures(reportTool) < sendBacks {
+	if len(problems) > 0 && t.box.History.Failures(reportTool) < sendBacks {
 		return Report{}, fmt.Errorf("the report is sent back.\n%s\nCorrect or remove these, and call report again", strings.Join(problems, "\n"))
 	}
 	return report, nil
 }
 
 // observe checks a finding's citation, and says how strong it is.
-func (k *take) observe(ctx context.Context, records cite.Records, finding inspectionFinding) (Observation, evidence.Level, error) {
-	observation, level := Observation{Text: plain.Line(finding.Text, 1000)}, evidence.LevelContent
-	record, err := records.Find(ctx, finding.Evidence)
+func (t *activeTurn) observe(ctx context.Context, records cite.Records, found inspectionFinding) (Observation, evidence.Level, error) {
+	observation, level := Observation{Text: plain.Line(found.Text, 1000)}, evidence.LevelContent
+	record, err := records.Find(ctx, found.Evidence)
 	switch {
 	case err == nil && records.Stale(record):
 		return observation, 0, errors.New("the command that it cites ran on other files than these; run it again")
@@ -194,66 +195,66 @@ func (k *take) observe(ctx context.Context, records cite.Records, finding inspec
 		observation.Evidence, level = record.ID, evidence.LevelCommand
 	case !errors.Is(err, cite.ErrNoRecord):
 		return observation, 0, loop.Fatal{Err: err}
-	case finding.Blocking && k.Level == evidence.LevelCommand:
+	case found.Blocking && t.Level == evidence.LevelCommand:
 		return observation, 0, errors.New("to block, it must cite the evidence id of a command that shows the fault; run one with run_command")
 	}
-	if level == evidence.LevelCommand && finding.Snippet == "" {
+	if level == evidence.LevelCommand && found.Snippet == "" {
 		return observation, level, nil
 	}
-	citation, err := cite.Parse(finding.Path, finding.Lines, finding.Snippet)
+	citation, err := cite.Parse(found.Path, found.Lines, found.Snippet)
 	if err == nil {
-		err = citation.Check(k.box.Files)
+		err = citation.Check(t.box.Files)
 	}
 	observation.Path, observation.Lines, observation.Snippet = citation.Path, citation.Lines(), plain.Head(citation.Snippet, 1000)
 	return observation, level, err
 }
 
-func (k *take) admit(report *Report, observation Observation, level evidence.Level, blocking bool) {
+func (t *activeTurn) admit(report *Report, observation Observation, level evidence.Level, blocking bool) {
 	switch {
-	case k.Duty == Answer:
+	case t.Duty == Answer:
 		report.Claims = append(report.Claims, evidence.Claim{Text: observation.String(), Level: level, Status: evidence.Supported, Evidence: observation.Evidence})
-	case k.Duty == Inspect && blocking:
-		finding := evidence.Finding{Code: "REVIEW_BLOCKED", Verdict: evidence.Rejected, Message: k.Role + ": " + observation.Text,
+	case t.Duty == Inspect && blocking:
+		found := evidence.Finding{Code: finding.ReviewBlocked, Verdict: evidence.Rejected, Message: t.Role + ": " + observation.Text,
 			File: observation.Path, Detail: observation.Snippet, Evidence: observation.Evidence}
-		_, _ = fmt.Sscan(strings.ReplaceAll(observation.Lines, "-", " "), &finding.Line)
-		report.Findings = append(report.Findings, finding)
-	case k.Duty == Inspect:
-		report.Notes = append(report.Notes, k.Role+": "+observation.String())
+		_, _ = fmt.Sscan(strings.ReplaceAll(observation.Lines, "-", " "), &found.Line)
+		report.Findings = append(report.Findings, found)
+	case t.Duty == Inspect:
+		report.Notes = append(report.Notes, t.Role+": "+observation.String())
 	}
 }
 
-func (k *take) dismiss(report *Report, finding inspectionFinding, why error) {
-	text := plain.Line(finding.Text, 300)
-	switch k.Duty {
+func (t *activeTurn) dismiss(report *Report, found inspectionFinding, why error) {
+	text := plain.Line(found.Text, 300)
+	switch t.Duty {
 	case Answer:
 		report.Claims = append(report.Claims, evidence.Claim{Text: text, Level: evidence.LevelAssertion, Status: evidence.Contradicted, Reason: why.Error()})
-		report.reject(cite.FalseCitation, "%q: %v", text, why)
+		report.reject(finding.CitationFalse, "%q: %v", text, why)
 	case Inspect:
-		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", k.Role, text))
+		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", t.Role, text))
 	default:
 	}
 }
 
 func uncitedAnswer() evidence.Finding {
-	return evidence.Finding{Code: "ANSWER_UNCITED", Verdict: evidence.Unverified, Message: "the answer has no citation that flow could check"}
+	return evidence.Finding{Code: finding.AnswerUncited, Verdict: evidence.Unverified, Message: "the answer has no citation that flow could check"}
 }
 
 // fromProse makes a report of a turn that ended in words, or was cut short.
-func (k *take) fromProse(ctx context.Context, text, cut string) (Report, error) {
+func (t *activeTurn) fromProse(ctx context.Context, text, cut string) (Report, error) {
 	report := Report{Summary: text, Message: text}
 	switch {
-	case k.Duty == Answer:
-		return report, k.checkAnswer(ctx, &report)
-	case cut != "" && k.Duty == Work:
-		report.reject("TURN_CUT_SHORT", "the %s never said that it was done: %s", k.Role, cut)
-	case k.Duty == Inspect:
-		report.Notes = append(report.Notes, fmt.Sprintf("the %s gave no report (%s)", k.Role, cmp.Or(cut, "it answered only in words")))
+	case t.Duty == Answer:
+		return report, t.checkAnswer(ctx, &report)
+	case cut != "" && t.Duty == Work:
+		report.reject(finding.TurnCutShort, "the %s never said that it was done: %s", t.Role, cut)
+	case t.Duty == Inspect:
+		report.Notes = append(report.Notes, fmt.Sprintf("the %s gave no report (%s)", t.Role, cmp.Or(cut, "it answered only in words")))
 	}
 	return report, nil
 }
 
-func (k *take) checkAnswer(ctx context.Context, report *Report) error {
-	files, err := k.workspace.Files(ctx, k.base)
+func (t *activeTurn) checkAnswer(ctx context.Context, report *Report) error {
+	files, err := t.workspace.Files(ctx, t.base)
 	if err != nil {
 		return err
 	}
@@ -261,13 +262,13 @@ func (k *take) checkAnswer(ctx context.Context, report *Report) error {
 	for i, file := range files {
 		paths[i] = file.Path
 	}
-	report.Claims = cite.InProse(report.Summary, k.box.Files, paths)
+	report.Claims = cite.InProse(report.Summary, t.box.Files, paths)
 	for _, claim := range report.Claims {
 		if claim.Status == evidence.Contradicted {
-			report.reject(cite.FalseCitation, "%s: %s", claim.Text, claim.Reason)
+			report.reject(finding.CitationFalse, "%s: %s", claim.Text, claim.Reason)
 		}
 	}
-	if !slices.ContainsFunc(report.Claims, func(c evidence.Claim) bool { return c.Status == evidence.Supported && c.Level <= k.Level }) {
+	if !slices.ContainsFunc(report.Claims, func(c evidence.Claim) bool { return c.Status == evidence.Supported && c.Level <= t.Level }) {
 		report.Findings = append(report.Findings, uncitedAnswer())
 	}
 	return nil

@@ -28,14 +28,14 @@ func truthOf(holds bool) truth {
 }
 
 // advise applies the rules of flow.yml to the facts in the log.
-func (k *take) advise(ctx context.Context, locked []loop.Tool) loop.Advice {
+func (t *activeTurn) advise(ctx context.Context, locked []loop.Tool) loop.Advice {
 	advice := loop.Advice{Annotations: map[string]string{}}
 	for _, safety := range []bool{false, true} {
-		for _, rule := range k.config.Team.Rules {
-			if rule.Safety != safety || !k.meantFor(rule.Roles) {
+		for _, rule := range t.config.Team.Rules {
+			if rule.Safety != safety || !t.meantFor(rule.Roles) {
 				continue
 			}
-			if holds := k.evaluate(ctx, rule.When); holds == yes || holds == unknown && rule.Safety {
+			if holds := t.evaluate(ctx, rule.When); holds == yes || holds == unknown && rule.Safety {
 				apply(rule, locked, &advice)
 			}
 		}
@@ -64,13 +64,13 @@ func apply(rule config.Rule, locked []loop.Tool, advice *loop.Advice) {
 	}
 }
 
-func (k *take) evaluate(ctx context.Context, when config.Condition) truth {
-	holds := truthOf(k.Attempt >= when.Attempt)
+func (t *activeTurn) evaluate(ctx context.Context, when config.Condition) truth {
+	holds := truthOf(t.Attempt >= when.Attempt)
 	if when.GateFailed != "" {
-		holds = min(holds, gateFailed(k.Events(), when.GateFailed))
+		holds = min(holds, gateFailed(t.Events(), when.GateFailed))
 	}
 	if len(when.Touched) > 0 && holds != no {
-		holds = min(holds, k.touched(ctx, when.Touched))
+		holds = min(holds, t.touched(ctx, when.Touched))
 	}
 	return holds
 }
@@ -105,16 +105,16 @@ func gateFailed(events []evidence.Event, name string) truth {
 	return no
 }
 
-func (k *take) touched(ctx context.Context, globs []string) truth {
-	if tree := lastTree(k.Events()); tree != k.changedAt {
-		changes, err := k.workspace.Changes(ctx, k.base, tree)
+func (t *activeTurn) touched(ctx context.Context, globs []string) truth {
+	if tree := lastTree(t.Events()); tree != t.changedAt {
+		changes, err := t.workspace.Changes(ctx, t.base, tree)
 		if err != nil {
 			return unknown
 		}
-		k.changed, k.changedAt = nil, tree
+		t.changed, t.changedAt = nil, tree
 		for _, change := range changes {
-			k.changed = append(k.changed, change.Path)
+			t.changed = append(t.changed, change.Path)
 		}
 	}
-	return truthOf(slices.ContainsFunc(k.changed, func(path string) bool { return config.Match(globs, path) }))
+	return truthOf(slices.ContainsFunc(t.changed, func(path string) bool { return config.Match(globs, path) }))
 }

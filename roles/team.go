@@ -14,6 +14,8 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
+	"github.com/flow/flow/roles/internal/confine"
+	"github.com/flow/flow/roles/internal/roster"
 	"github.com/flow/flow/roles/model"
 )
 
@@ -49,7 +51,9 @@ type Team struct {
 	base      evidence.TreeID
 	settings  Settings
 	config    config.Config
-	cast
+	roster    *roster.Roster
+	confine   confine.Sandbox
+	outside   outside
 }
 
 // NewTeam sets up the roles as the base's flow.yml describes them. Close it when done.
@@ -62,7 +66,7 @@ func NewTeam(ctx context.Context, workspace *evidence.Workspace, base evidence.T
 	if settings.Agent != "" && settings.AgentCommand != "" {
 		return nil, config.ErrTwoExecutors
 	}
-	if err := t.chooseCast(ctx); err != nil {
+	if err := t.chooseModels(ctx); err != nil {
 		return nil, err
 	}
 	return t, t.checkConfig(ctx)

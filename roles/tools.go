@@ -31,47 +31,47 @@ func NewTool[In any](name, description string, run func(context.Context, In) (st
 }
 
 // meantFor reports whether a tool or a rule with these roles applies to this turn.
-func (k *take) meantFor(roles []string) bool {
-	return slices.Contains(roles, k.Role) || len(roles) == 0 && k.Duty == Work
+func (t *activeTurn) meantFor(roles []string) bool {
+	return slices.Contains(roles, t.Role) || len(roles) == 0 && t.Duty == Work
 }
 
 // tools returns what the role is offered, and what a rule may unlock for it later.
-func (k *take) tools(ctx context.Context) (offered, locked []loop.Tool, err error) {
-	listed := k.config.Team.Roles[k.Role].Tools
+func (t *activeTurn) tools(ctx context.Context) (offered, locked []loop.Tool, err error) {
+	listed := t.config.Team.Roles[t.Role].Tools
 	add := func(tool loop.Tool, usual bool) {
 		switch {
-		case slices.ContainsFunc(k.config.Team.Rules, func(r config.Rule) bool { return k.meantFor(r.Roles) && slices.Contains(r.Unlock, tool.Name) }):
+		case slices.ContainsFunc(t.config.Team.Rules, func(r config.Rule) bool { return t.meantFor(r.Roles) && slices.Contains(r.Unlock, tool.Name) }):
 			locked = append(locked, tool)
 		case slices.Contains(listed, tool.Name), listed == nil && usual:
 			offered = append(offered, tool)
 		}
 	}
-	for _, tool := range k.box.Reading() {
+	for _, tool := range t.box.Reading() {
 		add(tool, true)
 	}
-	if k.Duty == Work {
-		for _, tool := range k.box.Editing() {
+	if t.Duty == Work {
+		for _, tool := range t.box.Editing() {
 			add(tool, true)
 		}
 	}
-	add(k.box.Command(), k.Duty == Work || k.Role == config.RoleVerifier)
-	for _, spec := range k.config.Team.Tools {
-		tool, err := k.box.Declared(spec)
+	add(t.box.Command(), t.Duty == Work || t.Role == config.RoleVerifier)
+	for _, spec := range t.config.Team.Tools {
+		tool, err := t.box.Declared(spec)
 		if err != nil {
 			return nil, nil, fmt.Errorf("flow.yml: %w", err)
 		}
-		add(tool, k.meantFor(spec.Roles))
+		add(tool, t.meantFor(spec.Roles))
 	}
-	for _, tool := range k.settings.Tools {
-		add(tool.tool, k.meantFor(tool.Roles))
+	for _, tool := range t.settings.Tools {
+		add(tool.tool, t.meantFor(tool.Roles))
 	}
-	if err := k.connectedTools(ctx, add); err != nil {
+	if err := t.connectedTools(ctx, add); err != nil {
 		return nil, nil, err
 	}
 	if len(locked) > 0 {
 		offered = append(offered, loop.Dispatcher())
 	}
-	controls, err := k.controls()
+	controls, err := t.controls()
 	return append(offered, controls...), locked, err
 }
 

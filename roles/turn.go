@@ -57,8 +57,8 @@ type Turn struct {
 	Events func() []evidence.Event
 }
 
-// A take is a turn in progress.
-type take struct {
+// An activeTurn is a turn in progress.
+type activeTurn struct {
 	*Team
 	Turn
 	box toolbox.Box
@@ -73,13 +73,13 @@ type take struct {
 // event whose Data is a [Report], or with a pause event if the role has a question.
 func (t *Team) Take(ctx context.Context, turn Turn) error {
 	turn.Label = cmp.Or(turn.Label, turn.Role)
-	k := &take{Team: t, Turn: turn, box: toolbox.Box{
-		Workspace: t.workspace, Files: t.files(turn.Hidden), Run: turn.Log.ID(),
+	active := &activeTurn{Team: t, Turn: turn, box: toolbox.Box{
+		Workspace: t.workspace, Files: toolbox.Files{Root: t.workspace.Root, Hidden: turn.Hidden, Extra: t.outside.folders}, Run: turn.Log.ID(),
 		Sandbox: t.sandbox(turn.Duty != Work), ReadOnly: turn.Duty != Work,
 	}}
-	report, err := k.play(ctx)
+	report, err := active.play(ctx)
 	if question, asked := errors.AsType[loop.Question](err); asked {
-		return k.emit(ctx, evidence.Event{Type: evidence.EventPause, Text: string(question)})
+		return active.emit(ctx, evidence.Event{Type: evidence.EventPause, Text: string(question)})
 	} else if err != nil {
 		return err
 	}
@@ -94,42 +94,35 @@ func (t *Team) Take(ctx context.Context, turn Turn) error {
 			return err
 		}
 	}
-	return k.emit(ctx, end)
+	return active.emit(ctx, end)
 }
 
-func (t *Team) files(hidden string) toolbox.Files {
-	return toolbox.Files{Root: t.workspace.Root, Hidden: hidden, Extra: t.outside.folders}
-}
-
-func (k *take) play(ctx context.Context) (Report, error) {
-	player, err := k.modelFor(k.Role)
-	if err != nil {
-		return Report{}, err
-	}
-	switch {
-	case k.hasProgram() && (k.Duty == Work || k.Duty == Answer):
-		if _, err := k.Budget.allow(k.Events(), 0); err != nil {
+func (t *activeTurn) play(ctx context.Context) (Report, error) {
+	switch player := t.modelFor(t.Role); {
+	case t.hasProgram() && (t.Duty == Work || t.Duty == Answer):
+		if _, err := t.Budget.allow(t.Events(), 0); err != nil {
 			return Report{}, err
 		}
-		return k.runProgram(ctx)
-	case player == nil && (k.Duty == Work || k.Duty == Answer):
-		return Report{}, fmt.Errorf("the %s has no model: %w", k.Role, ErrNobody)
-	case player == nil, k.hasProgram() && k.Duty == Route:
+		return t.runProgram(ctx)
+	case player == nil && (t.Duty == Work || t.Duty == Answer):
+		return Report{}, fmt.Errorf("the %s has no model: %w", t.Role, ErrNobody)
+	case player == nil, t.hasProgram() && t.Duty == Route:
 		return Report{Skipped: true}, nil
+	default:
+		return t.runModel(ctx, player)
 	}
-	return k.runModel(ctx, player)
 }
 
-func (k *take) emit(ctx context.Context, event evidence.Event) error {
-	event.Role, event.Attempt = k.Label, k.Attempt
-	return k.Log.Append(ctx, event)
+func (t *activeTurn) emit(ctx context.Context, event evidence.Event) error {
+	event.Role, event.Attempt = t.Label, t.Attempt
+	return t.Log.Append(ctx, event)
 }
 
 // begun returns the role's events since the start of a turn that has not ended, if there is one.
-func (k *take) begun() (events []evidence.Event) {
-	for _, event := range k.Events() {
+func (t *activeTurn) begun() (events []evidence.Event) {
+	for _, event := range t.Events() {
 		switch {
-		case event.Role != k.Label:
+		case event.Role != t.Label:
 		case event.Type == evidence.EventTurnEnd:
 			events = nil
 		case event.Type == evidence.EventTurn || events != nil:
@@ -153,30 +146,30 @@ const (
 	otherSteps = 30
 )
 
-func (k *take) runModel(ctx context.Context, player model.Model) (Report, error) {
-	history := loop.Replay(k.Events(), k.Label, k.Duty == Work)
-	k.box.History = history
+func (t *activeTurn) runModel(ctx context.Context, player model.Model) (Report, error) {
+	history := loop.Replay(t.Events(), t.Label, t.Duty == Work)
+	t.box.History = history
 	l := &loop.Loop{
-		Role: k.Label, Attempt: k.Attempt, Model: player, Images: k.Images, Log: k.Log, History: history,
-		MaxSteps: otherSteps, Reminder: k.reminder(), Review: k.reviewer(),
-		Allow: func(inputTokens int) (int, error) { return k.Budget.allow(k.Events(), inputTokens) },
+		Role: t.Label, Attempt: t.Attempt, Model: player, Images: t.Images, Log: t.Log, History: history,
+		MaxSteps: otherSteps, Reminder: t.reminder(), Review: t.reviewer(),
+		Allow: func(inputTokens int) (int, error) { return t.Budget.allow(t.Events(), inputTokens) },
 	}
-	if k.Duty == Work {
+	if t.Duty == Work {
 		l.MaxSteps = workSteps
 	}
-	l.MaxSteps = cmp.Or(k.config.Team.Roles[k.Role].MaxSteps, l.MaxSteps)
-	if stub := k.settings.StubTool; stub != nil {
-		l.Stub = func(call evidence.ToolCall) (string, error) { return stub(k.Label, call) }
+	l.MaxSteps = cmp.Or(t.config.Team.Roles[t.Role].MaxSteps, l.MaxSteps)
+	if stub := t.settings.StubTool; stub != nil {
+		l.Stub = func(call evidence.ToolCall) (string, error) { return stub(t.Label, call) }
 	}
-	offered, locked, err := k.tools(ctx)
+	offered, locked, err := t.tools(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	l.Tools, l.Advise = offered, func(ctx context.Context) loop.Advice { return k.advise(ctx, locked) }
-	if l.System, err = k.system(ctx); err != nil {
+	l.Tools, l.Advise = offered, func(ctx context.Context) loop.Advice { return t.advise(ctx, locked) }
+	if l.System, err = t.system(ctx); err != nil {
 		return Report{}, err
 	}
-	if err := k.open(ctx, l); err != nil {
+	if err := t.open(ctx, l); err != nil {
 		return Report{}, err
 	}
 	ending, err := l.Run(ctx)
@@ -184,23 +177,23 @@ func (k *take) runModel(ctx context.Context, player model.Model) (Report, error)
 		return Report{}, err
 	}
 	if ending.Report == nil {
-		return k.fromProse(ctx, ending.Text, ending.Cut)
+		return t.fromProse(ctx, ending.Text, ending.Cut)
 	}
 	var report Report
 	return report, json.Unmarshal(ending.Report, &report)
 }
 
 // open begins the turn, or picks it up and says if the files have changed meanwhile.
-func (k *take) open(ctx context.Context, l *loop.Loop) error {
-	tree, err := k.workspace.Snapshot(ctx)
+func (t *activeTurn) open(ctx context.Context, l *loop.Loop) error {
+	tree, err := t.workspace.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	begun := k.begun()
+	begun := t.begun()
 	if begun == nil {
-		input := k.Update
+		input := t.Update
 		if !l.History.Remembers() || input == "" {
-			input = paragraphs(k.Brief, k.Update)
+			input = paragraphs(t.Brief, t.Update)
 		}
 		return l.Begin(ctx, input, tree)
 	}
@@ -210,8 +203,8 @@ func (k *take) open(ctx context.Context, l *loop.Loop) error {
 	return l.Say(ctx, "You were interrupted, and files have changed since your last step. Read again what you rely on.")
 }
 
-func (k *take) reminder() string {
-	switch k.Duty {
+func (t *activeTurn) reminder() string {
+	switch t.Duty {
 	case Work:
 		return "Words change nothing. Do the task with the tools, then call report. If it cannot be done, call give_up."
 	case Route:
@@ -222,13 +215,13 @@ func (k *take) reminder() string {
 }
 
 // system is the same for all of a role's turns, so that the provider can cache it. The safety rules come last.
-func (k *take) system(ctx context.Context) (string, error) {
-	role, err := k.rolePrompt(ctx, k.Role)
+func (t *activeTurn) system(ctx context.Context) (string, error) {
+	role, err := t.rolePrompt(ctx, t.Role)
 	if err != nil {
 		return "", err
 	}
-	guidance, err := k.guidance(ctx)
-	return mask.Default().String(paragraphs(role, prompts.Get("duty-"+string(k.Duty)), guidance, prompts.Get("safety"))), err
+	guidance, err := t.guidance(ctx)
+	return mask.Default().String(paragraphs(role, prompts.Get("duty-"+string(t.Duty)), guidance, prompts.Get("safety"))), err
 }
 
 func (t *Team) rolePrompt(ctx context.Context, name string) (string, error) {

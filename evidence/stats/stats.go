@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/internal/spend"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -186,9 +187,9 @@ func (c *counter) judged(event evidence.Event) {
 			}
 		}
 	}
-	for _, finding := range slices.Concat(event.Result.Findings, event.Result.Waived) {
-		if key := [2]string{finding.Gate, finding.Test}; finding.Code == "FLAKY" && c.once(fmt.Sprint("flaky ", key)) {
-			test := entry(c.flaky, key, FlakyTest{Gate: finding.Gate, Test: finding.Test})
+	for _, found := range slices.Concat(event.Result.Findings, event.Result.Waived) {
+		if key := [2]string{found.Gate, found.Test}; found.Code == finding.Flaky && c.once(fmt.Sprint("flaky ", key)) {
+			test := entry(c.flaky, key, FlakyTest{Gate: found.Gate, Test: found.Test})
 			test.Runs, test.Last = test.Runs+1, event.Time
 		}
 	}

@@ -24,7 +24,7 @@ func LoadCassette(path string) (*Cassette, error) {
 func parseCassette(name, text string) (*Cassette, error) {
 	root, err := jsonv.ParsePython(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s:%w; mend it or record it again", name, err)
+		return nil, fmt.Errorf("%s:%w; fix it or record it again", name, err)
 	}
 	turns := root.Get("turns")
 	if turns.Kind != jsonv.Array {

@@ -196,7 +196,7 @@ func (r Reason) NextAction() string {
 	case "ROW_ABSENT", "RELATED_ROWS_ABSENT":
 		return "Make the write again and see that it is committed, to this database. If it arrives late, allow a window for it."
 	case "VALUE_MISMATCH", "RELATIONAL_EXPECTATION_MISMATCH", "HTTP_WITNESS_STATUS_MISMATCH", "HTTP_WITNESS_ASSERTION_MISMATCH":
-		return "Find out what wrote the observed value, then mend the data or the tool."
+		return "Find out what wrote the observed value, then fix the data or the tool."
 	case "DUPLICATE_ROWS":
 		return "Remove the duplicate and make the write idempotent, or add columns to identityEq."
 	case "ROW_PRESENT_WHEN_FORBIDDEN":
@@ -210,7 +210,7 @@ func (r Reason) NextAction() string {
 	case "UNKNOWN_TOOL":
 		return "Add the tool to the registry."
 	case "MALFORMED_EVENT_LINE", "LANGGRAPH_CHECKPOINT_TRUST_NON_V3_TOOL_OBSERVED":
-		return "Mend the event file, or whatever writes it."
+		return "Fix the event file, or whatever writes it."
 	case "NO_STEPS_FOR_WORKFLOW":
 		return "Check the workflow id, and that the calls were written to this file."
 	case "CONNECTOR_ERROR", "ROW_SHAPE_MISMATCH", "UNREADABLE_VALUE", "RELATIONAL_SCALAR_UNUSABLE", "MULTI_EFFECT_INCOMPLETE":

@@ -55,7 +55,7 @@ func TestConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheLineAndTheMend(t *testing.T) {
+func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 1\ngate:\n":                              `flow.yml:2: unknown key "gate"; did you mean "gates"?`,
 		"gates:\n  - run: x\n    command: y\n":             `flow.yml:3: unknown key "command"; the keys here are: `,

@@ -54,7 +54,7 @@ func oneOf(key string, value *string, choices ...string) error {
 	return invalid(key, "%s cannot be %q; use one of: %s", key, *value, strings.Join(choices, ", "))
 }
 
-// A decoder fills structs strictly, which gives each fault a line and a mend.
+// A decoder fills structs strictly, which gives each fault a line and a fix.
 type decoder struct {
 	file string
 	// offset is the number of lines before the YAML in the file.

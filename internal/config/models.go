@@ -129,10 +129,14 @@ func AgentNames() []string { return host.CLINames() }
 // ErrTwoExecutors refuses an agent CLI beside an agent command.
 var ErrTwoExecutors = errors.New("there can be one executor; give --agent or --agent-command, not both")
 
-// CheckAgentName refuses a name that is not among [AgentNames].
-func CheckAgentName(name string) error {
-	if !slices.Contains(AgentNames(), name) {
+// CheckAgent refuses a name that is not among [AgentNames], or that lookPath does not find. An empty one is no agent.
+func CheckAgent(name string, lookPath func(string) (string, error), getenv func(string) string) error {
+	if name == "" {
+		return nil
+	} else if !slices.Contains(AgentNames(), name) {
 		return fmt.Errorf("there is no agent %q; use one of %s, or --agent-command for any other program", name, strings.Join(AgentNames(), ", "))
+	} else if _, err := lookPath(name); err != nil {
+		return fmt.Errorf("%s is not on the PATH (%s); install it and sign in", name, getenv("PATH"))
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func Transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 }
 
 // Unreachable reports whether an error that has been through [Explain] comes of a lost or refused
-// connection, which may mend itself. Those of other services do not count.
+// connection, which may come back by itself. Those of other services do not count.
 func Unreachable(err error) bool {
 	fault, ok := errors.AsType[explained](err)
 	return ok && disconnected(fault.error)
@@ -76,11 +76,11 @@ func disconnected(err error) bool {
 
 type explained struct {
 	error
-	mend string
+	fix string
 }
 
 func (e explained) Error() string {
-	return "the queue's database: " + strings.Join(strings.Fields(e.error.Error()), " ") + "; " + e.mend
+	return "the queue's database: " + strings.Join(strings.Fields(e.error.Error()), " ") + "; " + e.fix
 }
 
 func (e explained) Unwrap() error { return e.error }

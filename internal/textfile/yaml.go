@@ -59,7 +59,7 @@ func explainYAML(text string, err error) *YAMLError {
 }
 
 // YAMLSlip finds what pasting or an editor left in YAML that does not parse, which a parser's own
-// message does not name. It gives the line and the mend, or 0.
+// message does not name. It gives the line and the fix, or 0.
 func YAMLSlip(text string) (int, string) {
 	for i, line := range strings.Split(text, "\n") {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]

@@ -3,9 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -130,7 +128,7 @@ func (s Submission) key(spec ledger.Spec) string {
 }
 
 func createVerification(ctx context.Context, workspace *evidence.Workspace, source *Source, s Submission, spec ledger.Spec) (evidence.RunID, error) {
-	task, err := task.Parse(cmp.Or(s.TaskName, "the task"), s.Task)
+	parsed, err := task.Parse(cmp.Or(s.TaskName, "the task"), s.Task)
 	if err != nil {
 		return "", err
 	}
@@ -142,13 +140,7 @@ func createVerification(ctx context.Context, workspace *evidence.Workspace, sour
 	if err != nil {
 		return "", err
 	}
-	log, err := workspace.Store.Begin(ctx, evidence.Start{Kind: "verify", Title: cmp.Or(task.Title, fmt.Sprintf("%s at %.10s", source.Repo, source.Commit)),
-		Task: task.Text, Policy: policy.Text, Base: base, Commit: source.Commit}, nil)
+	log, err := workspace.Store.Begin(ctx, evidence.Start{Kind: "verify", Title: cmp.Or(parsed.Title, fmt.Sprintf("%s at %.10s", source.Repo, source.Commit)),
+		Task: parsed.Text, Policy: policy.Text, Base: base, Commit: source.Commit}, nil)
 	return log.ID(), err
-}
-
-func randomName() string {
-	var random [4]byte
-	_, _ = rand.Read(random[:])
-	return hex.EncodeToString(random[:])
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -60,7 +61,9 @@ type Worker struct {
 	Logger *slog.Logger
 }
 
+// check finds at the start what would fail every run of the queue, one after the other.
 func (w Worker) check() error {
+	agent := strings.ToLower(strings.TrimSpace(w.Team.Agent))
 	switch {
 	case w.Concurrency < 0 || w.Concurrency > maxConcurrency:
 		return fmt.Errorf("the concurrency must be from 1 to %d", maxConcurrency)
@@ -68,34 +71,15 @@ func (w Worker) check() error {
 		return errors.New("the lease must be at least 1s")
 	case w.Drain < 0:
 		return errors.New("the time to drain cannot be negative")
-	}
-	if err := checkExecutor(w.Team); err != nil {
-		return err
+	case agent != "" && w.Team.AgentCommand != "":
+		return config.ErrTwoExecutors
 	}
 	for _, pattern := range w.Allow {
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return fmt.Errorf("%s is no pattern for a repository; write one like https://example.com/team/*", plain.Quote(pattern))
 		}
 	}
-	return nil
-}
-
-// checkExecutor finds at the start what would fail every run of the queue, one after the other.
-func checkExecutor(team roles.Settings) error {
-	name := strings.ToLower(strings.TrimSpace(team.Agent))
-	switch {
-	case name == "":
-		return nil
-	case team.AgentCommand != "":
-		return config.ErrTwoExecutors
-	}
-	if err := config.CheckAgentName(name); err != nil {
-		return err
-	}
-	if _, err := exec.LookPath(name); err != nil {
-		return fmt.Errorf("%s is not on the worker's PATH (%s); install it and sign in", name, os.Getenv("PATH"))
-	}
-	return nil
+	return config.CheckAgent(agent, exec.LookPath, os.Getenv)
 }
 
 // warnOfModel does not refuse, since a repository's flow.yml may say what the name stands for.
@@ -107,8 +91,8 @@ func (w Worker) warnOfModel() {
 	}
 }
 
-// A shift is a worker at work.
-type shift struct {
+// A worker is a [Worker] at work.
+type worker struct {
 	Worker
 	queue      *Queue
 	name, home string
@@ -117,31 +101,31 @@ type shift struct {
 }
 
 // Work takes runs until ctx is cancelled, then drains and returns nil. It outlasts a restart of the database.
-func (q *Queue) Work(ctx context.Context, worker Worker) error {
-	if err := worker.check(); err != nil {
+func (q *Queue) Work(ctx context.Context, settings Worker) error {
+	if err := settings.check(); err != nil {
 		return err
 	}
-	worker.Concurrency, worker.Lease, worker.Drain = max(worker.Concurrency, 1), cmp.Or(worker.Lease, DefaultLease), cmp.Or(worker.Drain, DefaultDrain)
-	worker.Logger = cmp.Or(worker.Logger, slog.New(slog.DiscardHandler))
-	worker.warnOfModel()
 	host, _ := os.Hostname()
-	s := &shift{Worker: worker, queue: q, name: fmt.Sprintf("%.60s-%d-%s", host, os.Getpid(), randomName())}
-	leave, err := s.takeFolder()
+	w := &worker{Worker: settings, queue: q, name: fmt.Sprintf("%.60s-%d-%s", host, os.Getpid(), randomName())}
+	w.Concurrency, w.Lease, w.Drain = max(w.Concurrency, 1), cmp.Or(w.Lease, DefaultLease), cmp.Or(w.Drain, DefaultDrain)
+	w.Logger = cmp.Or(w.Logger, slog.New(slog.DiscardHandler))
+	w.warnOfModel()
+	leave, err := w.makeFolder()
 	if err != nil {
 		return err
 	}
 	defer leave()
 	// No connection is held while a model or a command is at work.
-	q.db.SetMaxOpenConns(worker.Concurrency + 2)
-	q.db.SetMaxIdleConns(worker.Concurrency + 2)
+	q.db.SetMaxOpenConns(w.Concurrency + 2)
+	q.db.SetMaxIdleConns(w.Concurrency + 2)
 
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[ledger.Job]) error { return s.take(ctx, job.Args) }))
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[ledger.Job]) error { return w.workOn(ctx, job.Args) }))
 	client, err := river.NewClient(riverdatabasesql.New(q.db), &river.Config{
-		ID: s.name, Workers: workers, Queues: map[string]river.QueueConfig{ledger.RiverQueue: {MaxWorkers: worker.Concurrency}},
+		ID: w.name, Workers: workers, Queues: map[string]river.QueueConfig{ledger.RiverQueue: {MaxWorkers: w.Concurrency}},
 		// A job lasts as long as its run does. Leases tell a dead worker from a busy one, which a timeout cannot.
 		JobTimeout: -1, PollOnly: true, FetchPollInterval: pollInterval, FetchCooldown: 5 * time.Millisecond,
-		Logger: slog.New(warningsOnly{worker.Logger.Handler()}),
+		Logger: slog.New(warningsOnly{w.Logger.Handler()}),
 	})
 	if err != nil {
 		return err
@@ -150,18 +134,18 @@ func (q *Queue) Work(ctx context.Context, worker Worker) error {
 	if err := client.Start(lasting); err != nil {
 		return err
 	}
-	s.Logger.Info("worker started", "name", s.name, "concurrency", s.Concurrency)
-	s.sweepUntilStopped(ctx)
+	w.Logger.Info("worker started", "name", w.name, "concurrency", w.Concurrency)
+	w.sweepUntilStopped(ctx)
 
-	s.Logger.Info("draining", "at_most", s.Drain)
+	w.Logger.Info("draining", "at_most", w.Drain)
 	var stopper sync.WaitGroup
 	defer stopper.Wait()
 	stopper.Go(func() { _ = client.Stop(lasting) })
 	select {
 	case <-client.Stopped():
 		return nil
-	case <-s.Hurry:
-	case <-time.After(s.Drain):
+	case <-w.Hurry:
+	case <-time.After(w.Drain):
 	}
 	return client.StopAndCancel(lasting)
 }
@@ -174,30 +158,30 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 // sweepUntilStopped queues again the runs of workers that have gone silent.
-func (s *shift) sweepUntilStopped(ctx context.Context) {
-	for interval := s.Lease / 4; sleep(ctx, interval) == nil; {
+func (w *worker) sweepUntilStopped(ctx context.Context) {
+	for interval := w.Lease / 4; sleep(ctx, interval) == nil; {
 		limited, cancel := context.WithTimeout(ctx, time.Minute)
-		err := s.queue.ledger.Change(limited, func(tx *ledger.Tx) error {
-			tasks, err := tx.Abandoned(limited, interval, s.Lease)
+		err := w.queue.ledger.Change(limited, func(tx *ledger.Tx) error {
+			tasks, err := tx.Abandoned(limited, interval, w.Lease)
 			for _, task := range tasks {
-				s.Logger.Warn("taking back a run whose worker is silent", "run", task.Run)
-				if err := s.fail(limited, tx, task, errors.New("its worker was lost: it was killed, ran out of memory or could not reach the queue"), 0); err != nil {
+				w.Logger.Warn("taking back a run whose worker is silent", "run", task.Run)
+				if err := w.fail(limited, tx, task, errors.New("its worker was lost: it was killed, ran out of memory or could not reach the queue"), 0); err != nil {
 					return err
 				}
 			}
 			return err
 		})
 		if cancel(); err != nil && ctx.Err() == nil {
-			s.Logger.Warn("cannot look for lost workers", "error", err)
+			w.Logger.Warn("cannot look for lost workers", "error", err)
 		}
 	}
 }
 
-// A hopeless error is one that another try would not mend.
+// A hopeless error is one that another try would not fix.
 type hopeless struct{ error }
 
 // fail records a try that went wrong, and queues the next one or gives the run up.
-func (s *shift) fail(ctx context.Context, tx *ledger.Tx, task ledger.Task, cause error, delay time.Duration) error {
+func (w *worker) fail(ctx context.Context, tx *ledger.Tx, task ledger.Task, cause error, delay time.Duration) error {
 	task.Failures++
 	task.Reason = plain.Head(plain.Text(mask.Default().String(cause.Error())), 4000)
 	state, event := ledger.Queued, evidence.Event{Type: evidence.EventError, Text: task.Reason + "; the run is queued again"}
@@ -216,3 +200,5 @@ func (s *shift) fail(ctx context.Context, tx *ledger.Tx, task ledger.Task, cause
 	}
 	return tx.Store.Continue(task.Run, nil).Append(ctx, event)
 }
+
+func randomName() string { return strings.ToLower(rand.Text()[:8]) }

@@ -29,12 +29,6 @@ type chatCall struct {
 // foreignSignature is what Gemini accepts on a call that another model made.
 const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (s *service) openAI(fields map[string]any) *openai.Client {
-	config := openai.DefaultConfig(s.APIKey)
-	config.BaseURL, config.HTTPClient = s.BaseURL, s.through(fields)
-	return openai.NewClientWithConfig(config)
-}
-
 // chat calls the Chat Completions API.
 func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
 	typed := openai.ChatCompletionRequest{Model: s.Model, ReasoningEffort: s.Effort, StreamOptions: &openai.StreamOptions{IncludeUsage: true}}
@@ -59,7 +53,7 @@ func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
 		// go-openai's rules go by the name alone, and behind another address a name may mean anything.
 		typed.Model, fields["model"] = "", s.Model
 	}
-	stream, err := s.openAI(fields).CreateChatCompletionStream(ctx, typed)
+	stream, err := s.openAIClient(fields).CreateChatCompletionStream(ctx, typed)
 	if errors.Is(err, openai.ErrReasoningToolsRequireResponses) {
 		return Reply{}, fmt.Errorf("%w; set `api: responses`", err)
 	} else if err != nil {

@@ -14,7 +14,7 @@ func List(ctx context.Context, settings Settings) ([]string, error) {
 		return nil, err
 	}
 	config := openai.DefaultConfig(s.APIKey)
-	config.BaseURL, config.HTTPClient = s.BaseURL, &http.Client{CheckRedirect: stayPut}
+	config.BaseURL, config.HTTPClient = s.BaseURL, &http.Client{CheckRedirect: refuseRedirect}
 	list, err := openai.NewClientWithConfig(config).ListModels(ctx)
 	if err != nil {
 		return nil, s.explain(err)

@@ -145,7 +145,7 @@ func (s *service) Complete(ctx context.Context, request Request) (Reply, error) 
 	if request.MaxTokens <= 0 || s.MaxTokens > 0 && s.MaxTokens < request.MaxTokens {
 		request.MaxTokens = s.MaxTokens
 	}
-	reply, err := s.persist(ctx, request)
+	reply, err := s.callWithRetry(ctx, request)
 	reply.Provider, reply.Model = s.provider, s.Model
 	if ctx.Err() != nil && err != nil {
 		return reply, context.Cause(ctx)
@@ -172,7 +172,7 @@ func (s *service) call(ctx context.Context, request Request) (reply Reply, err e
 	return reply, err
 }
 
-// explain names the model and its host, adds the mend, and hides the key, which some services echo.
+// explain names the model and its host, adds the fix, and hides the key, which some services echo.
 func (s *service) explain(err error) error {
 	explained := &serviceError{message: fmt.Sprintf("%s at %s: %v", s.Model, s.host, err), kind: err}
 	if cause, ok := errors.AsType[*serviceError](err); ok {

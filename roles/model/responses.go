@@ -54,7 +54,7 @@ func (s *service) responses(ctx context.Context, request Request) (Reply, error)
 	if s.Temperature != nil {
 		fields["temperature"] = *s.Temperature
 	}
-	stream, err := s.openAI(fields).CreateResponseStream(ctx, typed)
+	stream, err := s.openAIClient(fields).CreateResponseStream(ctx, typed)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -196,7 +196,7 @@ func (a *responsesAnswer) reply() (Reply, error) {
 	for i, id := range ids {
 		intact = intact && message.Calls[i].ID == id
 	}
-	// A turn that needed mending is rebuilt each time, like another model's.
+	// A turn that needed fixing is rebuilt each time, like another model's.
 	var err error
 	if intact {
 		message.Raw, err = json.Marshal(a.items)

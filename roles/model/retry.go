@@ -42,8 +42,8 @@ func (b *breaker) refusal() error {
 	return nil
 }
 
-// persist repeats a call for as long as that may help.
-func (s *service) persist(ctx context.Context, request Request) (Reply, error) {
+// callWithRetry repeats a call for as long as that may help.
+func (s *service) callWithRetry(ctx context.Context, request Request) (Reply, error) {
 	if err := s.breaker.refusal(); err != nil {
 		return Reply{}, err
 	}
@@ -93,7 +93,7 @@ func (r Request) leastTokens() int {
 }
 
 // Fallback returns a model that asks each of these in turn until one answers. A conversation
-// that is too long, or a reply that is, goes back to the caller, who can mend it.
+// that is too long, or a reply that is, goes back to the caller, who can fix it.
 func Fallback(first Model, others ...Model) Model {
 	if len(others) == 0 {
 		return first

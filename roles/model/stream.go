@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/sashabaranov/go-openai"
 )
 
 const (
@@ -23,10 +25,12 @@ type doer func(*http.Request) (*http.Response, error)
 
 func (d doer) Do(request *http.Request) (*http.Response, error) { return d(request) }
 
-// through gives go-openai an HTTP client that sets the fields that it has no place for,
-// and hands it a stream cleared of what its reader mishandles.
-func (s *service) through(fields map[string]any) doer {
-	return func(request *http.Request) (*http.Response, error) {
+// openAIClient adds to a request the fields that go-openai has no place for, and hands it a stream
+// cleared of what its reader mishandles.
+func (s *service) openAIClient(fields map[string]any) *openai.Client {
+	config := openai.DefaultConfig(s.APIKey)
+	config.BaseURL = s.BaseURL
+	config.HTTPClient = doer(func(request *http.Request) (*http.Response, error) {
 		var typed map[string]json.RawMessage
 		if err := json.NewDecoder(request.Body).Decode(&typed); err != nil {
 			return nil, err
@@ -41,7 +45,8 @@ func (s *service) through(fields map[string]any) doer {
 			return nil, err
 		}
 		return &http.Response{StatusCode: http.StatusOK, Body: stream}, nil
-	}
+	})
+	return openai.NewClientWithConfig(config)
 }
 
 // post sends a request and returns the events of its reply.
@@ -61,9 +66,9 @@ func (s *service) post(ctx context.Context, address string, header http.Header, 
 	}
 	request.Header = header
 	header.Set("User-Agent", "flow")
-	stream := &eventStream{ctx: ctx, cancel: cancel, patience: s.Timeout}
+	stream := &eventStream{ctx: ctx, cancel: cancel, idleTimeout: s.Timeout}
 	stream.idle = time.AfterFunc(s.Timeout, func() { cancel(unavailable("no answer for %s", s.Timeout)) })
-	client := http.Client{CheckRedirect: stayPut}
+	client := http.Client{CheckRedirect: refuseRedirect}
 	response, err := client.Do(request) //nolint:bodyclose // closed with the stream
 	if err != nil {
 		defer stream.Close()
@@ -82,17 +87,17 @@ func (s *service) post(ctx context.Context, address string, header http.Header, 
 	return stream, nil
 }
 
-// stayPut refuses a redirect, which would carry the key and the code to a host that nobody named.
-func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+// refuseRedirect refuses a redirect, which would carry the key and the code to a host that nobody named.
+func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // An eventStream yields the JSON documents of a reply, be it server-sent events or one plain body.
 type eventStream struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	idle     *time.Timer
-	patience time.Duration
-	body     io.Closer
-	lines    *bufio.Scanner
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
+	idle        *time.Timer
+	idleTimeout time.Duration
+	body        io.Closer
+	lines       *bufio.Scanner
 	// loose holds the lines that are not part of an event, until one arrives.
 	loose    []byte
 	streamed bool
@@ -108,7 +113,7 @@ func (e *eventStream) next() ([]byte, error) {
 		switch string(field) {
 		case "data", "error":
 			e.streamed = true
-			e.idle.Reset(e.patience)
+			e.idle.Reset(e.idleTimeout)
 			if data = append(data, value...); string(bytes.TrimSpace(data)) == "[DONE]" {
 				return nil, io.EOF
 			} else if string(field) == "error" {

@@ -141,14 +141,14 @@ func (s *SQLite) Explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	mend := "set FLOW_HOME to a folder that you can write to"
+	fix := "set FLOW_HOME to a folder that you can write to"
 	switch text := err.Error(); {
 	case strings.Contains(text, "no space left"), strings.Contains(text, "disk is full"):
-		mend = "free some space, or set FLOW_HOME to a folder on another disk"
+		fix = "free some space, or set FLOW_HOME to a folder on another disk"
 	case strings.Contains(text, "malformed"), strings.Contains(text, "not a database"), strings.Contains(text, "no such table"):
-		mend = "it is damaged: move that folder away, and flow will start a new one"
+		fix = "it is damaged: move that folder away, and flow will start a new one"
 	}
-	return fmt.Errorf("the store at %s: %w; %s", s.dir, err, mend)
+	return fmt.Errorf("the store at %s: %w; %s", s.dir, err, fix)
 }
 
 // Close implements Backend.

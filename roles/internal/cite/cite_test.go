@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -81,26 +82,26 @@ func TestClaimsAgainstRecords(t *testing.T) {
 	}
 	for _, test := range []struct{ cited, text, code string }{
 		{"cmd-1", "The test failed before the change", ""},
-		{"cmd-1", "The test failed before and passes now", StaleEvidence},
-		{"cmd-2", "It works", StaleEvidence},
+		{"cmd-1", "The test failed before and passes now", finding.ClaimStaleEvidence},
+		{"cmd-2", "It works", finding.ClaimStaleEvidence},
 		{"cmd-3", "All 3 tests pass, with no failures", ""},
 		{"evidence cmd-3: exit status 0", "3/3 passed, 0 failed", ""},
 		{string(records.Commands[2]), "The 2 new tests pass", ""},
 		{"3", "The 2 failing tests now pass", ""},
 		{"cmd-3", "With Go 1.22 tests pass", ""},
 		{"cmd-3", "Both of the 2 previously failing tests pass", ""},
-		{"cmd-3", "4 tests pass", Differs},
-		{"cmd-3", "The 9 new tests pass", Differs},
-		{"cmd-4", "2/2 passed", Differs},
-		{"cmd-4", "Fixed the failing test", Differs},
-		{"cmd-4", "Tests pass with no failures", Differs},
+		{"cmd-3", "4 tests pass", finding.ClaimDiffers},
+		{"cmd-3", "The 9 new tests pass", finding.ClaimDiffers},
+		{"cmd-4", "2/2 passed", finding.ClaimDiffers},
+		{"cmd-4", "Fixed the failing test", finding.ClaimDiffers},
+		{"cmd-4", "Tests pass with no failures", finding.ClaimDiffers},
 		{"cmd-4", "2 of 3 tests pass, and 1 still fails", ""},
-		{"cmd-5", "The tests pass", Differs},
+		{"cmd-5", "The tests pass", finding.ClaimDiffers},
 		{"cmd-6", "grep finds no uses of the old name", ""},
 		{"cmd-7", "All tests pass", ""},
-		{"cmd-8", "All tests pass", Differs},
-		{"cmd-9", "It works", NoEvidence},
-		{"src/a.go:4", "It works", WeakEvidence},
+		{"cmd-8", "All tests pass", finding.ClaimDiffers},
+		{"cmd-9", "It works", finding.ClaimNoEvidence},
+		{"src/a.go:4", "It works", finding.ClaimWeakEvidence},
 	} {
 		if checked, err := records.Check(t.Context(), test.text, test.cited); err != nil || checked.Code != test.code {
 			t.Errorf("%q on %s: got %q (%s), %v", test.text, test.cited, checked.Code, checked.Reason, err)

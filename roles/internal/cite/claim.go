@@ -10,17 +10,9 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
-)
-
-// The codes of findings about a report.
-const (
-	NoEvidence    = "CLAIM_NO_EVIDENCE"
-	StaleEvidence = "CLAIM_STALE_EVIDENCE"
-	WeakEvidence  = "CLAIM_WEAK_EVIDENCE"
-	Differs       = "CLAIM_DIFFERS_FROM_RECORD"
-	FalseCitation = "CITATION_FALSE"
 )
 
 // Records is what a role may cite on one tree.
@@ -85,7 +77,7 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	checked := Checked{Claim: evidence.Claim{Text: plain.Line(text, 300), Level: evidence.LevelAssertion, Status: evidence.Unsupported}}
 	fault := func(code, format string, args ...any) (Checked, error) {
 		checked.Code, checked.Reason = code, fmt.Sprintf(format, args...)
-		if code == Differs {
+		if code == finding.ClaimDiffers {
 			checked.Status = evidence.Contradicted
 		}
 		return checked, nil
@@ -93,9 +85,9 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	record, err := r.Find(ctx, cited)
 	if file, _, _ := strings.Cut(cited, ":"); errors.Is(err, ErrNoRecord) && r.Files.Exists(file) {
 		checked.Level = evidence.LevelPath
-		return fault(WeakEvidence, "it cites a file, and only a command's result will do; describe edits in the summary instead")
+		return fault(finding.ClaimWeakEvidence, "it cites a file, and only a command's result will do; describe edits in the summary instead")
 	} else if errors.Is(err, ErrNoRecord) {
-		return fault(NoEvidence, "%v; run the check with run_command, and cite the evidence id in its result", err)
+		return fault(finding.ClaimNoEvidence, "%v; run the check with run_command, and cite the evidence id in its result", err)
 	} else if err != nil {
 		return checked, err
 	}
@@ -103,18 +95,18 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	command, words := plain.Line(record.Command, 100), noFailures().ReplaceAllString(text, "passes")
 	admitsRed := speaksOfRed().MatchString(words) && (!speaksOfPass().MatchString(words) || stillRed().MatchString(words))
 	if historic := !record.Succeeded() && admitsRed && speaksOfPast().MatchString(text) && !speaksOfPass().MatchString(words); r.Stale(record) && !historic {
-		return fault(StaleEvidence, "files changed during or after `%s`; run it again after your last edit", command)
+		return fault(finding.ClaimStaleEvidence, "files changed during or after `%s`; run it again after your last edit", command)
 	} else if !record.Succeeded() && !admitsRed {
-		return fault(Differs, "`%s` ended with exit status %d", command, record.ExitCode)
+		return fault(finding.ClaimDiffers, "`%s` ended with exit status %d", command, record.ExitCode)
 	}
 	counts, err := gates.TestCounts(ctx, r.Store, record)
 	if err != nil {
 		return checked, err
 	}
 	if checked.Counted = counts != nil; checked.Counted && !agrees(text, *counts) {
-		return fault(Differs, "`%s` shows %s", command, counts)
+		return fault(finding.ClaimDiffers, "`%s` shows %s", command, counts)
 	} else if checked.Counted && !admitsRed && speaksOfPass().MatchString(words) && (counts.Failed > 0 || counts.Passed == 0) {
-		return fault(Differs, "`%s` shows %s", command, counts)
+		return fault(finding.ClaimDiffers, "`%s` shows %s", command, counts)
 	}
 	checked.Status = evidence.Supported
 	return checked, nil

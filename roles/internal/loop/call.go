@@ -88,11 +88,9 @@ func (l *Loop) answer(ctx context.Context, call model.Call) error {
 			return err
 		}
 	default:
-		var checked json.RawMessage
-		if checked, err = tool.check(undispatch(call).Arguments); err == nil {
+		if result, err = tool.Call(ctx, undispatch(call).Arguments); result.arguments != nil {
 			// A state registry holds the database against what the tool was given, not against the model's slips.
-			logged.Arguments = checked
-			result, err = tool.run(ctx, checked)
+			logged.Arguments = result.arguments
 		}
 	}
 	_, isFatal := errors.AsType[Fatal](err)

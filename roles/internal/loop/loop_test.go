@@ -21,7 +21,7 @@ type sampleArguments struct {
 
 var echo = Typed("echo", "", func(_ context.Context, in sampleArguments) (Result, error) { return Result{Text: fmt.Sprint(in)}, nil })
 
-func TestSlipsWithAPlainMeaningAreMended(t *testing.T) {
+func TestSlipsWithAPlainMeaningAreFixed(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"text": 12, "count": "3", "items": "[1, 2]"}`:                         "{12 3 [1 2]}",
 		`{"text": "", "count": "", "items": 4, "extra": true}`:                  "{ 0 [4]}",

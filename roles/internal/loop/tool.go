@@ -36,6 +36,8 @@ type Result struct {
 	Tree     evidence.TreeID
 	// Report, if set, ends the turn.
 	Report json.RawMessage
+	// arguments are those that the tool got, if it was run.
+	arguments json.RawMessage
 }
 
 // Fatal marks a tool's error that is flow's trouble and not the model's. It ends the turn.
@@ -144,7 +146,9 @@ func (t Tool) Call(ctx context.Context, arguments string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return t.run(ctx, checked)
+	result, err := t.run(ctx, checked)
+	result.arguments = checked
+	return result, err
 }
 
 // check returns the arguments as the tool gets them.
@@ -183,7 +187,7 @@ func decode(text string) (value any, _ error) {
 	return value, err
 }
 
-// coerce mends the slips whose meaning is plain: a quoted number or list, a null, one item for a list.
+// coerce fixes the slips whose meaning is plain: a quoted number or list, a null, one item for a list.
 func coerce(value any, schema *jsonschema.Schema) any {
 	if schema == nil || schema.Type == "" {
 		return value

@@ -8,13 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -57,13 +57,16 @@ func Connect(ctx context.Context, name string, spec config.MCPServer, root strin
 	// A server may have to install itself first, however quick its tools are.
 	ctx, cancel := context.WithTimeout(ctx, max(s.timeout, defaultTimeout))
 	defer cancel()
-	var complaints lastWords
-	transport, err := newTransport(spec, root, sandbox, &complaints)
+	stderr := &plain.Tail{Limit: 4096}
+	transport, err := newTransport(spec, root, sandbox, stderr)
 	if err != nil {
 		return nil, err
 	}
 	if s.session, err = mcp.NewClient(&mcp.Implementation{Name: "flow", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
-		return nil, fmt.Errorf("cannot connect: %w%s; check its entry under `mcp:` in %s", err, complaints.String(), config.FileName)
+		if printed := stderr.String(); printed != "" {
+			err = fmt.Errorf("%w; it printed: %s", err, plain.Line(plain.Ends(mask.Default().String(printed), 600), 700))
+		}
+		return nil, fmt.Errorf("cannot connect: %w; check its entry under `mcp:` in %s", err, config.FileName)
 	}
 	if err := s.list(ctx, name, spec.Tools); err != nil {
 		s.Close()
@@ -72,7 +75,7 @@ func Connect(ctx context.Context, name string, spec config.MCPServer, root strin
 	return s, nil
 }
 
-func newTransport(spec config.MCPServer, root string, sandbox evidence.Sandbox, stderr *lastWords) (mcp.Transport, error) {
+func newTransport(spec config.MCPServer, root string, sandbox evidence.Sandbox, stderr io.Writer) (mcp.Transport, error) {
 	if spec.URL != "" {
 		header, err := Headers(spec, os.Getenv)
 		client := &http.Client{Transport: withHeader(header), CheckRedirect: func(to *http.Request, from []*http.Request) error {
@@ -188,26 +191,3 @@ func textOf(content mcp.Content) string {
 
 // Close ends the connection, and the server if flow started it. How a server exits says nothing about the work.
 func (s *Server) Close() { _ = s.session.Close() }
-
-// lastWords keeps the end of a server's standard error.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	w.text = w.text[max(0, len(w.text)-4096):]
-	return len(p), nil
-}
-
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if len(w.text) == 0 {
-		return ""
-	}
-	return "; it printed: " + plain.Line(plain.Ends(mask.Default().String(string(w.text)), 600), 700)
-}

@@ -13,7 +13,7 @@ import (
 
 const (
 	openAIDefault = "gpt-5"
-	listPatience  = 5 * time.Second
+	listTimeout   = 5 * time.Second
 )
 
 // keyed lists the keys that are enough by themselves, and the model that each gets.
@@ -61,7 +61,7 @@ func (r *Roster) discover(ctx context.Context) []string {
 
 // served returns the likeliest of the models that a provider's server lists, or "".
 func (r *Roster) served(ctx context.Context, provider string) string {
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	names, _ := model.List(ctx, model.Settings{Model: provider + ":any", Getenv: r.options.Getenv}) // A server need not have a list.
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "embed") })

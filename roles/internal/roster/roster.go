@@ -50,7 +50,7 @@ func Choose(ctx context.Context, options Options) (*Roster, error) {
 	} else if name != "" || options.Model == "" && !options.HasExecutor {
 		r.Agent = file.Agent
 	}
-	if err := r.checkAgent(); err != nil || options.HasModels {
+	if err := config.CheckAgent(r.Agent.Name, options.LookPath, options.Getenv); err != nil || options.HasModels {
 		return r, err
 	}
 	names := file.Default
@@ -78,17 +78,6 @@ func (r *Roster) For(role string) model.Model {
 		return own
 	}
 	return r.usual
-}
-
-func (r *Roster) checkAgent() error {
-	if name := r.Agent.Name; name == "" {
-		return nil
-	} else if err := config.CheckAgentName(name); err != nil {
-		return err
-	} else if _, err := r.options.LookPath(name); err != nil {
-		return fmt.Errorf("%s is not on the PATH (%s); install it and sign in", name, r.options.Getenv("PATH"))
-	}
-	return nil
 }
 
 func (r *Roster) openRoles() (err error) {

@@ -14,14 +14,7 @@ import (
 	"github.com/flow/flow/roles/model"
 )
 
-// A cast is who plays the roles, and within which limits.
-type cast struct {
-	roster  *roster.Roster
-	confine confine.Sandbox
-	outside outside
-}
-
-func (t *Team) chooseCast(ctx context.Context) (err error) {
+func (t *Team) chooseModels(ctx context.Context) (err error) {
 	options := roster.Options{
 		Config: t.config, Model: t.settings.ModelName, Agent: t.settings.Agent, Getenv: os.Getenv, LookPath: exec.LookPath,
 		HasExecutor: t.settings.AgentCommand != "",
@@ -33,7 +26,7 @@ func (t *Team) chooseCast(ctx context.Context) (err error) {
 	if t.roster, err = roster.Choose(ctx, options); err != nil {
 		return err
 	}
-	if worker, _ := t.modelFor(config.RoleExecutor); worker == nil && !t.hasProgram() {
+	if t.modelFor(config.RoleExecutor) == nil && !t.hasProgram() {
 		return ErrNobody
 	}
 	t.confine = confine.New(t.workspace, confineOptions(t.config.Models))
@@ -58,11 +51,11 @@ func (t *Team) givenModel(role string) model.Model {
 }
 
 // modelFor returns nil for a role that has no model.
-func (t *Team) modelFor(role string) (model.Model, error) {
+func (t *Team) modelFor(role string) model.Model {
 	if given := t.givenModel(role); given != nil {
-		return given, nil
+		return given
 	}
-	return t.roster.For(role), nil
+	return t.roster.For(role)
 }
 
 // Name says who does the work.
@@ -70,8 +63,7 @@ func (t *Team) Name() string {
 	if t.hasProgram() {
 		return plain.Line(cmp.Or(t.settings.AgentCommand, t.roster.Agent.Name), 80)
 	}
-	worker, _ := t.modelFor(config.RoleExecutor)
-	return worker.Name()
+	return t.modelFor(config.RoleExecutor).Name()
 }
 
 // Notes say what was chosen without being asked for.
