@@ -24,9 +24,4 @@ func (h *Hook) validate() error {
 func (h Hook) TimeAllowed() time.Duration { return cmp.Or(h.Budget, 2*time.Minute) }
 
 // BlocksAllowed is max_blocks, or its default.
-func (h Hook) BlocksAllowed() int {
-	if h.MaxBlocks == nil {
-		return 3
-	}
-	return *h.MaxBlocks
-}
+func (h Hook) BlocksAllowed() int { return *cmp.Or(h.MaxBlocks, new(3)) }

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -89,7 +90,7 @@ func (s *StateCheck) validateForm() error {
 	switch {
 	case s.Count != nil && (s.Table == "" || *s.Count < 0):
 		return invalid("count", "count is the number of rows of a `table:`; with a query, select count(*) and use `expect:`")
-	case s.ChangedBy != nil && !isNumber(string(s.ChangedBy)):
+	case s.ChangedBy != nil && !jsonv.IsNumber(string(s.ChangedBy)):
 		return invalid("changed_by", "changed_by must be a number, such as 1 or -2.5")
 	case s.Table != "" && s.Expect != nil && !named:
 		return invalid("expect", "with `table:`, expect names its columns, as in `expect: {status: paid}`")
@@ -159,13 +160,9 @@ func scalarJSON(node *yaml.Node) []byte {
 		return []byte("null")
 	case node.Tag == "!!bool" && json.Valid([]byte(strings.ToLower(node.Value))):
 		return []byte(strings.ToLower(node.Value))
-	case (node.Tag == "!!int" || node.Tag == "!!float") && isNumber(node.Value):
+	case (node.Tag == "!!int" || node.Tag == "!!float") && jsonv.IsNumber(node.Value):
 		return []byte(node.Value)
 	}
 	text, _ := json.Marshal(node.Value)
 	return text
-}
-
-func isNumber(text string) bool {
-	return text != "" && (text[0] == '-' || text[0] >= '0' && text[0] <= '9') && json.Valid([]byte(text))
 }

@@ -3,11 +3,12 @@ package mask
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 )
 
 // JSON hides the secrets inside the strings of a valid JSON document, which stays valid.
 func (m *Masker) JSON(document []byte) []byte {
-	if !m.mayHoldSecret(document) {
+	if !slices.ContainsFunc(m.values, escapedInJSON) && bytes.Equal(m.Bytes(document), document) {
 		return document
 	}
 	var out []byte
@@ -29,15 +30,8 @@ func (m *Masker) JSON(document []byte) []byte {
 	}
 }
 
-func (m *Masker) mayHoldSecret(document []byte) bool {
-	for _, value := range m.values {
-		// Such a value is spelled differently inside a JSON string.
-		if bytes.ContainsAny(value, "\"\\<>&\t") {
-			return true
-		}
-	}
-	return !bytes.Equal(m.Bytes(document), document)
-}
+// escapedInJSON is true of a value that is spelled differently inside a JSON string.
+func escapedInJSON(value []byte) bool { return bytes.ContainsAny(value, "\"\\<>&\t") }
 
 func (m *Masker) literal(quoted []byte) []byte {
 	var text string

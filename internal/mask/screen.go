@@ -1,17 +1,17 @@
 package mask
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Screen returns a function that is [Masker.JSON] for a long series of documents. It passes over
 // most of them in one scan, where JSON makes a search for each kind of secret.
 func (m *Masker) Screen() func(document []byte) []byte {
-	var starts [][]byte
-	for _, value := range m.values {
-		if bytes.ContainsAny(value, "\"\\<>&\t") {
-			return m.JSON
-		}
-		starts = append(starts, value)
+	if slices.ContainsFunc(m.values, escapedInJSON) {
+		return m.JSON
 	}
+	starts := slices.Clone(m.values)
 	for _, s := range shapes {
 		starts = append(starts, s.start)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/disk"
 )
 
 const (
@@ -45,7 +47,7 @@ func (r RunReport) Passed() bool {
 }
 
 // Write saves the report.
-func (r RunReport) Write(path string) error { return WriteFile(path, encode(r)) }
+func (r RunReport) Write(path string) error { return disk.Write(path, encode(r), 0o644) }
 
 // Assure runs each scenario as a command of program, in the manifest's folder, with its output going to log.
 func Assure(ctx context.Context, program, path string, timeout time.Duration, log io.Writer) (RunReport, error) {

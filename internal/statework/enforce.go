@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/disk"
 )
 
 // The states of a workflow's baseline, once it has one.
@@ -99,7 +100,7 @@ func (e Enforcement) Apply(result *state.Result) (EnforceReport, error) {
 		file.Workflows = map[string]*baseline{}
 	}
 	file.Workflows[result.WorkflowID] = &next
-	return report, WriteFile(e.File, encode(file))
+	return report, disk.Write(e.File, encode(file), 0o644)
 }
 
 func (e Enforcement) next(old *baseline, now baseline) (baseline, error) {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/flow/flow/gates/state"
@@ -25,22 +23,6 @@ func Usage(format string, args ...any) error { return failure("CLI_USAGE", forma
 
 func failure(code, format string, args ...any) error {
 	return &state.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-// WriteFile puts a file in place only once it is whole.
-func WriteFile(path string, content []byte) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		// A link or a device is written through, not replaced.
-		return os.WriteFile(path, content, 0o644)
-	} else if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, content, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }
 
 // encode is for values whose types always marshal.

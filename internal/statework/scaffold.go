@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/mask"
 )
@@ -45,7 +46,7 @@ func mustNotExist(paths ...string) error {
 
 func writeAll(files map[string][]byte) error {
 	for path, content := range files {
-		if err := WriteFile(path, content); err != nil {
+		if err := disk.Write(path, content, 0o644); err != nil {
 			return err
 		}
 	}

@@ -21,23 +21,32 @@ var (
 	imageTag        = lazy.Regexp(`(?i)^<img\s[^>]*src=["']([^"']+)["']`)
 )
 
-// commentsOnly opens an HTML block only for a comment, so that a list right under a tag such as <task> is still a list.
-type commentsOnly struct{ parser.BlockParser }
+// maxNesting bounds lists and quotes inside each other, because the parser's time grows with the square of their depth.
+const maxNesting = 40
 
-func (c commentsOnly) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
-	if line, _ := reader.PeekLine(); !bytes.HasPrefix(bytes.TrimSpace(line), []byte("<!--")) {
+// A guarded parser opens no block past maxNesting. It opens an HTML block only for a comment,
+// so that a list right under a tag such as <task> is still a list.
+type guarded struct{ parser.BlockParser }
+
+func (g guarded) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	isTag := g.BlockParser == parser.NewHTMLBlockParser() && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("<!--"))
+	depth := 0
+	for above := parent; above != nil; above = above.Parent() {
+		depth++
+	}
+	// A list that is open must get its items.
+	if isTag || depth > maxNesting && parent.Kind() != ast.KindList {
 		return nil, parser.NoChildren
 	}
-	return c.BlockParser.Open(parent, reader, context)
+	return g.BlockParser.Open(parent, reader, context)
 }
 
 // walk visits the nodes of a Markdown document in reading order.
 func walk(source []byte, visit func(ast.Node)) {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
-		if html := parser.NewHTMLBlockParser(); block.Value == html {
-			blocks[i].Value = commentsOnly{html}
-		}
+		blocks[i].Value = guarded{block.Value.(parser.BlockParser)}
 	}
 	markdown := parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))

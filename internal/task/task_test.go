@@ -89,6 +89,13 @@ func TestCriteria(t *testing.T) {
 	}
 }
 
+func TestNestingIsBounded(t *testing.T) {
+	body := strings.Repeat("- ", 100_000) + "[ ] too deep\n" + strings.Repeat("> ", 100_000) + "x\n\n- [ ] a"
+	if got := (Task{Body: body}).Criteria(); !slices.Equal(got, []string{"a"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestImageLinks(t *testing.T) {
 	for body, want := range map[string][]string{
 		"![a](a.png \"title\") [b](<my shot.JPG>) ![again](a.png) [doc](a.md)":      {"a.png", "my shot.JPG"},

@@ -53,18 +53,12 @@ func (r *Repo) Compose(ctx context.Context, base, donor string, paths []string, 
 		}
 		updates = append(updates, mode+" "+id+"\t"+path)
 	}
-	index, err := r.newIndex()
-	if err != nil {
-		return "", err
-	}
-	defer index.remove()
-	if _, err := index.git(ctx, nil, "read-tree", base); err != nil {
-		return "", err
-	}
-	if err := index.update(ctx, updates); err != nil {
-		return "", err
-	}
-	return index.writeTree(ctx)
+	return r.buildTree(ctx, func(index privateIndex) error {
+		if _, err := index.git(ctx, nil, "read-tree", base); err != nil {
+			return err
+		}
+		return index.update(ctx, updates)
+	})
 }
 
 // Checkout makes dir a repository of its own whose files are those of tree, with this one's
