@@ -50,6 +50,8 @@ const (
 	Spoken
 	// SplitsUnitTests means that "unit tests" are only a part of what it runs.
 	SplitsUnitTests
+	// OnlyWarns means that it reports nearly everything as a warning, and exits with 0. Called is then its one name.
+	OnlyWarns
 )
 
 // Any reports whether one of the traits is set.

@@ -16,9 +16,10 @@ import (
 type Ecosystem struct {
 	Name string
 	// Tools is the one list of its programs, for detection, claims and contracts alike.
-	Tools   shell.Tools
-	Detect  detect.Ecosystem
-	Results results.Ecosystem
+	Tools     shell.Tools
+	Detect    detect.Ecosystem
+	Results   results.Ecosystem
+	Footprint Footprint
 }
 
 // A Set is a list of ecosystems, in the order in which their gates are detected.

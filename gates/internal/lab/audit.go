@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
@@ -128,9 +129,10 @@ func isAdjusted(line, declared string) bool {
 	}
 	wanted := words(declared)
 	for _, word := range words(line) {
+		adds := func(e eco.Ecosystem) bool { return e.Results.AddedWords.Has(word) }
 		if len(wanted) > 0 && word == wanted[0] {
 			wanted = wanted[1:]
-		} else if !strings.HasPrefix(word, "-") && word != "cleanTest" {
+		} else if !strings.HasPrefix(word, "-") && !slices.ContainsFunc(all.Ecosystems(), adds) {
 			return false
 		}
 	}

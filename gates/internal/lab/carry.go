@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/work"
 )
 
@@ -48,7 +49,7 @@ func (c *carrier) carry(ignored string) {
 	}
 	c.fail(os.MkdirAll(filepath.Dir(to), 0o755))
 	switch {
-	case path.Base(name) == "node_modules":
+	case all.Footprint().Modules.Has(path.Base(name)):
 		c.modules(name)
 	case work.IsLinked(c.from, ignored):
 		c.fail(os.Symlink(from, to))
@@ -108,7 +109,8 @@ func (c *carrier) link(name string) {
 	if err != nil {
 		return
 	}
-	if inside, _ := filepath.Rel(c.from, target); filepath.IsLocal(inside) && !slices.Contains(strings.Split(filepath.ToSlash(inside), "/"), "node_modules") {
+	inside, _ := filepath.Rel(c.from, target)
+	if filepath.IsLocal(inside) && !slices.ContainsFunc(strings.Split(filepath.ToSlash(inside), "/"), all.Footprint().Modules.Has) {
 		target = filepath.Join(c.to, inside)
 	}
 	c.fail(os.Symlink(target, filepath.Join(c.to, name)))

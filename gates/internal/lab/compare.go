@@ -9,7 +9,9 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/work"
@@ -157,13 +159,14 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 func (l *Lab) buildsBefore(i int, ignored []string) []config.Gate {
 	gate := l.gates[i]
 	hasOutput := slices.ContainsFunc(ignored, func(path string) bool { return !work.IsSupport(l.workspace.Root, path) })
-	if gate.Spec.Kind == config.KindBuild || gate.Spec.Parallel || !hasOutput && !strings.Contains(gate.Spec.Run+gate.Scripts, "ctest") && l.c.OnDisk {
+	needsBuild := results.ContainsAny(gate.Spec.Run+gate.Scripts, all.Footprint().NeedsBuild.List()...)
+	if gate.Spec.Kind == config.KindBuild || gate.Spec.Parallel || !hasOutput && !needsBuild && l.c.OnDisk {
 		return nil
 	}
 	var builds []config.Gate
 	for _, earlier := range l.gates[:i] {
 		tool, _, _ := strings.Cut(earlier.Spec.Run, " ")
-		sameTool := slices.Contains([]string{"go", "cargo", "mvn", "./mvnw", "gradle", "./gradlew"}, tool) && strings.HasPrefix(gate.Spec.Run, tool+" ")
+		sameTool := all.Footprint().SelfBuilding.Has(tool) && strings.HasPrefix(gate.Spec.Run, tool+" ")
 		if earlier.Spec.Kind == config.KindBuild && !sameTool && unsafeInCopy(earlier.Spec.Run+"\n"+earlier.Scripts) == "" {
 			builds = append(builds, earlier.Spec)
 		}

@@ -6,11 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plumbing"
@@ -49,9 +50,6 @@ func acquireCopy(workspace *evidence.Workspace) (*scratchCopy, error) {
 	}
 }
 
-// warmCaches are kept from one use of a copy to the next. Their tools notice changed sources.
-var warmCaches = []string{"target/debug", "target/CACHEDIR.TAG", "target/.rustc_info.json", ".mypy_cache", ".gradle"}
-
 // load makes the copy hold a tree, and those of the work tree's ignored paths that are listed.
 func (c *scratchCopy) load(ctx context.Context, tree *snapshot.Tree, ignored, omitted []string) error {
 	if err := c.checkout(ctx, tree.ID); err != nil {
@@ -68,9 +66,7 @@ func (c *scratchCopy) load(ctx context.Context, tree *snapshot.Tree, ignored, om
 		return err
 	}
 	carrier := carrier{from: c.workspace.Root, to: c.Dir, omitted: omitted, bytesLeft: maxCopiedBytes, filesLeft: maxCopiedFiles}
-	hasPython := false
 	for _, file := range files {
-		hasPython = hasPython || strings.HasSuffix(file.Path, ".py")
 		if file.Mode == "160000" {
 			carrier.linkEntries(file.Path)
 		}
@@ -82,13 +78,15 @@ func (c *scratchCopy) load(ctx context.Context, tree *snapshot.Tree, ignored, om
 		return fmt.Errorf("copying ignored files: %w", carrier.err)
 	}
 	c.linkSiblings(tree)
-	// Package managers must not point the shared dependencies at the copy.
-	c.Env = []string{"UV_NO_SYNC=1", "npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}
-	if tree.Text("Cargo.toml") != "" || os.Getenv("CARGO_TARGET_DIR") != "" {
-		c.Env = append(c.Env, "CARGO_TARGET_DIR="+filepath.Join(c.Dir, "target"))
-	}
-	if hasPython {
-		return c.redirectPython()
+	c.Env = nil
+	for _, e := range all.Ecosystems() {
+		if e.Footprint.CopyEnv != nil {
+			env, err := e.Footprint.CopyEnv(eco.Copy{Root: c.workspace.Root, Dir: c.Dir, Paths: tree.Paths()})
+			if err != nil {
+				return err
+			}
+			c.Env = append(c.Env, env...)
+		}
 	}
 	return nil
 }
@@ -98,7 +96,7 @@ func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) error 
 		return err
 	}
 	clean := []string{"-C", c.Dir, "--git-dir=" + filepath.Join(c.Dir, ".git"), "--work-tree=" + c.Dir, "clean", "-ffdxq"}
-	for _, cache := range warmCaches {
+	for _, cache := range all.Footprint().WarmCaches.List() {
 		clean = append(clean, "-e", "**/"+cache)
 	}
 	_, err := plumbing.Of(c.workspace).Git(ctx, clean...)
@@ -109,19 +107,19 @@ var siblingPath = lazy.Regexp(`[\s"':]\.\./([\w@][\w.@-]*)`)
 
 // linkSiblings keeps dependencies such as `replace x => ../x` working.
 func (c *scratchCopy) linkSiblings(tree *snapshot.Tree) {
-	for _, manifest := range []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pyproject.toml"} {
+	for _, manifest := range all.Footprint().PathManifests.List() {
 		for _, match := range siblingPath().FindAllStringSubmatch(tree.Text(manifest), -1) {
 			_ = os.Symlink(filepath.Join(c.workspace.Root, "..", match[1]), filepath.Join(c.Dir, "..", match[1]))
 		}
 	}
 }
 
-var installs = lazy.Regexp(`\bpip3? install\b.*(?: -e| --editable| \.)|\buv sync\b|\b(?:poetry|pdm|pnpm|yarn|bun) install\b|\bmaturin develop\b|setup\.py (?:develop|install)\b`)
-
 // unsafeInCopy says why commands must not run in a copy, or returns "".
 func unsafeInCopy(commands string) string {
-	if install := installs().FindString(commands); install != "" {
-		return fmt.Sprintf("it runs `%s`, which would point your installed packages at a scratch copy", install)
+	for _, e := range all.Ecosystems() {
+		if relinks := e.Footprint.Relinks; relinks != nil && relinks().MatchString(commands) {
+			return fmt.Sprintf("it runs `%s`, which would point your installed packages at a scratch copy", relinks().FindString(commands))
+		}
 	}
 	return ""
 }

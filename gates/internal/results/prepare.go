@@ -16,6 +16,8 @@ import (
 type Ecosystem struct {
 	// Adjust sets the hints for a command of this ecosystem, and returns the edits that make it name its tests.
 	Adjust func(inv *Invocation, c shell.Command) (edits []shell.Edit, known bool)
+	// AddedWords are what its edits may add besides flags.
+	AddedWords shell.Words
 	// Ask sets variables for the runners that no flag can reach. It is called after all commands were adjusted.
 	Ask func(inv *Invocation)
 	// Formats read its test runners, and Findings the linters whose output is not like a compiler's.

@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -97,7 +99,7 @@ func (c *Case) refersTo(file string) bool {
 func isPickedUp(file, ignoredEntry string) bool {
 	role := change.RoleOf(file)
 	return file == ignoredEntry && (role == change.Test || role == change.Setting || path.Ext(file) == ".go") ||
-		path.Base(file) == "conftest.py" || role == change.Setting && strings.HasPrefix(file, ".cargo/")
+		config.Match(all.Footprint().PickedUp.List(), file)
 }
 
 func (c *Case) isGenerated(file string, info fs.FileInfo) bool {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/claims"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plumbing"
@@ -113,11 +114,17 @@ func (w *Work) resolveBase(ctx context.Context) (evidence.TreeID, error) {
 // setAsideDependencies takes installed packages that git was not told to ignore out of the change.
 func (w *Work) setAsideDependencies() {
 	for _, c := range w.Changes {
-		before, _, found := strings.Cut("/"+c.Path, "/node_modules/")
-		if modules := strings.TrimPrefix(before+"/node_modules/", "/"); c.Added && found && !slices.Contains(w.Installed, modules) {
-			w.Installed = append(w.Installed, modules)
-		} else if c.Added && path.Base(c.Path) == "pyvenv.cfg" && c.Path != "pyvenv.cfg" {
-			w.Installed = append(w.Installed, path.Dir(c.Path)+"/")
+		if !c.Added {
+			continue
+		}
+		names := strings.Split(c.Path, "/")
+		last := len(names) - 1
+		depth := slices.IndexFunc(names[:last], all.Footprint().Modules.Has) + 1
+		if depth == 0 && all.Footprint().DependencyMarkers.Has(names[last]) {
+			depth = last
+		}
+		if folder := path.Join(names[:depth]...) + "/"; depth > 0 && !slices.Contains(w.Installed, folder) {
+			w.Installed = append(w.Installed, folder)
 		}
 	}
 	w.Changes = slices.DeleteFunc(w.Changes, func(c evidence.Change) bool {

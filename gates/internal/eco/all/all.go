@@ -2,6 +2,8 @@
 package all
 
 import (
+	"sync"
+
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/cmake"
 	"github.com/flow/flow/gates/internal/eco/golang"
@@ -12,7 +14,7 @@ import (
 )
 
 // Ecosystems are the ones that flow supports.
-func Ecosystems() eco.Set {
+var Ecosystems = sync.OnceValue(func() eco.Set {
 	return eco.Set{
 		golang.Ecosystem(),
 		node.Ecosystem(),
@@ -21,4 +23,7 @@ func Ecosystems() eco.Set {
 		jvm.Ecosystem(),
 		cmake.Ecosystem(),
 	}
-}
+})
+
+// Footprint is theirs, joined.
+var Footprint = sync.OnceValue(func() eco.Footprint { return Ecosystems().Footprint() })

@@ -15,6 +15,9 @@ func Ecosystem() eco.Ecosystem {
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"CMakeLists.txt"}, Gates: addGates, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats},
+		Footprint: eco.Footprint{
+			Variables: "CC CXX CFLAGS CXXFLAGS", Toolchains: "cc", CacheMarkers: "CMakeCache.txt", NeedsBuild: "ctest",
+		},
 	}
 }
 

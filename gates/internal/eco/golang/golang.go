@@ -15,6 +15,11 @@ func Ecosystem() eco.Ecosystem {
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"go.mod"}, Gates: addGates, IsMember: isGoWorkMember, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun},
+		Footprint: eco.Footprint{
+			Variables:    "GOFLAGS GOOS GOARCH GOEXPERIMENT GOTOOLCHAIN GOWORK CGO_ENABLED",
+			HomeSettings: ".config/go/env", LocalSettings: "go.work", Toolchains: "go",
+			Byproducts: "coverage.out", PathManifests: "go.mod go.work", SelfBuilding: "go",
+		},
 	}
 }
 

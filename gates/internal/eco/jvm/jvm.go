@@ -16,7 +16,12 @@ func Ecosystem() eco.Ecosystem {
 		Detect: detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
 		Results: results.Ecosystem{
 			Adjust: adjust, Formats: formats, Locate: locate, CannotRun: cannotRun,
-			Reporters: "mvn gradle", Reports: anyReports,
+			Reporters: "mvn gradle", Reports: anyReports, AddedWords: "cleanTest",
+		},
+		Footprint: eco.Footprint{
+			Variables: "JAVA_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_OPTS", Toolchains: "java",
+			Byproducts: ".gradle **/target/{classes,test-classes,surefire-reports,maven-status,generated-sources,generated-test-sources}",
+			Caches:     "target", WarmCaches: ".gradle", SelfBuilding: "mvn ./mvnw gradle ./gradlew",
 		},
 	}
 }

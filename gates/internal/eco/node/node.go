@@ -18,6 +18,7 @@ func Ecosystem() eco.Ecosystem {
 			Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, Label: label,
 			CannotRun: cannotRun, Absent: absent,
 		},
+		Footprint: footprint(),
 	}
 }
 

@@ -60,7 +60,7 @@ func addGates(d *detect.Detector, dir string) {
 	// A file belongs to the nearest folder with a manifest.
 	var sources, tests []string
 	for _, file := range d.Under(dir) {
-		if !strings.HasSuffix(file, ".py") || detect.IsFixture(path.Dir(file)) {
+		if !isPython(file) || detect.IsFixture(path.Dir(file)) {
 			continue
 		}
 		if owner := path.Dir(d.Nearest(path.Dir(file), pythonManifests...)); owner == dir || !detect.Within(dir, owner) || detect.IsAside(owner) {
@@ -212,7 +212,7 @@ func pythonEnv(r *detect.Repo, dir string) map[string]string {
 	// A package with a compiled part works only once it is installed.
 	isNative := func(file string) bool { return shell.Words(".c .cpp .pyx").Has(path.Ext(file)) }
 	if keys["pythonpath"] != "" || r.Has(path.Join(src, "__init__.py")) ||
-		!slices.ContainsFunc(r.Under(src), func(file string) bool { return strings.HasSuffix(file, ".py") }) ||
+		!slices.ContainsFunc(r.Under(src), isPython) ||
 		slices.ContainsFunc(r.Under(src), isNative) || r.First(dir, "Cargo.toml") != "" {
 		return nil
 	}

@@ -11,10 +11,11 @@ import (
 // Ecosystem describes Python.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name:    "Python",
-		Tools:   tools,
-		Detect:  detect.Ecosystem{Manifests: pythonManifests, Gates: addGates, Follow: follow, Hazard: hazard, Target: target},
-		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun, Absent: absent},
+		Name:      "Python",
+		Tools:     tools,
+		Detect:    detect.Ecosystem{Manifests: pythonManifests, Gates: addGates, Follow: follow, Hazard: hazard, Target: target},
+		Results:   results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun, Absent: absent},
+		Footprint: footprint(),
 	}
 }
 

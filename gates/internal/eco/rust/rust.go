@@ -2,6 +2,10 @@
 package rust
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/results"
@@ -15,6 +19,12 @@ func Ecosystem() eco.Ecosystem {
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
 		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
+		Footprint: eco.Footprint{
+			Variables: "RUSTFLAGS RUSTUP_TOOLCHAIN", HomeSettings: ".rustup/settings.toml .rustup/update-hashes", Toolchains: "rustc",
+			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock", PickedUp: "./.cargo/config{,.toml}",
+			Caches: "target", WarmCaches: "target/debug target/CACHEDIR.TAG target/.rustc_info.json",
+			PathManifests: "Cargo.toml", SelfBuilding: "cargo", CopyEnv: copyEnv,
+		},
 	}
 }
 
@@ -23,7 +33,7 @@ var tools = shell.Tools{
 	{Programs: "cargo", Verbs: "nextest", Does: shell.Test | shell.Spoken, Called: "nextest"},
 	{Programs: "cargo", Verbs: "llvm-cov", Does: shell.Test},
 	{Programs: "cargo", Verbs: "build check", Does: shell.Build | shell.Compiles | shell.Spoken},
-	{Programs: "cargo", Verbs: "clippy", Does: shell.Lint | shell.Compiles, Called: "clippy"},
+	{Programs: "cargo", Verbs: "clippy", Does: shell.Lint | shell.Compiles | shell.OnlyWarns, Called: "clippy"},
 	{Programs: "cargo", Verbs: "fmt", Does: shell.Format | shell.Spoken, Covers: "rustfmt"},
 	{Programs: "rustfmt", Does: shell.Format | shell.Spoken, Covers: "cargo_fmt"},
 	{Programs: "cargo", Verbs: "fmt fix", Without: shell.CheckFlags, Does: shell.Rewrites},
@@ -32,4 +42,12 @@ var tools = shell.Tools{
 	{Programs: "cargo-watch bacon", Does: shell.Watches},
 	{Programs: "cargo rustup", Verbs: shell.InstallVerbs, Does: shell.Installs},
 	{Programs: "cargo", Verbs: "publish", Does: shell.ReachesOut},
+}
+
+// copyEnv keeps a copy's build out of the user's target folder.
+func copyEnv(c eco.Copy) ([]string, error) {
+	if !slices.Contains(c.Paths, "Cargo.toml") && os.Getenv("CARGO_TARGET_DIR") == "" {
+		return nil, nil
+	}
+	return []string{"CARGO_TARGET_DIR=" + filepath.Join(c.Dir, "target")}, nil
 }

@@ -1,0 +1,76 @@
+package eco
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/shell"
+)
+
+// A Footprint is what an ecosystem's tools read and leave outside the tree.
+type Footprint struct {
+	// Variables change what a runner does without appearing in its command, as do the settings in the home folder
+	// and the ignored ones in a project. Toolchains are the programs that a script may end up calling.
+	Variables, HomeSettings, LocalSettings, Toolchains shell.Words
+	// Installed writes a fingerprint of the installed packages. The folders run from a gate's own up to the root.
+	Installed func(ctx context.Context, sum io.Writer, store *evidence.Store, folders []string)
+
+	// Byproducts are globs of the files that tools leave behind, and that no check reads as source. A tool may create
+	// one of the Locks, but not rewrite it. PickedUp are globs of the files that a tool loads unasked, ignored or not.
+	Byproducts, Locks, PickedUp shell.Words
+	// Dependencies are the folders of packages that a scratch copy shares with the work tree. It links each package of
+	// Modules apart, since some lead back to the repository. It leaves out Caches, and keeps its own WarmCaches.
+	Dependencies, Modules, Caches, WarmCaches shell.Words
+	// A marker is a file that shows what its folder is, whatever the folder's name.
+	DependencyMarkers, CacheMarkers shell.Words
+	// PathManifests may name a dependency beside the repository, as in `replace x => ../x`.
+	PathManifests shell.Words
+	// SelfBuilding programs build what they test. A gate that mentions one of NeedsBuild runs after the build gates.
+	SelfBuilding, NeedsBuild shell.Words
+	// Relinks is a pattern of the commands that would point the installed packages at a copy.
+	Relinks func() *regexp.Regexp
+	// CopyEnv gives the variables for commands that run in a copy.
+	CopyEnv func(c Copy) ([]string, error)
+}
+
+// A Copy is a scratch copy in Dir of the work tree in Root. Paths are the files that it holds.
+type Copy struct {
+	Root, Dir string
+	Paths     []string
+}
+
+// common is the footprint of the tools that belong to no supported ecosystem.
+var common = Footprint{
+	Variables: "MAKEFLAGS", HomeSettings: ".tool-versions", LocalSettings: ".env .env.local .env.test",
+	Byproducts:   "coverage.xml **/coverage/lcov-report **/coverage/*.{json,info,xml}",
+	Dependencies: "vendor Pods .bundle", Caches: ".git .idea .vscode .claude .DS_Store .cache coverage", CacheMarkers: "CACHEDIR.TAG",
+}
+
+// Footprint joins the lists of all the footprints. Its functions are nil: call those of each ecosystem.
+func (set Set) Footprint() Footprint {
+	joined := common
+	for _, e := range set {
+		for i, list := range e.Footprint.lists() {
+			*joined.lists()[i] += " " + *list
+		}
+	}
+	return joined
+}
+
+func (f *Footprint) lists() []*shell.Words {
+	return []*shell.Words{
+		&f.Variables, &f.HomeSettings, &f.LocalSettings, &f.Toolchains, &f.Byproducts, &f.Locks, &f.PickedUp, &f.Dependencies, &f.Modules,
+		&f.Caches, &f.WarmCaches, &f.DependencyMarkers, &f.CacheMarkers, &f.PathManifests, &f.SelfBuilding, &f.NeedsBuild,
+	}
+}
+
+// Stamp adds a file's size and time to a fingerprint.
+func Stamp(sum io.Writer, file string) {
+	if info, err := os.Stat(file); err == nil {
+		fmt.Fprintln(sum, file, info.Size(), info.ModTime().UnixNano())
+	}
+}

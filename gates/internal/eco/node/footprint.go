@@ -1,0 +1,39 @@
+package node
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
+)
+
+func footprint() eco.Footprint {
+	return eco.Footprint{
+		Variables: "NODE_OPTIONS NODE_ENV NODE_PATH", LocalSettings: ".pnp.cjs", Toolchains: "node", Installed: stampInstalled,
+		Byproducts:   ".nyc_output *.tsbuildinfo .eslintcache **/node_modules/.{cache,vite,vite-temp}",
+		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo", PathManifests: "package.json",
+		Relinks: lazy.Regexp(`\b(?:pnpm|yarn|bun) install\b`),
+		CopyEnv: func(eco.Copy) ([]string, error) {
+			return []string{"npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}, nil
+		},
+	}
+}
+
+// stampInstalled leaves out the caches that running the packages creates.
+func stampInstalled(_ context.Context, sum io.Writer, _ *evidence.Store, folders []string) {
+	const markers shell.Words = ".package-lock.json .modules.yaml .yarn-state.yml .yarn-integrity .bin"
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(filepath.Join(folder, "node_modules"))
+		for _, entry := range entries {
+			if name := entry.Name(); name[0] != '.' || markers.Has(name) {
+				eco.Stamp(sum, filepath.Join(folder, "node_modules", name))
+				eco.Stamp(sum, filepath.Join(folder, "node_modules", name, "package.json"))
+			}
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package python
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/memo"
+)
+
+func footprint() eco.Footprint {
+	return eco.Footprint{
+		Variables:    "PYTEST_ADDOPTS PYTEST_PLUGINS PYTHONPATH PYTHONOPTIMIZE PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX",
+		HomeSettings: ".pyenv/version", Toolchains: "python3 python", Installed: stampInstalled,
+		Byproducts: "__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .coverage .coverage.* htmlcov", PickedUp: "conftest.py",
+		Dependencies: ".venv venv __pypackages__", DependencyMarkers: "pyvenv.cfg", Caches: ".tox .nox", WarmCaches: ".mypy_cache",
+		PathManifests: "pyproject.toml", CopyEnv: copyEnv,
+		Relinks: lazy.Regexp(`\bpip3? install\b.*(?: -e| --editable| \.)|\buv sync\b|\b(?:poetry|pdm) install\b|` +
+			`\bmaturin develop\b|setup\.py (?:develop|install)\b`),
+	}
+}
+
+func isPython(file string) bool { return strings.HasSuffix(file, ".py") }
+
+//go:embed sitecustomize.py
+var siteCustomize []byte
+
+// copyEnv keeps uv from pointing the environment at the copy, and an editable install from importing the original's code.
+func copyEnv(c eco.Copy) ([]string, error) {
+	env, folder := []string{"UV_NO_SYNC=1"}, filepath.Join(filepath.Dir(c.Dir), "flow-python")
+	if !slices.ContainsFunc(c.Paths, isPython) {
+		return env, nil
+	} else if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	env = append(env, "PYTHONPATH="+folder, "FLOW_SCRATCH_ORIGINAL="+c.Root, "FLOW_SCRATCH_COPY="+c.Dir)
+	return env, os.WriteFile(filepath.Join(folder, "sitecustomize.py"), siteCustomize, 0o600)
+}
+
+// stampInstalled takes only the name of a package's own folder, where running it leaves caches.
+func stampInstalled(ctx context.Context, sum io.Writer, store *evidence.Store, folders []string) {
+	sites := interpreterPackages(ctx, store, folders[0])
+	for _, folder := range folders {
+		for _, venv := range []string{".venv", "venv", "env"} {
+			found, _ := filepath.Glob(filepath.Join(folder, venv, "[lL]ib", "python*", "site-packages"))
+			sites = append(append(sites, found...), filepath.Join(folder, venv, "Lib", "site-packages"))
+		}
+	}
+	for _, site := range sites {
+		entries, _ := os.ReadDir(site)
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case name[0] == '.' || name == "__pycache__":
+			case entry.IsDir() && !strings.HasSuffix(name, "-info"):
+				fmt.Fprintln(sum, name)
+			default:
+				eco.Stamp(sum, filepath.Join(site, name))
+			}
+		}
+	}
+}
+
+// interpreterPackages asks the interpreter on the PATH where its packages are, once for each interpreter:
+// behind a version manager's shim, nothing else can tell.
+func interpreterPackages(ctx context.Context, store *evidence.Store, dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isPython(e.Name()) || slices.Contains(pythonManifests, e.Name()) }) {
+		return nil
+	}
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		return nil
+	}
+	var key strings.Builder
+	eco.Stamp(&key, python)
+	eco.Stamp(&key, filepath.Join(dir, ".python-version"))
+	key.WriteString(os.Getenv("PYENV_VERSION"))
+	const packageFolders = memo.Table[[]string]("python-packages")
+	folders, found, _ := packageFolders.Get(ctx, store, key.String())
+	if found {
+		return folders
+	}
+	ask := exec.CommandContext(ctx, python, "-I", "-c", `import site; print("\n".join(site.getsitepackages() + [site.getusersitepackages()]))`)
+	ask.Dir = dir
+	if out, err := ask.Output(); err == nil {
+		folders = strings.Split(strings.TrimSpace(string(out)), "\n")
+		_ = packageFolders.Put(ctx, store, key.String(), folders)
+	}
+	return folders
+}
