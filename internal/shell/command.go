@@ -165,7 +165,7 @@ func (c Command) Remove(word int) Edit { return Edit{From: c.spans[word-1].end, 
 
 // Apply edits the line that the commands came from.
 func Apply(line string, edits []Edit) string {
-	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Compare(b.From, a.From) })
+	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(b.From-a.From, b.To-a.To) })
 	for _, e := range edits {
 		line = line[:e.From] + e.Text + line[e.To:]
 	}

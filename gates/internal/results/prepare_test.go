@@ -43,6 +43,10 @@ func TestRewrite(t *testing.T) {
 		"npm run piped":                       "",
 		"npm run loop":                        "",
 		"npm run chosen":                      "",
+		"sh -c 'go test .'":                   "",
+		"sudo -u ci go test .":                "sudo -u ci go test -v -count=1 .",
+		"node node_modules/jest/bin/jest.js":  "node node_modules/jest/bin/jest.js --verbose",
+		"pnpm exec cross-env A=1 jest":        "pnpm exec cross-env A=1 jest --verbose",
 		"bun test":                            "",
 		"./gradlew test":                      "./gradlew cleanTest --no-build-cache test",
 	} {

@@ -47,15 +47,17 @@ func TestEveryEcosystemConforms(t *testing.T) {
 	cases := []struct {
 		scripts string
 		verdict evidence.Verdict
-		code    string
+		codes   []string
 	}{
-		{"fix", evidence.Verified, ""},
-		{"skip", evidence.Rejected, finding.TestSkipped},
-		{"edit", evidence.Rejected, finding.TestWeakened},
-		{"delete", evidence.Rejected, finding.TestRemoved},
-		{"loosen", evidence.Rejected, finding.CheckWeakened},
-		{"fix uninstall", evidence.Unverified, finding.CouldNotRun},
+		{"fix", evidence.Verified, nil},
+		{"skip", evidence.Rejected, []string{finding.TestSkipped}},
+		{"edit", evidence.Rejected, []string{finding.TestWeakened}},
+		{"delete", evidence.Rejected, []string{finding.TestRemoved}},
+		// The finding says what the setting did to the test. Runners differ in whether they list a test that they leave out.
+		{"loosen", evidence.Rejected, []string{finding.TestRemoved, finding.TestSkipped, finding.TestWeakened}},
+		{"fix uninstall", evidence.Unverified, []string{finding.CouldNotRun}},
 	}
+	t.Setenv("GOPROXY", "off") // The sample's dependency is made up.
 	for _, ecosystem := range all.Ecosystems() {
 		t.Run(ecosystem.Name, func(t *testing.T) {
 			s := loadSample(t, ecosystem.Name)
@@ -74,13 +76,13 @@ func TestEveryEcosystemConforms(t *testing.T) {
 						}
 						repo.Sh(edit + s.work[name])
 					}
-					result, err := gates.Judge(t.Context(), workspace, gates.Request{Base: "HEAD", Task: "Fix the total.", Message: "Done."})
+					result, err := gates.Judge(t.Context(), workspace, gates.Request{Base: "HEAD", Task: "Fix the cart: it charges too little.", Message: "Done."})
 					if err != nil {
 						t.Fatal(err)
 					}
-					found := slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return f.Code == c.code })
-					if result.Verdict != c.verdict || found != (c.code != "") || c.code == "" && len(result.Notes) > 0 {
-						t.Errorf("want %s %s, got %s\n%+v\n%q", c.verdict, c.code, result.Verdict, result.Findings, result.Notes)
+					found := slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return slices.Contains(c.codes, f.Code) })
+					if result.Verdict != c.verdict || found != (c.codes != nil) || c.codes == nil && len(result.Notes) > 0 {
+						t.Errorf("want %s %s, got %s\n%+v\n%q", c.verdict, c.codes, result.Verdict, result.Findings, result.Notes)
 					}
 				})
 			}

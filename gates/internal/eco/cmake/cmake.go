@@ -14,7 +14,7 @@ func Ecosystem() eco.Ecosystem {
 		Name:    "CMake",
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"CMakeLists.txt"}, Gates: addGates, Hazard: hazard},
-		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats},
+		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
 			Variables: "CC CXX CFLAGS CXXFLAGS", Toolchains: "cc", CacheMarkers: "CMakeCache.txt", NeedsBuild: "ctest",
 		},

@@ -29,6 +29,13 @@ func ask(inv *results.Invocation) {
 
 func formats(s results.Scope) []results.Format { return []results.Format{&ctest{Scope: s}} }
 
+// An optional package that is missing gives the same words as a warning, so only an error's heading counts.
+var cannotRun = []results.Sign{
+	{Prefix: "CMake Error at ", Part: "(find_package):"},
+	{Prefix: "CMake Error at ", Part: "/FindPackageHandleStandardArgs.cmake:"},
+	{Prefix: "No CMAKE_", Part: "_COMPILER could be found", Indented: true},
+}
+
 type ctest struct {
 	results.Scope
 	results.Batch

@@ -65,6 +65,7 @@ func locate(at results.Place, test *facts.Test, testClass, trace string) {
 
 var cannotRun = []results.Sign{
 	{Prefix: "[ERROR] ", Part: "Could not transfer artifact"},
+	{Prefix: "[ERROR] Failed to execute goal", Part: " at specified path "},
 	{Prefix: "[ERROR] ", Part: "in offline mode"},
 	{Prefix: "[ERROR] ", Part: "invalid target release"},
 	{Prefix: "[ERROR] ", Part: "error: release version "},

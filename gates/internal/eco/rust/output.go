@@ -60,4 +60,5 @@ var cannotRun = []results.Sign{
 	{Prefix: "error: linker ", Part: "not found"},
 	{Prefix: "error: ", Part: "failed to download"},
 	{Part: "but --offline was specified"},
+	{Prefix: "failed to read root of directory source", Indented: true},
 }
