@@ -1,13 +1,12 @@
 package eco
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 
-	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -17,7 +16,7 @@ type Footprint struct {
 	// and the ignored ones in a project. Toolchains are the programs that a script may end up calling.
 	Variables, HomeSettings, LocalSettings, Toolchains shell.Words
 	// Installed writes a fingerprint of the installed packages. The folders run from a gate's own up to the root.
-	Installed func(ctx context.Context, sum io.Writer, store *evidence.Store, folders []string)
+	Installed func(sum io.Writer, folders []string, ask Ask)
 
 	// Byproducts are globs of the files that tools leave behind, and that no check reads as source. A tool may create
 	// one of the Locks, but not rewrite it. PickedUp are globs of the files that a tool loads unasked, ignored or not.
@@ -36,6 +35,9 @@ type Footprint struct {
 	// CopyEnv gives the variables for commands that run in a copy.
 	CopyEnv func(c Copy) ([]string, error)
 }
+
+// An Ask has the lab run a program in the gate's folder, and gives the lines that it prints. It runs once for each key.
+type Ask func(answers memo.Table[[]string], key, program string, args ...string) []string
 
 // A Copy is a scratch copy in Dir of the work tree in Root. Paths are the files that it holds.
 type Copy struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/memo"
 )
 
 var (
@@ -55,7 +56,7 @@ func setupOf(ctx context.Context, workspace *evidence.Workspace, gate config.Gat
 	}
 	for _, e := range all.Ecosystems() {
 		if e.Footprint.Installed != nil {
-			e.Footprint.Installed(ctx, sum, workspace.Store, folders)
+			e.Footprint.Installed(sum, folders, askIn(ctx, workspace.Store, folders[0]))
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
@@ -85,5 +86,22 @@ func stampLocal(sum io.Writer, folder string) {
 		if !work.IsLeftOut(folder, "vendor/"+entry.Name()) {
 			fmt.Fprintln(sum, entry.Name())
 		}
+	}
+}
+
+// askIn gives no answer for a program that fails.
+func askIn(ctx context.Context, store *evidence.Store, dir string) eco.Ask {
+	return func(answers memo.Table[[]string], key, program string, args ...string) []string {
+		lines, found, _ := answers.Get(ctx, store, key)
+		if found {
+			return lines
+		}
+		command := exec.CommandContext(ctx, program, args...)
+		command.Dir = dir
+		if out, err := command.Output(); err == nil {
+			lines = strings.Split(strings.TrimSpace(string(out)), "\n")
+			_ = answers.Put(ctx, store, key, lines)
+		}
+		return lines
 	}
 }

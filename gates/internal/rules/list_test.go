@@ -11,9 +11,9 @@ import (
 
 func TestALaterRuleLeavesOlderFactsAlone(t *testing.T) {
 	older := factsWith(green)
-	defer func(today []*Rule) { all = today }(all)
+	defer func(today []*Rule) { ordered = today }(ordered)
 	again := facts.Trial{Tree: facts.Base, Try: 2}
-	all = append(slices.Clone(all), &Rule{Name: "later", Whole: func(p *Pass) { p.Need(again) }})
+	ordered = append(slices.Clone(ordered), &Rule{Name: "later", Whole: func(p *Pass) { p.Need(again) }})
 	for _, f := range []facts.Facts{older, factsWith(green, firstRelease)} {
 		if result, trials := decide(f); result.Verdict != evidence.Verified || len(trials) > 0 {
 			t.Errorf("with the rules %v: %s, %v", f.Rules, result.Summary, trials)
@@ -46,8 +46,8 @@ func TestFactsOfALaterReleaseAreRefused(t *testing.T) {
 }
 
 func TestRulesComeAfterThoseThatTheyRequire(t *testing.T) {
-	for i, rule := range all {
-		late := slices.ContainsFunc(rule.Requires, func(other *Rule) bool { return !slices.Contains(all[:i], other) })
+	for i, rule := range ordered {
+		late := slices.ContainsFunc(rule.Requires, func(other *Rule) bool { return !slices.Contains(ordered[:i], other) })
 		if late || slices.Index(Names(), rule.Name) != i {
 			t.Errorf("%s is out of order, or its name is taken", rule.Name)
 		}

@@ -1,12 +1,10 @@
 package node
 
 import (
-	"context"
 	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/shell"
@@ -25,7 +23,7 @@ func footprint() eco.Footprint {
 }
 
 // stampInstalled leaves out the caches that running the packages creates.
-func stampInstalled(_ context.Context, sum io.Writer, _ *evidence.Store, folders []string) {
+func stampInstalled(sum io.Writer, folders []string, _ eco.Ask) {
 	const markers shell.Words = ".package-lock.json .modules.yaml .yarn-state.yml .yarn-integrity .bin"
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(filepath.Join(folder, "node_modules"))

@@ -1,21 +1,18 @@
 package python
 
 import (
-	"context"
 	_ "embed"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/memo"
 )
 
 func footprint() eco.Footprint {
@@ -48,8 +45,8 @@ func copyEnv(c eco.Copy) ([]string, error) {
 }
 
 // stampInstalled takes only the name of a package's own folder, where running it leaves caches.
-func stampInstalled(ctx context.Context, sum io.Writer, store *evidence.Store, folders []string) {
-	sites := interpreterPackages(ctx, store, folders[0])
+func stampInstalled(sum io.Writer, folders []string, ask eco.Ask) {
+	sites := interpreterPackages(folders[0], ask)
 	for _, folder := range folders {
 		for _, venv := range []string{".venv", "venv", "env"} {
 			found, _ := filepath.Glob(filepath.Join(folder, venv, "[lL]ib", "python*", "site-packages"))
@@ -72,29 +69,16 @@ func stampInstalled(ctx context.Context, sum io.Writer, store *evidence.Store, f
 
 // interpreterPackages asks the interpreter on the PATH where its packages are, once for each interpreter:
 // behind a version manager's shim, nothing else can tell.
-func interpreterPackages(ctx context.Context, store *evidence.Store, dir string) []string {
+func interpreterPackages(dir string, ask eco.Ask) []string {
 	entries, _ := os.ReadDir(dir)
 	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isPython(e.Name()) || slices.Contains(pythonManifests, e.Name()) }) {
 		return nil
 	}
-	python, err := exec.LookPath("python3")
-	if err != nil {
-		return nil
-	}
+	python := detect.Which("python3")
 	var key strings.Builder
 	eco.Stamp(&key, python)
 	eco.Stamp(&key, filepath.Join(dir, ".python-version"))
 	key.WriteString(os.Getenv("PYENV_VERSION"))
-	const packageFolders = memo.Table[[]string]("python-packages")
-	folders, found, _ := packageFolders.Get(ctx, store, key.String())
-	if found {
-		return folders
-	}
-	ask := exec.CommandContext(ctx, python, "-I", "-c", `import site; print("\n".join(site.getsitepackages() + [site.getusersitepackages()]))`)
-	ask.Dir = dir
-	if out, err := ask.Output(); err == nil {
-		folders = strings.Split(strings.TrimSpace(string(out)), "\n")
-		_ = packageFolders.Put(ctx, store, key.String(), folders)
-	}
-	return folders
+	const script = `import site; print("\n".join(site.getsitepackages() + [site.getusersitepackages()]))`
+	return ask("python-packages", key.String(), python, "-I", "-c", script)
 }
