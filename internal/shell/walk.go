@@ -93,7 +93,8 @@ func (w *walker) add(c Command) {
 	rest := AfterFlags(c.Args(), "-o -euo -eo")
 	if c.Is(Shells) && len(rest) > 0 && strings.HasSuffix(c.Words[len(c.Words)-len(rest)-1], "c") && w.inner < maxInner {
 		w.inner++
-		inside := Command{Dir: c.Dir, Lost: c.Lost, Consumed: c.Consumed, Wrappers: append(slices.Clip(c.Wrappers), c), Quoted: true, line: rest[0]}
+		inside := Command{Dir: c.Dir, Lost: c.Lost, Consumed: c.Consumed, Quoted: true, line: rest[0]}
+		inside.Wrappers = append(slices.Clip(c.Wrappers), c)
 		if w.read(inside) == nil {
 			// Only its variables and redirections are left.
 			w.add(Command{Dir: c.Dir, Lost: c.Lost, Assigns: c.Assigns, Outputs: c.Outputs})

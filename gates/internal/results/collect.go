@@ -21,6 +21,7 @@ const (
 
 func Total(c evidence.TestCounts) int { return c.Passed + c.Failed + c.Skipped }
 
+// Tally adds n tests of a status to the counts.
 func Tally(c *evidence.TestCounts, status facts.Status, n int) {
 	switch status {
 	case facts.Passed:
@@ -37,33 +38,36 @@ func Sum(a, b evidence.TestCounts) evidence.TestCounts {
 	return evidence.TestCounts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
 }
 
-// A collector gathers what the formats find. A copy of it is a point that can be returned to.
+// A Collector gathers what the formats find. A copy of it is a point that can be returned to.
 type Collector struct {
 	Hints     Hints
 	Report    facts.Report
 	committed []*facts.Test
 	totals    evidence.TestCounts
-	// uncounted means that some tests passed without being counted.
+	// Uncounted means that some tests passed without being counted.
 	Uncounted bool
 	// kept and textBytes are the memory spent so far.
 	kept, TextBytes int
 }
 
-// A scope is where one stream's findings go, and the folder that its paths start from.
+// A Scope is where one stream's findings go, and the folder that its paths start from.
 type Scope struct {
 	*Collector
 	Place
 }
 
+// Recognise notes that a runner ran, even if it ran no test.
 func (c *Collector) Recognise(runner string) {
 	if !slices.Contains(c.Report.Runners, runner) {
 		c.Report.Runners = append(c.Report.Runners, runner)
 	}
 }
 
+// Broke notes a suite that did not compile or load, or that crashed.
 func (s Scope) Broke(suite, file, message string) {
 	if len(s.Report.Broken) < MaxSuites {
-		s.Report.Broken = append(s.Report.Broken, facts.BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)})
+		broken := facts.BrokenSuite{Suite: strings.Clone(suite), File: strings.Clone(file), Message: s.tidy(message)}
+		s.Report.Broken = append(s.Report.Broken, broken)
 	}
 }
 
@@ -84,12 +88,12 @@ func (c *Collector) finish() facts.Report {
 	return report
 }
 
-// A batch holds one run's tests until the run is known to be real.
+// A Batch holds one run's tests until the run is known to be real.
 type Batch struct {
 	Tests []*facts.Test
-	// named counts the results that were read, kept or not.
+	// Named counts the results that were read, kept or not.
 	Named evidence.TestCounts
-	// overflowed means that a limit kept some of them out.
+	// Overflowed means that a limit kept some of them out.
 	Overflowed bool
 }
 
@@ -101,6 +105,7 @@ func (s Scope) Add(b *Batch, suite, name string, status facts.Status) *facts.Tes
 	return test
 }
 
+// Keep adds a test to a batch without counting it, and reports whether there was room.
 func (s Scope) Keep(b *Batch, test *facts.Test) bool {
 	tests, bytes := maxTests, MaxTextBytes
 	if test.Status == facts.Failed {
@@ -161,6 +166,7 @@ func (s Scope) CutShort(runner string, b *Batch) {
 	s.Take(runner, b, b.Named)
 }
 
+// Take moves a batch into the report, and empties it.
 func (s Scope) Take(runner string, b *Batch, totals evidence.TestCounts) {
 	s.Recognise(runner)
 	s.Report.Partial = s.Report.Partial || b.Overflowed

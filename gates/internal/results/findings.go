@@ -87,7 +87,8 @@ func (f *Findings) readPlaced(line string) {
 	if m == nil {
 		return
 	}
-	d := facts.Diagnostic{File: f.Relative(m[3]), Line: Number(m[4] + m[5] + m[6] + m[7]), Message: m[8], Warning: strings.HasPrefix(m[1], "WARN") || m[2] == "w"}
+	d := facts.Diagnostic{File: f.Relative(m[3]), Line: Number(m[4] + m[5] + m[6] + m[7]), Message: m[8]}
+	d.Warning = strings.HasPrefix(m[1], "WARN") || m[2] == "w"
 	if s := severity().FindStringSubmatch(d.Message); s != nil {
 		level := strings.ToLower(s[1])
 		if level != "warning" && !strings.HasSuffix(level, "error") {
@@ -118,7 +119,8 @@ func (f *Findings) readArrow(previous, line string) {
 	if at == nil || m == nil || m[4] == "note" || m[4] == "help" || m[4] == "info" {
 		return
 	}
-	d := facts.Diagnostic{File: f.Relative(at[1]), Line: Number(at[2]), Rule: m[2] + m[3] + m[4] + m[6], Message: m[7], Warning: m[1] == "warning" || m[5] == "⚠" || m[5] == "!"}
+	d := facts.Diagnostic{File: f.Relative(at[1]), Line: Number(at[2]), Rule: m[2] + m[3] + m[4] + m[6], Message: m[7]}
+	d.Warning = m[1] == "warning" || m[5] == "⚠" || m[5] == "!"
 	f.Found(d)
 	f.Continues = true
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-// A place is the checkout that a command ran in.
+// A Place is the checkout that a command ran in.
 type Place struct {
-	// root is the checkout's folder, and realRoot the same with its links followed.
+	// Root is the checkout's folder, and realRoot the same with its links followed.
 	Root, realRoot string
-	// dir is the command's folder, relative to the root.
+	// Dir is the command's folder, relative to the root.
 	Dir string
 }
 
@@ -70,12 +70,13 @@ func (p Place) Locate(test *facts.Test, printed, line string) {
 	}
 }
 
+// ScriptFrame finds the file and the line at the end of a stack frame.
 var ScriptFrame = lazy.Regexp(`([^\s()]+):(\d+):\d+\)?(?: \{)?$`)
 
-// A failure gathers the text and the place of a JavaScript error, without its stack and code frame.
+// A Failure gathers the text and the place of a JavaScript error, without its stack and code frame.
 type Failure struct {
 	Test *facts.Test
-	// brokenFile is set in place of test for a file that did not load.
+	// BrokenFile is set in place of test for a file that did not load.
 	BrokenFile string
 	Open       bool
 	Text       Excerpt
@@ -98,6 +99,7 @@ func (f *Failure) Read(at Place, line string) {
 	}
 }
 
+// Close gives the text to its test or broken file, and starts afresh.
 func (f *Failure) Close(s Scope) {
 	if f.Test != nil {
 		s.Describe(f.Test, f.Text.String())
@@ -107,7 +109,7 @@ func (f *Failure) Close(s Scope) {
 	*f = Failure{}
 }
 
-// An excerpt keeps the start and the end of a text of any length.
+// An Excerpt keeps the start and the end of a text of any length.
 type Excerpt struct {
 	head, Tail []byte
 	cut        bool

@@ -19,12 +19,14 @@ func addGates(d *detect.Detector, dir string) {
 	manifest := d.First(dir, "package.json")
 	if manifest == "" {
 		if dir == "." && usesNodeTest(d.Repo, dir) && !d.RunsTool(dir, "node") {
-			d.Add(detect.Candidate{Gate: config.Gate{Kind: config.KindTest, Dir: dir, Run: "node --test", Source: "test files that use node:test"}, Label: "node"})
+			gate := config.Gate{Kind: config.KindTest, Dir: dir, Run: "node --test", Source: "test files that use node:test"}
+			d.Add(detect.Candidate{Gate: gate, Label: "node"})
 		}
 		return
 	}
 	if manifestOf(d.Repo, dir).broken {
-		d.Add(detect.Candidate{Gate: config.Gate{Kind: config.KindTest, Dir: dir, Run: runScript(d.Repo, dir, "test"), Source: manifest}, Label: "node"})
+		gate := config.Gate{Kind: config.KindTest, Dir: dir, Run: runScript(d.Repo, dir, "test"), Source: manifest}
+		d.Add(detect.Candidate{Gate: gate, Label: "node"})
 		return
 	}
 	start := len(d.Found)
@@ -322,7 +324,8 @@ func addBuild(d *detect.Detector, dir string) {
 	switch t := d.Trace(dir, run); {
 	case !t.DoesWork() || d.Repeats(t.Steps):
 	case safeBuild(d, t):
-		d.Add(detect.Candidate{Gate: config.Gate{Kind: config.KindBuild, Dir: dir, Run: run, Source: manifest + ": scripts.build"}, Label: "node", Steps: t.Steps, Declared: true})
+		gate := config.Gate{Kind: config.KindBuild, Dir: dir, Run: run, Source: manifest + ": scripts.build"}
+		d.Add(detect.Candidate{Gate: gate, Label: "node", Steps: t.Steps, Declared: true})
 	default:
 		d.Note("%s: scripts.build is not run: it %s.", manifest, cmp.Or(t.Hazard, "may write files that git does not ignore"))
 	}

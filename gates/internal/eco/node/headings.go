@@ -4,7 +4,7 @@ import (
 	"github.com/flow/flow/gates/internal/results"
 )
 
-// An outline follows the indented headings that enclose a test.
+// headings follows the indented headings that enclose a test.
 type headings []heading
 
 type heading struct {

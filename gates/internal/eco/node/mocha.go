@@ -73,7 +73,7 @@ func (m *mocha) readListed(indent int, text string) {
 		m.listed(indent, title, facts.Passed)
 	case mark == "-":
 		m.listed(indent, title, facts.Skipped)
-	case results.StartsWithDigit(mark) && strings.HasSuffix(mark, ")") && results.Number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < results.MaxExtraFailed:
+	case strings.HasSuffix(mark, ")") && results.Number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < results.MaxExtraFailed:
 		m.failures = append(m.failures, m.listed(indent, title, facts.Failed))
 	case indent == 2 || len(m.groups) > 0 && indent <= m.groups[len(m.groups)-1].indent+2:
 		// What a test logs of an object or a stack is indented too.

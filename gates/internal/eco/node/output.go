@@ -137,9 +137,8 @@ func findings(f *results.Findings) func(string) bool {
 			eslintFile = ""
 		case biome != nil:
 			mark, message, _ := strings.Cut(text, " ")
-			f.Found(facts.Diagnostic{
-				File: f.Relative(biome[1]), Line: results.Number(biome[2]), Rule: biome[3], Message: message, Warning: mark != "✖" && mark != "×",
-			})
+			warning := mark != "✖" && mark != "×"
+			f.Found(facts.Diagnostic{File: f.Relative(biome[1]), Line: results.Number(biome[2]), Rule: biome[3], Message: message, Warning: warning})
 			biome = nil
 		case indent > 0 && results.StartsWithDigit(text) && results.ContainsAny(text, " error ", " warning ") && eslintLine().MatchString(line):
 			m := eslintLine().FindStringSubmatch(line)

@@ -38,7 +38,7 @@ func hazard(r *detect.Repo, c shell.Command) string {
 // target runs a make target in the project's virtual environment.
 func target(r *detect.Repo, gate *config.Gate, steps []shell.Command) {
 	if !slices.ContainsFunc(steps, func(c shell.Command) bool {
-		return c.Is(interpreters+" pytest py.test unittest mypy pyright ruff flake8 pylint black isort coverage") || path.Ext(c.Program()) == ".py"
+		return c.Is(interpreters+" pytest py.test unittest mypy pyright ruff flake8 pylint black isort coverage") || isPython(c.Program())
 	}) {
 		return
 	}
@@ -52,7 +52,7 @@ func target(r *detect.Repo, gate *config.Gate, steps []shell.Command) {
 
 func isPythonTest(file string) bool {
 	name := path.Base(file)
-	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "tests.py" || name == "test.py")
+	return isPython(name) && strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "tests.py" || name == "test.py"
 }
 
 func addGates(d *detect.Detector, dir string) {
@@ -72,7 +72,8 @@ func addGates(d *detect.Detector, dir string) {
 	if manifest == "" && (dir != "." || len(tests) == 0) || len(sources) == 0 && path.Base(manifest) != "pyproject.toml" {
 		return
 	}
-	if manifest == "" && d.First(dir, d.Manifests...) != "" && len(tests) == len(d.Owned(dir, "pyproject.toml", func(file string) bool { return isPythonTest(file) && strings.Count(file, "/") > 1 })) {
+	isDeep := func(file string) bool { return isPythonTest(file) && strings.Count(file, "/") > 1 }
+	if manifest == "" && d.First(dir, d.Manifests...) != "" && len(tests) == len(d.Owned(dir, "pyproject.toml", isDeep)) {
 		d.Note("%s: Python tests outside any Python project are not run.", path.Dir(tests[0]))
 		return
 	}
@@ -137,7 +138,8 @@ func addPythonTool(d *detect.Detector, dir, kind, tool, args, settings string) {
 	} else if bin != "" && tool == "pyright" {
 		args = " --pythonpath " + interpreter(d.Repo, dir) + args
 	}
-	d.Add(detect.Candidate{Gate: config.Gate{Kind: kind, Dir: dir, Run: cmp.Or(program, tool) + args, Source: settings + ": " + tool + " settings", Parallel: true}, Label: tool})
+	gate := config.Gate{Kind: kind, Dir: dir, Run: cmp.Or(program, tool) + args, Source: settings + ": " + tool + " settings", Parallel: true}
+	d.Add(detect.Candidate{Gate: gate, Label: tool})
 }
 
 func addTypes(d *detect.Detector, dir string, sources []string) {
@@ -244,7 +246,8 @@ func addTests(d *detect.Detector, dir, manifest string, tests []string) {
 	default:
 		gate.Run = python + " -m pytest"
 		// A pytest installed apart from the interpreter, as by pipx, cannot be imported by it.
-		if program := detect.Which("pytest"); venvBin(d.Repo, dir)+poetryBin(d.Repo, dir) == "" && program != "" && filepath.Dir(program) != filepath.Dir(detect.Which(python)) {
+		program, hasEnvironment := detect.Which("pytest"), venvBin(d.Repo, dir)+poetryBin(d.Repo, dir) != ""
+		if !hasEnvironment && program != "" && filepath.Dir(program) != filepath.Dir(detect.Which(python)) {
 			gate.Run = "pytest"
 		}
 	}
@@ -258,10 +261,12 @@ func addTests(d *detect.Detector, dir, manifest string, tests []string) {
 // it enters only packages, and takes only files named test*.py.
 func unittestArgs(r *detect.Repo, dir string, tests []string) (args string, all bool) {
 	reaches := func(start string) bool {
+		isNoPackage := func(folder string) bool {
+			return folder != start && detect.Within(start, folder) && !r.Has(path.Join(folder, "__init__.py"))
+		}
 		return !slices.ContainsFunc(tests, func(file string) bool {
-			return !detect.Within(start, file) || !strings.HasPrefix(path.Base(file), "test") || slices.ContainsFunc(detect.Upwards(path.Dir(file)), func(parent string) bool {
-				return parent != start && detect.Within(start, parent) && !r.Has(path.Join(parent, "__init__.py"))
-			})
+			isFound := detect.Within(start, file) && strings.HasPrefix(path.Base(file), "test")
+			return !isFound || slices.ContainsFunc(detect.Upwards(path.Dir(file)), isNoPackage)
 		})
 	}
 	if reaches(dir) {

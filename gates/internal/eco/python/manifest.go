@@ -51,8 +51,8 @@ func (s sections) add(name string, table map[string]any) {
 
 // section finds the file that configures a tool, and returns it with the keys of the tool's main section.
 func section(r *detect.Repo, dir, tool string, ownFiles ...string) (file string, keys map[string]string) {
-	names, files := []string{"tool." + tool + ".ini_options", "tool." + tool, "tool:" + tool, tool}, []string{"pyproject.toml", "setup.cfg", "tox.ini"}
-	own := r.First(dir, ownFiles...)
+	names := []string{"tool." + tool + ".ini_options", "tool." + tool, "tool:" + tool, tool}
+	own, files := r.First(dir, ownFiles...), []string{"pyproject.toml", "setup.cfg", "tox.ini"}
 	if own != "" {
 		names, files = append(names, ""), []string{path.Base(own)}
 	}

@@ -21,8 +21,8 @@ func Ecosystem() eco.Ecosystem {
 		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
 			Variables: "RUSTFLAGS RUSTUP_TOOLCHAIN", HomeSettings: ".rustup/settings.toml .rustup/update-hashes", Toolchains: "rustc",
-			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock", PickedUp: "./.cargo/config{,.toml}",
-			Caches: "target", WarmCaches: "target/debug target/CACHEDIR.TAG target/.rustc_info.json",
+			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock",
+			PickedUp: "./.cargo/config{,.toml}", Caches: "target", WarmCaches: "target/debug target/CACHEDIR.TAG target/.rustc_info.json",
 			PathManifests: "Cargo.toml", SelfBuilding: "cargo", CopyEnv: copyEnv,
 		},
 	}
