@@ -48,6 +48,7 @@ func TestGates(t *testing.T) {
 		{"a keyword is no dependency", files{"pyproject.toml": "[project]\nkeywords = ['pytest', 'ruff']\n", "test_a.py": "import unittest"}, nil, "test=python3 -m unittest", ""},
 		{"dependencies in INI", files{"setup.cfg": "[options.extras_require]\ndev =\n  PyTest>=8\n  mypy\n[mypy]\nfiles: a.py\n", "test_a.py": "import unittest"}, nil, "types=mypy; test=python3 -m pytest", ""},
 		{"dependencies of Poetry", files{"pyproject.toml": "[tool.poetry.group.dev.dependencies]\npytest = '^8'\n", "test_a.py": "import unittest"}, nil, "test=python3 -m pytest", ""},
+		{"a linter that only tox installs", files{"tox.ini": "[flake8]\n[testenv:lint]\ndeps = flake8\n", "test_a.py": "import unittest"}, nil, "test=python3 -m unittest", "flake8 is configured but not installed"},
 		{"broken INI", files{"setup.cfg": "[mypy\n", "test_a.py": "import unittest"}, nil, "test=python3 -m unittest", "setup.cfg: not a valid INI file"},
 		{"a wrapper that reaches out", files{"package.json": scripts(`"test": "jest", "lint": "sudo eslint ."`)}, nil, "test=npm test", "outside the repository"},
 		{"unittest", files{"tests/test_a.py": "import unittest"}, nil, "test=python3 -m unittest discover -s tests", ""},

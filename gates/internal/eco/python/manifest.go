@@ -68,8 +68,9 @@ func section(r *detect.Repo, dir, tool string, ownFiles ...string) (file string,
 
 var (
 	// A requirement is a line such as `PyYAML[c]>=6`. In setup.py, which is code, any string may be one.
-	requirement  = lazy.Regexp(`(?m)^\s*([A-Za-z][\w.-]*)\s*(?:[\[(<>=~!;@#,]|$)`)
-	listsPackage = lazy.Regexp(`dependenc|require|\.deps$|^(?:dev-)?packages\.`)
+	requirement = lazy.Regexp(`(?m)^\s*([A-Za-z][\w.-]*)\s*(?:[\[(<>=~!;@#,]|$)`)
+	// What a named environment of tox installs, such as a linter, is not the project's to have.
+	listsPackage = lazy.Regexp(`dependenc|require|^testenv\.deps$|^(?:dev-)?packages\.`)
 )
 
 // requires reports whether a project lists one of the packages among its dependencies.
