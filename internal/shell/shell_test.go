@@ -48,6 +48,7 @@ func TestCommands(t *testing.T) {
 		`x "$(cd a; y)"; z`:                           "x,$(cd a; y); cd,a consumed; y in a consumed; z",
 		`{ a; } >out; export P=1`:                     "consumed to [out]; a consumed; [P=1]",
 		`bash -lc 'cd a; env b' >>log; c`:             "bash:cd,a quoted; bash:env:b in a quoted; to [log]; c",
+		`bash --norc run.sh`:                          "bash,--norc,run.sh",
 		`sh run.sh -c x`:                              "sh,run.sh,-c,x",
 	} {
 		commands, err := tools.Commands(line, ".")

@@ -91,7 +91,8 @@ func (w *walker) add(c Command) {
 		c.Does |= Builtin
 	}
 	rest := AfterFlags(c.Args(), "-o -euo -eo")
-	if c.Is(Shells) && len(rest) > 0 && strings.HasSuffix(c.Words[len(c.Words)-len(rest)-1], "c") && w.inner < maxInner {
+	flag := c.Word(max(0, len(c.Words)-len(rest)-1))
+	if c.Is(Shells) && len(rest) > 0 && strings.HasSuffix(flag, "c") && !strings.HasPrefix(flag, "--") && w.inner < maxInner {
 		w.inner++
 		inside := Command{Dir: c.Dir, Lost: c.Lost, Consumed: c.Consumed, Quoted: true, line: rest[0]}
 		inside.Wrappers = append(slices.Clip(c.Wrappers), c)
