@@ -3,11 +3,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,6 +19,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/run"
 	"github.com/flow/flow/cmd/flow/internal/state"
 	"github.com/flow/flow/cmd/flow/internal/verify"
+	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -43,15 +42,13 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 		Example: "  flow demo\n  flow verify\n  flow run task.md",
 		Version: version.String(),
 	}
-	root.AddGroup(
-		&cobra.Group{ID: cli.GroupStart, Title: "Start here:"},
-		&cobra.Group{ID: cli.GroupEvidence, Title: "Read the evidence:"},
-		&cobra.Group{ID: cli.GroupRuns, Title: "Manage runs:"},
-		&cobra.Group{ID: cli.GroupSetup, Title: "Set up and connect:"},
-		&cobra.Group{ID: cli.GroupMore, Title: "Databases, contracts and queues:"},
-	)
-	root.AddCommand(slices.Concat(verify.Commands(app), run.Commands(app), hook.Commands(app), read.Commands(app), queue.Commands(app))...)
-	root.AddCommand(bundle.Command(app), state.Command(app), contract.Command(app), versionCommand(app))
+	cli.Group(root, "Start here:", run.NewDemo(app), hook.NewInit(app), run.NewRun(app), verify.NewVerify(app))
+	cli.Group(root, "Read the evidence:", read.NewAsk(app), bundle.New(app), read.NewCompare(app), verify.NewExec(app), read.NewExplain(app),
+		read.NewLog(app), read.NewReport(app), read.NewRuns(app), read.NewShow(app), read.NewStats(app), read.NewUI(app))
+	cli.Group(root, "Manage runs:", hook.NewAccept(app), queue.NewCancel(app), run.NewDiff(app), run.NewExplore(app), read.NewGC(app),
+		run.NewResume(app), run.NewUndo(app))
+	cli.Group(root, "Set up and connect:", hook.NewDoctor(app), verify.NewGates(app), hook.NewHook(app), hook.NewMCP(app), newVersion(app))
+	cli.Group(root, "Databases, contracts and queues:", contract.New(app), state.New(app), queue.NewSubmit(app), queue.NewWorker(app))
 	return root
 }
 
@@ -61,20 +58,18 @@ type versionJSON struct {
 	Platform string `json:"platform"`
 }
 
-func versionCommand(app *cli.App) *cobra.Command {
+func newVersion(app *cli.App) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "version",
-		GroupID: cli.GroupSetup,
 		Short:   "Print flow's version",
 		Example: "  flow version",
-		Args:    cobra.NoArgs,
 	}
 	return cli.Bind(app.WithJSON(command), app, runVersion)
 }
 
 func runVersion(_ context.Context, app *cli.App) error {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
-	return app.Print(versionJSON{1, version.String(), platform}, func() {
-		fmt.Fprintf(app.Stdout, "flow %s (%s, %s)\n", version.String(), platform, runtime.Version())
+	return app.Print(versionJSON{1, version.String(), platform}, func(p view.Printer) {
+		p.Linef("flow %s (%s, %s)", version.String(), platform, runtime.Version())
 	})
 }

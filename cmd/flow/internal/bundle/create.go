@@ -18,14 +18,12 @@ import (
 	"github.com/flow/flow/internal/story"
 )
 
-// Command returns `flow bundle` with its subcommands.
-func Command(app *cli.App) *cobra.Command {
+func New(app *cli.App) *cobra.Command {
 	return cli.Parent(&cobra.Command{
 		Use:     "bundle",
-		GroupID: cli.GroupEvidence,
 		Short:   "Pack a run into a signed archive, or check one",
 		Example: "  flow bundle create -o evidence.tgz\n  flow bundle verify evidence.tgz --against HEAD",
-	}, createCommand(app), verifyCommand(app), importCommand(app), keyCommand(app))
+	}, newCreate(app), newVerify(app), newImport(app), newKey(app))
 }
 
 const signingKeyUsage = "the PEM `file` of the ed25519 key that signs (default: $FLOW_SIGNING_KEY, or your own key)"
@@ -45,7 +43,7 @@ type createdJSON struct {
 	bundle.Manifest
 }
 
-func createCommand(app *cli.App) *cobra.Command {
+func newCreate(app *cli.App) *cobra.Command {
 	opts := &createOptions{App: app}
 	command := &cobra.Command{
 		Use:   "create [ID] -o FILE",
@@ -77,7 +75,7 @@ func runCreate(ctx context.Context, source cli.Source, opts *createOptions) erro
 		return err
 	}
 	created := createdJSON{1, manifest.Run, opts.output, bundle.Fingerprint(key), manifest}
-	return opts.Print(created, func() { view.BundleWritten(opts.Stdout, created.File, manifest, created.Signer) })
+	return opts.Print(created, func(p view.Printer) { p.BundleWritten(created.File, manifest, created.Signer) })
 }
 
 func write(ctx context.Context, path string, from cli.Source, id evidence.RunID, key ed25519.PrivateKey, noResume bool) (bundle.Manifest, error) {
@@ -109,7 +107,7 @@ func (w Writer) Write(ctx context.Context, path string, source cli.Source, id ev
 	if err != nil {
 		return fmt.Errorf("no bundle was written (`flow bundle create %s -o FILE` tries again): %w", id, err)
 	}
-	view.BundleWritten(w.log, path, manifest, bundle.Fingerprint(w.key))
+	view.To(w.log).BundleWritten(path, manifest, bundle.Fingerprint(w.key))
 	return nil
 }
 
@@ -124,13 +122,12 @@ type keyJSON struct {
 	PublicKey string `json:"public_key"`
 }
 
-func keyCommand(app *cli.App) *cobra.Command {
+func newKey(app *cli.App) *cobra.Command {
 	opts := &keyOptions{App: app}
 	command := &cobra.Command{
 		Use:     "key",
 		Short:   "Print the public key that your bundles are checked with",
 		Example: "  flow bundle key > signer.pub\n  flow bundle key --json",
-		Args:    cobra.NoArgs,
 	}
 	command.Flags().StringVar(&opts.key, "key", "", signingKeyUsage)
 	return cli.Bind(app.WithJSON(command), opts, runKey)

@@ -36,7 +36,7 @@ func (o *opening) open(ctx context.Context) (*recheck.Bundle, error) {
 
 func (o *opening) print(check view.BundleCheck) error {
 	check.Schema, check.File = 1, o.file
-	return cmp.Or(o.Print(check, func() { check.Write(o.Stdout) }), cli.Rejected.Unless(check.Intact))
+	return cmp.Or(o.Print(check, func(p view.Printer) { p.BundleChecked(check) }), cli.Rejected.Unless(check.Intact))
 }
 
 type verifyOptions struct {
@@ -45,7 +45,7 @@ type verifyOptions struct {
 	rerun, verified bool
 }
 
-func verifyCommand(app *cli.App) *cobra.Command {
+func newVerify(app *cli.App) *cobra.Command {
 	opts := &verifyOptions{opening: opening{App: app}}
 	command := &cobra.Command{
 		Use:   "verify FILE",
@@ -97,7 +97,7 @@ func rerun(ctx context.Context, app *cli.App, workspace *evidence.Workspace, ope
 		return nil, err
 	}
 	defer again.Close()
-	if view.RerunPlan(app.Stderr, again); !app.Confirm(ctx, "Run them?", false) {
+	if view.To(app.Stderr).RerunPlan(again); !app.Confirm(ctx, "Run them?", false) {
 		return nil, errors.New("nothing was run")
 	}
 	progress := view.NewProgress(app.Stderr)
@@ -105,7 +105,7 @@ func rerun(ctx context.Context, app *cli.App, workspace *evidence.Workspace, ope
 	return opened.Judge(ctx, again, progress.Show)
 }
 
-func importCommand(app *cli.App) *cobra.Command {
+func newImport(app *cli.App) *cobra.Command {
 	opts := &opening{App: app}
 	return cli.InWorkspace(opts.register(&cobra.Command{
 		Use:   "import FILE",
@@ -131,7 +131,6 @@ func runImport(ctx context.Context, workspace *evidence.Workspace, opts *opening
 	} else if err := opened.Import(ctx, workspace, outcome.Branch == "", opened.PathIn(workspace)); err != nil {
 		return err
 	}
-	return opts.Print(outcome, func() {
-		view.Imported(opts.Stdout, outcome, opened.Check.Signer, orchestrator.AgentCommand(opened.Events))
-	})
+	agentCommand := orchestrator.AgentCommand(opened.Events)
+	return opts.Print(outcome, func(p view.Printer) { p.Imported(outcome, opened.Check.Signer, agentCommand) })
 }

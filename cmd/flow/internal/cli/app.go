@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
@@ -38,9 +39,9 @@ func (a *App) WithJSON(command *cobra.Command) *cobra.Command {
 }
 
 // Print writes value with --json, and calls text otherwise.
-func (a *App) Print(value any, text func()) error {
+func (a *App) Print(value any, text func(view.Printer)) error {
 	if !a.JSON {
-		text()
+		text(view.To(a.Stdout))
 		return nil
 	}
 	return a.PrintJSON(value)

@@ -18,14 +18,15 @@ import (
 	"github.com/flow/flow/roles"
 )
 
-// The groups of the top-level help.
-const (
-	GroupStart    = "start"
-	GroupEvidence = "evidence"
-	GroupRuns     = "runs"
-	GroupSetup    = "setup"
-	GroupMore     = "more"
-)
+// Group adds commands, which the help lists under a title.
+func Group(parent *cobra.Command, title string, commands ...*cobra.Command) *cobra.Command {
+	parent.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	parent.AddCommand(commands...)
+	return parent
+}
 
 // Parent makes a mistyped subcommand an error. cobra would print the help and exit with 0, which reads as verified.
 func Parent(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
@@ -65,8 +66,11 @@ func (o *Optional) Set(value string) error {
 	return nil
 }
 
-// A Policy is the flags that choose what judges the work.
-type Policy struct{ base, task, config string }
+// A Policy is the options of every command that needs the gates: they choose what judges the work.
+type Policy struct {
+	*App
+	base, task, config string
+}
 
 // Register adds --base, --task and --config.
 func (p *Policy) Register(flags *pflag.FlagSet) {

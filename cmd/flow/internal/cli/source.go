@@ -49,8 +49,11 @@ func (t queuedTrees) Patch(ctx context.Context, _, to evidence.TreeID) ([]byte, 
 	return t.queue.Patch(ctx, t.run, to)
 }
 
-// Bind makes a command call run with its options.
+// Bind makes a command call run with its options. A command that sets no Args takes none.
 func Bind[O any](command *cobra.Command, opts O, run func(context.Context, O) error) *cobra.Command {
+	if command.Args == nil {
+		command.Args = cobra.NoArgs
+	}
 	command.RunE = func(command *cobra.Command, _ []string) error { return run(command.Context(), opts) }
 	return command
 }

@@ -15,22 +15,15 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-const (
-	groupContracts = "contracts"
-	groupCassettes = "cassettes"
-)
-
-// Command returns `flow contract` with its subcommands.
-func Command(app *cli.App) *cobra.Command {
+func New(app *cli.App) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "contract",
-		GroupID: cli.GroupMore,
 		Short:   "Record an agent's run, replay it offline, and check what it did",
 		Example: "  flow contract record -o refund.agentrun.json -- python agent.py\n  flow contract replay refund.agentrun.json -- python agent.py\n  flow contract check refund.agentrun.json",
 	}
-	command.AddGroup(&cobra.Group{ID: groupContracts, Title: "Check:"}, &cobra.Group{ID: groupCassettes, Title: "Record and replay:"})
-	return cli.Parent(command, checkCommand(app), infoCommand(app), validateCommand(app), initCommand(app),
-		recordCommand(app), replayCommand(app), exportCommand(app), importCommand(app))
+	cli.Group(command, "Check:", newCheck(app), newInfo(app), newValidate(app), newInit(app))
+	cli.Group(command, "Record and replay:", newRecord(app), newReplay(app), newExport(app), newImport(app))
+	return cli.Parent(command)
 }
 
 type checkOptions struct {
@@ -45,12 +38,11 @@ type suiteJSON struct {
 	contract.Suite
 }
 
-func checkCommand(app *cli.App) *cobra.Command {
+func newCheck(app *cli.App) *cobra.Command {
 	opts := &checkOptions{App: app}
 	command := &cobra.Command{
-		Use:     "check [CASSETTE...]",
-		GroupID: groupContracts,
-		Short:   "Check cassettes against the contract",
+		Use:   "check [CASSETTE...]",
+		Short: "Check cassettes against the contract",
 		Long: `Check the cassettes named, or every scenario that the contract includes.
 Exit status: 0 passed, 1 failed, 3 a file is unusable.`,
 		Example: "  flow contract check --junit contracts.xml\n  flow contract check refund.agentrun.json --config agentcontract.yml --json",
@@ -86,7 +78,7 @@ func runCheck(_ context.Context, opts *checkOptions) error {
 	for _, warning := range suite.Warnings {
 		opts.Warn(warning)
 	}
-	return cmp.Or(opts.Print(suiteJSON{1, suite}, func() { view.Suite(opts.Stdout, rules.Path, suite) }), status)
+	return cmp.Or(opts.Print(suiteJSON{1, suite}, func(p view.Printer) { p.Suite(rules.Path, suite) }), status)
 }
 
 func findContract(file string) (*contract.Contract, error) {
@@ -114,24 +106,22 @@ type cassetteJSON struct {
 	Summary  contract.Summary `json:"summary"`
 }
 
-func infoCommand(app *cli.App) *cobra.Command {
+func newInfo(app *cli.App) *cobra.Command {
 	opts := &describeOptions{App: app}
 	return cli.Bind(app.WithJSON(&cobra.Command{
 		Use:     "info CASSETTE",
 		Short:   "Show a cassette's summary",
 		Example: "  flow contract info refund.agentrun.json",
-		GroupID: groupContracts,
 		Args:    cli.Arg(&opts.file, 1),
 	}), opts, runDescribe)
 }
 
-func validateCommand(app *cli.App) *cobra.Command {
+func newValidate(app *cli.App) *cobra.Command {
 	opts := &describeOptions{App: app, brief: true}
 	return cli.Bind(app.WithJSON(&cobra.Command{
 		Use:     "validate CASSETTE",
 		Short:   "Say whether a file is a valid cassette",
 		Example: "  flow contract validate refund.agentrun.json",
-		GroupID: groupContracts,
 		Args:    cli.Arg(&opts.file, 1),
 	}), opts, runDescribe)
 }
@@ -143,20 +133,18 @@ func runDescribe(_ context.Context, opts *describeOptions) error {
 	}
 	about := cassetteJSON{1, opts.file, c.Metadata.Scenario, c.RunID, len(c.Turns), c.Source, c.Model, c.Summary}
 	if !opts.brief {
-		return opts.Print(about, func() { view.Cassette(opts.Stdout, c) })
+		return opts.Print(about, func(p view.Printer) { p.Cassette(c) })
 	}
-	return opts.Print(about, func() {
-		fmt.Fprintf(opts.Stdout, "%s is valid: scenario %q, %s\n", plain.Text(opts.file), about.Scenario, plain.Count(about.Turns, "turn"))
+	return opts.Print(about, func(p view.Printer) {
+		p.Linef("%s is valid: scenario %q, %s", plain.Text(opts.file), about.Scenario, plain.Count(about.Turns, "turn"))
 	})
 }
 
-func initCommand(app *cli.App) *cobra.Command {
+func newInit(app *cli.App) *cobra.Command {
 	return cli.Bind(&cobra.Command{
 		Use:     "init",
-		GroupID: groupContracts,
 		Short:   "Write a starter " + contract.FileName,
 		Example: "  flow contract init",
-		Args:    cobra.NoArgs,
 	}, app, runInit)
 }
 

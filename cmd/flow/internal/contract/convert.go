@@ -23,7 +23,6 @@ type saving struct {
 }
 
 func (s *saving) register(command *cobra.Command, fallback string) *cobra.Command {
-	command.GroupID = groupCassettes
 	flags := command.Flags()
 	flags.StringVarP(&s.output, "output", "o", "", "the cassette's `file` (default: "+fallback+")")
 	flags.StringVar(&s.scenario, "scenario", "", "the scenario's `name`, which selects a contract's overrides (default: from the file's name)")
@@ -71,7 +70,7 @@ type exportOptions struct {
 	id evidence.RunID
 }
 
-func exportCommand(app *cli.App) *cobra.Command {
+func newExport(app *cli.App) *cobra.Command {
 	opts := &exportOptions{saving: saving{App: app}}
 	return cli.InSource(opts.register(&cobra.Command{
 		Use:     "export [ID]",
@@ -96,7 +95,7 @@ type importOptions struct {
 	file string
 }
 
-func importCommand(app *cli.App) *cobra.Command {
+func newImport(app *cli.App) *cobra.Command {
 	opts := &importOptions{saving: saving{App: app}}
 	return cli.Bind(opts.register(&cobra.Command{
 		Use:     "import TRANSCRIPT",

@@ -20,10 +20,11 @@ import (
 
 type recordOptions struct {
 	saving
+	file string
 	argv []string
 }
 
-func recordCommand(app *cli.App) *cobra.Command {
+func newRecord(app *cli.App) *cobra.Command {
 	opts := &recordOptions{saving: saving{App: app}}
 	return cli.Bind(opts.register(&cobra.Command{
 		Use:   "record [CASSETTE] -- COMMAND...",
@@ -31,12 +32,12 @@ func recordCommand(app *cli.App) *cobra.Command {
 		Long: `Run a command with OPENAI_BASE_URL and ANTHROPIC_BASE_URL pointed at a loopback proxy, which
 forwards to where they pointed before and records the conversation. The exit status is the command's.`,
 		Example: "  flow contract record --scenario refund -- python agent.py\n  flow contract record -o refund.agentrun.json -- node agent.js",
-		PreRunE: func(command *cobra.Command, args []string) error {
+		Args: func(command *cobra.Command, args []string) error {
 			dash := command.ArgsLenAtDash()
 			if dash < 0 || dash > 1 || dash == len(args) || dash == 1 && opts.output != "" {
 				return misplaced("record -o run.agentrun.json")
 			} else if opts.argv = args[dash:]; dash == 1 {
-				opts.output = args[0]
+				opts.file = args[0]
 			}
 			return nil
 		},
@@ -49,7 +50,7 @@ func misplaced(example string) error {
 
 func runRecord(ctx context.Context, opts *recordOptions) error {
 	name := cmp.Or(opts.scenario, time.Now().Format("run-20060102-150405"))
-	if opts.output = cmp.Or(opts.output, filepath.Join("tests", "scenarios", name+contract.Extension)); opts.output != "-" {
+	if opts.output = cmp.Or(opts.file, opts.output, filepath.Join("tests", "scenarios", name+contract.Extension)); opts.output != "-" {
 		if err := contract.CanSave(opts.output); err != nil {
 			return err
 		}
@@ -69,12 +70,11 @@ type replayOptions struct {
 	argv []string
 }
 
-func replayCommand(app *cli.App) *cobra.Command {
+func newReplay(app *cli.App) *cobra.Command {
 	opts := &replayOptions{App: app}
 	return cli.Bind(&cobra.Command{
-		Use:     "replay CASSETTE -- COMMAND...",
-		GroupID: groupCassettes,
-		Short:   "Serve a cassette's answers to any agent, with no network or key",
+		Use:   "replay CASSETTE -- COMMAND...",
+		Short: "Serve a cassette's answers to any agent, with no network or key",
 		Long: `Run a command against a loopback server that gives the recorded answers.
 
 The agent's tools still run for real, unless it takes their recorded results from
@@ -82,7 +82,7 @@ POST $FLOW_REPLAY_TOOLS/NAME.
 
 Exit status: 1 if the agent diverges from the recording, and otherwise the command's.`,
 		Example: "  flow contract replay refund.agentrun.json -- python agent.py",
-		PreRunE: func(command *cobra.Command, args []string) error {
+		Args: func(command *cobra.Command, args []string) error {
 			if command.ArgsLenAtDash() != 1 || len(args) < 2 {
 				return misplaced("replay run.agentrun.json")
 			}

@@ -25,12 +25,11 @@ type acceptanceJSON struct {
 	hooks.Acceptance
 }
 
-func acceptCommand(app *cli.App) *cobra.Command {
+func NewAccept(app *cli.App) *cobra.Command {
 	opts := &acceptOptions{App: app}
 	command := &cobra.Command{
-		Use:     "accept [ID]",
-		GroupID: cli.GroupRuns,
-		Short:   "Accept the open findings, as a person who has seen them",
+		Use:   "accept [ID]",
+		Short: "Accept the open findings, as a person who has seen them",
 		Long: `Accept the findings of a run (default: the latest verdict in this work tree). The decision
 is recorded under your name, and later verdicts list those findings as waived.
 An agent's own call of this command is refused.`,
@@ -47,7 +46,7 @@ func runAccept(ctx context.Context, workspace *evidence.Workspace, opts *acceptO
 	if err != nil {
 		return err
 	}
-	view.OpenFindings(opts.Text(), open)
+	view.To(opts.Text()).OpenFindings(open)
 	if count := plain.Count(len(open.Findings), "finding"); len(open.Findings) > 0 {
 		if !opts.yes && !opts.Confirm(ctx, "Accept "+count+"?", false) {
 			return errDeclined

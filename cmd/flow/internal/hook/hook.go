@@ -19,24 +19,18 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-// Commands returns this package's commands.
-func Commands(app *cli.App) []*cobra.Command {
-	return []*cobra.Command{hookCommand(app), mcpCommand(app), initCommand(app), doctorCommand(app), acceptCommand(app)}
-}
-
 type hookOptions struct {
 	*cli.App
 	host, event string
 	args        []string
 }
 
-func hookCommand(app *cli.App) *cobra.Command {
+func NewHook(app *cli.App) *cobra.Command {
 	opts := &hookOptions{App: app}
 	command := &cobra.Command{
-		Use:     "hook HOST [EVENT]",
-		GroupID: cli.GroupSetup,
-		Short:   "Answer an agent host's hook event, or git's",
-		Long: "Read one event of a host (" + strings.Join(host.Names(), ", ") + `) from stdin and
+		Use:   "hook HOST [EVENT]",
+		Short: "Answer an agent host's hook event, or git's",
+		Long: `Read one event of claude, codex, gemini, copilot, cursor or opencode from stdin and
 answer in that host's protocol. ` + "`flow init`" + ` makes the hosts call this.
 
 "git pre-commit" judges the index and "git pre-push" the commits being pushed.
@@ -88,7 +82,7 @@ func runGitHook(ctx context.Context, opts *hookOptions) (status error) {
 			fmt.Fprintf(opts.Stderr, "flow: %s: %s\n", result.Verdict, plain.Line(result.Summary, 400))
 			continue
 		}
-		view.Result(opts.Stderr, result)
+		view.To(opts.Stderr).Result(result)
 		fmt.Fprintf(opts.Stderr, "flow stopped the %s. Fix this, or add --no-verify to go on regardless.\n", strings.TrimPrefix(event, "pre-"))
 		status = cli.Rejected
 	}
@@ -100,13 +94,11 @@ func runGitHook(ctx context.Context, opts *hookOptions) (status error) {
 	return status
 }
 
-func mcpCommand(app *cli.App) *cobra.Command {
+func NewMCP(app *cli.App) *cobra.Command {
 	return cli.Bind(&cobra.Command{
 		Use:     "mcp",
-		GroupID: cli.GroupSetup,
 		Short:   "Let an agent verify its work and read evidence, over MCP on stdio",
 		Example: "  flow mcp\n  claude mcp add flow -- flow mcp",
-		Args:    cobra.NoArgs,
 	}, app, runMCP)
 }
 

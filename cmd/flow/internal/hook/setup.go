@@ -31,16 +31,14 @@ type setupJSON struct {
 	*hooks.Setup
 }
 
-func initCommand(app *cli.App) *cobra.Command {
+func NewInit(app *cli.App) *cobra.Command {
 	opts := &initOptions{App: app}
 	command := &cobra.Command{
-		Use:     "init",
-		GroupID: cli.GroupStart,
-		Short:   "Write flow.yml and install the stop hook in your agent hosts",
+		Use:   "init",
+		Short: "Write flow.yml and install the stop hook in your agent hosts",
 		Long: `Show the gates and the agent hosts that were found, write flow.yml if there is none, and
 add flow's hooks to each host's settings. All else in those files stays as it is.`,
 		Example: "  flow init\n  flow init --host claude --host git --guard --yes\n  flow init --uninstall",
-		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&opts.Hosts, "host", nil, "a `host`: "+strings.Join(host.Names(), ", ")+" or git (default: those in use)")
@@ -55,13 +53,13 @@ func runInit(ctx context.Context, workspace *evidence.Workspace, opts *initOptio
 	if err != nil {
 		return err
 	}
-	view.Setup(opts.Text(), setup, opts.Uninstall)
+	view.To(opts.Text()).Setup(setup, opts.Uninstall)
 	if setup.Changes() && !opts.yes && !opts.Confirm(ctx, "Make these changes?", true) {
 		return errDeclined
 	} else if err := setup.Apply(ctx); err != nil {
 		return err
 	}
-	view.SetupDone(opts.Text(), setup, opts.Uninstall)
+	view.To(opts.Text()).SetupDone(setup, opts.Uninstall)
 	return opts.PrintJSON(setupJSON{1, setup})
 }
 
@@ -71,19 +69,17 @@ type doctorJSON struct {
 	Checks []hooks.Check `json:"checks"`
 }
 
-func doctorCommand(app *cli.App) *cobra.Command {
+func NewDoctor(app *cli.App) *cobra.Command {
 	return cli.InWorkspace(app.WithJSON(&cobra.Command{
-		Use:     "doctor",
-		GroupID: cli.GroupSetup,
-		Short:   "Test the hooks, each gate's tools, the databases and the model",
+		Use:   "doctor",
+		Short: "Test the hooks, each gate's tools, the databases and the model",
 		Long: `Send a test stop through each installed hook's own command line, look for each gate's
 programs, and reach the databases and the model. It runs no gate, and exits with 1 if a check fails.`,
 		Example: "  flow doctor\n  flow doctor --json",
-		Args:    cobra.NoArgs,
 	}), app, runDoctor)
 }
 
 func runDoctor(ctx context.Context, workspace *evidence.Workspace, app *cli.App) error {
 	checks, ok := health.Check(ctx, workspace)
-	return cmp.Or(app.Print(doctorJSON{1, ok, checks}, func() { view.Checks(app.Stdout, checks) }), cli.Rejected.Unless(ok))
+	return cmp.Or(app.Print(doctorJSON{1, ok, checks}, func(p view.Printer) { p.Checks(checks) }), cli.Rejected.Unless(ok))
 }

@@ -16,11 +16,6 @@ import (
 	"github.com/flow/flow/orchestrator/queue"
 )
 
-// Commands returns this package's commands.
-func Commands(app *cli.App) []*cobra.Command {
-	return []*cobra.Command{submitCommand(app), workerCommand(app), cancelCommand(app)}
-}
-
 type cancelOptions struct {
 	*cli.App
 	ids []string
@@ -31,12 +26,11 @@ type cancelledJSON struct {
 	Cancelled []evidence.RunID `json:"cancelled"`
 }
 
-func cancelCommand(app *cli.App) *cobra.Command {
+func NewCancel(app *cli.App) *cobra.Command {
 	opts := &cancelOptions{App: app}
 	return cli.InQueue(app.WithJSON(&cobra.Command{
-		Use:     "cancel ID... --queue URL",
-		GroupID: cli.GroupRuns,
-		Short:   "Stop runs in a queue",
+		Use:   "cancel ID... --queue URL",
+		Short: "Stop runs in a queue",
 		Long: `Stop queued runs, whether they wait or are at work. What they have done is kept, and
 flow resume takes them up again. A run on this machine is stopped with Ctrl-C.`,
 		Example: "  flow cancel 3fa9 --queue postgres://flow@db/flow",
@@ -81,11 +75,11 @@ type receiptsJSON struct {
 
 func printReceipts(app *cli.App, receipts []queue.Receipt) error {
 	if len(receipts) == 1 {
-		return app.Print(receiptsJSON{1, receipts[0].ID, receipts}, func() { fmt.Fprintln(app.Stdout, receipts[0].ID) })
+		return app.Print(receiptsJSON{1, receipts[0].ID, receipts}, func(p view.Printer) { p.Linef("%s", receipts[0].ID) })
 	}
-	return app.Print(receiptsJSON{1, "", receipts}, func() {
+	return app.Print(receiptsJSON{1, "", receipts}, func(p view.Printer) {
 		for _, receipt := range receipts {
-			fmt.Fprintf(app.Stdout, "%s  %s\n", receipt.ID, plain.Line(receipt.Task, 500))
+			p.Linef("%s  %s", receipt.ID, plain.Line(receipt.Task, 500))
 		}
 	})
 }
@@ -112,7 +106,7 @@ func await(ctx context.Context, app *cli.App, opened *queue.Queue, receipts []qu
 			return err
 		}
 		if standings = append(standings, standing); len(receipts) > 1 && !app.JSON {
-			view.Standing(app.Stdout, receipt.Task, standing)
+			view.To(app.Stdout).Standing(receipt.Task, standing)
 		}
 		faults = errors.Join(faults, ended(standing))
 	}
@@ -122,9 +116,9 @@ func await(ctx context.Context, app *cli.App, opened *queue.Queue, receipts []qu
 		return cmp.Or(app.PrintJSON(standingsJSON{1, standings}), worstExit(standings))
 	}
 	only := standings[0]
-	err := app.Print(only, func() { view.QueuedOutcome(app.Stdout, only) })
+	err := app.Print(only, func(p view.Printer) { p.QueuedOutcome(only) })
 	if err == nil && only.Error != "" {
-		view.QueueFailure(app.Stderr, only)
+		view.To(app.Stderr).QueueFailure(only)
 	}
 	return cmp.Or(err, worstExit(standings))
 }

@@ -26,12 +26,11 @@ type submitOptions struct {
 	wait           bool
 }
 
-func submitCommand(app *cli.App) *cobra.Command {
+func NewSubmit(app *cli.App) *cobra.Command {
 	opts := &submitOptions{App: app}
 	command := &cobra.Command{
-		Use:     "submit TASK.md... --queue URL",
-		GroupID: cli.GroupMore,
-		Short:   "Queue tasks, or the verification of a commit, for workers",
+		Use:   "submit TASK.md... --queue URL",
+		Short: "Queue tasks, or the verification of a commit, for workers",
 		Long: `Queue one run for each task file, and print its ID. Workers start from a commit: by default
 this repository's HEAD, fetched from its origin, or from its path if it has none.
 Submitting the same thing again gives the same run.

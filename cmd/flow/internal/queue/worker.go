@@ -22,12 +22,11 @@ type workerOptions struct {
 	queue.Worker
 }
 
-func workerCommand(app *cli.App) *cobra.Command {
+func NewWorker(app *cli.App) *cobra.Command {
 	opts := &workerOptions{App: app}
 	command := &cobra.Command{
-		Use:     "worker --queue URL",
-		GroupID: cli.GroupMore,
-		Short:   "Do the runs of a queue",
+		Use:   "worker --queue URL",
+		Short: "Do the runs of a queue",
 		Long: `Create or migrate the queue's tables, then do its runs, each in a checkout of its own.
 Whoever can submit to the queue can run code on this machine, with this process's keys.
 

@@ -17,11 +17,10 @@ import (
 	"github.com/flow/flow/roles"
 )
 
-func explainCommand(app *cli.App) *cobra.Command {
+func NewExplain(app *cli.App) *cobra.Command {
 	opts := &reading{App: app}
 	return cli.InSource(opts.register(&cobra.Command{
 		Use:     "explain [ID]",
-		GroupID: cli.GroupEvidence,
 		Short:   "Set a run's claims beside their sources and the decisions, unsupported first",
 		Example: "  flow explain\n  flow explain 3fa9 --json",
 		Args:    cli.Arg(&opts.id, 0),
@@ -34,7 +33,7 @@ func runExplain(ctx context.Context, source cli.Source, opts *reading) error {
 		return err
 	}
 	explanation := told.Explain()
-	return opts.print(explanation, func() { view.Explanation(opts.Stdout, explanation) })
+	return opts.print(explanation, func(p view.Printer) { p.Explanation(explanation) })
 }
 
 type compareOptions struct {
@@ -42,11 +41,10 @@ type compareOptions struct {
 	later evidence.RunID
 }
 
-func compareCommand(app *cli.App) *cobra.Command {
+func NewCompare(app *cli.App) *cobra.Command {
 	opts := &compareOptions{reading: reading{App: app}}
 	return cli.InSource(opts.register(&cobra.Command{
 		Use:     "compare A [B]",
-		GroupID: cli.GroupEvidence,
 		Short:   "List what was fixed, introduced and unchanged from run A to B (default: the latest)",
 		Example: "  flow compare 3fa9 81c0\n  flow compare 3fa9 --format markdown",
 		Args: func(command *cobra.Command, args []string) error {
@@ -69,7 +67,7 @@ func runCompare(ctx context.Context, source cli.Source, opts *compareOptions) er
 	if err != nil {
 		return err
 	}
-	return opts.print(comparison, func() { view.Comparison(opts.Stdout, comparison) })
+	return opts.print(comparison, func(p view.Printer) { p.Comparison(comparison) })
 }
 
 const maxQuestionSize = 16 << 10
@@ -79,12 +77,11 @@ type askOptions struct {
 	question, model string
 }
 
-func askCommand(app *cli.App) *cobra.Command {
+func NewAsk(app *cli.App) *cobra.Command {
 	opts := &askOptions{reading: reading{App: app}}
 	command := &cobra.Command{
-		Use:     `ask [ID] "QUESTION"`,
-		GroupID: cli.GroupEvidence,
-		Short:   "Have a model answer a question from a run's log, with checked citations",
+		Use:   `ask [ID] "QUESTION"`,
+		Short: "Have a model answer a question from a run's log, with checked citations",
 		Long: `Send a run's steps and parts of its output to a model, with a question. flow checks that each
 citation in the answer is in the log. It does not check the reasoning.
 
@@ -134,5 +131,5 @@ func runAsk(ctx context.Context, source cli.Source, opts *askOptions) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(opts.print(answer, func() { view.Answer(opts.Stdout, answer) }), cli.Unverified.Unless(answer.Supported))
+	return cmp.Or(opts.print(answer, func(p view.Printer) { p.Answer(answer) }), cli.Unverified.Unless(answer.Supported))
 }

@@ -25,16 +25,14 @@ type collectionJSON struct {
 	evidence.Collection
 }
 
-func gcCommand(app *cli.App) *cobra.Command {
+func NewGC(app *cli.App) *cobra.Command {
 	opts := &gcOptions{App: app}
 	command := &cobra.Command{
-		Use:     "gc",
-		GroupID: cli.GroupRuns,
-		Short:   "Remove the oldest runs, to keep the store within an age and a size",
+		Use:   "gc",
+		Short: "Remove the oldest runs, to keep the store within an age and a size",
 		Long: `Remove the oldest runs and all that only they needed. A run that stays keeps all that it
 cites. flow also does this by itself, in the background, at most once a day.`,
 		Example: "  flow gc\n  flow gc --max-age 2w --max-size 500MB --dry-run",
-		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
 	flags.Var(&opts.maxAge, "max-age", "keep what was used within this `time` (default: flow.yml's, or 90d)")
@@ -64,5 +62,5 @@ func runGC(ctx context.Context, workspace *evidence.Workspace, opts *gcOptions) 
 	if err != nil {
 		return err
 	}
-	return opts.Print(collectionJSON{1, opts.dryRun, done}, func() { view.Collection(opts.Stdout, done, keep) })
+	return opts.Print(collectionJSON{1, opts.dryRun, done}, func(p view.Printer) { p.Collection(done, keep) })
 }

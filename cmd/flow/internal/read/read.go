@@ -17,12 +17,6 @@ import (
 	"github.com/flow/flow/internal/config"
 )
 
-// Commands returns this package's commands.
-func Commands(app *cli.App) []*cobra.Command {
-	return []*cobra.Command{runsCommand(app), showCommand(app), explainCommand(app), compareCommand(app), askCommand(app),
-		logCommand(app), reportCommand(app), uiCommand(app), statsCommand(app), gcCommand(app)}
-}
-
 type runsOptions struct {
 	*cli.App
 	limit int
@@ -33,14 +27,12 @@ type runsJSON struct {
 	Runs   []evidence.Run `json:"runs"`
 }
 
-func runsCommand(app *cli.App) *cobra.Command {
+func NewRuns(app *cli.App) *cobra.Command {
 	opts := &runsOptions{App: app}
 	command := &cobra.Command{
 		Use:     "runs",
-		GroupID: cli.GroupEvidence,
 		Short:   "List runs, verifications and hook decisions",
 		Example: "  flow runs\n  flow runs --limit 100 --json",
-		Args:    cobra.NoArgs,
 	}
 	command.Flags().IntVar(&opts.limit, "limit", 20, "list at most this `many`")
 	return cli.InSource(app.WithJSON(command), opts, runRuns)
@@ -54,7 +46,7 @@ func runRuns(ctx context.Context, source cli.Source, opts *runsOptions) error {
 	if err != nil {
 		return err
 	}
-	return opts.Print(runsJSON{1, append([]evidence.Run{}, runs...)}, func() { view.Runs(opts.Stdout, runs) })
+	return opts.Print(runsJSON{1, append([]evidence.Run{}, runs...)}, func(p view.Printer) { p.Runs(runs) })
 }
 
 type statsOptions struct {
@@ -68,14 +60,12 @@ type statsJSON struct {
 	stats.Summary
 }
 
-func statsCommand(app *cli.App) *cobra.Command {
+func NewStats(app *cli.App) *cobra.Command {
 	opts := &statsOptions{App: app}
 	command := &cobra.Command{
 		Use:     "stats",
-		GroupID: cli.GroupEvidence,
 		Short:   "Count verdicts, false claims, flaky tests, gate times and cost",
 		Example: "  flow stats\n  flow stats --since 2w --period day --json",
-		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
 	flags.StringVar(&opts.since, "since", "", "count from this `time` ago, such as 30d, or from a date such as 2026-01-31 (default: all)")
@@ -96,5 +86,5 @@ func runStats(ctx context.Context, source cli.Source, opts *statsOptions) error 
 	if err != nil {
 		return err
 	}
-	return opts.Print(statsJSON{1, period, summary}, func() { view.Stats(opts.Stdout, summary, period) })
+	return opts.Print(statsJSON{1, period, summary}, func(p view.Printer) { p.Stats(summary, period) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/report"
 	"github.com/flow/flow/internal/plain"
@@ -29,11 +30,10 @@ type reportOptions struct {
 	holdouts bool
 }
 
-func reportCommand(app *cli.App) *cobra.Command {
+func NewReport(app *cli.App) *cobra.Command {
 	opts := &reportOptions{App: app}
 	command := &cobra.Command{
 		Use:     "report [ID]",
-		GroupID: cli.GroupEvidence,
 		Short:   "Write a run as one HTML file (default: the latest)",
 		Example: "  flow report -o /tmp/report.html\n  flow report 3f2a > /tmp/report.html",
 		Args:    cli.Arg(&opts.id, 0),
@@ -78,16 +78,14 @@ type uiJSON struct {
 	URL    string `json:"url"`
 }
 
-func uiCommand(app *cli.App) *cobra.Command {
+func NewUI(app *cli.App) *cobra.Command {
 	opts := &uiOptions{App: app}
 	command := &cobra.Command{
-		Use:     "ui",
-		GroupID: cli.GroupEvidence,
-		Short:   "Serve the reports of all runs, live, to a browser on this machine",
+		Use:   "ui",
+		Short: "Serve the reports of all runs, live, to a browser on this machine",
 		Long: `Serve the reports of all runs on 127.0.0.1 until interrupted. The address that is printed
 holds a token, which is new each time. Nothing can be changed through it.`,
 		Example: "  flow ui\n  flow ui --port 7070",
-		Args:    cobra.NoArgs,
 	}
 	command.Flags().Uint16Var(&opts.port, "port", 0, "the `port` to listen on (default: any free one)")
 	command.Flags().BoolVar(&opts.holdouts, "holdouts", false, holdoutsUsage)
@@ -102,7 +100,7 @@ func runUI(ctx context.Context, source cli.Source, opts *uiOptions) error {
 	defer listener.Close()
 	token := rand.Text()
 	address := fmt.Sprintf("http://%s/?token=%s", listener.Addr(), token)
-	if err := opts.Print(uiJSON{1, address}, func() { fmt.Fprintln(opts.Stdout, address) }); err != nil {
+	if err := opts.Print(uiJSON{1, address}, func(p view.Printer) { p.Linef("%s", address) }); err != nil {
 		return err
 	}
 	fmt.Fprintln(opts.Stderr, "Open that address in a browser. Ctrl-C stops the server.")

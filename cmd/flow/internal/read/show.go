@@ -51,7 +51,7 @@ func (r *reading) register(command *cobra.Command, moreFormats ...string) *cobra
 }
 
 // print is [cli.App.Print] for a result that also has a form for a pull request.
-func (r *reading) print(value interface{ Markdown() string }, text func()) error {
+func (r *reading) print(value interface{ Markdown() string }, text func(view.Printer)) error {
 	if r.format != formatMarkdown {
 		return r.Print(value, text)
 	}
@@ -64,11 +64,10 @@ type showOptions struct {
 	full bool
 }
 
-func showCommand(app *cli.App) *cobra.Command {
+func NewShow(app *cli.App) *cobra.Command {
 	opts := &showOptions{reading: reading{App: app}}
 	command := &cobra.Command{
 		Use:     "show [ID]",
-		GroupID: cli.GroupEvidence,
 		Short:   "Tell a run step by step (default: the latest), or show one record",
 		Example: "  flow show\n  flow show 3fa9 --format markdown\n  flow show --format html > /tmp/report.html\n  flow show ev-3f9a1c",
 		Args:    cli.Arg(&opts.id, 0),
@@ -92,7 +91,7 @@ func runShow(ctx context.Context, source cli.Source, opts *showOptions) error {
 	case told.Kind == "exec" && len(told.Records) == 1 && !opts.JSON:
 		return showRecord(ctx, source.Store, told.Records[0].ID, opts.reading)
 	}
-	return opts.Print(told, func() { view.Story(opts.Stdout, told, opts.full) })
+	return opts.Print(told, func(p view.Printer) { p.Story(told, opts.full) })
 }
 
 func printMarkdown(ctx context.Context, out io.Writer, store *evidence.Store, told story.Story) error {
@@ -116,7 +115,7 @@ func showRecord(ctx context.Context, store *evidence.Store, id evidence.RecordID
 		return fmt.Errorf("a report is of a whole run: flow show %s --format html", record.Run)
 	}
 	output, err := store.Excerpt(ctx, record, outputShown)
-	view.Record(opts.Stdout, record, output)
+	view.To(opts.Stdout).Record(record, output)
 	return err
 }
 
@@ -126,11 +125,10 @@ type logOptions struct {
 	raw bool
 }
 
-func logCommand(app *cli.App) *cobra.Command {
+func NewLog(app *cli.App) *cobra.Command {
 	opts := &logOptions{App: app}
 	command := &cobra.Command{
 		Use:     "log EVIDENCE_ID",
-		GroupID: cli.GroupEvidence,
 		Short:   "Print the output of a recorded command",
 		Example: "  flow log ev-3f9a1c\n  flow log --raw ev-3f9a1c | less -R",
 		Args:    cli.Arg(&opts.id, 1),

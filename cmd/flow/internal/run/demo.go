@@ -24,17 +24,15 @@ type demoOptions struct {
 	keep bool
 }
 
-func demoCommand(app *cli.App) *cobra.Command {
+func NewDemo(app *cli.App) *cobra.Command {
 	opts := &demoOptions{App: app}
 	command := &cobra.Command{
-		Use:     "demo",
-		GroupID: cli.GroupStart,
-		Short:   "Watch the whole loop on a bundled example, with no key",
+		Use:   "demo",
+		Short: "Watch the whole loop on a bundled example, with no key",
 		Long: `Run a task on a bundled example with a scripted model. It claims success without evidence
 and is rejected; it makes the tests pass while a database row is missing and is rejected
 again; then it fixes the fault and is verified. It needs Go and git.`,
 		Example: "  flow demo\n  flow demo --keep",
-		Args:    cobra.NoArgs,
 	}
 	command.Flags().BoolVar(&opts.keep, "keep", false, "keep the example and its store, to look around in")
 	return cli.Bind(app.WithJSON(command), opts, runDemo)

@@ -23,11 +23,10 @@ type undoJSON struct {
 	Paths  []string `json:"paths"`
 }
 
-func undoCommand(app *cli.App) *cobra.Command {
+func NewUndo(app *cli.App) *cobra.Command {
 	opts := &editsOptions{App: app}
 	return cli.InWorkspace(app.WithJSON(&cobra.Command{
 		Use:     "undo ID",
-		GroupID: cli.GroupRuns,
 		Short:   "Take back a run's edits, and no others",
 		Example: "  flow undo 3fa9",
 		Args:    cli.Arg(&opts.id, 1),
@@ -43,7 +42,7 @@ func runUndo(ctx context.Context, workspace *evidence.Workspace, opts *editsOpti
 	if len(paths) > 0 {
 		text = fmt.Sprintf("Took back the run's edits to %s: %s", plain.Count(len(paths), "file"), plain.Line(plain.List(paths, 20), 2000))
 	}
-	return opts.Print(undoJSON{1, append([]string{}, paths...)}, func() { fmt.Fprintln(opts.Stdout, text) })
+	return opts.Print(undoJSON{1, append([]string{}, paths...)}, func(p view.Printer) { p.Linef("%s", text) })
 }
 
 type diffJSON struct {
@@ -51,11 +50,10 @@ type diffJSON struct {
 	Patch  string `json:"patch"`
 }
 
-func diffCommand(app *cli.App) *cobra.Command {
+func NewDiff(app *cli.App) *cobra.Command {
 	opts := &editsOptions{App: app}
 	return cli.InSource(app.WithJSON(&cobra.Command{
 		Use:     "diff [ID]",
-		GroupID: cli.GroupRuns,
 		Short:   "Print a run's patch (default: the latest)",
 		Example: "  flow diff\n  flow diff 3fa9 | git apply",
 		Args:    cli.Arg(&opts.id, 0),
@@ -74,5 +72,5 @@ func runDiff(ctx context.Context, source cli.Source, opts *editsOptions) (err er
 	} else if opts.JSON {
 		return opts.PrintJSON(diffJSON{1, string(patch)})
 	}
-	return view.Patch(opts.Stdout, patch)
+	return view.To(opts.Stdout).Patch(patch)
 }

@@ -21,16 +21,14 @@ type areasJSON struct {
 	Areas  []orchestrator.Area `json:"areas"`
 }
 
-func exploreCommand(app *cli.App) *cobra.Command {
+func NewExplore(app *cli.App) *cobra.Command {
 	opts := &exploreOptions{App: app}
 	command := &cobra.Command{
-		Use:     "explore",
-		GroupID: cli.GroupRuns,
-		Short:   "Map the repository, for later runs to start from",
+		Use:   "explore",
+		Short: "Map the repository, for later runs to start from",
 		Long: `Map the repository with explorers that work side by side. Each finding is checked against
 the files, and is given to later runs until its file changes.`,
 		Example: "  flow explore --model gpt-5\n  flow explore --fresh --json",
-		Args:    cobra.NoArgs,
 	}
 	command.Flags().StringVar(&opts.Team.ModelName, "model", "", "the explorers' `model`")
 	command.Flags().IntVar(&opts.Parallel, "parallel", 4, "how `many` explorers work at once")
@@ -45,5 +43,5 @@ func runExplore(ctx context.Context, workspace *evidence.Workspace, opts *explor
 	if progress.Close(); err != nil {
 		return err
 	}
-	return opts.Print(areasJSON{1, areas}, func() { view.Areas(opts.Stdout, areas) })
+	return opts.Print(areasJSON{1, areas}, func(p view.Printer) { p.Areas(areas) })
 }

@@ -25,11 +25,6 @@ import (
 	"github.com/flow/flow/orchestrator"
 )
 
-// Commands returns this package's commands.
-func Commands(app *cli.App) []*cobra.Command {
-	return []*cobra.Command{runCommand(app), resumeCommand(app), demoCommand(app), exploreCommand(app), undoCommand(app), diffCommand(app)}
-}
-
 // extensions are the flags that `flow run` and `flow resume` share.
 type extensions struct {
 	*cli.App
@@ -53,12 +48,11 @@ type runOptions struct {
 	task string
 }
 
-func runCommand(app *cli.App) *cobra.Command {
+func NewRun(app *cli.App) *cobra.Command {
 	opts := &runOptions{extensions: extensions{App: app}}
 	command := &cobra.Command{
-		Use:     "run TASK.md",
-		GroupID: cli.GroupStart,
-		Short:   "Do a task until it is proved",
+		Use:   "run TASK.md",
+		Short: "Do a task until it is proved",
 		Long: `Have a model or an agent do a task. After each attempt flow runs the gates itself and
 sends back what failed. The task is a Markdown file, or - for stdin.
 
@@ -94,12 +88,11 @@ type resumeOptions struct {
 	wait   bool
 }
 
-func resumeCommand(app *cli.App) *cobra.Command {
+func NewResume(app *cli.App) *cobra.Command {
 	opts := &resumeOptions{extensions: extensions{App: app, events: observe.Options{Append: true}}}
 	command := &cobra.Command{
-		Use:     "resume ID",
-		GroupID: cli.GroupRuns,
-		Short:   "Continue a run that is paused or was cut off",
+		Use:   "resume ID",
+		Short: "Continue a run that is paused or was cut off",
 		Long: `Continue a run from its last recorded event, with the model or agent that began it unless
 you name another. Finished steps are not done again.`,
 		Example: "  flow resume 3fa9\n  flow resume 3fa9 --answer 'Keep the old column.'\n  flow resume 3fa9 --answer yes",
@@ -172,12 +165,12 @@ func runWithExtensions(ctx context.Context, workspace *evidence.Workspace, opts 
 	if err == nil {
 		return printOutcome(&out, outcome)
 	} else if outcome.Status == evidence.Finished && !out.JSON {
-		view.Outcome(out.Stdout, outcome)
+		view.To(out.Stdout).Outcome(outcome)
 	}
 	return err
 }
 
 // printOutcome shows where a run stands and returns its exit status.
 func printOutcome(app *cli.App, outcome orchestrator.Outcome) error {
-	return cmp.Or(app.Print(outcome, func() { view.Outcome(app.Stdout, outcome) }), cli.OutcomeExit(outcome))
+	return cmp.Or(app.Print(outcome, func(p view.Printer) { p.Outcome(outcome) }), cli.OutcomeExit(outcome))
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/flow/flow/internal/statework"
 )
 
-func assuranceCommand(app *cli.App) *cobra.Command {
-	return group(&cobra.Command{
+func newAssurance(app *cli.App) *cobra.Command {
+	return cli.Group(cli.Parent(&cobra.Command{
 		Use:     "assurance",
 		Short:   "Run a list of verifications, and check that its report is recent",
 		Example: "  flow state assurance run --manifest scenarios.json --write-report report.json",
-	}, scenariosCommand(app), staleCommand(app))
+	}), "Commands:", newScenarios(app), newStale(app))
 }
 
 // assuranceJSON is what both commands print, as one line, whether or not --json was given.
@@ -43,7 +43,7 @@ type scenariosOptions struct {
 	timeout          time.Duration
 }
 
-func scenariosCommand(app *cli.App) *cobra.Command {
+func newScenarios(app *cli.App) *cobra.Command {
 	opts := &scenariosOptions{App: app}
 	command := &cobra.Command{
 		Use:     "run",
@@ -81,7 +81,7 @@ type staleOptions struct {
 	hoursGiven bool
 }
 
-func staleCommand(app *cli.App) *cobra.Command {
+func newStale(app *cli.App) *cobra.Command {
 	opts := &staleOptions{App: app}
 	command := &cobra.Command{
 		Use:     "stale",

@@ -25,7 +25,7 @@ func readSample(app *cli.App, path string) (string, error) {
 }
 
 func printInference(app *cli.App, inference *state.Inference) error {
-	return printMasked(app, inference, func() { view.StateInference(app.Stdout, inference) })
+	return printMasked(app, inference, func(p view.Printer) { p.StateInference(inference) })
 }
 
 type quickOptions struct {
@@ -34,7 +34,7 @@ type quickOptions struct {
 	input, registry, events string
 }
 
-func quickCommand(app *cli.App) *cobra.Command {
+func newQuick(app *cli.App) *cobra.Command {
 	opts := &quickOptions{database: database{App: app}}
 	command := &cobra.Command{
 		Use:     "quick",
@@ -80,7 +80,7 @@ type initOptions struct {
 	input, project, workflowID string
 }
 
-func initCommand(app *cli.App) *cobra.Command {
+func newInit(app *cli.App) *cobra.Command {
 	opts := &initOptions{database: database{App: app}}
 	command := &cobra.Command{
 		Use:     "init",
@@ -126,7 +126,7 @@ type activateOptions struct {
 	proof      bool
 }
 
-func activateCommand(app *cli.App) *cobra.Command {
+func newActivate(app *cli.App) *cobra.Command {
 	opts := &activateOptions{database: database{App: app}}
 	command := &cobra.Command{
 		Use:     "activate",

@@ -18,31 +18,21 @@ import (
 	"github.com/flow/flow/internal/statework"
 )
 
-// Command returns `flow state` with its subcommands.
-func Command(app *cli.App) *cobra.Command {
-	command := group(&cobra.Command{
-		Use:     "state",
-		GroupID: cli.GroupMore,
-		Short:   "Check that a database holds what an agent says it wrote",
+func New(app *cli.App) *cobra.Command {
+	command := cli.Parent(&cobra.Command{
+		Use:   "state",
+		Short: "Check that a database holds what an agent says it wrote",
 		Long: `Hold an agent's tool calls against a SQLite or Postgres database, read-only.
 
 Exit status: 0 trusted, 1 not trusted, 2 unknown, 3 error, 4 drift from the baseline.`,
 		Example: "  flow state quick --input agent.log --db app.db\n  flow state verify --workflow-id order-42 --project . --db app.db",
-	}, verifyCommand(app), loopCommand(app), enforceCommand(app), quickCommand(app), initCommand(app),
-		activateCommand(app), assuranceCommand(app), baselineCommand(app))
+	})
+	cli.Group(command, "Commands:", newVerify(app), newLoop(app), newEnforce(app), newQuick(app), newInit(app),
+		newActivate(app), newAssurance(app), newBaseline(app))
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return withCode(app, statework.Usage("%v; see `%s --help`", err, command.CommandPath()))
 	})
 	return command
-}
-
-// group lists the subcommands under one heading.
-func group(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
-	parent.AddGroup(&cobra.Group{ID: parent.Use, Title: "Commands:"})
-	for _, command := range commands {
-		command.GroupID = parent.Use
-	}
-	return cli.Parent(parent, commands...)
 }
 
 // bind is [cli.Bind] for a command that takes only flags, and whose errors have codes.
@@ -82,7 +72,7 @@ func withCode(app *cli.App, err error) error {
 }
 
 // printMasked is [cli.App.Print] for a value that holds text from calls or rows.
-func printMasked(app *cli.App, value any, text func()) error {
+func printMasked(app *cli.App, value any, text func(view.Printer)) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -92,33 +82,27 @@ func printMasked(app *cli.App, value any, text func()) error {
 
 func printResult(app *cli.App, result *state.Result) error {
 	if !app.JSON {
-		view.StateResult(app.Stdout, result)
+		view.To(app.Stdout).StateResult(result)
 	} else if err := result.WriteJSON(app.Stdout); err != nil {
 		return err
 	}
 	return cli.VerdictExit(result.Verdict())
 }
 
-type baselineOptions struct {
-	*cli.App
-	policy cli.Policy
-}
-
-func baselineCommand(app *cli.App) *cobra.Command {
-	opts := &baselineOptions{App: app}
+func newBaseline(app *cli.App) *cobra.Command {
+	opts := &cli.Policy{App: app}
 	command := &cobra.Command{
 		Use:     "baseline",
 		Short:   "Note the starting values of changed_by checks, before the work",
 		Long:    "Note the starting values of changed_by checks for a later `flow verify` on the same base.\n`flow run` and the prompt hook do this by themselves.",
 		Example: "  flow state baseline && ./migrate && flow verify",
-		Args:    cobra.NoArgs,
 	}
-	opts.policy.Register(command.Flags())
+	opts.Register(command.Flags())
 	return cli.InWorkspace(command, opts, runBaseline)
 }
 
-func runBaseline(ctx context.Context, workspace *evidence.Workspace, opts *baselineOptions) error {
-	request, err := opts.policy.Request()
+func runBaseline(ctx context.Context, workspace *evidence.Workspace, opts *cli.Policy) error {
+	request, err := opts.Request()
 	if err != nil {
 		return err
 	} else if err := gates.Baseline(ctx, workspace, request); err != nil {

@@ -20,7 +20,7 @@ type verifyOptions struct {
 	saveIn string
 }
 
-func verifyCommand(app *cli.App) *cobra.Command {
+func newVerify(app *cli.App) *cobra.Command {
 	opts := &verifyOptions{}
 	command := &cobra.Command{
 		Use:     "verify",
@@ -55,7 +55,7 @@ type loopJSON struct {
 	RunRef     string               `json:"runRef"`
 }
 
-func loopCommand(app *cli.App) *cobra.Command {
+func newLoop(app *cli.App) *cobra.Command {
 	opts := &loopOptions{}
 	command := &cobra.Command{
 		Use:     "loop",
@@ -79,7 +79,7 @@ func runLoop(ctx context.Context, opts *loopOptions) error {
 	if err != nil {
 		return err
 	}
-	err = printMasked(opts.App, loopJSON{result, comparison, saved}, func() { view.StateLoop(opts.Stdout, result, comparison, saved) })
+	err = printMasked(opts.App, loopJSON{result, comparison, saved}, func(p view.Printer) { p.StateLoop(result, comparison, saved) })
 	return cmp.Or(err, cli.VerdictExit(result.Verdict()))
 }
 
@@ -88,7 +88,7 @@ type enforceOptions struct {
 	statework.Enforcement
 }
 
-func enforceCommand(app *cli.App) *cobra.Command {
+func newEnforce(app *cli.App) *cobra.Command {
 	opts := &enforceOptions{}
 	command := &cobra.Command{
 		Use:   "enforce",
@@ -121,9 +121,9 @@ func runEnforce(ctx context.Context, opts *enforceOptions) error {
 	if err != nil {
 		return err
 	}
-	err = printMasked(opts.App, standing, func() {
-		view.StateResult(opts.Stdout, result)
-		view.StateBaseline(opts.Stdout, standing, opts.File)
+	err = printMasked(opts.App, standing, func(p view.Printer) {
+		p.StateResult(result)
+		p.StateBaseline(standing, opts.File)
 	})
 	return cmp.Or(err, exitDrift.Unless(!standing.Drift), cli.VerdictExit(result.Verdict()))
 }

@@ -26,12 +26,11 @@ type execOptions struct {
 	timeout time.Duration
 }
 
-func execCommand(app *cli.App) *cobra.Command {
+func NewExec(app *cli.App) *cobra.Command {
 	opts := &execOptions{App: app}
 	command := &cobra.Command{
-		Use:     "exec -- COMMAND [ARG...]",
-		GroupID: cli.GroupEvidence,
-		Short:   "Run one command and record it as evidence",
+		Use:   "exec -- COMMAND [ARG...]",
+		Short: "Run one command and record it as evidence",
 		Long: `Run one command through a terminal and record it, bound to the tree that it ran on.
 A single argument is taken as a shell command. flow exits with the command's status,
 or with 124 after a timeout.`,

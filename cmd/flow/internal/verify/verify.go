@@ -18,32 +18,24 @@ import (
 	"github.com/flow/flow/internal/observe"
 )
 
-// Commands returns this package's commands.
-func Commands(app *cli.App) []*cobra.Command {
-	return []*cobra.Command{verifyCommand(app), gatesCommand(app), execCommand(app)}
-}
-
 type verifyOptions struct {
-	*cli.App
-	policy          cli.Policy
+	cli.Policy
 	events          observe.Options
 	claims, junit   string
 	fresh, annotate bool
 }
 
-func verifyCommand(app *cli.App) *cobra.Command {
-	opts := &verifyOptions{App: app}
+func NewVerify(app *cli.App) *cobra.Command {
+	opts := &verifyOptions{Policy: cli.Policy{App: app}}
 	command := &cobra.Command{
-		Use:     "verify",
-		GroupID: cli.GroupStart,
-		Short:   "Judge the working tree",
+		Use:   "verify",
+		Short: "Judge the working tree",
 		Long: `Run the gates on the working tree, compare the results with the base's, check the
 agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 		Example: "  flow verify\n  flow verify --base main --task task.md --claims message.md --json",
-		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
-	opts.policy.Register(flags)
+	opts.Register(flags)
 	cli.EventsFlag(flags, &opts.events)
 	flags.StringVar(&opts.claims, "claims", "", "a `file` with the agent's final message, or - for stdin")
 	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no earlier result")
@@ -53,7 +45,7 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 }
 
 func runVerify(ctx context.Context, workspace *evidence.Workspace, opts *verifyOptions) error {
-	request, err := opts.policy.Request()
+	request, err := opts.Request()
 	if err != nil {
 		return err
 	} else if request.Message, err = opts.ReadText(opts.claims, cli.MaxMessage); err != nil {
@@ -77,12 +69,7 @@ func runVerify(ctx context.Context, workspace *evidence.Workspace, opts *verifyO
 	if err := cli.WriteReport(opts.junit, func(file io.Writer) error { return view.JUnit(file, result) }); err != nil {
 		return fmt.Errorf("--junit: %w; name a file that you can write. The verdict is kept: `flow show %s`", err, result.ID)
 	}
-	return cmp.Or(out.Print(result, func() { view.Result(out.Stdout, result) }), cli.VerdictExit(result.Verdict))
-}
-
-type gatesOptions struct {
-	*cli.App
-	policy cli.Policy
+	return cmp.Or(out.Print(result, func(p view.Printer) { p.Result(result) }), cli.VerdictExit(result.Verdict))
 }
 
 type planJSON struct {
@@ -90,21 +77,19 @@ type planJSON struct {
 	gates.Plan
 }
 
-func gatesCommand(app *cli.App) *cobra.Command {
-	opts := &gatesOptions{App: app}
+func NewGates(app *cli.App) *cobra.Command {
+	opts := &cli.Policy{App: app}
 	command := &cobra.Command{
 		Use:     "gates",
-		GroupID: cli.GroupSetup,
 		Short:   "List the gates, where each came from, and what is not covered",
 		Example: "  flow gates\n  flow gates --task task.md --json",
-		Args:    cobra.NoArgs,
 	}
-	opts.policy.Register(command.Flags())
+	opts.Register(command.Flags())
 	return cli.InWorkspace(app.WithJSON(command), opts, runGates)
 }
 
-func runGates(ctx context.Context, workspace *evidence.Workspace, opts *gatesOptions) error {
-	request, err := opts.policy.Request()
+func runGates(ctx context.Context, workspace *evidence.Workspace, opts *cli.Policy) error {
+	request, err := opts.Request()
 	if err != nil {
 		return err
 	}
@@ -112,5 +97,5 @@ func runGates(ctx context.Context, workspace *evidence.Workspace, opts *gatesOpt
 	if err != nil {
 		return err
 	}
-	return opts.Print(planJSON{1, plan}, func() { view.Plan(opts.Stdout, plan) })
+	return opts.Print(planJSON{1, plan}, func(p view.Printer) { p.Plan(plan) })
 }

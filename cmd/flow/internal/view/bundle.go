@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,20 +15,19 @@ import (
 )
 
 // BundleWritten says what a new bundle holds.
-func BundleWritten(out io.Writer, path string, manifest bundle.Manifest, signer string) {
-	p := newPrinter(out)
-	p.linef("Wrote %s: %s %s, %s, tree %s", plain.Line(path, 400), manifest.Kind, manifest.Run, p.standing(manifest.Verdict, manifest.Status), manifest.Tree.Short())
-	p.linef("%s", p.paint(faint, "signed by "+signer))
+func (p Printer) BundleWritten(path string, manifest bundle.Manifest, signer string) {
+	p.Linef("Wrote %s: %s %s, %s, tree %s", plain.Line(path, 400), manifest.Kind, manifest.Run, p.verdictOrStatus(manifest.Verdict, manifest.Status), manifest.Tree.Short())
+	p.Linef("%s", p.paint(faint, "signed by "+signer))
 	if len(manifest.Masked) > 0 {
-		p.linef("Secrets were masked in the diff of %s.", plain.Line(plain.List(manifest.Masked, 5), 600))
+		p.Linef("Secrets were masked in the diff of %s.", plain.Line(plain.List(manifest.Masked, 5), 600))
 	}
 	if len(manifest.Trees) > 0 {
-		p.linef("To go on in another clone: flow bundle import %s", plain.Line(plain.Quote(path), 400))
+		p.Linef("To go on in another clone: flow bundle import %s", plain.Line(plain.Quote(path), 400))
 	}
 }
 
-// standing is the verdict, or the status where there is none.
-func (p printer) standing(verdict evidence.Verdict, status evidence.RunStatus) string {
+// verdictOrStatus is the verdict, or the status where there is none.
+func (p Printer) verdictOrStatus(verdict evidence.Verdict, status evidence.RunStatus) string {
 	if verdict == "" {
 		return plain.Line(string(status), 20)
 	}
@@ -66,26 +64,25 @@ func (c BundleCheck) About(m bundle.Manifest) BundleCheck {
 	return c
 }
 
-// Write keeps apart whether the bundle holds and whether the work passed.
-func (c BundleCheck) Write(out io.Writer) {
-	p := newPrinter(out)
+// BundleChecked keeps apart whether the bundle holds and whether the work passed.
+func (p Printer) BundleChecked(c BundleCheck) {
 	if !c.Intact {
 		for _, problem := range c.Problems {
-			p.linef("%s %s", p.paint(red, "✗"), strings.TrimPrefix(plain.Line(problem.Member, 300)+": "+plain.Line(problem.Message, 600), ": "))
+			p.Linef("%s %s", p.paint(red, "✗"), strings.TrimPrefix(plain.Line(problem.Member, 300)+": "+plain.Line(problem.Message, 600), ": "))
 		}
 		p.notes(c.Notes)
-		p.linef("\n%s: %s has %s, so its verdict does not count", p.paint(bold, p.paint(red, "failed")), plain.Line(c.File, 400), plain.Count(len(c.Problems), "problem"))
+		p.Linef("\n%s: %s has %s, so its verdict does not count", p.paint(bold, p.paint(red, "failed")), plain.Line(c.File, 400), plain.Count(len(c.Problems), "problem"))
 		return
 	}
 	if c.Result != nil {
-		p.checks(*c.Result)
+		p.checkTable(*c.Result)
 		for _, finding := range c.Result.Findings[:min(len(c.Result.Findings), findingsShown)] {
 			p.finding(finding, false)
 		}
 		for _, finding := range c.Result.Waived {
-			p.linef("Waived (%s): %s", plain.Line(finding.Waiver, 200), plain.Line(finding.Message, 400))
+			p.Linef("Waived (%s): %s", plain.Line(finding.Waiver, 200), plain.Line(finding.Message, 400))
 		}
-		p.linef("")
+		p.Linef("")
 	}
 	p.notes(c.Notes)
 	rows := [][]string{{"bundle:", fmt.Sprintf("intact, %s", plain.Count(c.members, "member"))}, {"signer:", c.Signer},
@@ -98,30 +95,29 @@ func (c BundleCheck) Write(out io.Writer) {
 	}
 	verdict := fmt.Sprintf("none; the run has not finished (%s)", plain.Line(string(c.Status), 20))
 	if c.Result != nil {
-		verdict = p.paint(bold, p.standing(c.Verdict, c.Status)) + ": " + plain.Line(c.Result.Summary, 400)
+		verdict = p.paint(bold, p.verdictOrStatus(c.Verdict, c.Status)) + ": " + plain.Line(c.Result.Summary, 400)
 	}
 	p.table("", append(rows, []string{"verdict:", verdict}))
 }
 
-func (p printer) notes(notes []string) {
+func (p Printer) notes(notes []string) {
 	for _, note := range notes {
-		p.linef("%s", p.paint(faint, "Note: "+plain.Line(note, 500)))
+		p.Linef("%s", p.paint(faint, "Note: "+plain.Line(note, 500)))
 	}
 }
 
 // RerunPlan shows commands in full, with control characters spelled out, so that none can hide a part of itself.
-func RerunPlan(out io.Writer, rerun *gates.Rerun) {
-	p := newPrinter(out)
-	p.linef("The bundle's gates will run its code here, with your rights:")
+func (p Printer) RerunPlan(rerun *gates.Rerun) {
+	p.Linef("The bundle's gates will run its code here, with your rights:")
 	for _, gate := range rerun.Gates {
 		var env string
 		for _, name := range slices.Sorted(maps.Keys(gate.Env)) {
 			env += name + "=" + plain.Quote(gate.Env[name]) + " "
 		}
-		p.linef("  %s: %s", plain.Line(gate.Name, 60), visible(inDir(gate.Dir, env+gate.Run)))
+		p.Linef("  %s: %s", plain.Line(gate.Name, 60), visible(inDir(gate.Dir, env+gate.Run)))
 	}
 	for _, query := range rerun.Queries {
-		p.linef("  query on %s", visible(query))
+		p.Linef("  query on %s", visible(query))
 	}
 }
 
@@ -133,16 +129,15 @@ func visible(text string) string {
 }
 
 // Imported says how to go on with a run that came in a bundle.
-func Imported(out io.Writer, outcome orchestrator.Outcome, signer, agentCommand string) {
-	p := newPrinter(out)
-	p.linef("Imported run %s, signed by %s.", outcome.ID, signer)
-	p.linef("Resuming it runs the gates of its task and its flow.yml here.")
+func (p Printer) Imported(outcome orchestrator.Outcome, signer, agentCommand string) {
+	p.Linef("Imported run %s, signed by %s.", outcome.ID, signer)
+	p.Linef("Resuming it runs the gates of its task and its flow.yml here.")
 	if agentCommand != "" {
-		p.linef("Its agent is this command, unless you name another: %s", visible(agentCommand))
+		p.Linef("Its agent is this command, unless you name another: %s", visible(agentCommand))
 	}
 	if outcome.Status == evidence.Paused {
-		Outcome(out, outcome)
+		p.Outcome(outcome)
 		return
 	}
-	p.linef("\nTo go on: flow resume %s", outcome.ID)
+	p.Linef("\nTo go on: flow resume %s", outcome.ID)
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"io"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/contract"
@@ -11,8 +10,8 @@ import (
 )
 
 // Suite shows the check of cassettes: every rule for a single one, and only the failures for several.
-func Suite(out io.Writer, contractFile string, suite contract.Suite) {
-	p, failed := newPrinter(out), 0
+func (p Printer) Suite(contractFile string, suite contract.Suite) {
+	failed := 0
 	for _, report := range suite.Scenarios {
 		p.scenario(contractFile, report, len(suite.Scenarios) == 1)
 		if !report.Passed {
@@ -24,39 +23,39 @@ func Suite(out io.Writer, contractFile string, suite contract.Suite) {
 	}
 	switch scenarios := plain.Count(len(suite.Scenarios), "scenario"); {
 	case failed > 0:
-		p.linef("%s: %d of %s", p.paint(red, "failed"), failed, scenarios)
+		p.Linef("%s: %d of %s", p.paint(red, "failed"), failed, scenarios)
 	case !suite.Passed:
-		p.linef("%s: the suite's budget", p.paint(red, "failed"))
+		p.Linef("%s: the suite's budget", p.paint(red, "failed"))
 	case contractFile == "":
-		p.linef("%s, but there is no %s to check against; `flow contract init` writes one", p.paint(yellow, "passed"), contract.FileName)
+		p.Linef("%s, but there is no %s to check against; `flow contract init` writes one", p.paint(yellow, "passed"), contract.FileName)
 	case len(suite.Results) == 0:
-		p.linef("%s, but %s has no rule that applies", p.paint(yellow, "passed"), plain.Text(contractFile))
+		p.Linef("%s, but %s has no rule that applies", p.paint(yellow, "passed"), plain.Text(contractFile))
 	default:
-		p.linef("%s: %s in %s", p.paint(green, "passed"), plain.Count(len(suite.Results), "check"), scenarios)
+		p.Linef("%s: %s in %s", p.paint(green, "passed"), plain.Count(len(suite.Results), "check"), scenarios)
 	}
 }
 
-func (p printer) scenario(contractFile string, report contract.Report, withPasses bool) {
-	p.linef("%s %s", p.passMark(report.Passed), plain.Line(cmp.Or(report.File, report.Scenario), 200))
+func (p Printer) scenario(contractFile string, report contract.Report, withPasses bool) {
+	p.Linef("%s %s", p.passMark(report.Passed), plain.Line(cmp.Or(report.File, report.Scenario), 200))
 	p.block("    ", report.Error)
 	for _, result := range report.Results {
 		if result.Passed && withPasses {
-			p.linef("  %s %s", p.passMark(true), plain.Line(result.Title(), 200))
+			p.Linef("  %s %s", p.passMark(true), plain.Line(result.Title(), 200))
 		} else if !result.Passed {
-			p.linef("  %s %s  %s", p.passMark(false), plain.Line(result.Title(), 200), p.paint(faint, fmt.Sprintf("%s:%d", plain.Text(contractFile), result.Line)))
+			p.Linef("  %s %s  %s", p.passMark(false), plain.Line(result.Title(), 200), p.paint(faint, fmt.Sprintf("%s:%d", plain.Text(contractFile), result.Line)))
 			p.block("      ", result.Message)
 		}
 	}
 }
 
-func (p printer) passMark(passed bool) string {
-	mark, _ := p.outcome(map[bool]evidence.Outcome{true: evidence.Passed, false: evidence.Failed}[passed])
+func (p Printer) passMark(passed bool) string {
+	mark, _ := p.markAndWord(map[bool]evidence.Outcome{true: evidence.Passed, false: evidence.Failed}[passed])
 	return mark
 }
 
 // Cassette shows a cassette's summary.
-func Cassette(out io.Writer, c *contract.Cassette) {
-	newPrinter(out).table("", [][]string{
+func (p Printer) Cassette(c *contract.Cassette) {
+	p.table("", [][]string{
 		{"Scenario:", plain.Line(c.Metadata.Scenario, 200)},
 		{"Run ID:", plain.Line(c.RunID, 200)},
 		{"Recorded:", plain.Line(c.Source.RecordedAt, 200)},

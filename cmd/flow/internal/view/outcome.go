@@ -2,8 +2,9 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"strings"
+
+	"github.com/flow/flow/orchestrator/queue"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
@@ -12,39 +13,38 @@ import (
 )
 
 // Outcome writes where a run stands: its answer, its criteria, what it used, and last its verdict.
-func Outcome(out io.Writer, outcome orchestrator.Outcome) {
-	p := newPrinter(out)
+func (p Printer) Outcome(outcome orchestrator.Outcome) {
 	id := plain.Line(string(outcome.ID), 40)
 	if outcome.Status == evidence.Paused {
-		p.linef("\n%s", p.paint(yellow, "paused:"))
+		p.Linef("\n%s", p.paint(yellow, "paused:"))
 		p.block("  ", outcome.Question)
-		p.linef("\nTo go on: flow resume %s --answer '…'", id)
+		p.Linef("\nTo go on: flow resume %s --answer '…'", id)
 		return
 	}
-	p.linef("")
+	p.Linef("")
 	if outcome.Base == outcome.Tree && len(outcome.Gates) == 0 && outcome.Answer != "" {
 		p.block("", outcome.Answer)
 		p.observations(outcome.Citations)
-		p.linef("")
+		p.Linef("")
 	} else if outcome.Verdict != evidence.Rejected && outcome.Answer != "" {
 		p.block(p.paint(faint, "> "), plain.Head(outcome.Answer, 3000))
-		p.linef("")
+		p.Linef("")
 	}
 	p.criteria(outcome.Criteria)
 	p.usage(outcome.Usage)
-	Result(out, outcome.Result)
+	p.Result(outcome.Result)
 	if outcome.Branch != "" {
-		p.linef("The work is on the branch %s.", plain.Line(outcome.Branch, 60))
+		p.Linef("The work is on the branch %s.", plain.Line(outcome.Branch, 60))
 	}
 }
 
-func (p printer) observations(observations []roles.Observation) {
+func (p Printer) observations(observations []roles.Observation) {
 	for _, observation := range observations {
-		p.linef("  - %s", plain.Line(observation.String(), 1200))
+		p.Linef("  - %s", plain.Line(observation.String(), 1200))
 	}
 }
 
-func (p printer) criteria(criteria []orchestrator.Criterion) {
+func (p Printer) criteria(criteria []orchestrator.Criterion) {
 	if len(criteria) == 0 {
 		return
 	}
@@ -56,12 +56,12 @@ func (p printer) criteria(criteria []orchestrator.Criterion) {
 		}
 		rows = append(rows, row)
 	}
-	p.linef("Acceptance criteria:")
+	p.Linef("Acceptance criteria:")
 	p.table("", rows)
-	p.linef("")
+	p.Linef("")
 }
 
-func (p printer) usage(usages []roles.Usage) {
+func (p Printer) usage(usages []roles.Usage) {
 	if len(usages) == 0 {
 		return
 	}
@@ -87,38 +87,70 @@ func (p printer) usage(usages []roles.Usage) {
 		rows = append(rows, row)
 	}
 	p.table("", rows)
-	p.linef("")
+	p.Linef("")
 }
 
 // Areas writes a repository's map.
-func Areas(out io.Writer, areas []orchestrator.Area) {
-	p := newPrinter(out)
+func (p Printer) Areas(areas []orchestrator.Area) {
 	for _, area := range areas {
 		title := p.paint(bold, plain.Line(area.Name, 200))
 		if area.Cached {
 			title += p.paint(faint, " (unchanged)")
 		}
-		p.linef("%s", title)
+		p.Linef("%s", title)
 		p.block("  ", area.Summary)
 		p.observations(area.Findings)
-		p.linef("")
+		p.Linef("")
 	}
 }
 
 // Patch writes a patch: byte for byte, unless it goes to a terminal.
-func Patch(out io.Writer, patch []byte) error {
-	if _, isTerminal := terminalWidth(out); !isTerminal {
-		_, err := out.Write(patch)
+func (p Printer) Patch(patch []byte) error {
+	if _, isTerminal := terminalWidth(p.out); !isTerminal {
+		_, err := p.out.Write(patch)
 		return err
 	}
-	p := newPrinter(out)
 	for line := range strings.Lines(plain.Text(string(patch))) {
 		if line = strings.TrimSuffix(line, "\n"); strings.HasPrefix(line, "+") {
 			line = p.paint(green, line)
 		} else if strings.HasPrefix(line, "-") {
 			line = p.paint(red, line)
 		}
-		p.linef("%s", line)
+		p.Linef("%s", line)
 	}
 	return nil
+}
+
+// Standing writes one line for one of several queued runs.
+func (p Printer) Standing(task string, standing queue.Standing) {
+	color, state, detail := verdictColor(standing.Verdict), string(standing.Verdict), standing.Summary
+	if standing.Error != "" {
+		color, state, detail = verdictColor(evidence.Rejected), "error", standing.Error
+	} else if standing.Status == evidence.Paused {
+		color, state, detail = yellow, "paused", standing.Question
+	} else if standing.Branch != "" {
+		detail += "; on " + standing.Branch
+	}
+	p.Linef("%s  %s  %s: %s", standing.ID, p.paint(color, fmt.Sprintf("%-10s", state)), plain.Line(task, 80), plain.Line(detail, 300))
+}
+
+// QueuedOutcome is [Printer.Outcome] for a run whose work is in a queue and not on disk.
+func (p Printer) QueuedOutcome(standing queue.Standing) {
+	switch standing.Status {
+	case evidence.Paused:
+		p.Linef("\n%s", p.paint(yellow, "paused:"))
+		p.block("  ", standing.Question)
+		p.Linef("\nTo go on: flow resume %s --queue URL --answer '…'", standing.ID)
+	case evidence.Finished:
+		p.Outcome(standing.Outcome)
+		if standing.Base != standing.Tree && standing.Iterations > 0 {
+			p.Linef("To take the work: flow diff %s --queue URL | git apply", standing.ID)
+		}
+	default:
+	}
+}
+
+// QueueFailure says why a queued run has stopped.
+func (p Printer) QueueFailure(standing queue.Standing) {
+	fmt.Fprintf(p.out, "flow: run %s: %s\nTo try again: flow resume %[1]s --queue URL\n", standing.ID, plain.Text(standing.Error))
 }

@@ -25,7 +25,7 @@ const (
 // Progress shows a run's events while they happen: as plain lines, and on a terminal also as one
 // line that says who is doing what, and for how long.
 type Progress struct {
-	p     printer
+	p     Printer
 	live  bool
 	began time.Time
 
@@ -43,7 +43,7 @@ type Progress struct {
 
 // NewProgress writes to out until Close.
 func NewProgress(out io.Writer) *Progress {
-	v := &Progress{p: newPrinter(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}, stop: make(chan struct{})}
+	v := &Progress{p: To(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}, stop: make(chan struct{})}
 	if _, v.live = terminalWidth(out); v.live {
 		go v.tick()
 	}
@@ -77,7 +77,7 @@ func (v *Progress) Show(event evidence.Event) {
 	if lines := v.describe(event); len(lines) > 0 {
 		v.erase()
 		for _, line := range lines {
-			v.p.linef("%s", line)
+			v.p.Linef("%s", line)
 		}
 	}
 	v.draw()
@@ -168,7 +168,7 @@ func (v *Progress) describe(event evidence.Event) []string {
 }
 
 func (v *Progress) check(name string, outcome evidence.Outcome, tests *evidence.TestCounts) string {
-	mark, word := v.p.outcome(outcome)
+	mark, word := v.p.markAndWord(outcome)
 	line := fmt.Sprintf("  %s %s: %s", mark, plain.Line(name, 60), word)
 	if tests != nil {
 		line += " (" + tests.String() + ")"

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -17,35 +16,34 @@ const (
 )
 
 // Result writes a verdict: the table of checks, the findings, and the verdict itself last, where the eye lands.
-func Result(out io.Writer, result evidence.Result) {
-	p := newPrinter(out)
-	p.checks(result)
+func (p Printer) Result(result evidence.Result) {
+	p.checkTable(result)
 	for i, finding := range result.Findings {
 		if i == findingsShown {
-			p.linef("\n… and %d more; --json lists all.", len(result.Findings)-i)
+			p.Linef("\n… and %d more; --json lists all.", len(result.Findings)-i)
 			break
 		}
 		p.finding(finding, i < detailsShown)
 	}
 	if remarks := remarks(result); len(remarks) > 0 {
-		p.linef("")
+		p.Linef("")
 		for _, remark := range remarks {
-			p.linef("%s", p.paint(faint, plain.Line(remark, 500)))
+			p.Linef("%s", p.paint(faint, plain.Line(remark, 500)))
 		}
 	}
 	verdict := p.paint(bold, p.paint(verdictColor(result.Verdict), plain.Line(string(result.Verdict), 20)))
-	p.linef("\n%s: %s", verdict, plain.Line(result.Summary, 400))
+	p.Linef("\n%s: %s", verdict, plain.Line(result.Summary, 400))
 	about := fmt.Sprintf("run %s, tree %s", result.ID, result.Tree.Short())
 	if result.Iterations > 0 {
 		about += ", " + plain.Count(result.Iterations, "attempt")
 	}
-	p.linef("%s", p.paint(faint, plain.Line(about, 200)))
+	p.Linef("%s", p.paint(faint, plain.Line(about, 200)))
 }
 
-func (p printer) checks(result evidence.Result) {
+func (p Printer) checkTable(result evidence.Result) {
 	var rows [][]string
 	for _, gate := range result.Gates {
-		mark, word := p.outcome(gate.Outcome)
+		mark, word := p.markAndWord(gate.Outcome)
 		counts, took, command := "", milliseconds(gate.DurationMS), inDir(gate.Dir, gate.Command)
 		if gate.Tests != nil {
 			counts = gate.Tests.String()
@@ -60,7 +58,7 @@ func (p printer) checks(result evidence.Result) {
 		rows = append(rows, []string{mark, plain.Line(gate.Name, 40), word, counts, took, p.paint(faint, plain.Line(string(gate.Evidence), 20)), plain.Line(command, 70)})
 	}
 	for _, check := range result.State {
-		mark, word := p.outcome(check.Outcome)
+		mark, word := p.markAndWord(check.Outcome)
 		rows = append(rows, []string{mark, plain.Line(check.Name, 40), word, "", milliseconds(check.DurationMS), "", plain.Line(check.Query, 70)})
 	}
 	p.table("", rows)
@@ -75,10 +73,10 @@ func inDir(dir, command string) string {
 	return "cd " + plain.Quote(dir) + " && " + command
 }
 
-func (p printer) finding(finding evidence.Finding, inDetail bool) {
-	p.linef("\n%s %s", p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 600))
+func (p Printer) finding(finding evidence.Finding, inDetail bool) {
+	p.Linef("\n%s %s", p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 600))
 	if finding.File != "" && finding.Line > 0 {
-		p.linef("  at %s:%d", plain.Line(finding.File, 200), finding.Line)
+		p.Linef("  at %s:%d", plain.Line(finding.File, 200), finding.Line)
 	}
 	if !inDetail {
 		return
@@ -124,21 +122,20 @@ func remarks(result evidence.Result) []string {
 }
 
 // Plan lists gates with their sources.
-func Plan(out io.Writer, plan gates.Plan) {
-	p := newPrinter(out)
+func (p Printer) Plan(plan gates.Plan) {
 	rows := [][]string{{p.paint(bold, "GATE"), p.paint(bold, "KIND"), p.paint(bold, "COMMAND"), p.paint(bold, "FROM")}}
 	for _, gate := range plan.Gates {
 		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(inDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
 	}
 	if len(plan.Gates) == 0 {
-		p.linef("No gates were found. Declare them under `gates:` in flow.yml.")
+		p.Linef("No gates were found. Declare them under `gates:` in flow.yml.")
 	} else {
 		p.table("", rows)
 	}
 	if len(plan.Uncovered) > 0 {
-		p.linef("\nNot covered:")
+		p.Linef("\nNot covered:")
 	}
 	for _, gap := range plan.Uncovered {
-		p.linef("  - %s", plain.Line(gap, 400))
+		p.Linef("  - %s", plain.Line(gap, 400))
 	}
 }

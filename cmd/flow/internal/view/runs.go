@@ -1,8 +1,6 @@
 package view
 
 import (
-	"io"
-
 	"github.com/dustin/go-humanize"
 
 	"github.com/flow/flow/evidence"
@@ -10,10 +8,9 @@ import (
 )
 
 // Runs lists runs, one to a line.
-func Runs(out io.Writer, runs []evidence.Run) {
-	p := newPrinter(out)
+func (p Printer) Runs(runs []evidence.Run) {
 	if len(runs) == 0 {
-		p.linef("No runs yet. Start one with `flow verify` or `flow run task.md`.")
+		p.Linef("No runs yet. Start one with `flow verify` or `flow run task.md`.")
 		return
 	}
 	var rows [][]string
@@ -28,15 +25,15 @@ func Runs(out io.Writer, runs []evidence.Run) {
 }
 
 // Collection says what `flow gc` has removed, or would.
-func Collection(out io.Writer, done evidence.Collection, keep evidence.Retention) {
-	p, removed, kept := newPrinter(out), "Removed", "Kept"
+func (p Printer) Collection(done evidence.Collection, keep evidence.Retention) {
+	removed, kept := "Removed", "Kept"
 	if keep.DryRun {
 		removed, kept = "Would remove", "Would keep"
 	}
-	p.linef("%s %s and %s (%s). %s %s (%s).", removed, plain.Count(done.Runs, "run"), plain.Count(done.Records, "record"),
+	p.Linef("%s %s and %s (%s). %s %s (%s).", removed, plain.Count(done.Runs, "run"), plain.Count(done.Records, "record"),
 		humanize.Bytes(uint64(done.FreedBytes)), kept, plain.Count(done.RunsKept, "run"), humanize.Bytes(uint64(done.KeptBytes)))
 	if done.KeptBytes > keep.MaxBytes {
-		p.linef("That is over %s: the latest run, unfinished work and files written in the last two hours may stay whatever the limit.",
+		p.Linef("That is over %s: the latest run, unfinished work and files written in the last two hours may stay whatever the limit.",
 			humanize.Bytes(uint64(keep.MaxBytes)))
 	}
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"io"
 	"strings"
 
 	"github.com/flow/flow/hooks"
@@ -9,14 +8,13 @@ import (
 )
 
 // Setup shows what `flow init` found, and what it is about to do.
-func Setup(out io.Writer, setup *hooks.Setup, uninstall bool) {
-	p := newPrinter(out)
+func (p Printer) Setup(setup *hooks.Setup, uninstall bool) {
 	if !uninstall {
-		Plan(out, setup.Plan)
+		p.Plan(setup.Plan)
 		if len(setup.Hosts) == 0 {
-			p.linef("\nNo agent host was found. Name yours, as in `flow init --host claude`.\n")
+			p.Linef("\nNo agent host was found. Name yours, as in `flow init --host claude`.\n")
 		} else {
-			p.linef("\nHosts: %s\n", strings.Join(setup.Hosts, ", "))
+			p.Linef("\nHosts: %s\n", strings.Join(setup.Hosts, ", "))
 		}
 	}
 	var rows [][]string
@@ -27,28 +25,26 @@ func Setup(out io.Writer, setup *hooks.Setup, uninstall bool) {
 }
 
 // SetupDone says what is left for the person to do.
-func SetupDone(out io.Writer, setup *hooks.Setup, uninstall bool) {
-	p := newPrinter(out)
+func (p Printer) SetupDone(setup *hooks.Setup, uninstall bool) {
 	if len(setup.Notes) > 0 {
-		p.linef("\n%s", strings.Join(setup.Notes, "\n"))
+		p.Linef("\n%s", strings.Join(setup.Notes, "\n"))
 	}
 	switch {
 	case uninstall && setup.Changes():
-		p.linef("\nUninstalled.")
+		p.Linef("\nUninstalled.")
 	case uninstall:
-		p.linef("No hook of flow's is installed here.")
+		p.Linef("No hook of flow's is installed here.")
 	case len(setup.Hosts) == 0:
-		p.linef("\nNo hook is installed. `flow verify` works without one.")
+		p.Linef("\nNo hook is installed. `flow verify` works without one.")
 	case setup.Changes():
-		p.linef("\nInstalled. Restart your agent, and test the set-up with `flow doctor`.")
+		p.Linef("\nInstalled. Restart your agent, and test the set-up with `flow doctor`.")
 	default:
-		p.linef("\nAll was installed already. `flow doctor` tests it.")
+		p.Linef("\nAll was installed already. `flow doctor` tests it.")
 	}
 }
 
 // Checks lists the results of `flow doctor`.
-func Checks(out io.Writer, checks []hooks.Check) {
-	p := newPrinter(out)
+func (p Printer) Checks(checks []hooks.Check) {
 	marks := map[hooks.Health]string{hooks.Healthy: p.paint(green, "✓"), hooks.Warning: p.paint(yellow, "!"), hooks.Broken: p.paint(red, "✗")}
 	var rows [][]string
 	for _, check := range checks {
@@ -58,17 +54,16 @@ func Checks(out io.Writer, checks []hooks.Check) {
 }
 
 // OpenFindings shows a person what they are about to accept.
-func OpenFindings(out io.Writer, open hooks.Acceptance) {
-	p := newPrinter(out)
+func (p Printer) OpenFindings(open hooks.Acceptance) {
 	if len(open.Findings) == 0 {
-		p.linef("Run %s has no finding to accept.", open.Run)
+		p.Linef("Run %s has no finding to accept.", open.Run)
 	} else {
-		p.linef("Open findings of run %s:", open.Run)
+		p.Linef("Open findings of run %s:", open.Run)
 	}
 	for i, finding := range open.Findings {
 		p.finding(finding, i < detailsShown)
 	}
 	for _, finding := range open.Unchecked {
-		p.linef("\nThis stays open, since it was not checked: %s %s", finding.Code, plain.Line(finding.Message, 400))
+		p.Linef("\nThis stays open, since it was not checked: %s %s", finding.Code, plain.Line(finding.Message, 400))
 	}
 }

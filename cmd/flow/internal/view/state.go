@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -24,8 +23,8 @@ func trust(result *state.Result) string {
 }
 
 // StateResult shows each failure with what was declared, expected and observed, then the verdict.
-func StateResult(out io.Writer, result *state.Result) {
-	p, failures := newPrinter(out), 0
+func (p Printer) StateResult(result *state.Result) {
+	failures := 0
 	for _, reason := range result.RunLevelReasons {
 		if failures++; failures <= shownSteps {
 			p.stateFailure(evidence.CouldNotRun, "events", "", reason)
@@ -44,15 +43,15 @@ func StateResult(out io.Writer, result *state.Result) {
 		}
 	}
 	if failures > shownSteps {
-		p.linef("… and %d more; --json lists them all\n", failures-shownSteps)
+		p.Linef("… and %d more; --json lists them all\n", failures-shownSteps)
 	}
 	for _, reason := range result.Sequence.Reasons {
-		p.linef("note: %s", reason.Message)
+		p.Linef("note: %s", reason.Message)
 	}
 	for _, checkpoint := range result.Checkpoints[:min(len(result.Checkpoints), shownSteps)] {
-		p.linef("checkpoint %s: %s", stateText(strings.ReplaceAll(checkpoint.Key, "\x1f", "/")), checkpoint.Verdict)
+		p.Linef("checkpoint %s: %s", stateText(strings.ReplaceAll(checkpoint.Key, "\x1f", "/")), checkpoint.Verdict)
 	}
-	p.linef("%s: %s", p.paint(verdictColor(result.Verdict()), trust(result)), stateSummary(result))
+	p.Linef("%s: %s", p.paint(verdictColor(result.Verdict()), trust(result)), stateSummary(result))
 }
 
 func stateSummary(result *state.Result) string {
@@ -72,17 +71,17 @@ func stateSummary(result *state.Result) string {
 	return summary
 }
 
-func (p printer) stateFailure(outcome evidence.Outcome, title, declared string, reason state.Reason) {
-	mark, _ := p.outcome(outcome)
-	p.linef("%s %s: %s %s", mark, p.paint(bold, stateText(title)), stateText(reason.Message), p.paint(faint, "("+reason.Code+")"))
+func (p Printer) stateFailure(outcome evidence.Outcome, title, declared string, reason state.Reason) {
+	mark, _ := p.markAndWord(outcome)
+	p.Linef("%s %s: %s %s", mark, p.paint(bold, stateText(title)), stateText(reason.Message), p.paint(faint, "("+reason.Code+")"))
 	rows := [][]string{{"declared", stateText(declared)}, {"expected", stateText(reason.Expected)}, {"observed", stateText(reason.Observed)}, {"next", reason.NextAction()}}
 	p.table("    ", slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
-	p.linef("")
+	p.Linef("")
 }
 
 // StateLoop gives a verdict and its comparison with the run before, one labelled line each.
-func StateLoop(out io.Writer, result *state.Result, comparison statework.Comparison, saved string) {
-	p, why, compared := newPrinter(out), stateSummary(result), comparison.Class
+func (p Printer) StateLoop(result *state.Result, comparison statework.Comparison, saved string) {
+	why, compared := stateSummary(result), comparison.Class
 	var first state.Reason
 	if len(result.RunLevelReasons) > 0 {
 		first = result.RunLevelReasons[0]
@@ -96,16 +95,16 @@ func StateLoop(out io.Writer, result *state.Result, comparison statework.Compari
 	if comparison.Class != "no_anchor" {
 		compared += fmt.Sprintf(" introduced=%d resolved=%d recurring=%d", comparison.Introduced, comparison.Resolved, comparison.Recurring)
 	}
-	p.linef("VERDICT: %s\nWHY: %s\nLOCAL_REGRESSION_COMPARE: %s", p.paint(verdictColor(result.Verdict()), trust(result)), why, compared)
+	p.Linef("VERDICT: %s\nWHY: %s\nLOCAL_REGRESSION_COMPARE: %s", p.paint(verdictColor(result.Verdict()), trust(result)), why, compared)
 	if first.Code != "" {
-		p.linef("NEXT_ACTION: %s", first.NextAction())
+		p.Linef("NEXT_ACTION: %s", first.NextAction())
 	}
-	p.linef("RUN_REF: %s", stateText(saved))
+	p.Linef("RUN_REF: %s", stateText(saved))
 }
 
 // StateInference shows inferred checks.
-func StateInference(out io.Writer, inference *state.Inference) {
-	p, counts := newPrinter(out), map[string]int{}
+func (p Printer) StateInference(inference *state.Inference) {
+	counts := map[string]int{}
 	for _, check := range inference.Checks {
 		title := check.Tool
 		if check.Table != "" {
@@ -114,12 +113,12 @@ func StateInference(out io.Writer, inference *state.Inference) {
 		switch counts[check.Verdict]++; {
 		case counts[check.Verdict] > shownSteps:
 		case check.Verdict == "pass":
-			mark, _ := p.outcome(evidence.Passed)
+			mark, _ := p.markAndWord(evidence.Passed)
 			found := map[string]string{"sql_row_absent": "the row is gone", "related_exists": "related rows are there"}[check.Kind]
 			if len(check.Fields) > 0 {
 				found = "the row is there, with its " + plain.List(check.Fields, 8)
 			}
-			p.linef("%s %s: %s", mark, stateText(title), cmp.Or(found, "the row is there"))
+			p.Linef("%s %s: %s", mark, stateText(title), cmp.Or(found, "the row is there"))
 		case check.Verdict == "fail":
 			p.stateFailure(evidence.Failed, title, "", check.Reasons[0])
 		default:
@@ -130,19 +129,18 @@ func StateInference(out io.Writer, inference *state.Inference) {
 	if len(inference.Checks) == 0 {
 		summary = "the input holds no tool call"
 	}
-	p.linef("%s (provisional, as the checks were inferred): %s", p.paint(bold, inference.Verdict), summary)
+	p.Linef("%s (provisional, as the checks were inferred): %s", p.paint(bold, inference.Verdict), summary)
 }
 
 // StateBaseline shows how an outcome stands to its baseline.
-func StateBaseline(out io.Writer, report statework.EnforceReport, file string) {
-	p := newPrinter(out)
+func (p Printer) StateBaseline(report statework.EnforceReport, file string) {
 	if !report.Drift {
-		p.linef("%s: the outcome is that of version %d in %s", report.State, report.Version, stateText(file))
+		p.Linef("%s: the outcome is that of version %d in %s", report.State, report.Version, stateText(file))
 		return
 	}
-	p.linef("%s: the outcome drifted from version %d in %s", p.paint(red, report.State), report.Version, stateText(file))
+	p.Linef("%s: the outcome drifted from version %d in %s", p.paint(red, report.State), report.Version, stateText(file))
 	for _, change := range report.Changes[:min(len(report.Changes), shownSteps)] {
-		p.linef("    %s", stateText(change))
+		p.Linef("    %s", stateText(change))
 	}
-	p.linef("If that is intended, run this command again with:\n    --accept-drift --hash %s --state-version %d --owner NAME --reason TEXT", report.Hash, report.Version)
+	p.Linef("If that is intended, run this command again with:\n    --accept-drift --hash %s --state-version %d --owner NAME --reason TEXT", report.Hash, report.Version)
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strconv"
 	"time"
 
@@ -14,11 +13,10 @@ import (
 )
 
 // Stats writes a store's statistics as tables, and leaves out those that would be empty.
-func Stats(out io.Writer, summary stats.Summary, period stats.Period) {
+func (p Printer) Stats(summary stats.Summary, period stats.Period) {
 	const listed = 10
-	p := newPrinter(out)
 	if summary.Total.Runs == 0 {
-		p.linef("No runs to count. Start one with `flow verify` or `flow run`.")
+		p.Linef("No runs to count. Start one with `flow verify` or `flow run`.")
 		return
 	}
 	rows := [][]string{p.runsHeading(map[stats.Period]string{"day": "DAY", "week": "WEEK OF", "month": "MONTH"}[period])}
@@ -52,18 +50,18 @@ func Stats(out io.Writer, summary stats.Summary, period stats.Period) {
 	p.statsTable(rows, "FLAKY TESTS", "GATE", "RUNS", "LAST")
 }
 
-func (p printer) statsHeading(names ...string) (cells []string) {
+func (p Printer) statsHeading(names ...string) (cells []string) {
 	for _, name := range names {
 		cells = append(cells, p.paint(bold, name))
 	}
 	return cells
 }
 
-func (p printer) runsHeading(first string) []string {
+func (p Printer) runsHeading(first string) []string {
 	return p.statsHeading(first, "RUNS", "VERIFIED", "REJECTED", "UNVERIFIED", "TRIES TO GREEN", "FALSE CLAIMS", "TOKENS", "COST")
 }
 
-func (p printer) statsTable(rows [][]string, heading ...string) {
+func (p Printer) statsTable(rows [][]string, heading ...string) {
 	if len(rows) > 0 {
 		p.table("", append([][]string{nil, p.statsHeading(heading...)}, rows...))
 	}

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,38 +14,37 @@ import (
 const actionsShown = 12
 
 // Story writes a run step by step, and then its verdict. With full, nothing of a step is cut.
-func Story(out io.Writer, s story.Story, full bool) {
-	p := newPrinter(out)
-	p.linef("%s", p.paint(bold, strings.TrimSuffix(plain.Line(fmt.Sprintf("%s %s: %s", s.Kind, s.ID, s.Title), 200), ":")))
+func (p Printer) Story(s story.Story, full bool) {
+	p.Linef("%s", p.paint(bold, strings.TrimSuffix(plain.Line(fmt.Sprintf("%s %s: %s", s.Kind, s.ID, s.Title), 200), ":")))
 	about := fmt.Sprintf("%s, %s", s.Started.Local().Format("2006-01-02 15:04"), plain.Duration(s.Updated.Sub(s.Started)))
 	if s.Agent != "" {
 		about += ", by " + plain.Line(s.Agent, 80)
 	}
-	p.linef("%s", p.paint(faint, about))
+	p.Linef("%s", p.paint(faint, about))
 	for _, step := range s.Steps {
 		p.step(s, step, full)
 	}
-	p.linef("")
+	p.Linef("")
 	p.criteria(s.Criteria)
 	p.usage(s.Usage)
 	switch {
 	case s.Decided:
-		Result(out, s.Result)
+		p.Result(s.Result)
 	case s.Status == evidence.Paused:
-		p.linef("%s: to go on, flow resume %s --answer '…'", p.paint(yellow, "paused"), s.ID)
+		p.Linef("%s: to go on, flow resume %s --answer '…'", p.paint(yellow, "paused"), s.ID)
 	case s.Status == evidence.Running:
-		p.linef("%s: no verdict yet, or its process was killed", p.paint(yellow, "running"))
+		p.Linef("%s: no verdict yet, or its process was killed", p.paint(yellow, "running"))
 	case s.Kind == "run":
-		p.linef("%s: to go on, flow resume %s", p.paint(yellow, plain.Line(string(s.Status), 20)), s.ID)
+		p.Linef("%s: to go on, flow resume %s", p.paint(yellow, plain.Line(string(s.Status), 20)), s.ID)
 	default:
-		p.linef("%s, with no verdict", plain.Line(string(s.Status), 20))
+		p.Linef("%s, with no verdict", plain.Line(string(s.Status), 20))
 	}
 	if s.Branch != "" {
-		p.linef("The work is on the branch %s.", plain.Line(s.Branch, 60))
+		p.Linef("The work is on the branch %s.", plain.Line(s.Branch, 60))
 	}
 }
 
-func (p printer) step(s story.Story, step story.Step, full bool) {
+func (p Printer) step(s story.Story, step story.Step, full bool) {
 	title := p.paint(bold, fmt.Sprintf("%d. %s", step.Number, plain.Line(step.Role, 40)))
 	if step.Attempt > 0 {
 		title += fmt.Sprintf(", attempt %d", step.Attempt)
@@ -54,18 +52,18 @@ func (p printer) step(s story.Story, step story.Step, full bool) {
 	if len(step.After) > 0 {
 		title += p.paint(faint, ", after "+strings.ReplaceAll(strings.Trim(fmt.Sprint(step.After), "[]"), " ", " and "))
 	}
-	p.linef("\n%s", title)
+	p.Linef("\n%s", title)
 	say := func(label, text string, limit int) {
 		if strings.TrimSpace(text) == "" {
 			return
 		} else if full && strings.Contains(strings.TrimSpace(text), "\n") {
-			p.linef("   %s", p.paint(faint, label))
+			p.Linef("   %s", p.paint(faint, label))
 			p.block("          ", text)
 			return
 		} else if full {
 			limit = len(text)
 		}
-		p.linef("   %s %s", p.paint(faint, fmt.Sprintf("%-6s", label)), plain.Line(text, limit))
+		p.Linef("   %s %s", p.paint(faint, fmt.Sprintf("%-6s", label)), plain.Line(text, limit))
 	}
 	say("input", gist(step, full), 160)
 	shown := p.actions(s, step, full, say)
@@ -81,7 +79,7 @@ func (p printer) step(s story.Story, step story.Step, full bool) {
 		}
 	}
 	if step.Verdict != "" {
-		p.linef("   %s %s: %s", p.paint(faint, "result"), p.standing(step.Verdict, ""), plain.Line(step.Result, 300))
+		p.Linef("   %s %s: %s", p.paint(faint, "result"), p.verdictOrStatus(step.Verdict, ""), plain.Line(step.Result, 300))
 	} else {
 		say("result", cmp.Or(step.Result, "none yet"), 400)
 	}
@@ -96,7 +94,7 @@ func gist(step story.Step, full bool) string {
 }
 
 // actions writes what a step did, and returns the records that it named on the way.
-func (p printer) actions(s story.Story, step story.Step, full bool, say func(label, text string, limit int)) (shown []evidence.RecordID) {
+func (p Printer) actions(s story.Story, step story.Step, full bool, say func(label, text string, limit int)) (shown []evidence.RecordID) {
 	for i, action := range step.Actions {
 		if i == actionsShown && !full {
 			say("did", fmt.Sprintf("%d more; --full lists all", len(step.Actions)-i), 100)
@@ -115,43 +113,41 @@ func (p printer) actions(s story.Story, step story.Step, full bool, say func(lab
 	}
 	var rows [][]string
 	for _, check := range step.Checks {
-		mark, word := p.outcome(check.Gate.Outcome)
+		mark, word := p.markAndWord(check.Gate.Outcome)
 		rows = append(rows, []string{mark, plain.Line(check.Gate.Name, 40), word, story.Counts(check.Gate), story.Took(check.Gate),
 			p.paint(faint, plain.Line(string(check.Gate.Evidence), 20)), plain.Line(check.Name, 60)})
 		shown = append(shown, check.Gate.Evidence)
 	}
 	p.table("          ", rows)
 	for _, check := range step.State {
-		mark, word := p.outcome(check.Outcome)
+		mark, word := p.markAndWord(check.Outcome)
 		if check.Outcome == evidence.Failed && check.Expected != "" {
 			word += plain.Line(fmt.Sprintf(": expected %s, observed %s", plain.Head(check.Expected, 80), check.Observed), 200)
 		}
-		p.linef("          %s  %s  %s", mark, plain.Line(check.Name, 60), word)
+		p.Linef("          %s  %s  %s", mark, plain.Line(check.Name, 60), word)
 	}
 	return shown
 }
 
 // Record writes one command with the start and the end of its output.
-func Record(out io.Writer, record evidence.Record, output string) {
-	p := newPrinter(out)
-	p.linef("%s", p.paint(bold, plain.Line(fmt.Sprintf("%s: %s", record.ID, record.Command), 2000)))
+func (p Printer) Record(record evidence.Record, output string) {
+	p.Linef("%s", p.paint(bold, plain.Line(fmt.Sprintf("%s: %s", record.ID, record.Command), 2000)))
 	tree := "tree " + record.TreeBefore.Short()
 	if record.Scratch {
 		tree = "a copy of " + tree
 	} else if record.TreeAfter != record.TreeBefore {
 		tree += ", which it changed to " + record.TreeAfter.Short()
 	}
-	p.linef("%s", p.paint(faint, plain.Line(fmt.Sprintf("%s after %s, %s, in %s, on %s, by run %s", story.Ending(record), plain.Duration(record.Ended.Sub(record.Started)),
+	p.Linef("%s", p.paint(faint, plain.Line(fmt.Sprintf("%s after %s, %s, in %s, on %s, by run %s", story.Ending(record), plain.Duration(record.Ended.Sub(record.Started)),
 		record.Started.Local().Format("2006-01-02 15:04"), record.Dir, tree, record.Run), 600)))
 	if output != "" {
-		p.linef("")
+		p.Linef("")
 		p.block("", output)
 	}
 }
 
 // Explanation writes the claims beside their sources, and then the decisions beside theirs.
-func Explanation(out io.Writer, e story.Explanation) {
-	p := newPrinter(out)
+func (p Printer) Explanation(e story.Explanation) {
 	rows := [][]string{{p.paint(bold, "DECISION"), p.paint(bold, "CLAIM"), p.paint(bold, "SOURCE")}}
 	colors := map[evidence.ClaimStatus]color{evidence.Supported: green, evidence.Contradicted: red}
 	for _, claim := range e.Claims {
@@ -159,22 +155,60 @@ func Explanation(out io.Writer, e story.Explanation) {
 			[]string{"", p.paint(faint, plain.Line(fmt.Sprintf("%s (step %d)", claim.Who(), claim.Step), 56)), p.paint(faint, plain.Line(claim.Reason, 200))})
 	}
 	if len(e.Claims) == 0 {
-		p.linef("No claim was made that flow can check.")
+		p.Linef("No claim was made that flow can check.")
 	} else {
 		p.table("", rows)
 	}
 	for _, decision := range e.Decisions {
-		p.linef("\n%s (%s), because:", p.paint(bold, p.standing(decision.Verdict, "")), decision.When())
+		p.Linef("\n%s (%s), because:", p.paint(bold, p.verdictOrStatus(decision.Verdict, "")), decision.When())
 		for _, reason := range decision.Reasons {
-			if p.linef("  %s", plain.Line(reason.Code+" "+reason.Text, 300)); reason.Source != "" {
-				p.linef("    %s", p.paint(faint, plain.Line(reason.Source, 200)))
+			if p.Linef("  %s", plain.Line(reason.Code+" "+reason.Text, 300)); reason.Source != "" {
+				p.Linef("    %s", p.paint(faint, plain.Line(reason.Source, 200)))
 			}
 		}
 		if len(decision.Reasons) == 0 {
-			p.linef("  %s", plain.Line(decision.Summary, 300))
+			p.Linef("  %s", plain.Line(decision.Summary, 300))
 		}
 	}
 	if len(e.Decisions) == 0 {
-		p.linef("\nNothing has been decided in run %s.", e.ID)
+		p.Linef("\nNothing has been decided in run %s.", e.ID)
+	}
+}
+
+// Answer writes a model's words behind a margin, and then what flow found of its citations.
+func (p Printer) Answer(answer story.Answer) {
+	p.block(p.paint(faint, "> "), answer.Text)
+	p.Linef("")
+	var rows [][]string
+	for _, citation := range answer.Citations {
+		mark := p.paint(green, "✓")
+		if !citation.Valid {
+			mark = p.paint(red, "✗")
+		}
+		rows = append(rows, []string{mark, plain.Line(citation.Source, 40), plain.Line(citation.Quote, 80), p.paint(red, citation.Problem)})
+	}
+	p.table("", rows)
+	p.Linef("%s", answer.Standing())
+}
+
+// Comparison writes what was fixed, introduced and unchanged between two runs.
+func (p Printer) Comparison(c story.Comparison) {
+	const shown = 40
+	for _, side := range []story.Side{c.A, c.B} {
+		p.Linef("%s  tree %s  %s", side.ID, side.Tree.Short(), p.verdictOrStatus(side.Verdict, ""))
+	}
+	for _, group := range c.Groups() {
+		p.Linef("\n%s %d", p.paint(bold, group.Title+":"), len(group.Items))
+		var rows [][]string
+		for _, d := range group.Items[:min(len(group.Items), shown)] {
+			name := plain.Line(d.Name, 160)
+			if d.Gate != "" {
+				name += p.paint(faint, " (in "+plain.Line(d.Gate, 40)+")")
+			}
+			rows = append(rows, []string{d.Kind, plain.Line(d.Change(), 60), name})
+		}
+		if p.table("  ", rows); len(group.Items) > shown {
+			p.Linef("  … and %d more; --json lists all.", len(group.Items)-shown)
+		}
 	}
 }

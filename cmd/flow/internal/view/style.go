@@ -25,15 +25,16 @@ const (
 	yellow color = "33"
 )
 
-// A printer writes to one stream, in colour if that is a terminal that wants it.
-type printer struct {
+// A Printer writes to one stream, in colour if that is a terminal that wants it.
+type Printer struct {
 	out     io.Writer
 	colored bool
 }
 
-func newPrinter(out io.Writer) printer {
+// To returns the printer for a stream.
+func To(out io.Writer) Printer {
 	_, isTerminal := terminalWidth(out)
-	return printer{out, isTerminal && os.Getenv("NO_COLOR") == ""}
+	return Printer{out, isTerminal && os.Getenv("NO_COLOR") == ""}
 }
 
 func terminalWidth(out io.Writer) (int, bool) {
@@ -45,24 +46,25 @@ func terminalWidth(out io.Writer) (int, bool) {
 	return width, err == nil
 }
 
-func (p printer) paint(c color, text string) string {
+func (p Printer) paint(c color, text string) string {
 	if !p.colored || text == "" {
 		return text
 	}
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-func (p printer) linef(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
+// Linef writes a line. Its arguments must already be plain.
+func (p Printer) Linef(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
 
 // block writes foreign text, each line behind a prefix.
-func (p printer) block(prefix, text string) {
+func (p Printer) block(prefix, text string) {
 	for line := range strings.Lines(strings.Trim(plain.Text(text), "\n")) {
-		p.linef("%s%s", prefix, strings.TrimRight(line, "\n"))
+		p.Linef("%s%s", prefix, strings.TrimRight(line, "\n"))
 	}
 }
 
 // table aligns cells, which must already be plain or painted.
-func (p printer) table(indent string, rows [][]string) {
+func (p Printer) table(indent string, rows [][]string) {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -79,7 +81,7 @@ func (p printer) table(indent string, rows [][]string) {
 				line += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
 			}
 		}
-		p.linef("%s", strings.TrimRight(line, " "))
+		p.Linef("%s", strings.TrimRight(line, " "))
 	}
 }
 
@@ -94,8 +96,8 @@ func verdictColor(verdict evidence.Verdict) color {
 	}
 }
 
-// outcome gives a mark and a word.
-func (p printer) outcome(outcome evidence.Outcome) (mark, word string) {
+// markAndWord gives a mark and a word.
+func (p Printer) markAndWord(outcome evidence.Outcome) (mark, word string) {
 	mark, c := "?", yellow
 	switch outcome {
 	case evidence.Passed:
