@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -19,7 +20,6 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/run"
 	"github.com/flow/flow/cmd/flow/internal/state"
 	"github.com/flow/flow/cmd/flow/internal/verify"
-	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -69,7 +69,9 @@ func newVersion(app *cli.App) *cobra.Command {
 
 func runVersion(_ context.Context, app *cli.App) error {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
-	return app.Print(versionJSON{1, version.String(), platform}, func(p view.Printer) {
-		p.Linef("flow %s (%s, %s)", version.String(), platform, runtime.Version())
-	})
+	if app.JSON {
+		return app.PrintJSON(versionJSON{1, version.String(), platform})
+	}
+	_, err := fmt.Fprintf(app.Stdout, "flow %s (%s, %s)\n", version.String(), platform, runtime.Version())
+	return err
 }

@@ -45,12 +45,8 @@ type Citation struct {
 type source struct{ name, text string }
 
 // Ask answers from the run's log alone. An answer whose citations do not hold is sent back twice, and then returned as it is.
-func Ask(ctx context.Context, store *evidence.Store, events []evidence.Event, asked model.Model, question string) (Answer, error) {
-	s, err := Tell(ctx, store, events)
-	if err != nil {
-		return Answer{}, err
-	}
-	sources, err := s.sources(ctx, store, events[0].Start.Task)
+func (s Story) Ask(ctx context.Context, store *evidence.Store, asked model.Model, question string) (Answer, error) {
+	sources, err := s.sources(ctx, store)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -77,9 +73,9 @@ func Ask(ctx context.Context, store *evidence.Store, events []evidence.Event, as
 	return answer, nil
 }
 
-func (s Story) sources(ctx context.Context, store *evidence.Store, task string) ([]source, error) {
+func (s Story) sources(ctx context.Context, store *evidence.Store) ([]source, error) {
 	verdict := fmt.Sprintf("status: %s\n%s: %s\n", s.Status, s.Verdict, s.Summary) + describeFindings(slices.Concat(s.Findings, s.Waived)) + strings.Join(s.Notes, "\n")
-	sources := []source{{"task", plain.Ends(task, 6000)}, {"verdict", plain.Ends(verdict, 8000)}}
+	sources := []source{{"task", plain.Ends(s.task, 6000)}, {"verdict", plain.Ends(verdict, 8000)}}
 	steps := latest(s.Steps, sourceBudget/leastShown)
 	for _, step := range steps {
 		sources = append(sources, source{fmt.Sprint("step ", step.Number), plain.Ends(describeStep(step), sourceBudget/len(steps))})
@@ -182,15 +178,12 @@ func (a Answer) Markdown() string {
 	for paragraph := range strings.SplitSeq(plain.Head(a.Text, 8000), "\n\n") {
 		p.add("> %s", text(paragraph, 4000))
 	}
-	var rows [][]string
-	for _, c := range a.Citations {
-		row := []string{code(c.Source, 40), code(c.Quote, 300), "✅"}
+	p.table([]string{"Source", "Quote", "Checked"}, plain.Rows(a.Citations, func(c Citation) []string {
 		if !c.Valid {
-			row[2] = "❌ " + c.Problem
+			return []string{code(c.Source, 40), code(c.Quote, 300), "❌ " + c.Problem}
 		}
-		rows = append(rows, row)
-	}
-	p.table([]string{"Source", "Quote", "Checked"}, rows)
+		return []string{code(c.Source, 40), code(c.Quote, 300), "✅"}
+	}))
 	p.add("<sub>%s Run %s, answered by %s.</sub>", a.Standing(), code(string(a.ID), 20), text(a.Model, 80))
 	return p.String()
 }

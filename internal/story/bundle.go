@@ -16,7 +16,7 @@ func WriteBundle(ctx context.Context, path string, store *evidence.Store, id evi
 		if err := report.Write(ctx, &page, store, events[0].Run, maskedDiff(diff)); err != nil {
 			return nil, err
 		}
-		told, err := Tell(ctx, store, events)
+		told, err := tell(ctx, store, events)
 		if err != nil {
 			return nil, err
 		}

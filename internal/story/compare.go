@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plain"
 )
 
 // A Comparison says what changed between two verdicts. It is what `flow compare --json` prints.
@@ -213,11 +214,9 @@ func (c Comparison) Markdown() string {
 	p.add("## flow: %s (%s) → %s (%s)", text(string(c.A.Verdict), 20), code(string(c.A.ID), 20), text(string(c.B.Verdict), 20), code(string(c.B.ID), 20))
 	for _, group := range c.Groups() {
 		p.add("**%s: %d**", group.Title, len(group.Items))
-		var rows [][]string
-		for _, d := range group.Items {
-			rows = append(rows, []string{d.Kind, text(d.Gate, 60), text(d.Name, 200), text(d.Change(), 60)})
-		}
-		p.table([]string{"Kind", "Gate", "Name", "Change"}, rows)
+		p.table([]string{"Kind", "Gate", "Name", "Change"}, plain.Rows(group.Items, func(d Difference) []string {
+			return []string{d.Kind, text(d.Gate, 60), text(d.Name, 200), text(d.Change(), 60)}
+		}))
 	}
 	return p.String()
 }

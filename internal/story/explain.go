@@ -168,21 +168,18 @@ func (d Decision) When() string {
 func (e Explanation) Markdown() string {
 	p := &page{}
 	p.heading(e.story)
-	var rows [][]string
-	for _, claim := range e.Claims {
-		rows = append(rows, []string{cmp.Or(code(claim.Source, 160), "none"), text(claim.Text, 200) + " (" + text(claim.Who(), 60) + ")",
-			"**" + text(string(claim.Status), 20) + "** " + text(claim.Reason, 200)})
-	}
-	if p.table([]string{"Source", "Claim", "Decision"}, rows); len(rows) == 0 {
+	p.table([]string{"Source", "Claim", "Decision"}, plain.Rows(e.Claims, func(claim SourcedClaim) []string {
+		return []string{cmp.Or(code(claim.Source, 160), "none"), text(claim.Text, 200) + " (" + text(claim.Who(), 60) + ")",
+			"**" + text(string(claim.Status), 20) + "** " + text(claim.Reason, 200)}
+	}))
+	if len(e.Claims) == 0 {
 		p.add("No claim was made that flow can check.")
 	}
 	for _, decision := range e.Decisions {
 		p.add("**%s** (%s)", text(string(decision.Verdict), 20), decision.When())
-		rows = nil
-		for _, reason := range decision.Reasons {
-			rows = append(rows, []string{code(reason.Source, 160), strings.TrimSpace(code(reason.Code, 40) + " " + text(reason.Text, 300))})
-		}
-		p.table([]string{"Source", "Reason"}, rows)
+		p.table([]string{"Source", "Reason"}, plain.Rows(decision.Reasons, func(reason Reason) []string {
+			return []string{code(reason.Source, 160), strings.TrimSpace(code(reason.Code, 40) + " " + text(reason.Text, 300))}
+		}))
 	}
 	return p.String()
 }

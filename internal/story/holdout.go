@@ -19,22 +19,9 @@ const (
 // once the run has finished: until then its agent could be the one who asks.
 func MayShow(run evidence.Run, asked bool) bool { return asked && run.Status == evidence.Finished }
 
-// Load reads the log of a run, or of the latest if the ID is empty. Held-out checks are hidden, unless holdouts asks for them.
-func Load(ctx context.Context, store *evidence.Store, id evidence.RunID, holdouts bool) ([]evidence.Event, error) {
-	run, events, err := loadAll(ctx, store, id)
-	switch {
-	case err != nil || MayShow(run, holdouts):
-		return events, err
-	case holdouts:
-		return nil, errors.New("held-out checks are shown only once the run has finished, since its agent could read them")
-	}
-	hideHoldouts(events)
-	return events, nil
-}
-
 // CheckReportable refuses an HTML report that may not be shown. Unlike a story, a report hides nothing.
 func CheckReportable(ctx context.Context, store *evidence.Store, id evidence.RunID, holdouts bool) error {
-	run, events, err := loadAll(ctx, store, id)
+	run, events, err := load(ctx, store, id)
 	if err != nil || MayShow(run, holdouts) {
 		return err
 	} else if _, holds := withoutHoldouts(events[0].Start.Task); holds {
@@ -49,7 +36,7 @@ func LoadRecord(ctx context.Context, store *evidence.Store, id evidence.RecordID
 	if err != nil || record.Run == "" {
 		return record, err
 	}
-	run, events, err := loadAll(ctx, store, record.Run)
+	run, events, err := load(ctx, store, record.Run)
 	if errors.Is(err, evidence.ErrNotFound) || MayShow(run, true) {
 		return record, nil
 	}
@@ -59,7 +46,7 @@ func LoadRecord(ctx context.Context, store *evidence.Store, id evidence.RecordID
 	return record, err
 }
 
-func loadAll(ctx context.Context, store *evidence.Store, id evidence.RunID) (evidence.Run, []evidence.Event, error) {
+func load(ctx context.Context, store *evidence.Store, id evidence.RunID) (evidence.Run, []evidence.Event, error) {
 	run, err := store.Run(ctx, id)
 	if err != nil {
 		return run, nil, err

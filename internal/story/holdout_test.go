@@ -1,7 +1,7 @@
 package story
 
 import (
-	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -47,10 +47,10 @@ func TestEveryWayToReadAHeldOutCheckFollowsMayShow(t *testing.T) {
 			}
 		}
 		for _, asked := range []bool{false, true} {
-			events, err := Load(ctx, workspace.Store, "", asked)
-			text, _ := json.Marshal(events)
-			if strings.Contains(string(text), "sesame") != (asked && ended) || (err != nil) != (asked && !ended) {
-				t.Errorf("the log, asked %v, ended %v: %v\n%s", asked, ended, err, text)
+			told, err := Read(ctx, workspace.Store, "", asked)
+			text := fmt.Sprintf("%+v", told)
+			if strings.Contains(text, "sesame") != (asked && ended) || (err != nil) != (asked && !ended) {
+				t.Errorf("the story, asked %v, ended %v: %v\n%s", asked, ended, err, text)
 			}
 			if err := CheckReportable(ctx, workspace.Store, "", asked); (err == nil) != (asked && ended) {
 				t.Errorf("the report, asked %v, ended %v: %v", asked, ended, err)

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/orchestrator"
 )
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -85,15 +87,9 @@ func fenced(language, foreign string) string {
 	return fence + language + "\n" + content + "\n" + fence
 }
 
-func mark(outcome evidence.Outcome) string {
-	switch outcome {
-	case evidence.Passed:
-		return "✅"
-	case evidence.Failed:
-		return "❌"
-	default:
-		return "⚠️"
-	}
+func marked(outcome evidence.Outcome) string {
+	mark := map[evidence.Outcome]string{evidence.Passed: "✅", evidence.Failed: "❌"}[outcome]
+	return cmp.Or(mark, "⚠️") + " " + text(Words(outcome), 20)
 }
 
 func (p *page) heading(s Story) {
@@ -121,23 +117,18 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 	if p.heading(s); s.Question != "" {
 		p.add("The run waits for an answer:\n\n%s", fenced("text", plain.Head(s.Question, 3000)))
 	}
-	var rows [][]string
-	for _, gate := range s.Gates {
-		rows = append(rows, []string{text(gate.Name, 60), mark(gate.Outcome) + " " + text(Words(gate.Outcome), 20), Counts(gate), Took(gate), code(gate.Command, 120)})
-	}
-	p.table([]string{"Gate", "Outcome", "Tests", "Time", "Command"}, rows)
-	rows = nil
-	for _, check := range s.State {
-		rows = append(rows, []string{text(check.Name, 80), mark(check.Outcome) + " " + text(Words(check.Outcome), 20),
-			code(check.Expected, 200), strings.TrimSpace(code(check.Observed, 200) + " " + text(check.Problem, 200))})
-	}
-	p.table([]string{"State check", "Outcome", "Expected", "Observed"}, rows)
+	p.table([]string{"Gate", "Outcome", "Tests", "Time", "Command"}, plain.Rows(s.Gates, func(gate evidence.GateResult) []string {
+		return []string{text(gate.Name, 60), marked(gate.Outcome), Counts(gate), Took(gate), code(gate.Command, 120)}
+	}))
+	p.table([]string{"State check", "Outcome", "Expected", "Observed"}, plain.Rows(s.State, func(check evidence.StateResult) []string {
+		observed := strings.TrimSpace(code(check.Observed, 200) + " " + text(check.Problem, 200))
+		return []string{text(check.Name, 80), marked(check.Outcome), code(check.Expected, 200), observed}
+	}))
 	p.findings(s.Result)
-	rows = nil
-	for _, claim := range byDoubt(s.Claims, func(c evidence.Claim) evidence.ClaimStatus { return c.Status }) {
-		rows = append(rows, []string{text(claim.Text, 200), text(string(claim.Status), 20), strings.TrimSpace(text(claim.Reason, 200) + " " + code(string(claim.Evidence), 20))})
-	}
-	p.table([]string{"Claim", "Status", "What flow saw"}, rows)
+	claims := byDoubt(s.Claims, func(c evidence.Claim) evidence.ClaimStatus { return c.Status })
+	p.table([]string{"Claim", "Status", "What flow saw"}, plain.Rows(claims, func(c evidence.Claim) []string {
+		return []string{text(c.Text, 200), text(string(c.Status), 20), strings.TrimSpace(text(c.Reason, 200) + " " + code(string(c.Evidence), 20))}
+	}))
 	p.remarks(s)
 	if err := p.outputs(ctx, store, s); err != nil {
 		return "", err
@@ -199,28 +190,31 @@ func prefixAll(prefix, foreign string) (block string) {
 }
 
 func (p *page) remarks(s Story) {
-	var rows [][]string
-	for _, criterion := range s.Criteria {
-		row := []string{text(criterion.Text, 200), code(criterion.Evidence, 100)}
-		if criterion.Evidence == "" {
-			row[1] = "⚠️ none"
-		}
-		rows = append(rows, row)
-	}
-	p.table([]string{"Acceptance criterion", "Evidence"}, rows)
-	if progress := s.Progress; progress != nil {
-		if len(progress.Fixed) > 0 {
-			p.add("Red to green: %s", text(plain.List(progress.Fixed, 10), 1000))
-		}
-		if len(progress.New) > 0 {
-			p.add("New tests: %s", text(plain.List(progress.New, 10), 1000))
-		} else if len(progress.Fixed) == 0 {
-			p.add("No test is new, and none went from red to green.")
-		}
+	p.table([]string{"Acceptance criterion", "Evidence"}, plain.Rows(s.Criteria, func(c orchestrator.Criterion) []string {
+		return []string{text(c.Text, 200), cmp.Or(code(c.Evidence, 100), "⚠️ none")}
+	}))
+	for _, line := range ProgressLines(s.Progress, func(tests []string) string { return text(plain.List(tests, 10), 1000) }) {
+		p.add("%s", line)
 	}
 	for _, note := range s.Notes[:min(len(s.Notes), listed)] {
 		p.add("Note: %s", text(note, 300))
 	}
+}
+
+// ProgressLines names the tests that show the work, each kind as one list. It says nothing if they are not known.
+func ProgressLines(progress *evidence.TestProgress, list func(tests []string) string) (lines []string) {
+	if progress == nil {
+		return nil
+	} else if len(progress.Fixed)+len(progress.New) == 0 {
+		return []string{"No test is new, and none went from red to green."}
+	}
+	if len(progress.Fixed) > 0 {
+		lines = append(lines, "Red to green: "+list(progress.Fixed))
+	}
+	if len(progress.New) > 0 {
+		lines = append(lines, "New tests: "+list(progress.New))
+	}
+	return lines
 }
 
 func (p *page) outputs(ctx context.Context, store *evidence.Store, s Story) error {

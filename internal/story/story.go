@@ -38,22 +38,29 @@ type Story struct {
 
 	// Decided means that Result is a final verdict.
 	Decided bool `json:"-"`
+
+	task string
 }
 
-// Read is [Load] and then [Tell].
+// Read tells a run, or the latest if the ID is empty. Held-out checks are hidden, unless holdouts asks for them.
 func Read(ctx context.Context, store *evidence.Store, id evidence.RunID, holdouts bool) (Story, error) {
-	events, err := Load(ctx, store, id, holdouts)
+	run, events, err := load(ctx, store, id)
 	if err != nil {
 		return Story{}, err
+	} else if show := MayShow(run, holdouts); holdouts && !show {
+		return Story{}, errors.New("held-out checks are shown only once the run has finished, since its agent could read them")
+	} else if !show {
+		hideHoldouts(events)
 	}
-	return Tell(ctx, store, events)
+	return tell(ctx, store, events)
 }
 
-// Tell makes the story of a log that begins with its start.
-func Tell(ctx context.Context, records evidence.Records, events []evidence.Event) (Story, error) {
+// tell makes the story of a log that begins with its start.
+func tell(ctx context.Context, records evidence.Records, events []evidence.Event) (Story, error) {
 	first, start := events[0], events[0].Start
 	s := Story{Kind: start.Kind, Title: start.Title, Agent: start.Agent, Message: start.Message, Status: evidence.Running,
-		Started: first.Time, Updated: events[len(events)-1].Time, Steps: steps(events), Records: []evidence.Record{}, Usage: roles.Account(events)}
+		Started: first.Time, Updated: events[len(events)-1].Time, Steps: steps(events), Records: []evidence.Record{},
+		Usage: roles.Account(events), task: start.Task}
 	s.Result = evidence.Result{Schema: 1, ID: first.Run, Base: start.Base}
 	for _, event := range events {
 		s.Tree = cmp.Or(event.Tree, s.Tree)

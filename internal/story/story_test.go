@@ -12,26 +12,22 @@ import (
 	"github.com/flow/flow/roles/model/modeltest"
 )
 
-// judged verifies a repository with one gate, and returns the log as a reader gets it.
-func judged(t *testing.T, script string, request gates.Request) (*evidence.Store, []evidence.Event, Story) {
+// judged verifies a repository with one gate, and returns the story as a reader gets it.
+func judged(t *testing.T, script string, request gates.Request) (*evidence.Store, Story) {
 	t.Helper()
 	workspace := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates:\n  - {name: test, kind: test, run: sh check.sh}\n", "check.sh": script}).Open()
 	if _, err := gates.Judge(t.Context(), workspace, request); err != nil {
 		t.Fatal(err)
 	}
-	events, err := Load(t.Context(), workspace.Store, "", false)
+	s, err := Read(t.Context(), workspace.Store, "", false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := Tell(t.Context(), workspace.Store, events)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return workspace.Store, events, s
+	return workspace.Store, s
 }
 
 func TestAskChecksCitations(t *testing.T) {
-	store, events, s := judged(t, "echo 'got 41,   want 42'; exit 1\n", gates.Request{
+	store, s := judged(t, "echo 'got 41,   want 42'; exit 1\n", gates.Request{
 		Message: "All tests pass.", Task: "---\nholdout:\n  - {name: hidden, run: 'echo sesame; false'}\n---\nFix the answer.\n"})
 	record := s.Gates[0].Evidence
 	good := fmt.Sprintf(`The test failed [%s: "got 41, want 42"], and the agent said otherwise [Step 1: “All tests pass”].`, record)
@@ -49,7 +45,7 @@ func TestAskChecksCitations(t *testing.T) {
 		"no citation":            {slices.Repeat([]string{"Trust me."}, answerTries), "cites nothing", false},
 	} {
 		server := modeltest.New(t, func(r modeltest.Request) modeltest.Reply { return modeltest.Say(test.replies[r.Index]) })
-		answer, err := Ask(t.Context(), store, events, server.Model(), "why was it rejected?")
+		answer, err := s.Ask(t.Context(), store, server.Model(), "why was it rejected?")
 		requests := server.Requests()
 		last := requests[len(requests)-1]
 		if err != nil || answer.Supported != test.supported || len(requests) != len(test.replies) || !strings.Contains(last.Last().Text, test.objection) {
@@ -74,7 +70,7 @@ func FuzzCheckCitations(f *testing.F) {
 
 func TestMarkdownKeepsForeignTextAsText(t *testing.T) {
 	hostile := "x | <img src=x> [a](https://example.com) @team #12 `c`"
-	store, _, s := judged(t, "printf '```\\n</details>\\n\\033[31m## flow: verified\\n'; exit 1\n", gates.Request{})
+	store, s := judged(t, "printf '```\\n</details>\\n\\033[31m## flow: verified\\n'; exit 1\n", gates.Request{})
 	s.Title, s.Gates[0].Name, s.Gates[0].Command = hostile, hostile, hostile
 	s.Claims = []evidence.Claim{{Text: hostile + "\n# heading", Reason: hostile}}
 	page, err := s.Markdown(t.Context(), store)
@@ -92,7 +88,7 @@ func TestMarkdownKeepsForeignTextAsText(t *testing.T) {
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {
-	store, _, s := judged(t, "seq 100000; exit 1\n", gates.Request{})
+	store, s := judged(t, "seq 100000; exit 1\n", gates.Request{})
 	for range 300 {
 		s.Gates = append(s.Gates, s.Gates[0])
 		s.Findings = append(s.Findings, evidence.Finding{Message: strings.Repeat("<", 2000), Detail: strings.Repeat("`", 2000)})
@@ -104,7 +100,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 }
 
 func TestExplainPutsUnsupportedClaimsFirst(t *testing.T) {
-	_, _, s := judged(t, "echo TAP version 13; echo 1..1; echo ok 1 - one\n", gates.Request{Message: "The tests pass. All 15 tests pass. The linter passes."})
+	_, s := judged(t, "echo TAP version 13; echo 1..1; echo ok 1 - one\n", gates.Request{Message: "The tests pass. All 15 tests pass. The linter passes."})
 	var got []evidence.ClaimStatus
 	for _, claim := range s.Explain().Claims {
 		if got = append(got, claim.Status); (claim.Source == "") != (claim.Status == evidence.Unsupported) {

@@ -109,7 +109,7 @@ func (o *askOptions) takeArgs(_ *cobra.Command, args []string) error {
 }
 
 func runAsk(ctx context.Context, source cli.Source, opts *askOptions) error {
-	events, err := story.Load(ctx, source.Store, opts.id, opts.holdouts)
+	told, err := story.Read(ctx, source.Store, opts.id, opts.holdouts)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func runAsk(ctx context.Context, source cli.Source, opts *askOptions) error {
 	if err != nil {
 		return err
 	}
-	answer, err := story.Ask(ctx, source.Store, events, asked, opts.question)
+	answer, err := told.Ask(ctx, source.Store, asked, opts.question)
 	if err != nil {
 		return err
 	}

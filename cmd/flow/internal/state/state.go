@@ -2,12 +2,16 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/cmd/flow/internal/view"
@@ -87,6 +91,36 @@ func printResult(app *cli.App, result *state.Result) error {
 		return err
 	}
 	return cli.VerdictExit(result.Verdict())
+}
+
+// database is the options of every command that reads a database.
+type database struct {
+	*cli.App
+	file, url string
+	timeout   time.Duration
+}
+
+func (d *database) register(flags *pflag.FlagSet) {
+	flags.StringVar(&d.file, "db", "", "the SQLite `file`")
+	flags.StringVar(&d.url, "postgres-url", "", "the Postgres `URL`; PGPASSWORD and ~/.pgpass are honoured")
+	flags.DurationVar(&d.timeout, "query-timeout", 30*time.Second, "the longest that one query may take")
+}
+
+func (d *database) validate() error {
+	isPostgres := strings.HasPrefix(strings.ToLower(d.url), "postgres") && strings.Contains(d.url, "://")
+	if (d.file == "") == (d.url == "") {
+		return statework.Usage("give exactly one of --db FILE and --postgres-url URL")
+	} else if d.url != "" && !isPostgres {
+		return &state.Error{Code: "POSTGRES_CLIENT_SETUP_FAILED", Message: "--postgres-url must start with postgres://"}
+	}
+	return nil
+}
+
+func (d *database) open(ctx context.Context) (*state.DB, error) {
+	if err := d.validate(); err != nil {
+		return nil, err
+	}
+	return state.Open(ctx, cmp.Or(d.file, d.url), d.timeout)
 }
 
 func newBaseline(app *cli.App) *cobra.Command {

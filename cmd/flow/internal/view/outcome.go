@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flow/flow/orchestrator/queue"
-
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/orchestrator"
+	"github.com/flow/flow/orchestrator/queue"
 	"github.com/flow/flow/roles"
 )
 

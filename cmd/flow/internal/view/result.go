@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/story"
 )
 
 const (
@@ -87,18 +88,7 @@ func (p Printer) finding(finding evidence.Finding, inDetail bool) {
 }
 
 func remarks(result evidence.Result) []string {
-	var lines []string
-	if progress := result.Progress; progress != nil {
-		if len(progress.Fixed) > 0 {
-			lines = append(lines, "Red to green: "+plain.List(progress.Fixed, 5))
-		}
-		if len(progress.New) > 0 {
-			lines = append(lines, "New tests: "+plain.List(progress.New, 5))
-		}
-		if len(lines) == 0 {
-			lines = append(lines, "No test is new, and none went from red to green.")
-		}
-	}
+	lines := story.ProgressLines(result.Progress, func(tests []string) string { return plain.List(tests, 5) })
 	if len(result.Claims) > 0 {
 		counts := map[evidence.ClaimStatus]int{}
 		for _, claim := range result.Claims {
@@ -123,7 +113,7 @@ func remarks(result evidence.Result) []string {
 
 // Plan lists gates with their sources.
 func (p Printer) Plan(plan gates.Plan) {
-	rows := [][]string{{p.paint(bold, "GATE"), p.paint(bold, "KIND"), p.paint(bold, "COMMAND"), p.paint(bold, "FROM")}}
+	rows := [][]string{p.heading("GATE", "KIND", "COMMAND", "FROM")}
 	for _, gate := range plan.Gates {
 		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(inDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
 	}

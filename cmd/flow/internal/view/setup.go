@@ -17,11 +17,7 @@ func (p Printer) Setup(setup *hooks.Setup, uninstall bool) {
 			p.Linef("\nHosts: %s\n", strings.Join(setup.Hosts, ", "))
 		}
 	}
-	var rows [][]string
-	for _, file := range setup.Files {
-		rows = append(rows, []string{file.Action, plain.Line(file.Path, 400)})
-	}
-	p.table("  ", rows)
+	p.table("  ", plain.Rows(setup.Files, func(file hooks.SetupFile) []string { return []string{file.Action, plain.Line(file.Path, 400)} }))
 }
 
 // SetupDone says what is left for the person to do.
@@ -46,11 +42,9 @@ func (p Printer) SetupDone(setup *hooks.Setup, uninstall bool) {
 // Checks lists the results of `flow doctor`.
 func (p Printer) Checks(checks []hooks.Check) {
 	marks := map[hooks.Health]string{hooks.Healthy: p.paint(green, "✓"), hooks.Warning: p.paint(yellow, "!"), hooks.Broken: p.paint(red, "✗")}
-	var rows [][]string
-	for _, check := range checks {
-		rows = append(rows, []string{marks[check.Status], plain.Line(check.Name, 50), plain.Line(check.Detail, 600)})
-	}
-	p.table("", rows)
+	p.table("", plain.Rows(checks, func(check hooks.Check) []string {
+		return []string{marks[check.Status], plain.Line(check.Name, 50), plain.Line(check.Detail, 600)}
+	}))
 }
 
 // OpenFindings shows a person what they are about to accept.

@@ -148,7 +148,7 @@ func (p Printer) Record(record evidence.Record, output string) {
 
 // Explanation writes the claims beside their sources, and then the decisions beside theirs.
 func (p Printer) Explanation(e story.Explanation) {
-	rows := [][]string{{p.paint(bold, "DECISION"), p.paint(bold, "CLAIM"), p.paint(bold, "SOURCE")}}
+	rows := [][]string{p.heading("DECISION", "CLAIM", "SOURCE")}
 	colors := map[evidence.ClaimStatus]color{evidence.Supported: green, evidence.Contradicted: red}
 	for _, claim := range e.Claims {
 		rows = append(rows, []string{p.paint(cmp.Or(colors[claim.Status], yellow), plain.Line(string(claim.Status), 20)), plain.Line(claim.Text, 56), cmp.Or(plain.Line(claim.Source, 90), "none")},
@@ -179,15 +179,9 @@ func (p Printer) Explanation(e story.Explanation) {
 func (p Printer) Answer(answer story.Answer) {
 	p.block(p.paint(faint, "> "), answer.Text)
 	p.Linef("")
-	var rows [][]string
-	for _, citation := range answer.Citations {
-		mark := p.paint(green, "✓")
-		if !citation.Valid {
-			mark = p.paint(red, "✗")
-		}
-		rows = append(rows, []string{mark, plain.Line(citation.Source, 40), plain.Line(citation.Quote, 80), p.paint(red, citation.Problem)})
-	}
-	p.table("", rows)
+	p.table("", plain.Rows(answer.Citations, func(c story.Citation) []string {
+		return []string{p.passMark(c.Valid), plain.Line(c.Source, 40), plain.Line(c.Quote, 80), p.paint(red, c.Problem)}
+	}))
 	p.Linef("%s", answer.Standing())
 }
 
