@@ -88,7 +88,8 @@ func readCompletion(path string) (workflow, sample string, err error) {
 	calls := input.Completion.Choices[0].Message.Calls
 	for i, call := range calls {
 		arguments := strings.TrimSpace(call.Function.Arguments)
-		if call.ID == "" || call.Type != "function" || call.Function.Name == "" || !strings.HasPrefix(arguments, "{") || !json.Valid([]byte(arguments)) {
+		isObject := strings.HasPrefix(arguments, "{") && json.Valid([]byte(arguments))
+		if call.ID == "" || call.Type != "function" || call.Function.Name == "" || !isObject {
 			return "", "", failure(code, `%s: tool call %d needs an id, "type": "function", a name, and arguments that hold a JSON object`, path, i+1)
 		}
 	}

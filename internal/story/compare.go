@@ -97,7 +97,8 @@ func (c *Comparison) compareDetails(gate string, a, b gates.Detail, outcome stri
 	for _, name := range keys(a.Tests, b.Tests) {
 		before, after := cmp.Or(a.Tests[name], absent), cmp.Or(b.Tests[name], absent)
 		// When a whole suite did not run, the gate says so once, and each of its passing tests need not.
-		if (before != after || before == failed) && (before != passed || len(b.Tests) > 0) && (after != passed || len(a.Tests) > 0) {
+		suiteMissing := before == passed && len(b.Tests) == 0 || after == passed && len(a.Tests) == 0
+		if (before != after || before == failed) && !suiteMissing {
 			c.sort(Difference{"test", gate, name, before, after})
 		}
 	}

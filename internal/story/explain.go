@@ -72,7 +72,9 @@ func (s Story) Explain() Explanation {
 			e.Decisions = append(e.Decisions, e.decision(step))
 		}
 	}
-	if n := len(e.Decisions); s.Decided && (n == 0 || e.Decisions[n-1].Verdict != s.Verdict || len(s.Findings) > len(e.Decisions[n-1].Reasons)) {
+	n := len(e.Decisions)
+	lastIsFinal := n > 0 && e.Decisions[n-1].Verdict == s.Verdict && len(s.Findings) <= len(e.Decisions[n-1].Reasons)
+	if s.Decided && !lastIsFinal {
 		e.Decisions = append(e.Decisions, e.decision(Step{Verdict: s.Verdict, Result: s.Summary, Findings: s.Findings}))
 	}
 	e.Claims = byDoubt(e.Claims, func(c SourcedClaim) evidence.ClaimStatus { return c.Status })
@@ -95,10 +97,11 @@ func observed(o roles.Observation) evidence.Claim {
 	return claim
 }
 
-// addClaim lets the judge's word on a claim replace the one from when it was reported.
+// addClaim adds a claim, or replaces its status from when it was reported with the judge's.
 func (e *Explanation) addClaim(by Step, number int, claim evidence.Claim, place string) {
 	sourced := SourcedClaim{Claim: claim, Step: number, Role: by.Role, Attempt: by.Attempt, Source: cmp.Or(e.source(claim.Evidence), place)}
-	if sourced.Source == "" && claim.Status != evidence.Unsupported && (claim.Level == evidence.LevelContent || claim.Level == evidence.LevelPath) {
+	aboutFiles := claim.Level == evidence.LevelContent || claim.Level == evidence.LevelPath
+	if sourced.Source == "" && claim.Status != evidence.Unsupported && aboutFiles {
 		sourced.Source = "the files"
 	}
 	if i := slices.IndexFunc(e.Claims, func(c SourcedClaim) bool { return c.Text == claim.Text && c.Attempt == by.Attempt }); i < 0 {

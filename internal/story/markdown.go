@@ -264,8 +264,7 @@ func (p *page) steps(s Story) {
 		return
 	}
 	inner := &page{}
-	var rows [][]string
-	for _, step := range s.Steps {
+	inner.table([]string{"Step", "Role", "Result", "Evidence"}, plain.Rows(s.Steps, func(step Step) []string {
 		var ids []string
 		for _, id := range step.Evidence {
 			ids = append(ids, code(string(id), 20))
@@ -274,8 +273,7 @@ func (p *page) steps(s Story) {
 		if step.Verdict != "" {
 			result = string(step.Verdict) + ": " + result
 		}
-		rows = append(rows, []string{fmt.Sprint(step.Number), text(step.Role, 40), text(result, 200), plain.List(ids, 4)})
-	}
-	inner.table([]string{"Step", "Role", "Result", "Evidence"}, rows)
+		return []string{fmt.Sprint(step.Number), text(step.Role, 40), text(result, 200), plain.List(ids, 4)}
+	}))
 	p.add("<details><summary>%s</summary>\n\n%s</details>", plain.Count(len(s.Steps), "step"), inner.String())
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/roles"
 )
 
-// The roles that are no agent's.
+// The roles that no agent plays.
 const (
 	roleJudge  = "judge"
 	rolePerson = "person"

@@ -25,7 +25,7 @@ type Story struct {
 	Status  evidence.RunStatus `json:"status"`
 	Started time.Time          `json:"started"`
 	Updated time.Time          `json:"updated"`
-	// Message is the agent's last word.
+	// Message is the agent's final message.
 	Message    string                   `json:"message,omitempty"`
 	Question   string                   `json:"question,omitempty"`
 	StopReason orchestrator.StopReason  `json:"stop_reason,omitempty"`

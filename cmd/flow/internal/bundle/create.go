@@ -68,7 +68,7 @@ func runCreate(ctx context.Context, source cli.Source, opts *createOptions) erro
 	if err != nil {
 		return err
 	}
-	manifest, err := write(ctx, opts.output, source, opts.id, key, opts.noResume)
+	manifest, err := write(ctx, opts.output, source, opts.id, bundle.Options{Key: key, NoResume: opts.noResume})
 	if errors.Is(err, bundle.ErrNotResumable) {
 		return fmt.Errorf("%w; --no-resume writes a masked bundle for reading", err)
 	} else if err != nil {
@@ -78,9 +78,10 @@ func runCreate(ctx context.Context, source cli.Source, opts *createOptions) erro
 	return opts.Print(created, func(p view.Printer) { p.BundleWritten(created.File, manifest, created.Signer) })
 }
 
-func write(ctx context.Context, path string, from cli.Source, id evidence.RunID, key ed25519.PrivateKey, noResume bool) (bundle.Manifest, error) {
+func write(ctx context.Context, path string, source cli.Source, id evidence.RunID, options bundle.Options) (bundle.Manifest, error) {
 	// A queued run goes on in its queue, not from a bundle.
-	return story.WriteBundle(ctx, path, from.Store, id, bundle.Options{Key: key, Trees: from.Trees(id), NoResume: noResume || from.Queue != nil})
+	options.Trees, options.NoResume = source.Trees(id), options.NoResume || source.Queue != nil
+	return story.WriteBundle(ctx, path, source.Store, id, options)
 }
 
 // A Writer leaves bundles beside another command's work.
@@ -99,10 +100,10 @@ func NewWriter(log io.Writer, destination string) (w Writer, err error) {
 
 // Write falls back to a bundle for reading only, if the run could not be resumed from one.
 func (w Writer) Write(ctx context.Context, path string, source cli.Source, id evidence.RunID) error {
-	manifest, err := write(ctx, path, source, id, w.key, false)
+	manifest, err := write(ctx, path, source, id, bundle.Options{Key: w.key})
 	if errors.Is(err, bundle.ErrNotResumable) {
 		fmt.Fprintf(w.log, "flow: %s. The bundle is for reading only.\n", plain.Text(err.Error()))
-		manifest, err = write(ctx, path, source, id, w.key, true)
+		manifest, err = write(ctx, path, source, id, bundle.Options{Key: w.key, NoResume: true})
 	}
 	if err != nil {
 		return fmt.Errorf("no bundle was written (`flow bundle create %s -o FILE` tries again): %w", id, err)

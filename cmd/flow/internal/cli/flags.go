@@ -89,10 +89,15 @@ func (p *Policy) Request() (request gates.Request, err error) {
 	return request, err
 }
 
+// OneOf lists choices for a help text: "a, b or c".
+func OneOf(names []string) string {
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
+
 // TeamFlags say who does the work.
 func TeamFlags(flags *pflag.FlagSet, team *roles.Settings) {
 	flags.StringVar(&team.ModelName, "model", "", "the `model` for every role, such as gpt-5 or ollama:qwen3")
-	flags.StringVar(&team.Agent, "agent", "", "an agent CLI as the executor: the `host` "+strings.Join(host.CLINames(), ", "))
+	flags.StringVar(&team.Agent, "agent", "", "an agent CLI as the executor: the `host` "+OneOf(host.CLINames()))
 	flags.StringVar(&team.AgentCommand, "agent-command", "",
 		"a shell `command` as the executor: it gets the prompt on stdin and prints its final message")
 }

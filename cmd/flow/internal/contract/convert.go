@@ -47,9 +47,10 @@ func (s saving) save(cassette *contract.Cassette) error {
 
 // CanRecord checks the file of `flow run --record`, if there is one.
 func CanRecord(file string) error {
-	if file == "" {
+	switch file {
+	case "":
 		return nil
-	} else if file == "-" {
+	case "-":
 		return errors.New("--record needs a file; `flow contract export` prints a cassette")
 	}
 	return contract.CanSave(file)

@@ -30,7 +30,7 @@ func NewHook(app *cli.App) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "hook HOST [EVENT]",
 		Short: "Answer an agent host's hook event, or git's",
-		Long: `Read one event of claude, codex, gemini, copilot, cursor or opencode from stdin and
+		Long: `Read one event of ` + cli.OneOf(host.Names()) + ` from stdin and
 answer in that host's protocol. ` + "`flow init`" + ` makes the hosts call this.
 
 "git pre-commit" judges the index and "git pre-push" the commits being pushed.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +40,7 @@ add flow's hooks to each host's settings. All else in those files stays as it is
 		Example: "  flow init\n  flow init --host claude --host git --guard --yes\n  flow init --uninstall",
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&opts.Hosts, "host", nil, "a `host`: "+strings.Join(host.Names(), ", ")+" or git (default: those in use)")
+	flags.StringSliceVar(&opts.Hosts, "host", nil, "a `host`: "+cli.OneOf(append(host.Names(), "git"))+" (default: those in use)")
 	flags.BoolVar(&opts.Guard, "guard", false, "also refuse the agent's edits to protected files and to flow's own configuration")
 	flags.BoolVar(&opts.Uninstall, "uninstall", false, "take the hooks out again")
 	flags.BoolVarP(&opts.yes, "yes", "y", false, yesUsage)

@@ -47,16 +47,13 @@ func (p Printer) criteria(criteria []orchestrator.Criterion) {
 	if len(criteria) == 0 {
 		return
 	}
-	var rows [][]string
-	for _, criterion := range criteria {
-		row := []string{p.paint(green, "✓"), plain.Line(criterion.Text, 90), p.paint(faint, plain.Line(criterion.Evidence, 60))}
-		if criterion.Evidence == "" {
-			row[0], row[2] = p.paint(yellow, "?"), p.paint(yellow, "no evidence")
-		}
-		rows = append(rows, row)
-	}
 	p.Linef("Acceptance criteria:")
-	p.table("", rows)
+	p.table("", plain.Rows(criteria, func(c orchestrator.Criterion) []string {
+		if c.Evidence == "" {
+			return []string{p.paint(yellow, "?"), plain.Line(c.Text, 90), p.paint(yellow, "no evidence")}
+		}
+		return []string{p.paint(green, "✓"), plain.Line(c.Text, 90), p.paint(faint, plain.Line(c.Evidence, 60))}
+	}))
 	p.Linef("")
 }
 
@@ -64,8 +61,7 @@ func (p Printer) usage(usages []roles.Usage) {
 	if len(usages) == 0 {
 		return
 	}
-	var rows [][]string
-	for _, u := range usages {
+	p.table("", plain.Rows(usages, func(u roles.Usage) []string {
 		cost, tokens, tools := "cost unknown", fmt.Sprintf("%d tokens in, %d out", u.InputTokens, u.OutputTokens), plain.Count(u.ToolCalls, "tool call")
 		if u.CostUSD != nil {
 			cost = fmt.Sprintf("$%.4f", *u.CostUSD)
@@ -83,9 +79,8 @@ func (p Printer) usage(usages []roles.Usage) {
 		for i := range row {
 			row[i] = p.paint(faint, row[i])
 		}
-		rows = append(rows, row)
-	}
-	p.table("", rows)
+		return row
+	}))
 	p.Linef("")
 }
 

@@ -42,13 +42,10 @@ func (p Printer) Result(result evidence.Result) {
 }
 
 func (p Printer) checkTable(result evidence.Result) {
-	var rows [][]string
-	for _, gate := range result.Gates {
+	rows := plain.Rows(result.Gates, func(gate evidence.GateResult) []string {
 		mark, word := p.markAndWord(gate.Outcome)
-		counts, took, command := "", milliseconds(gate.DurationMS), inDir(gate.Dir, gate.Command)
-		if gate.Tests != nil {
-			counts = gate.Tests.String()
-		} else if gate.Kind == "test" && gate.Outcome == evidence.Passed {
+		counts, took, command := story.Counts(gate), milliseconds(gate.DurationMS), plain.Line(inDir(gate.Dir, gate.Command), 70)
+		if gate.Tests == nil && gate.Kind == "test" && gate.Outcome == evidence.Passed {
 			counts = "counts unknown"
 		}
 		if gate.Cached {
@@ -56,8 +53,8 @@ func (p Printer) checkTable(result evidence.Result) {
 		} else if gate.Evidence == "" {
 			took = ""
 		}
-		rows = append(rows, []string{mark, plain.Line(gate.Name, 40), word, counts, took, p.paint(faint, plain.Line(string(gate.Evidence), 20)), plain.Line(command, 70)})
-	}
+		return []string{mark, plain.Line(gate.Name, 40), word, counts, took, p.paint(faint, plain.Line(string(gate.Evidence), 20)), command}
+	})
 	for _, check := range result.State {
 		mark, word := p.markAndWord(check.Outcome)
 		rows = append(rows, []string{mark, plain.Line(check.Name, 40), word, "", milliseconds(check.DurationMS), "", plain.Line(check.Query, 70)})

@@ -193,15 +193,14 @@ func (p Printer) Comparison(c story.Comparison) {
 	}
 	for _, group := range c.Groups() {
 		p.Linef("\n%s %d", p.paint(bold, group.Title+":"), len(group.Items))
-		var rows [][]string
-		for _, d := range group.Items[:min(len(group.Items), shown)] {
+		p.table("  ", plain.Rows(group.Items[:min(len(group.Items), shown)], func(d story.Difference) []string {
 			name := plain.Line(d.Name, 160)
 			if d.Gate != "" {
 				name += p.paint(faint, " (in "+plain.Line(d.Gate, 40)+")")
 			}
-			rows = append(rows, []string{d.Kind, plain.Line(d.Change(), 60), name})
-		}
-		if p.table("  ", rows); len(group.Items) > shown {
+			return []string{d.Kind, plain.Line(d.Change(), 60), name}
+		}))
+		if len(group.Items) > shown {
 			p.Linef("  … and %d more; --json lists all.", len(group.Items)-shown)
 		}
 	}

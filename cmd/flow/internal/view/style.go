@@ -2,6 +2,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -86,14 +87,7 @@ func (p Printer) table(indent string, rows [][]string) {
 }
 
 func verdictColor(verdict evidence.Verdict) color {
-	switch verdict {
-	case evidence.Verified:
-		return green
-	case evidence.Rejected:
-		return red
-	default:
-		return yellow
-	}
+	return cmp.Or(map[evidence.Verdict]color{evidence.Verified: green, evidence.Rejected: red}[verdict], yellow)
 }
 
 // markAndWord gives a mark and a word.
