@@ -1,5 +1,5 @@
 // Package wire reads and writes the HTTP bodies of Chat Completions, Responses and Anthropic's Messages,
-// for those who stand in for a model's server: the scripted model, and a cassette's recorder and player.
+// for the client of models, the scripted model, and a cassette's recorder and player.
 package wire
 
 import (

@@ -9,16 +9,17 @@ import (
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
+	"github.com/flow/flow/internal/wire"
 )
 
 // A chatTurn is an assistant's message with the fields that go-openai drops and services want back.
 type chatTurn struct {
-	Role             string            `json:"role"`
-	Content          *string           `json:"content"`
-	Calls            []chatCall        `json:"tool_calls,omitempty"`
-	ReasoningContent *string           `json:"reasoning_content,omitempty"`
-	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
-	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+	Role             string          `json:"role"`
+	Content          *string         `json:"content"`
+	Calls            []chatCall      `json:"tool_calls,omitempty"`
+	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type chatCall struct {
@@ -60,11 +61,34 @@ func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
 		return Reply{}, err
 	}
 	defer stream.Close()
-	answer := chatAnswer{request: request}
-	if err := each(stream.RecvRaw, answer.add); err != nil {
-		return Reply{Usage: answer.usage}, err
+	return s.assemble(request, stream.RecvRaw, finishChat)
+}
+
+func finishChat(request Request, answer *wire.Assembler, reply Reply) (json.RawMessage, error) {
+	// vLLM reports tool_calls for a call that the limit cut short.
+	calls := reply.Message.Calls
+	atLimit := reply.Usage != nil && request.MaxTokens > 0 && reply.Usage.OutputTokens >= request.MaxTokens
+	cutCall := len(calls) > 0 && atLimit && !json.Valid([]byte(calls[len(calls)-1].Arguments))
+	switch finish := strings.ToLower(answer.Stop); {
+	case finish == "":
+		return nil, errCut
+	case finish == "error", finish == "abort", finish == "insufficient_system_resource":
+		return nil, unavailable("the service gave up in the middle of the reply")
+	case finish == "content_filter":
+		return nil, errFiltered
+	case finish == "length", finish == "max_tokens", cutCall:
+		return nil, ErrTruncated
 	}
-	return answer.reply()
+	turn := plainTurn(reply.Message)
+	for i, call := range answer.Parts() {
+		if extra := call.Get("extra_content"); !extra.Absent() {
+			turn.Calls[i].ExtraContent = extra.Dumps()
+		}
+	}
+	if err := json.Unmarshal(answer.Extras().Dumps(), &turn); err != nil {
+		return nil, err
+	}
+	return json.Marshal(turn)
 }
 
 // completionTokens reports whether the limit goes in max_completion_tokens.

@@ -176,7 +176,7 @@ func TestChatTurnsGoBackOnlyToTheirModel(t *testing.T) {
 	if _, err := client.Complete(t.Context(), second); err != nil {
 		t.Fatal(err)
 	}
-	wantIn(t, string(server.Requests()[1].Body), `"thought_signature":"mine"`, `"reasoning_content":"hm"`, `"signature":"s","text":"ab"`, `"data":"z"`,
+	wantIn(t, string(server.Requests()[1].Body), `"thought_signature":"mine"`, `"reasoning_content":"hm"`, `"text":"ab","signature":"s"`, `"data":"z"`,
 		`{"id":"1","type":"function","function":{"name":"read","arguments":"{}"}`, `"content":"(no output)"`, `"parameters":{"type":"object"`)
 	for name, want := range map[string]string{"gemini:b": "skip_thought_signature_validator", "deepseek:c": `"reasoning_content":""`, "vllm:d": "!reasoning"} {
 		other, server := serve(t, model.Settings{Model: name}, modeltest.Say("ok"))

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/wire"
 )
 
 // messagesMaxTokens stands in for a limit, which this API requires.
@@ -70,11 +71,7 @@ func (s *service) messages(ctx context.Context, request Request) (Reply, error) 
 		return Reply{}, err
 	}
 	defer stream.Close()
-	answer := messagesAnswer{request: request}
-	if err := each(stream.next, answer.add); err != nil {
-		return Reply{}, err
-	}
-	return answer.reply()
+	return s.assemble(request, stream.next, finishMessages)
 }
 
 var notInID = lazy.Regexp(`[^\w-]`)
@@ -123,122 +120,30 @@ func blocksOf(message Message) []block {
 	return blocks
 }
 
-type messagesUsage struct {
-	Input      int `json:"input_tokens"`
-	Output     int `json:"output_tokens"`
-	CacheRead  int `json:"cache_read_input_tokens"`
-	CacheWrite int `json:"cache_creation_input_tokens"`
-}
-
-type messagesEvent struct {
-	Type    string `json:"type"`
-	Index   int    `json:"index"`
-	Message struct {
-		Usage messagesUsage `json:"usage"`
-	} `json:"message"`
-	Block map[string]json.RawMessage `json:"content_block"`
-	Delta struct {
-		Text, Thinking, Signature string
-		PartialJSON               string `json:"partial_json"`
-		StopReason                string `json:"stop_reason"`
-	} `json:"delta"`
-	Usage messagesUsage `json:"usage"`
-}
-
-// A messagesAnswer puts a reply together, keeping every field of its blocks.
-type messagesAnswer struct {
-	request Request
-	blocks  []*partialBlock
-	usage   messagesUsage
-	stop    string
-	done    bool
-}
-
-type partialBlock struct {
-	fields map[string]json.RawMessage
-	// pieces holds what deltas have added to a field.
-	pieces map[string][]byte
-}
-
-func (b *partialBlock) text(field string) string {
-	var start string
-	_ = json.Unmarshal(b.fields[field], &start) // An absent field starts empty.
-	return start + string(b.pieces[field])
-}
-
-func (a *messagesAnswer) add(event messagesEvent) error {
-	switch delta := event.Delta; event.Type {
-	case "message_start":
-		a.usage = event.Message.Usage
-	case "content_block_start":
-		if event.Block == nil {
-			return errCut
-		}
-		a.blocks = append(a.blocks, &partialBlock{event.Block, map[string][]byte{}})
-	case "content_block_delta":
-		if event.Index < 0 || event.Index >= len(a.blocks) {
-			return errCut
-		}
-		pieces := a.blocks[event.Index].pieces
-		for field, piece := range map[string]string{"text": delta.Text, "thinking": delta.Thinking, "signature": delta.Signature, "input": delta.PartialJSON} {
-			if piece != "" {
-				pieces[field] = append(pieces[field], piece...)
-			}
-		}
-		emit(a.request.OnText, delta.Text)
-		emit(a.request.OnThinking, delta.Thinking)
-	case "message_delta":
-		now, was := event.Usage, a.usage
-		a.usage = messagesUsage{max(now.Input, was.Input), max(now.Output, was.Output), max(now.CacheRead, was.CacheRead), max(now.CacheWrite, was.CacheWrite)}
-		a.stop = cmp.Or(delta.StopReason, a.stop)
-	case "message_stop":
-		a.done = true
-	}
-	return nil
-}
-
-func (a *messagesAnswer) reply() (Reply, error) {
-	reply := Reply{FinishReason: a.stop}
-	if u := a.usage; u != (messagesUsage{}) {
-		// Unlike OpenAI's, this count of input leaves out the cached tokens.
-		reply.Usage = &evidence.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite}
-	}
+func finishMessages(_ Request, answer *wire.Assembler, reply Reply) (json.RawMessage, error) {
 	switch {
-	case !a.done || a.stop == "":
-		return reply, errCut
-	case a.stop == "max_tokens":
-		return reply, ErrTruncated
-	case a.stop == "model_context_window_exceeded":
-		return reply, ErrContextOverflow
-	case a.stop == "refusal":
-		return reply, &serviceError{message: "the model refused to answer"}
+	case !answer.Finished || answer.Gapped || answer.Stop == "":
+		return nil, errCut
+	case answer.Stop == "max_tokens":
+		return nil, ErrTruncated
+	case answer.Stop == "model_context_window_exceeded":
+		return nil, ErrContextOverflow
+	case answer.Stop == "refusal":
+		return nil, &serviceError{message: "the model refused to answer"}
 	}
-	message := Message{Role: Assistant}
-	var kept, uses []map[string]json.RawMessage
-	for _, b := range a.blocks {
-		switch b.text("type") {
-		case "text":
-			if message.Text += b.text("text"); strings.TrimSpace(b.text("text")) == "" {
-				continue // The service refuses its own empty blocks.
-			}
-		case "tool_use":
-			message.Calls = append(message.Calls, Call{ID: b.text("id"), Name: b.text("name"), Arguments: cmp.Or(string(b.pieces["input"]), string(b.fields["input"]))})
-			uses = append(uses, b.fields)
+	kept, calls := jsonv.Arr(), reply.Message.Calls
+	for _, block := range answer.Parts() {
+		if kind := block.Get("type").Text; kind == "text" && strings.TrimSpace(block.Get("text").Text) == "" {
+			continue // The service refuses its own empty blocks.
+		} else if kind == "tool_use" {
+			block.Set("input", jsonv.From([]byte(calls[0].arguments())))
+			block.Set("id", jsonv.Str(notInID().ReplaceAllString(calls[0].ID, "_")))
+			calls = calls[1:]
 		}
-		for field := range b.pieces {
-			b.fields[field], _ = json.Marshal(b.text(field))
-		}
-		kept = append(kept, b.fields)
+		kept.Items = append(kept.Items, block)
 	}
-	tidy(message.Calls, a.request.Messages)
-	for i, call := range message.Calls {
-		uses[i]["input"] = json.RawMessage(call.arguments())
-		uses[i]["id"], _ = json.Marshal(notInID().ReplaceAllString(call.ID, "_"))
+	if kept.Items == nil {
+		return nil, nil
 	}
-	var err error
-	if len(kept) > 0 {
-		message.Raw, err = json.Marshal(kept)
-	}
-	reply.Message = message
-	return reply, err
+	return kept.Dumps(), nil
 }

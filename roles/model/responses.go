@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/wire"
 )
 
 // An item is a part of a conversation in the Responses API.
@@ -20,7 +22,7 @@ type item struct {
 	Content   []itemPart `json:"content,omitempty"`
 	CallID    string     `json:"call_id,omitempty"`
 	Name      string     `json:"name,omitempty"`
-	Arguments verbatim   `json:"arguments,omitempty"`
+	Arguments string     `json:"arguments,omitempty"`
 	// Output is a string or []itemPart.
 	Output any `json:"output,omitempty"`
 }
@@ -28,7 +30,6 @@ type item struct {
 type itemPart struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
-	Refusal  string `json:"refusal,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
 }
 
@@ -59,11 +60,7 @@ func (s *service) responses(ctx context.Context, request Request) (Reply, error)
 		return Reply{}, err
 	}
 	defer stream.Close()
-	answer := responsesAnswer{request: request}
-	if err := each(stream.RecvRaw, answer.add); err != nil {
-		return Reply{}, err
-	}
-	return answer.reply()
+	return s.assemble(request, stream.RecvRaw, finishResponses)
 }
 
 func (s *service) responsesInput(request Request) []any {
@@ -90,117 +87,34 @@ func (s *service) responsesInput(request Request) []any {
 				input = append(input, item{Type: "message", Role: Assistant, Content: []itemPart{{Type: "output_text", Text: message.Text}}})
 			}
 			for _, call := range message.Calls {
-				input = append(input, item{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: verbatim(call.arguments())})
+				input = append(input, item{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.arguments()})
 			}
 		}
 	}
 	return input
 }
 
-type responsesEvent struct {
-	Type     string          `json:"type"`
-	Delta    verbatim        `json:"delta"`
-	Item     json.RawMessage `json:"item"`
-	Response *response       `json:"response"`
-	// A server that ignores "stream" sends the response itself.
-	response
-}
-
-type response struct {
-	Status     string            `json:"status"`
-	Error      json.RawMessage   `json:"error"`
-	Output     []json.RawMessage `json:"output"`
-	Incomplete struct {
-		Reason string `json:"reason"`
-	} `json:"incomplete_details"`
-	Usage *struct {
-		Input        int `json:"input_tokens"`
-		Output       int `json:"output_tokens"`
-		InputDetails struct {
-			Cached     int `json:"cached_tokens"`
-			CacheWrite int `json:"cache_write_tokens"`
-		} `json:"input_tokens_details"`
-		OutputDetails struct {
-			Reasoning int `json:"reasoning_tokens"`
-		} `json:"output_tokens_details"`
-	} `json:"usage"`
-}
-
-type responsesAnswer struct {
-	request Request
-	items   []json.RawMessage
-	final   response
-}
-
-func (a *responsesAnswer) add(event responsesEvent) error {
-	switch event.Type {
-	case "response.output_text.delta", "response.refusal.delta":
-		emit(a.request.OnText, string(event.Delta))
-	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		emit(a.request.OnThinking, string(event.Delta))
-	case "response.output_item.done":
-		a.items = append(a.items, event.Item)
-	case "response.completed", "response.incomplete", "response.failed":
-		if event.Response != nil {
-			a.final = *event.Response
-		}
-		if a.final.Status != "incomplete" {
-			a.final.Status = strings.TrimPrefix(event.Type, "response.")
-		}
-	case "":
-		a.final = event.response
+func finishResponses(_ Request, answer *wire.Assembler, reply Reply) (json.RawMessage, error) {
+	switch {
+	case answer.Stop == "failed":
+		return nil, failure(http.StatusOK, nil, answer.Response.Get("error").Dumps())
+	case answer.Stop == "incomplete" && answer.Response.At("/incomplete_details/reason").Text == "content_filter":
+		return nil, errFiltered
+	case answer.Stop == "incomplete":
+		return nil, ErrTruncated
+	case answer.Stop != "completed":
+		return nil, errCut
 	}
-	return nil
-}
-
-func (a *responsesAnswer) reply() (Reply, error) {
-	reply := Reply{FinishReason: a.final.Status}
-	if u := a.final.Usage; u != nil {
-		reply.Usage = &evidence.Usage{
-			InputTokens: u.Input, OutputTokens: u.Output, ReasoningTokens: u.OutputDetails.Reasoning,
-			CacheReadTokens: u.InputDetails.Cached, CacheWriteTokens: u.InputDetails.CacheWrite,
-		}
+	items := answer.Parts()
+	if slices.ContainsFunc(items, func(item jsonv.Value) bool { return len(item.Items) == 0 }) {
+		return nil, unavailable("the reply holds an item of an unknown form")
 	}
-	switch status := a.final.Status; {
-	case status == "failed":
-		return reply, failure(http.StatusOK, nil, a.final.Error)
-	case status == "incomplete" && a.final.Incomplete.Reason == "content_filter":
-		return reply, errFiltered
-	case status == "incomplete":
-		return reply, ErrTruncated
-	case status != "completed":
-		return reply, errCut
+	intact := slices.EqualFunc(answer.Reply().Calls, reply.Message.Calls, func(sent wire.Call, kept Call) bool {
+		return sent.ID == kept.ID && strings.TrimSpace(sent.Arguments) == kept.arguments()
+	})
+	if !intact || len(items) == 0 {
+		// A turn that needed fixing is rebuilt each time, like another model's.
+		return nil, nil
 	}
-	if len(a.items) == 0 {
-		a.items = a.final.Output
-	}
-	message, intact := Message{Role: Assistant}, len(a.items) > 0
-	var ids []string
-	for _, raw := range a.items {
-		var done item
-		if err := json.Unmarshal(raw, &done); err != nil {
-			return reply, unavailable("the reply holds an item of an unknown form: %v", err)
-		}
-		switch done.Type {
-		case "function_call":
-			call := Call{ID: done.CallID, Name: done.Name, Arguments: string(done.Arguments)}
-			message.Calls, ids = append(message.Calls, call), append(ids, call.ID)
-			intact = intact && call.arguments() == strings.TrimSpace(call.Arguments)
-		case "message":
-			for _, part := range done.Content {
-				message.Text += part.Text + part.Refusal
-			}
-		}
-	}
-	tidy(message.Calls, a.request.Messages)
-	for i, id := range ids {
-		intact = intact && message.Calls[i].ID == id
-	}
-	// A turn that needed fixing is rebuilt each time, like another model's.
-	var err error
-	if intact {
-		message.Raw, err = json.Marshal(a.items)
-	}
-	reply.Message = message
-	return reply, err
+	return jsonv.Arr(items...).Dumps(), nil
 }

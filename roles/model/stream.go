@@ -13,6 +13,9 @@ import (
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/wire"
 )
 
 const (
@@ -187,23 +190,34 @@ func (e *eventStream) Close() error {
 	return e.body.Close()
 }
 
-// each decodes the documents of a stream in turn, up to its end.
-func each[Event any](next func() ([]byte, error), use func(Event) error) error {
-	for {
-		data, err := next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+// A finisher says whether an assembled reply is complete, and gives the turn as it goes back to the service.
+type finisher func(request Request, answer *wire.Assembler, reply Reply) (raw json.RawMessage, _ error)
+
+// assemble reads the documents of a stream up to its end, and makes a reply of them.
+func (s *service) assemble(request Request, next func() ([]byte, error), finish finisher) (Reply, error) {
+	answer := &wire.Assembler{API: wire.API(s.API), OnText: request.OnText, OnThinking: request.OnThinking}
+	data, err := next()
+	for ; err == nil; data, err = next() {
+		event, malformed := jsonv.Parse(string(data))
+		if malformed != nil || event.Kind != jsonv.Object && !event.Absent() {
+			err = unavailable("the stream holds an event of an unknown form: %s", plain.Line(string(data), 100))
+			break
 		}
-		var event Event
-		if err := json.Unmarshal(data, &event); err != nil {
-			return unavailable("the stream holds an event of an unknown form: %v", err)
-		}
-		if err := use(event); err != nil {
-			return err
-		}
+		answer.Add(event)
 	}
+	said := answer.Reply()
+	if !errors.Is(err, io.EOF) {
+		return Reply{Usage: said.Usage}, err
+	}
+	reply := Reply{FinishReason: answer.Stop, Usage: said.Usage, Message: Message{Role: Assistant, Text: said.Text}}
+	for _, call := range said.Calls {
+		reply.Message.Calls = append(reply.Message.Calls, Call(call))
+	}
+	tidy(reply.Message.Calls, request.Messages)
+	if reply.Message.Raw, err = finish(request, answer, reply); err != nil {
+		reply.Message = Message{}
+	}
+	return reply, err
 }
 
 func emit(listener func(string), piece string) {

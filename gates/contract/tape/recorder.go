@@ -133,10 +133,10 @@ func (e *exchange) Close() error {
 // that event before the body ends.
 func (r *Recorder) settle(ended *exchange) {
 	r.open = slices.DeleteFunc(r.open, func(e *exchange) bool {
-		reply := wire.ParseReply(e.request.API, e.seen)
-		over := e == ended || reply.Closed
-		if over && reply.Finished {
-			r.record(e, reply)
+		arrived := wire.ParseReply(e.request.API, e.seen)
+		over := e == ended || arrived.Closed
+		if over && arrived.Finished {
+			r.record(e, arrived.Reply())
 		}
 		return over
 	})

@@ -171,7 +171,7 @@ func FuzzBodies(f *testing.F) {
 	f.Add(`{"stream":true,"previous_response_id":"resp_turn_1","input":[{"type":"function_call_output","call_id":"1"}]}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		for api, path := range map[wire.API]string{wire.Chat: "/chat/completions", wire.Responses: "/responses", wire.Messages: "/messages"} {
-			if _, err := contract.NewCassette([]contract.Turn{*recorded("", wire.ParseReply(api, []byte(body)).Calls)}).Encode(); err != nil {
+			if _, err := contract.NewCassette([]contract.Turn{*recorded("", wire.ParseReply(api, []byte(body)).Reply().Calls)}).Encode(); err != nil {
 				t.Error(err)
 			}
 			if status, answer := post(t, NewPlayer(payments()), path, body); status == http.StatusOK && !wire.ParseReply(api, []byte(answer)).Finished {

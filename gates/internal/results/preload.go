@@ -2,10 +2,11 @@ package results
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/flow/flow/internal/disk"
 )
 
 // PreloadFile saves a script that a runner is to load, and returns its path. The pattern takes the text's digest.
@@ -20,17 +21,5 @@ func PreloadFile(pattern, preload string) (string, error) {
 	if saved, _ := os.ReadFile(file); string(saved) == preload {
 		return file, nil
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return "", err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(file), "draft")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(preload)
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return "", err
-	}
-	return file, os.Rename(draft.Name(), file)
+	return file, disk.Write(file, []byte(preload), 0o600)
 }
