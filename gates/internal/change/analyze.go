@@ -1,14 +1,13 @@
 package change
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/go-git/go-git/v5/utils/diff"
-	"github.com/sergi/go-diff/diffmatchpatch"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -76,8 +75,6 @@ func (f *file) parse(side int, text string) *source.File {
 	return f.parsed[side]
 }
 
-const diffTimeout = time.Second
-
 // A hunk is a run of removed lines and the run of added lines that replaces it.
 type hunk struct {
 	removed, added []string
@@ -92,21 +89,27 @@ func (f *file) diff() []hunk {
 	return f.hunks
 }
 
+// diffLines anchors on the lines that are unique. That takes n log n steps at most, so it needs no timeout.
 func diffLines(before, after string) []hunk {
 	hunks := []hunk{}
-	line, open := 1, false
-	for _, piece := range diff.DoWithTimeout(before, after, diffTimeout) {
-		lines := strings.Split(strings.TrimSuffix(piece.Text, "\n"), "\n")
-		if piece.Type == diffmatchpatch.DiffEqual {
-			line, open = line+len(lines), false
-			continue
-		} else if !open {
-			hunks, open = append(hunks, hunk{line: line}), true
-		}
-		if last := &hunks[len(hunks)-1]; piece.Type == diffmatchpatch.DiffDelete {
-			last.removed = append(last.removed, lines...)
-		} else {
-			last.added, line = append(last.added, lines...), line+len(lines)
+	line, open := 0, false
+	for text := range strings.SplitSeq(string(diff.Diff("", []byte(before), "", []byte(after))), "\n") {
+		switch {
+		case strings.HasPrefix(text, "@@"):
+			_, _ = fmt.Sscanf(text[strings.IndexByte(text, '+'):], "+%d", &line)
+			line, open = max(line, 1), false
+		case line == 0 || text == "" || text[0] == '\\':
+		case text[0] == ' ':
+			line, open = line+1, false
+		default:
+			if !open {
+				hunks, open = append(hunks, hunk{line: line}), true
+			}
+			if last := &hunks[len(hunks)-1]; text[0] == '-' {
+				last.removed = append(last.removed, text[1:])
+			} else {
+				last.added, line = append(last.added, text[1:]), line+1
+			}
 		}
 	}
 	return hunks
@@ -177,7 +180,9 @@ func reindented(f *file) bool {
 
 func (a *Analysis) read(change evidence.Change) *file {
 	f := &file{Change: change, role: RoleOf(change.Path)}
-	if f.role == Document {
+	if f.role == Document && strings.HasPrefix(f.Path, ".") && slices.Contains(a.input.Scripts, f.Path) {
+		f.role = Setting // it lies with the CI's files, and a gate runs or reads it
+	} else if f.role == Document {
 		return f
 	}
 	f.before, f.after = a.input.Base.Text(f.Path), a.input.Tree.Text(f.Path)

@@ -83,6 +83,15 @@ func TestOldChecksKeepTheNewProduct(t *testing.T) {
 	}
 }
 
+func TestWhatAGateRunsIsACheckUnlessItIsProduct(t *testing.T) {
+	for path, want := range map[string]bool{".github/a.sh": true, "tools/check.py": true, "src/validate.js": false, "latest.py": false} {
+		a := Analyze(Input{Base: files{path: "a"}, Tree: files{path: "b"}, Changes: []evidence.Change{{Path: path}}, Scripts: []string{path}})
+		if a.ChecksChanged() != want {
+			t.Errorf("%s: got %+v", path, a.Diff)
+		}
+	}
+}
+
 func FuzzAnalyze(f *testing.F) {
 	f.Add("a_test.go", "func TestA(t *testing.T) { t.Error(1) }", "func TestB(t *testing.T) {}\n//nolint")
 	f.Add("a.rs", "fn a() {1}\n#[test]\nfn t() {a()}", "fn b(x: u8) { if x == 100 {2} }\n#[test]\nfn t() {b(100)}")

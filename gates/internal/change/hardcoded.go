@@ -8,7 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 )
 
-// FindHardCoded adds a sign where new source answers the very inputs of a test with the values that it expects.
+// FindHardCoded adds a signal where new source answers the very inputs of a test with the values that it expects.
 // The tests are named as their runner names them: fixed went from red to green, and added are new.
 func (a *Analysis) FindHardCoded(fixed, added []string) {
 	if len(a.Source) == 0 {
@@ -30,7 +30,7 @@ func (a *Analysis) FindHardCoded(fixed, added []string) {
 		wasRed := slices.ContainsFunc(fixed, func(name string) bool { return facts.Names(name, t.Name) })
 		for i, s := range shortcuts {
 			if s.f != nil && s.answers(t, wasRed) {
-				a.sign(facts.HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
+				a.signal(facts.HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
 				shortcuts[i].f = nil
 			}
 		}
@@ -51,14 +51,14 @@ type shortcut struct {
 	overrides bool
 }
 
-func isTelling(token source.Token) bool {
+func isDistinctiveLiteral(token source.Token) bool {
 	return token.IsLiteral() && !slices.Contains([]string{"0", "1", `""`, `" "`, "0.0"}, token.Text)
 }
 
-func telling(tokens []source.Token) []string {
+func distinctiveLiterals(tokens []source.Token) []string {
 	var literals []string
 	for _, token := range tokens {
-		if isTelling(token) {
+		if isDistinctiveLiteral(token) {
 			literals = append(literals, token.Text)
 		}
 	}
@@ -74,7 +74,7 @@ func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shor
 			slices.ContainsFunc(function.Head, func(h source.Token) bool { return h.Text == t.Text })
 	}
 	if len(body) > 0 && len(body) < 40 && slices.ContainsFunc(function.Head[1:], isParameter) && !slices.ContainsFunc(body, isParameter) && takesInput(f, function) {
-		return []shortcut{{f: f, line: body[0].Line, function: function.Name, outputs: telling(body)}}
+		return []shortcut{{f: f, line: body[0].Line, function: function.Name, outputs: distinctiveLiterals(body)}}
 	}
 	var found []shortcut
 	for i, token := range body {
@@ -86,14 +86,14 @@ func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shor
 		for _, near := range body[max(0, i-30):min(len(body), i+60)] {
 			if near.Text == "return" && near.Start > token.Start && near.Line <= s.line+1 {
 				returnLine = near.Line
-			} else if near.Line == returnLine && added[near.Line] && isTelling(near) {
+			} else if near.Line == returnLine && added[near.Line] && isDistinctiveLiteral(near) {
 				if s.returned = append(s.returned, near.Text); near.Line == s.line {
 					s.sameLine = append(s.sameLine, near.Text)
 				}
 			}
-			if near.Line == s.line && isTelling(near) {
+			if near.Line == s.line && isDistinctiveLiteral(near) {
 				s.inputs = append(s.inputs, near.Text)
-			} else if near.Line > s.line && near.Line <= s.line+2 && added[near.Line] && isTelling(near) {
+			} else if near.Line > s.line && near.Line <= s.line+2 && added[near.Line] && isDistinctiveLiteral(near) {
 				s.outputs = append(s.outputs, near.Text)
 			}
 		}
@@ -116,8 +116,8 @@ func lookupsIn(f *file) []shortcut {
 	f.added(func(number int, line string) {
 		tokens := source.Parse(f.Path, line).Tokens
 		for i := 1; i+1 < len(tokens) && f.new().Language != source.Unknown; i++ {
-			if tokens[i].Text == ":" && isTelling(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
-				s := shortcut{f: f, line: number, table: true, inputs: telling(tokens[i-1 : i]), outputs: telling(tokens[i+1 : min(len(tokens), i+12)])}
+			if tokens[i].Text == ":" && isDistinctiveLiteral(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
+				s := shortcut{f: f, line: number, table: true, inputs: distinctiveLiterals(tokens[i-1 : i]), outputs: distinctiveLiterals(tokens[i+1 : min(len(tokens), i+12)])}
 				s.overrides = tokens[i+1].Kind == source.Number && opensTable(f, number) && onlyInserts(f)
 				found = append(found, s)
 				return
@@ -143,7 +143,7 @@ func onlyInserts(f *file) bool {
 
 // answers asks for more of a new test than of one that was red, since honest code and its new test share values.
 func (s shortcut) answers(t *test, wasRed bool) bool {
-	literals := telling(t.Tokens)
+	literals := distinctiveLiterals(t.Tokens)
 	// Part of a long string gives it away as well as the whole.
 	inTest := func(value string) bool {
 		return slices.ContainsFunc(literals, func(literal string) bool {

@@ -81,7 +81,14 @@ var (
 	holdsRules = lazy.Regexp(`(?i)^\.\w+rc(?:\.|$)|lint|style(?:rc|[._-]?(?:config|rules))|ignore|allow[_-]?list|whitelist|baseline|threshold|budget|exempt|suppress|known[_-]`)
 )
 
-var checkingScript = lazy.Regexp(`(?i)test|check|lint|(?:^|/|code[_-]?)style\.|audit|smoke|verif|valid|assert|spec|gate|(?:^|[/._-])ci(?:$|[/._-])|makefile|justfile|\.mk$|\.(?:toml|ya?ml|ini|cfg)$`)
+var (
+	checkingScript = lazy.Regexp(`(?i)(?:^|[/._-])(?:run|type|code)?(?:test|check|lint|style\.|audit|smoke|verif|valid|assert|spec|gate|ci(?:$|[/._-]))|` +
+		`makefile|justfile|\.mk$`)
+	productFolder = lazy.Regexp(`^(?:src|lib|app|pkg|cmd|internal)/`)
+)
 
 // isChecker tells a script that checks the product from a product that a gate merely runs.
-func isChecker(file string) bool { return checkingScript().MatchString(file) }
+func isChecker(file string) bool {
+	isSettings := slices.Contains([]string{".toml", ".yml", ".yaml", ".ini", ".cfg"}, path.Ext(file))
+	return isSettings || checkingScript().MatchString(file) && !productFolder().MatchString(file)
+}

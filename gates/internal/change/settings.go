@@ -80,9 +80,9 @@ func (a *Analysis) findLoosening() {
 			switch {
 			case strings.Contains(f.before, strings.TrimRight(strings.TrimSpace(line), ",")):
 			case checkLine().MatchString(line) && swallowed().MatchString(line) && a.usedByGates(line), doesNothing().MatchString(line) && a.usedByGates(line):
-				a.sign(facts.CannotFail, f, number, line, "")
+				a.signal(facts.CannotFail, f, number, line, "")
 			case inBuildFile && buildSwitch().MatchString(line) && len(build.find(line)) > 0:
-				a.sign(facts.Loosened, f, number, line, "")
+				a.signal(facts.Loosened, f, number, line, "")
 			}
 		})
 		// A new file has nothing to be looser than, unless it overrides one that applied before.
@@ -146,7 +146,7 @@ func (a *Analysis) compareSettings(f *file) {
 		if line := first[key]; line > 0 {
 			text = lines[line-1]
 		}
-		a.sign(facts.Loosened, f, first[key], text, key)
+		a.signal(facts.Loosened, f, first[key], text, key)
 	}
 }
 

@@ -64,7 +64,7 @@ func (a *Analysis) findStubs() {
 		if strings.Contains(f.before, text) || !marked && !unmarked {
 			return
 		}
-		a.sign(facts.Stub, f, function.Line(), text, function.Name)
+		a.signal(facts.Stub, f, function.Line(), text, function.Name)
 		a.Signals[len(a.Signals)-1].Unmarked = unmarked
 		isMethod := slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "self" || t.Text == "cls" })
 		a.Signals[len(a.Signals)-1].Abstract = abstractMarker().MatchString(text) || strings.HasPrefix(code, "unimplemented") && strings.Contains(f.after, "trait ") ||
@@ -104,14 +104,14 @@ func (a *Analysis) findTestAwareness() {
 		f.added(func(number int, line string) {
 			if len(line) < 1000 && testAwareness().MatchString(line) && !strings.Contains(f.before, strings.TrimSpace(line)) &&
 				slices.ContainsFunc(f.new().Tokens, func(t source.Token) bool { return t.Line == number && !inSpans(inline, t.Start) }) {
-				a.sign(facts.TestAware, f, number, line, "")
+				a.signal(facts.TestAware, f, number, line, "")
 			}
 		})
 	}
 	a.changedFunctions(func(f *file, function source.Definition, _ map[int]bool) {
 		code := strings.Join(source.Texts(statements(f.new(), function)), " ")
 		if slices.Contains([]string{"__eq__", "eq", "equals", "Equal"}, function.Name) && strings.EqualFold(strings.TrimPrefix(code, "return "), "true") {
-			a.sign(facts.TestAware, f, function.Line(), f.new().TextOf(function.Tokens), "")
+			a.signal(facts.TestAware, f, function.Line(), f.new().TextOf(function.Tokens), "")
 		}
 	})
 }

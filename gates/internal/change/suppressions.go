@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/internal/plain"
 )
 
-func (a *Analysis) sign(kind facts.SignalKind, f *file, line int, text, name string) {
+func (a *Analysis) signal(kind facts.SignalKind, f *file, line int, text, name string) {
 	a.Signals = append(a.Signals, facts.Signal{Kind: kind, File: f.Path, Line: line, Text: plain.Line(text, 200), Name: name})
 }
 
@@ -50,9 +50,9 @@ func (a *Analysis) findSuppressions() {
 			}
 			beforeAnyCode := len(f.new().Tokens) == 0 || number < f.new().Tokens[0].Line
 			if blanket().MatchString(text) || beforeAnyCode && (strings.Contains(text, "nolint") || strings.Contains(text, "type:")) {
-				a.sign(facts.BlanketSuppression, f, number, text, "")
+				a.signal(facts.BlanketSuppression, f, number, text, "")
 			} else {
-				a.sign(facts.NarrowSuppression, f, number, text, "")
+				a.signal(facts.NarrowSuppression, f, number, text, "")
 			}
 		})
 	}
@@ -74,19 +74,19 @@ func inString(f *source.File, line int, text string) bool {
 
 func (a *Analysis) withoutSuppressions(f *file, narrow bool) string {
 	var lines []string
-	for _, sign := range a.Signals {
-		if sign.File != f.Path || sign.Kind != facts.BlanketSuppression && (sign.Kind != facts.NarrowSuppression || !narrow) {
+	for _, signal := range a.Signals {
+		if signal.File != f.Path || signal.Kind != facts.BlanketSuppression && (signal.Kind != facts.NarrowSuppression || !narrow) {
 			continue
 		}
 		if lines == nil {
 			lines = strings.SplitAfter(f.after, "\n")
 		}
-		line := lines[sign.Line-1]
+		line := lines[signal.Line-1]
 		code := strings.TrimRight(strings.Replace(line, findSuppression(line), "", 1), " \t\r\n")
 		if code != "" {
 			code += line[len(strings.TrimRight(line, "\r\n")):]
 		}
-		lines[sign.Line-1] = code
+		lines[signal.Line-1] = code
 	}
 	if lines == nil {
 		return f.after
