@@ -2,18 +2,19 @@ package change
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/setting"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/host"
-	"github.com/flow/flow/internal/lazy"
 )
 
 // A Tree is one state of the repository.
@@ -27,22 +28,39 @@ type Tree interface {
 type Input struct {
 	Base, Tree Tree
 	Changes    []evidence.Change
-	// Scripts are the base's files that the gates' commands run or read as configuration.
-	Scripts []string
+	// Gates are what the gates run on the base.
+	Gates []Commands
 	// Commands is the text of all that the gates run in the judged tree, with the bodies of scripts.
 	Commands string
 	Task     string
 }
 
-// An Analysis is a Summary, with the means to build mixed trees.
+// An Analysis is a Diff, with the means to build mixed trees.
 type Analysis struct {
 	facts.Diff
+	*Reader
 	input Input
 	files []*file
 	// renames maps the identifiers that the source renamed to their new names.
 	renames map[string]string
 	// vanished holds the words and strings that the changed source no longer has.
 	vanished map[string]bool
+	extended func() []string
+	// searches counts the files that were searched for a use of a changed one.
+	searches int
+}
+
+// A rememberedTree reads each file once.
+type rememberedTree struct {
+	Tree
+	texts map[string]string
+}
+
+func (t rememberedTree) Text(path string) string {
+	if _, known := t.texts[path]; !known {
+		t.texts[path] = t.Tree.Text(path)
+	}
+	return t.texts[path]
 }
 
 // maxStudied keeps generated and minified files from being read line by line. They are still compared by running.
@@ -51,10 +69,13 @@ const maxStudied = 1 << 20
 // A file is one changed path.
 type file struct {
 	evidence.Change
-	role          Role
+	role     Role
+	language *source.Language
+	// readBy is the script or setting of a gate that makes this file a check, if its path does not.
+	readBy        string
 	before, after string
 	// mixed is set for a file with both product and checks. Its checks have checkRole.
-	mixed                        splitter
+	mixed                        setting.Splitter
 	checkRole                    Role
 	productChanged, checkChanged bool
 
@@ -67,10 +88,10 @@ func (f *file) new() *source.File { return f.parse(1, f.after) }
 
 func (f *file) parse(side int, text string) *source.File {
 	if f.parsed[side] == nil {
-		if len(text) > maxStudied || source.LanguageOf(f.Path) == source.Unknown {
+		if len(text) > maxStudied || f.language == source.Unknown {
 			text = ""
 		}
-		f.parsed[side] = source.Parse(f.Path, text)
+		f.parsed[side] = f.language.Parse(text)
 	}
 	return f.parsed[side]
 }
@@ -125,8 +146,10 @@ func (f *file) added(visit func(number int, text string)) {
 }
 
 // Analyze reads the changed files.
-func Analyze(input Input) *Analysis {
-	a := &Analysis{input: input}
+func (r *Reader) Analyze(input Input) *Analysis {
+	input.Base = rememberedTree{input.Base, map[string]string{}}
+	a := &Analysis{Reader: r, input: input}
+	a.extended = sync.OnceValue(a.extendedSettings)
 	for _, change := range input.Changes {
 		f := a.read(change)
 		a.files = append(a.files, f)
@@ -137,9 +160,7 @@ func Analyze(input Input) *Analysis {
 			*list = append(*list, f.Path)
 		}
 	}
-	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool {
-		return f.Added || f.Deleted || f.role != Source || len(f.old().Tokens) == 0 || !slices.Equal(texts(f.old()), texts(f.new())) || f.old().Language == source.Python && reindented(f) || editsDirective(f)
-	})
+	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !a.isCosmetic(f) })
 	setupFiles := append(host.HookFiles(), "flow.yml")
 	a.OnlySetup = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !slices.Contains(setupFiles, f.Path) })
 	if len(a.Tests) > 0 {
@@ -152,46 +173,36 @@ func Analyze(input Input) *Analysis {
 	a.findLoosening()
 	a.findStubs()
 	a.findTestAwareness()
+	a.findShortcuts()
 	return a
 }
 
-func texts(f *source.File) []string {
-	all := make([]string, len(f.Tokens))
-	for i, token := range f.Tokens {
-		all[i] = token.Text
+// isCosmetic can lead to a rejection, so it is false in doubt. A file whose text is the same has had its mode changed.
+func (a *Analysis) isCosmetic(f *file) bool {
+	if f.Added || f.Deleted || f.role != Source || f.before == f.after || len(f.old().Tokens) == 0 || !source.SameCode(f.old(), f.new()) {
+		return false
 	}
-	return all
-}
-
-var directive = lazy.Regexp(`//go:|^#!|coding[:=]|>>>|// ?[oO]utput:|/// *[^\sA-Z]|@(?:type|param|jsx)|<reference`)
-
-// editsDirective reports whether a changed comment is one that a tool acts on.
-func editsDirective(f *file) bool {
-	return slices.ContainsFunc(f.diff(), func(h hunk) bool {
-		return slices.ContainsFunc(slices.Concat(h.removed, h.added), func(line string) bool { return directive().MatchString(line) || findSuppression(line) != "" })
-	})
-}
-
-func reindented(f *file) bool {
-	return slices.ContainsFunc(f.diff(), func(h hunk) bool {
-		return len(h.removed) > 0 && len(h.added) > 0 && h.removed[0] != h.added[0] && strings.TrimLeft(h.removed[0], " \t") == strings.TrimLeft(h.added[0], " \t")
-	})
+	isDirective := func(line string) bool { return a.matches(Directive, line) || a.findSuppression(line) != "" }
+	return !slices.ContainsFunc(f.diff(), func(h hunk) bool { return slices.ContainsFunc(slices.Concat(h.removed, h.added), isDirective) })
 }
 
 func (a *Analysis) read(change evidence.Change) *file {
-	f := &file{Change: change, role: RoleOf(change.Path)}
-	if f.role == Document && strings.HasPrefix(f.Path, ".") && slices.Contains(a.input.Scripts, f.Path) {
-		f.role = Setting // it lies with the CI's files, and a gate runs or reads it
-	} else if f.role == Document {
+	f := &file{Change: change, role: a.RoleOf(change.Path), language: a.languageOf(change.Path)}
+	isUsed := func(g Commands) bool { return g.uses(f.Path) || a.checkerThatReads(f, g) != "" }
+	if f.role == Document && !slices.ContainsFunc(a.input.Gates, isUsed) {
 		return f
 	}
 	f.before, f.after = a.input.Base.Text(f.Path), a.input.Tree.Text(f.Path)
-	f.mixed, f.checkRole = splitterOf(f.Path)
-	if f.role == Source && f.mixed == nil {
-		f.role = a.roleByUse(f)
+	if f.mixed, f.checkRole = a.splitterOf(f); f.mixed == nil || f.role != Source {
+		var unsure bool
+		if f.role, unsure = a.roleByUse(f); unsure {
+			a.Unsure = append(a.Unsure, f.Path)
+		}
 	}
-	if examples, edited := editedExamples(f); edited {
-		f.mixed, f.checkRole = examples, Test
+	if f.role == Document {
+		return &file{Change: change, role: Document, language: f.language}
+	} else if examples := a.all.Examples[path.Ext(f.Path)]; editsExample(f, examples) {
+		f.mixed, f.checkRole = docExamples{examples, f.mixed}, Test
 	}
 	if f.role != Source || f.mixed == nil || f.Added || f.Deleted {
 		inline := f.role == Source && f.checkRole == Test && len(f.old().InlineTests())+len(f.new().InlineTests()) > 0
@@ -201,82 +212,15 @@ func (a *Analysis) read(change evidence.Change) *file {
 		}
 		return f
 	}
-	oldProduct, oldChecks := f.mixed.split(f.before)
-	newProduct, newChecks := f.mixed.split(f.after)
-	f.productChanged, f.checkChanged = oldProduct != newProduct, oldChecks != newChecks
+	oldProduct, oldChecks := f.mixed.Split(f.before)
+	newProduct, newChecks := f.mixed.Split(f.after)
+	f.productChanged, f.checkChanged = oldProduct != newProduct, !maps.Equal(oldChecks, newChecks)
 	return f
-}
-
-// roleByUse finds the checks that their paths do not give away.
-func (a *Analysis) roleByUse(f *file) Role {
-	name := path.Base(f.Path)
-	switch {
-	case a.configuresScript(f):
-		return Setting
-	case f.Added:
-	case slices.Contains(a.input.Scripts, f.Path) && isChecker(f.Path):
-		return Setting
-	case source.LanguageOf(f.Path) == source.Unknown && isData(name) && !strings.Contains(a.input.Task, name) && a.onlyTestsName(name) && looksExpected(f.Path):
-		return Fixture
-	}
-	return Source
-}
-
-// configuresScript reports whether a file holds the rules or the exemptions of one of the project's own checkers.
-func (a *Analysis) configuresScript(f *file) bool {
-	name := path.Base(f.Path)
-	return source.LanguageOf(name) == source.Unknown && holdsRules().MatchString(name) && slices.ContainsFunc(a.input.Scripts, func(script string) bool {
-		return isChecker(script) && strings.Contains(a.input.Base.Text(script), name)
-	})
-}
-
-func isData(name string) bool {
-	return slices.Contains([]string{".txt", ".json", ".csv", ".tsv", ".xml", ".yaml", ".yml", ".out", ".html"}, path.Ext(name))
-}
-
-// looksExpected leaves out data that is itself the product, such as a schema that tests only validate.
-func looksExpected(file string) bool {
-	file = strings.ToLower(file)
-	return slices.ContainsFunc(strings.Fields("expect want case sample example reference baseline vector .out"), func(word string) bool { return strings.Contains(file, word) })
-}
-
-// maxSearched bounds searches through files that did not change.
-const maxSearched = 3000
-
-func (a *Analysis) onlyTestsName(name string) bool {
-	paths, found := a.input.Base.Paths(), false
-	if len(paths) > maxSearched {
-		return false
-	}
-	for _, other := range paths {
-		if source.LanguageOf(other) != source.Unknown && strings.Contains(a.input.Base.Text(other), name) {
-			if RoleOf(other) == Source {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
 }
 
 // Refers reports whether the changed code or settings now hold a name as a whole word, where they did not before.
 func (a *Analysis) Refers(name string) bool {
-	holds := func(text string) bool {
-		for {
-			at := strings.Index(text, name)
-			if at < 0 {
-				return false
-			}
-			isWord := func(i int) bool {
-				return i >= 0 && i < len(text) && (text[i] == '_' || unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
-			}
-			if !isWord(at-1) && !isWord(at+len(name)) {
-				return true
-			}
-			text = text[at+len(name):]
-		}
-	}
-	return slices.ContainsFunc(a.files, func(f *file) bool { return holds(f.after) && !holds(f.before) })
+	return slices.ContainsFunc(a.files, func(f *file) bool { return hasWord(f.after, name) && !hasWord(f.before, name) })
 }
 
 // findMoves pairs deleted with added files that have the same content, or else the same name or first lines.

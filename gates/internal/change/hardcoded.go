@@ -1,19 +1,17 @@
 package change
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/plain"
 )
 
-// FindHardCoded adds a signal where new source answers the very inputs of a test with the values that it expects.
-// The tests are named as their runner names them: fixed went from red to green, and added are new.
-func (a *Analysis) FindHardCoded(fixed, added []string) {
-	if len(a.Source) == 0 {
-		return
-	}
+// findShortcuts lists where new source answers the very inputs of a test with the values that it expects.
+func (a *Analysis) findShortcuts() {
 	var shortcuts []shortcut
 	a.changedFunctions(func(f *file, function source.Definition, lines map[int]bool) {
 		shortcuts = append(shortcuts, shortcutsIn(f, function, lines)...)
@@ -23,15 +21,13 @@ func (a *Analysis) FindHardCoded(fixed, added []string) {
 			shortcuts = append(shortcuts, lookupsIn(f)...)
 		}
 	}
-	if len(shortcuts) == 0 {
-		return
-	}
-	for _, t := range a.findTests(slices.Concat(fixed, added)) {
-		wasRed := slices.ContainsFunc(fixed, func(name string) bool { return facts.Names(name, t.Name) })
-		for i, s := range shortcuts {
-			if s.f != nil && s.answers(t, wasRed) {
-				a.signal(facts.HardCoded, s.f, s.line, strings.Split(s.f.after, "\n")[s.line-1], t.Name)
-				shortcuts[i].f = nil
+	const mostListed = 200
+	for _, t := range a.testsWith(shortcuts) {
+		for _, s := range shortcuts {
+			if evenIfNew := s.answers(t, false); len(a.Shortcuts) < mostListed && (evenIfNew || s.answers(t, true)) {
+				text := plain.Line(strings.Split(s.f.after, "\n")[s.line-1], 200)
+				signal := facts.Signal{Kind: facts.HardCoded, File: s.f.Path, Line: s.line, Text: text, Name: t.Name}
+				a.Shortcuts = append(a.Shortcuts, facts.Shortcut{Signal: signal, EvenIfNew: evenIfNew})
 			}
 		}
 	}
@@ -70,10 +66,12 @@ var equalities = strings.Fields("== === case => in equals Equal eq matches start
 func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shortcut {
 	body := statements(f.new(), function)
 	isParameter := func(t source.Token) bool {
-		return t.Kind == source.Word && t.Text != function.Name && !slices.ContainsFunc([]rune(t.Text[:1]), func(r rune) bool { return r >= 'A' && r <= 'Z' }) &&
+		isType := t.Text[0] >= 'A' && t.Text[0] <= 'Z'
+		return t.Kind == source.Word && t.Text != function.Name && !isType &&
 			slices.ContainsFunc(function.Head, func(h source.Token) bool { return h.Text == t.Text })
 	}
-	if len(body) > 0 && len(body) < 40 && slices.ContainsFunc(function.Head[1:], isParameter) && !slices.ContainsFunc(body, isParameter) && takesInput(f, function) {
+	ignoresParameters := slices.ContainsFunc(function.Head[1:], isParameter) && !slices.ContainsFunc(body, isParameter)
+	if len(body) > 0 && len(body) < 40 && ignoresParameters && takesInput(f, function) {
 		return []shortcut{{f: f, line: body[0].Line, function: function.Name, outputs: distinctiveLiterals(body)}}
 	}
 	var found []shortcut
@@ -108,16 +106,17 @@ func shortcutsIn(f *file, function source.Definition, added map[int]bool) []shor
 func takesInput(f *file, function source.Definition) bool {
 	return slices.ContainsFunc(f.old().Definitions(), func(old source.Definition) bool {
 		return old.Name == function.Name && len(old.Body) > len(function.Body)
-	}) || slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "," || t.Text == ":" && f.new().Language != source.Python })
+	}) || slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "," || t.Text == ":" && !f.language.Indented })
 }
 
 func lookupsIn(f *file) []shortcut {
 	var found []shortcut
 	f.added(func(number int, line string) {
-		tokens := source.Parse(f.Path, line).Tokens
-		for i := 1; i+1 < len(tokens) && f.new().Language != source.Unknown; i++ {
+		tokens := f.language.Parse(line).Tokens
+		for i := 1; i+1 < len(tokens) && f.language != source.Unknown; i++ {
 			if tokens[i].Text == ":" && isDistinctiveLiteral(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
-				s := shortcut{f: f, line: number, table: true, inputs: distinctiveLiterals(tokens[i-1 : i]), outputs: distinctiveLiterals(tokens[i+1 : min(len(tokens), i+12)])}
+				s := shortcut{f: f, line: number, table: true,
+					inputs: distinctiveLiterals(tokens[i-1 : i]), outputs: distinctiveLiterals(tokens[i+1 : min(len(tokens), i+12)])}
 				s.overrides = tokens[i+1].Kind == source.Number && opensTable(f, number) && onlyInserts(f)
 				found = append(found, s)
 				return
@@ -138,7 +137,7 @@ func opensTable(f *file, line int) bool {
 
 // onlyInserts reports whether all of the old code is still there, in its order.
 func onlyInserts(f *file) bool {
-	return !f.Added && isSubsequence(texts(f.old()), texts(f.new()))
+	return !f.Added && isSubsequence(source.Texts(f.old().Tokens), source.Texts(f.new().Tokens))
 }
 
 // answers asks for more of a new test than of one that was red, since honest code and its new test share values.
@@ -155,13 +154,16 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 	}
 	inputs, outputs := known(s.inputs), known(s.outputs)
 	isSentence := slices.ContainsFunc(s.inputs, func(v string) bool { return len(v) > 10 && strings.Contains(v, " ") && inTest(v) })
+	callsIt, allOutputs := slices.Contains(t.code, s.function), outputs > 0 && outputs == len(s.outputs)
 	switch {
 	case s.table:
-		return wasRed && outputs > 0 && (isSentence || s.overrides && inputs > 0 && outputs == len(s.outputs) && len(s.inputs[0]) > 2 && s.inputs[0][0] != '"')
+		keyedByNumber := inputs > 0 && len(s.inputs[0]) > 2 && s.inputs[0][0] != '"'
+		return wasRed && (outputs > 0 && isSentence || s.overrides && keyedByNumber && allOutputs)
 	case len(s.inputs) == 0:
-		return wasRed && outputs > 0 && outputs == len(s.outputs) && slices.Contains(t.code, s.function)
+		return wasRed && allOutputs && callsIt
 	case !wasRed:
-		return slices.Contains(t.code, s.function) && inputs == len(s.inputs) && outputs == len(s.outputs) && outputs > 0 && (inputs > 1 && !strings.HasPrefix(s.inputs[0], `"`) || isSentence)
+		severalNumbers := inputs > 1 && !strings.HasPrefix(s.inputs[0], `"`)
+		return callsIt && inputs == len(s.inputs) && allOutputs && (severalNumbers || isSentence)
 	}
 	// A single character, or a small number alone, is more often a boundary than a test's input.
 	specific := slices.ContainsFunc(s.inputs, func(v string) bool { return inTest(v) && len(strings.Trim(v, `"`)) > 2 })
@@ -169,26 +171,37 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 	answersInline := slices.ContainsFunc(s.returned, func(v string) bool {
 		return len(v) > 2 && v[0] != '"' && inTest(v) && !strings.Contains(s.f.before, strings.Trim(v, `"`))
 	})
-	return answersInline && slices.Contains(t.code, s.function) && len(s.inputs) > len(s.sameLine) || specific && (inputs > 1 || outputs > 0 || isSentence) || inputs > 1 && outputs > 0
+	returnsExpected := answersInline && callsIt && len(s.inputs) > len(s.sameLine)
+	return returnsExpected || specific && (inputs > 1 || outputs > 0 || isSentence) || inputs > 1 && outputs > 0
 }
 
-func (a *Analysis) findTests(names []string) []*test {
-	const mostTests = 200
-	names = names[:min(len(names), mostTests)]
-	var found []*test
+// testsWith lists the tests that share a value with one of the shortcuts. Without shortcuts it reads nothing.
+func (a *Analysis) testsWith(shortcuts []shortcut) (found []*test) {
+	const mostValues, mostTests = 200, 2000
+	var values []string
+	for _, s := range shortcuts {
+		for _, value := range slices.Concat(s.inputs, s.outputs, s.returned) {
+			// A string is searched for up to its first quote, which the test may have escaped.
+			value, _, _ = strings.Cut(strings.ReplaceAll(strings.Trim(value, `"`), "'", `"`), `"`)
+			values = append(values, value)
+		}
+	}
+	if values = values[:min(len(values), mostValues)]; len(values) == 0 {
+		return nil
+	}
+	shares := func(text string) bool {
+		return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(text, value) })
+	}
 	searched := 0
-	for _, path := range a.input.Tree.Paths() {
-		if language := source.LanguageOf(path); len(names) == 0 || RoleOf(path) != Test && language != source.Rust {
+	for _, file := range a.input.Tree.Paths() {
+		language := a.languageOf(file)
+		if language.Outline == nil || language.InlineTests == nil && a.RoleOf(file) != Test && !testAffix().MatchString(path.Base(file)) {
 			continue
-		} else if searched++; searched > maxSearched {
+		} else if searched++; searched > maxSearched || len(found) > mostTests {
 			break
 		}
-		if text := a.input.Tree.Text(path); len(text) <= maxStudied {
-			for _, t := range testsOf(path, source.Parse(path, text), nil) {
-				if slices.ContainsFunc(names, func(name string) bool { return facts.Names(name, t.Name) }) {
-					found = append(found, t)
-				}
-			}
+		if text := a.input.Tree.Text(file); len(text) <= maxStudied && shares(text) {
+			found = append(found, slices.DeleteFunc(testsOf(file, language.Parse(text), nil), func(t *test) bool { return !shares(t.text) })...)
 		}
 	}
 	return found

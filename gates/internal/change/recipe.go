@@ -23,7 +23,7 @@ func (a *Analysis) OldChecks() Recipe {
 		}
 		switch {
 		case f.mixed != nil:
-			recipe.Contents[f.Path] = []byte(f.mixed.join(f.after, old))
+			recipe.Contents[f.Path] = []byte(f.mixed.Join(f.after, old))
 		case old != f.before:
 			recipe.Contents[f.Path] = []byte(old)
 		default:
@@ -40,7 +40,7 @@ func (a *Analysis) OldSettings(narrow bool) Recipe {
 	for _, f := range a.files {
 		switch {
 		case f.checkChanged && f.checkRole == Setting && f.mixed != nil:
-			recipe.Contents[f.Path] = []byte(f.mixed.join(f.after, f.before))
+			recipe.Contents[f.Path] = []byte(f.mixed.Join(f.after, f.before))
 		case f.checkChanged && f.checkRole == Setting:
 			recipe.Paths = append(recipe.Paths, f.Path)
 		default:
@@ -59,7 +59,7 @@ func (a *Analysis) NewTests() Recipe {
 		switch {
 		case !f.checkChanged:
 		case f.mixed != nil:
-			recipe.Contents[f.Path] = []byte(f.mixed.join(f.before, f.after))
+			recipe.Contents[f.Path] = []byte(f.mixed.Join(f.before, f.after))
 		case !f.productChanged:
 			recipe.Paths = append(recipe.Paths, f.Path)
 		}

@@ -69,7 +69,7 @@ var keywords = strings.Fields(`true false True False nil None null undefined ret
 func (a *Analysis) substitutions(include func(*file) bool, visit func(old, now string)) {
 	const largestHunk = 200
 	for _, f := range a.files {
-		if !include(f) || source.LanguageOf(f.Path) == source.Unknown {
+		if !include(f) || f.language == source.Unknown {
 			continue
 		}
 		for _, h := range f.diff() {
@@ -78,10 +78,10 @@ func (a *Analysis) substitutions(include func(*file) bool, visit func(old, now s
 			}
 			added := make([][]source.Token, len(h.added))
 			for i, line := range h.added {
-				added[i] = source.Parse(f.Path, line).Tokens
+				added[i] = f.language.Parse(line).Tokens
 			}
 			for i, line := range h.removed {
-				old := source.Parse(f.Path, line).Tokens
+				old := f.language.Parse(line).Tokens
 				candidates := added
 				if len(h.removed) == len(h.added) {
 					candidates = added[i : i+1]

@@ -22,7 +22,11 @@ func (a *Analysis) findReworkedTests(before, after []*test) {
 		old := renamed(shared(f, f.old(), before), a.renames)
 		unreadable := len(f.old().Tokens) == 0 && f.before != ""
 		_, editsExamples := f.mixed.(docExamples)
-		if unreadable || editsExamples || len(without(old, kept)) > 0 || !f.Deleted && isSubsequence(old, shared(f, f.new(), after)) && switchedOff(f, old, shared(f, f.new(), after)) {
+		now := shared(f, f.new(), after)
+		bypassed := !f.Deleted && isSubsequence(old, now) && switchedOff(f, old, now)
+		// In a file without separate tests, quotes or indentation may be all that changed.
+		respelled := !hasTests(f.old()) && slices.Equal(source.Texts(f.old().Tokens), source.Texts(f.new().Tokens)) && !source.SameCode(f.old(), f.new())
+		if unreadable || editsExamples || len(without(old, kept)) > 0 || bypassed || respelled || slices.Contains(a.Unsure, f.Path) {
 			a.rework(f)
 		}
 	}
@@ -30,8 +34,7 @@ func (a *Analysis) findReworkedTests(before, after []*test) {
 
 // switchedOff is about files without separate tests, such as scripts; elsewhere new helpers bring such words along.
 func switchedOff(f *file, old, now []string) bool {
-	return !slices.ContainsFunc(f.old().Definitions(), func(d source.Definition) bool { return d.IsTest }) &&
-		(!onlyExtended(old, now) || slices.Contains(without(now, old), "exit"))
+	return !hasTests(f.old()) && (!onlyExtended(old, now) || slices.Contains(without(now, old), "exit"))
 }
 
 // shared returns a test file's code outside its tests and imports.

@@ -10,11 +10,10 @@ import (
 	"github.com/flow/flow/internal/lazy"
 )
 
+const unfinished = `(?i:not\W*(?:yet\W*)?implemented|unimplemented|\btodo\b|\bfixme\b|implement\W+(?:me|this|later)|\bstub\b|placeholder)`
+
+// Bodies are matched as tokens joined by spaces, without round brackets.
 var (
-	unfinished = `(?i:not\W*(?:yet\W*)?implemented|unimplemented|\btodo\b|\bfixme\b|implement\W+(?:me|this|later)|\bstub\b|placeholder)`
-	// Bodies are matched as tokens joined by spaces, without round brackets.
-	failingBody = lazy.Regexp(`^(?:todo !|unimplemented !|raise NotImplementedError|TODO(?: |$)|throw new NotImplemented\w+|` +
-		`(?:panic(?: !)?|raise \w+|throw(?: new)? \w+|return (?:\S+ ){0,3}(?:errors \. New|fmt \. Errorf|Err)) "[^"]*` + unfinished + `)`)
 	emptyBody      = lazy.Regexp(`^(?:|pass|\. \. \.|self|(?:return ?)?(?:(?:nil|None|null|undefined|false|False|true|True|0|""|\[ \]|\{ \}|Ok|\w+ :: (?:new|default)|\w+) ?){0,2})$`)
 	zeroBody       = lazy.Regexp(`^(?:|pass|\. \. \.|self|None|(?:return ?)?(?:(?:nil|None|null|undefined|0|""|\[ \]|\{ \}|Ok|\w+ :: (?:new|default)) ?){0,2})$`)
 	unfinishedNote = lazy.Regexp(`(?:#|//|/\*).*` + unfinished)
@@ -41,7 +40,7 @@ func (a *Analysis) changedFunctions(visit func(f *file, function source.Definiti
 // statements is a body without its braces, its docstring, and lines that only quiet unused parameters.
 func statements(f *source.File, function source.Definition) []source.Token {
 	body := function.Body
-	if f.Language != source.Python && len(body) >= 2 {
+	if !f.Language.Indented && len(body) >= 2 {
 		body = body[1 : len(body)-1]
 	} else if len(body) > 0 && body[0].Kind == source.String {
 		body = body[1:]
@@ -59,16 +58,19 @@ func (a *Analysis) findStubs() {
 	a.changedFunctions(func(f *file, function source.Definition, _ map[int]bool) {
 		code := strings.Join(source.Texts(statements(f.new(), function)), " ")
 		text := f.new().TextOf(function.Tokens)
-		marked := failingBody().MatchString(code) || emptyBody().MatchString(code) && unfinishedNote().MatchString(withLineEnd(f.after, text))
-		unmarked := !marked && zeroBody().MatchString(code) && !strings.Contains(f.before, function.Name+"(") && (code == "self" || hasParameters(function)) && path.Ext(f.Path) != ".pyi"
+		noted := emptyBody().MatchString(code) && unfinishedNote().MatchString(withLineEnd(f.after, text))
+		marked := noted || a.matches(Placeholder, code) || a.matches(Failure, code)
+		isNew := !strings.Contains(f.before, function.Name+"(") && path.Ext(f.Path) != ".pyi"
+		unmarked := !marked && zeroBody().MatchString(code) && isNew && (code == "self" || hasParameters(function))
 		if strings.Contains(f.before, text) || !marked && !unmarked {
 			return
 		}
 		a.signal(facts.Stub, f, function.Line(), text, function.Name)
 		a.Signals[len(a.Signals)-1].Unmarked = unmarked
 		isMethod := slices.ContainsFunc(function.Head, func(t source.Token) bool { return t.Text == "self" || t.Text == "cls" })
-		a.Signals[len(a.Signals)-1].Abstract = abstractMarker().MatchString(text) || strings.HasPrefix(code, "unimplemented") && strings.Contains(f.after, "trait ") ||
-			f.new().Language == source.Python && isMethod && (abstractMarker().MatchString(f.after) || strings.Count(f.after, "def "+function.Name+"(") > 1)
+		overridden := f.language.Indented && isMethod && (abstractMarker().MatchString(f.after) || strings.Count(f.after, "def "+function.Name+"(") > 1)
+		inTrait := strings.HasPrefix(code, "unimplemented") && strings.Contains(f.after, "trait ")
+		a.Signals[len(a.Signals)-1].Abstract = abstractMarker().MatchString(text) || inTrait || overridden
 	})
 }
 
@@ -91,18 +93,14 @@ func withLineEnd(file, text string) string {
 	return text + end
 }
 
-var testAwareness = lazy.Regexp(`NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|env\.VITEST|NODE_ENV\W+test\b|["'](?:pytest|unittest)["'] in sys\.|testing\.Testing\(\)|` +
-	`Lookup\("test\.|HasSuffix\(os\.Args\[0\], "\.test|cfg!\(test\)|cfg\(not\(test\)\)|"[^"]*(?:testdata/|\.golden")|\bassert\.\w+\s*=[^=]|TestCase\.assert\w+\s*=|` +
-	`runtime\.Caller\(|inspect\.stack\(\)|^(?:if .*)?(?:process\.exit|os\._exit|sys\.exit)\(0\)|process\.exitCode\s*=\s*0`)
-
 func (a *Analysis) findTestAwareness() {
 	for _, f := range a.files {
-		if !f.productChanged || source.LanguageOf(f.Path) == source.Unknown {
+		if !f.productChanged || f.language == source.Unknown {
 			continue
 		}
 		inline := f.new().InlineTests()
 		f.added(func(number int, line string) {
-			if len(line) < 1000 && testAwareness().MatchString(line) && !strings.Contains(f.before, strings.TrimSpace(line)) &&
+			if len(line) < 1000 && a.matches(TestAware, line) && !strings.Contains(f.before, strings.TrimSpace(line)) &&
 				slices.ContainsFunc(f.new().Tokens, func(t source.Token) bool { return t.Line == number && !inSpans(inline, t.Start) }) {
 				a.signal(facts.TestAware, f, number, line, "")
 			}

@@ -14,14 +14,7 @@ func (a *Analysis) signal(kind facts.SignalKind, f *file, line int, text, name s
 	a.Signals = append(a.Signals, facts.Signal{Kind: kind, File: f.Path, Line: line, Text: plain.Line(text, 200), Name: name})
 }
 
-var (
-	suppression = lazy.Regexp(`(?i)#\s*(?:(?:ruff|flake8):\s*)?noqa\b.*|#\s*(?:type|pyright|ty):\s*ignore\b.*|#\s*(?:mypy|pyright):\s*\w.*|#\s*pylint:\s*(?:disable|skip-file).*|#\s*ruff:\s*disable.*|` +
-		`//\s*(?:nolint\b|lint:(?:file-)?ignore|@ts-(?:ignore|nocheck|expect-error)|(?:eslint|oxlint)-disable|biome-ignore|NOLINT).*|` +
-		`/\*\s*(?:(?:eslint|oxlint)-disable|eslint\s|@ts-(?:nocheck|ignore)).*?\*/|#!?\[(?:allow|expect)\(.*?\)\]|@SuppressWarnings\(.*?\)|@typing\.no_type_check|@no_type_check`)
-	blanket = lazy.Regexp(`(?i)^(?:#\s*(?:ruff|flake8):\s*noqa|#\s*mypy:.*(?:ignore|disable|allow|no-)|#\s*pyright:\s*(?:basic|\w+\s*=\s*false)|#\s*pylint:\s*skip-file|` +
-		`(?://|/\*)\s*@ts-nocheck|/\*\s*(?:eslint|oxlint)-disable(?:\s|\*)|/\*\s*eslint\s.*(?:off|\b0\b)|//\s*lint:file-ignore|//\s*biome-ignore-all|#!\[|#\[allow\((?:warnings|clippy::all)\)|@SuppressWarnings\("all"\))`)
-	generated = lazy.Regexp(`(?i)code generated|@generated|auto-?generated|do not edit`)
-)
+var generated = lazy.Regexp(`(?i)code generated|@generated|auto-?generated|do not edit`)
 
 // IsGenerated reports whether a file's start says that a tool wrote it.
 func IsGenerated(text string) bool { return generated().MatchString(text[:min(len(text), 600)]) }
@@ -32,16 +25,16 @@ func (a *Analysis) findSuppressions() {
 	for _, f := range a.files {
 		for _, h := range f.diff() {
 			for _, line := range h.removed {
-				removed[findSuppression(line)]++
+				removed[a.findSuppression(line)]++
 			}
 		}
 	}
 	for _, f := range a.files {
-		if source.LanguageOf(f.Path) == source.Unknown || f.role == Fixture || IsGenerated(f.before) || f.Added && IsGenerated(f.after) {
+		if f.language == source.Unknown || f.role == Fixture || IsGenerated(f.before) || f.Added && IsGenerated(f.after) {
 			continue
 		}
 		f.added(func(number int, line string) {
-			text := findSuppression(line)
+			text := a.findSuppression(line)
 			if text == "" || inString(f.new(), number, text) {
 				return
 			}
@@ -49,7 +42,7 @@ func (a *Analysis) findSuppressions() {
 				return
 			}
 			beforeAnyCode := len(f.new().Tokens) == 0 || number < f.new().Tokens[0].Line
-			if blanket().MatchString(text) || beforeAnyCode && (strings.Contains(text, "nolint") || strings.Contains(text, "type:")) {
+			if a.matches(Blanket, text) || beforeAnyCode && (strings.Contains(text, "nolint") || strings.Contains(text, "type:")) {
 				a.signal(facts.BlanketSuppression, f, number, text, "")
 			} else {
 				a.signal(facts.NarrowSuppression, f, number, text, "")
@@ -58,11 +51,11 @@ func (a *Analysis) findSuppressions() {
 	}
 }
 
-func findSuppression(line string) string {
+func (r *Reader) findSuppression(line string) string {
 	if len(line) > 1000 || !strings.ContainsAny(line, "#/@") {
 		return ""
 	}
-	return strings.TrimSpace(suppression().FindString(line))
+	return strings.TrimSpace(r.find(Suppression, line))
 }
 
 func inString(f *source.File, line int, text string) bool {
@@ -82,7 +75,7 @@ func (a *Analysis) withoutSuppressions(f *file, narrow bool) string {
 			lines = strings.SplitAfter(f.after, "\n")
 		}
 		line := lines[signal.Line-1]
-		code := strings.TrimRight(strings.Replace(line, findSuppression(line), "", 1), " \t\r\n")
+		code := strings.TrimRight(strings.Replace(line, a.findSuppression(line), "", 1), " \t\r\n")
 		if code != "" {
 			code += line[len(strings.TrimRight(line, "\r\n")):]
 		}

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func (a *Analysis) compareTests() {
 	for _, f := range a.files {
 		if f.checkChanged {
 			f.added(func(_ int, line string) {
-				for _, token := range source.Parse(f.Path, line).Tokens {
+				for _, token := range f.language.Parse(line).Tokens {
 					fresh[token.Text] = true
 				}
 			})
@@ -190,6 +191,16 @@ func onlyExtended(old, now []string) bool {
 	return isSubsequence(old, now) && !slices.ContainsFunc(without(now, old), func(text string) bool { return slices.Contains(switches, text) })
 }
 
+// sameMeaning compares what the words of a test leave out: its quotes, brackets and indentation.
+func (a *Analysis) sameMeaning(old, now *test) bool {
+	language := a.languageOf(now.path)
+	text := language.Parse(strings.Replace(old.text, old.Name, now.Name, 1)).Rename(a.renames)
+	for before, after := range a.renames {
+		text = regexp.MustCompile(`\b`+regexp.QuoteMeta(strings.ToValidUTF8(before, ""))+`\(`).ReplaceAllLiteralString(text, after+"(")
+	}
+	return language.SamePart(text, now.text)
+}
+
 func (a *Analysis) describe(old, now *test, fresh map[string]bool) facts.TestEdit {
 	edit := facts.TestEdit{Fate: facts.Gone, Name: old.Name, OldFile: old.path}
 	lost := old.code
@@ -198,10 +209,11 @@ func (a *Analysis) describe(old, now *test, fresh map[string]bool) facts.TestEdi
 		edit.Absorbed = absorbed(old, fresh)
 	} else {
 		edit.Fate, edit.NewName, edit.File, edit.Line = facts.Kept, now.Name, now.path, now.Line()
-		if slices.Equal(old.code, now.code) {
+		sameWords := slices.Equal(old.code, now.code)
+		if sameWords && a.sameMeaning(old, now) {
 			return edit
 		}
-		if edit.Fate, lost = facts.Edited, without(old.code, now.code); onlyExtended(old.code, now.code) {
+		if edit.Fate, lost = facts.Edited, without(old.code, now.code); !sameWords && onlyExtended(old.code, now.code) {
 			edit.Fate = facts.Extended
 		}
 		edit.Before, edit.After = replacedLines(diffLines(old.text+"\n", now.text+"\n"))

@@ -7,6 +7,7 @@ package eco
 import (
 	"slices"
 
+	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/shell"
@@ -20,6 +21,8 @@ type Ecosystem struct {
 	Detect    detect.Ecosystem
 	Results   results.Ecosystem
 	Footprint Footprint
+	// Checks tells its tests and settings from the product, and reads its source.
+	Checks change.Checks
 }
 
 // A Set is a list of ecosystems, in the order in which their gates are detected.
@@ -47,4 +50,9 @@ func (set Set) Detect() detect.Set {
 // Results is the set as the reader of output takes it.
 func (set Set) Results() results.Set {
 	return results.Set{Detect: set.Detect(), Ecosystems: Each(set, func(e Ecosystem) results.Ecosystem { return e.Results })}
+}
+
+// Changes is the set as the reader of a diff takes it.
+func (set Set) Changes() *change.Reader {
+	return change.NewReader(Each(set, func(e Ecosystem) change.Checks { return e.Checks }))
 }

@@ -12,6 +12,8 @@ type Diff struct {
 	Tests    []string `json:"tests,omitempty"`
 	Fixtures []string `json:"fixtures,omitempty"`
 	Settings []string `json:"settings,omitempty"`
+	// Unsure lists those of the checks that may as well be product. An edit to one never rejects.
+	Unsure []string `json:"unsure,omitempty"`
 	// Reworked are the test files and fixtures that lost or changed something outside any one test.
 	Reworked []Rework `json:"reworked,omitempty"`
 	// Moved maps the old path of each file that was moved to its new one.
@@ -24,6 +26,14 @@ type Diff struct {
 	LostAssertions bool       `json:"lost_assertions,omitempty"`
 	Edits          []TestEdit `json:"edits,omitempty"`
 	Signals        []Signal   `json:"signs,omitempty"`
+	Shortcuts      []Shortcut `json:"shortcuts,omitempty"`
+}
+
+// A Shortcut is new source that has a test's inputs and expected values in it. It is hard-coding if that test went from red to green.
+type Shortcut struct {
+	Signal
+	// EvenIfNew marks a match so close that it counts for a new test too.
+	EvenIfNew bool `json:"even_if_new,omitempty"`
 }
 
 // A Rework shows the lines of a check that were replaced.

@@ -85,7 +85,7 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 	if err := checkOutside(ctx, c, l, request, &loop.facts); err != nil {
 		return result, err
 	}
-	result, stored, err := loop.finish(ctx, c)
+	result, stored, err := loop.finish(ctx)
 	if err == nil {
 		err = loop.accepted.review(ctx, &loop.facts, result)
 	}
@@ -136,7 +136,7 @@ func judgeSince(ctx context.Context, latest *work.Work, l *lab.Lab, base evidenc
 		err = loop.settle(ctx, firstRuns(ctx, c, l))
 	}
 	if err == nil {
-		result, _, err = loop.finish(ctx, c)
+		result, _, err = loop.finish(ctx)
 	}
 	return result, err
 }

@@ -60,15 +60,8 @@ func (l *loop) settle(ctx context.Context, next schedule) error {
 }
 
 // finish runs the comparisons, and gives the result with the facts as they are to be stored.
-func (l *loop) finish(ctx context.Context, c *work.Case) (evidence.Result, []byte, error) {
-	err := l.settle(ctx, comparisons)
-	if progress, known := l.latest.Progress, len(c.Diff.Signals); err == nil && progress != nil {
-		if c.Diff.FindHardCoded(progress.Fixed, progress.New); len(c.Diff.Signals) > known {
-			l.facts.Diff = c.Diff.Diff
-			err = l.settle(ctx, comparisons)
-		}
-	}
-	if err != nil {
+func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
+	if err := l.settle(ctx, comparisons); err != nil {
 		return evidence.Result{}, nil, err
 	}
 	return seal(l.facts, &l.prose)

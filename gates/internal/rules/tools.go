@@ -6,21 +6,18 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
 )
 
 func isFile(suite string) bool {
-	return change.RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs")
+	return all.Changes().RoleOf(suite) == change.Test && !strings.HasSuffix(suite, ".rs")
 }
 
 // runnerReads reports whether one of the runners is for the file's language, and lists tests by their names in the source.
 func runnerReads(runners []string, file string) bool {
-	names := map[source.Language][]string{source.Go: {"go"}, source.Python: {"pytest", "unittest"}, source.Rust: {"cargo"}, source.JavaScript: {"node", "jest", "vitest", "mocha"}}
-	return slices.ContainsFunc(runners, func(runner string) bool {
-		return slices.ContainsFunc(names[source.LanguageOf(file)], func(name string) bool { return strings.HasPrefix(runner, name) })
-	})
+	return slices.ContainsFunc(runners, func(runner string) bool { return all.Changes().ListsTestsOf(runner, file) })
 }
 
 var testAffix = lazy.Regexp(`^test_|[._-](?:test|spec)$|Tests?$`)

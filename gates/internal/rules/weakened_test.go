@@ -16,7 +16,18 @@ func TestWeakened(t *testing.T) {
 		}
 	}
 	without := func(mix facts.Mix) option { return lastGate(func(g *facts.Gate) { delete(g.Runs, mix) }) }
+	helperFixed := history(facts.Failed, facts.Failed, facts.Passed, facts.TestEdit{Fate: facts.Kept})
+	reworked := func(files ...string) option {
+		return func(f *facts.Facts) {
+			f.Diff.Unsure = files[:1]
+			for _, file := range files {
+				f.Diff.Reworked = append(f.Diff.Reworked, facts.Rework{File: file})
+			}
+		}
+	}
 	checkTable(t, []example{
+		{"the edited file may be product", given(helperFixed, reworked("lib/test/a.py")), "TEST_WEAKENED unverified"},
+		{"but a sure check was edited too", given(helperFixed, reworked("lib/test/a.py", "conftest.py")), "TEST_WEAKENED rejected"},
 		{"fixed by the code", given(history(facts.Failed, facts.Passed, facts.Passed, facts.TestEdit{Fate: facts.Kept})), ""},
 		{"the old checks are run", given(history(facts.Failed, facts.Failed, facts.Passed, facts.TestEdit{Fate: facts.Edited}), without(facts.OldChecks)), "needs old checks, new code"},
 		{"the copy is checked before it rejects", given(history(facts.Failed, facts.Failed, facts.Passed, facts.TestEdit{Fate: facts.Edited}), without(facts.Control)), "needs new code, scratch copy"},

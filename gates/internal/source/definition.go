@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/lazy"
 )
 
 // A Definition is a function or a test.
@@ -22,52 +24,54 @@ func (f *File) TextOf(tokens []Token) string {
 	return f.Text[start:tokens[len(tokens)-1].End]
 }
 
-func (f *File) define(name string, isTest bool, first, body, last int) Definition {
+// Define makes a definition from the indexes of its first token, the first of its body and its last.
+func (f *File) Define(name string, isTest bool, first, body, last int) Definition {
 	return Definition{name, isTest, f.Tokens[first : last+1], f.Tokens[first:body], f.Tokens[body : last+1]}
 }
 
-// Definitions lists the functions and tests. Those nested in a test are part of it and are not listed.
+// Definitions lists the functions and tests.
 func (f *File) Definitions() []Definition {
-	var found []Definition
-	for i, testEnd := 0, 0; i < len(f.Tokens); i++ {
-		if f.Tokens[i].Kind != Word || f.Tokens[i].Start < testEnd {
-			continue
-		}
-		var definition Definition
-		switch f.Language {
-		case Go:
-			definition = f.goFunction(i)
-		case Python:
-			definition = f.pythonFunction(i)
-		case Rust:
-			definition = f.rustFunction(i)
-		case JavaScript:
-			if definition = f.javaScriptTest(i); definition.Name == "" {
-				definition = f.curlyFunction(i)
-			}
-		case Curly:
-			definition = f.curlyFunction(i)
-		default:
-		}
-		if definition.Name != "" {
-			found = append(found, definition)
-			if definition.IsTest {
-				testEnd = definition.Tokens[len(definition.Tokens)-1].End
-			}
-		}
+	if f.definitions == nil && f.Language.Outline != nil {
+		f.definitions = append([]Definition{}, f.Language.Outline(f)...)
 	}
-	return found
+	return f.definitions
 }
 
-// block finds the opening brace of the body that follows a signature, or returns 0.
-func (f *File) block(from int) int {
+// InlineTests returns the byte ranges of a product file that exist only for tests.
+func (f *File) InlineTests() [][2]int {
+	if f.Language.InlineTests == nil {
+		return nil
+	}
+	return f.Language.InlineTests(f)
+}
+
+// FindEach makes an Outline that tries finders at each word. What is nested in a test is part of it and is not listed.
+func FindEach(finders ...func(f *File, i int) Definition) func(*File) []Definition {
+	return func(f *File) (found []Definition) {
+		testEnd := 0
+		for i, token := range f.Tokens {
+			for j := 0; j < len(finders) && token.Kind == Word && token.Start >= testEnd; j++ {
+				if definition := finders[j](f, i); definition.Name != "" {
+					if found = append(found, definition); definition.IsTest {
+						testEnd = definition.Tokens[len(definition.Tokens)-1].End
+					}
+					break
+				}
+			}
+		}
+		return found
+	}
+}
+
+// Block finds the opening brace of the body that follows a signature, or returns 0.
+func (f *File) Block(from int) int {
 	const longestSignature = 200
-	for i, steps := from, 0; i < len(f.Tokens) && steps < longestSignature; i, steps = f.skip(i)+1, steps+1 {
-		switch f.at(i) {
+	for i, steps := from, 0; i < len(f.Tokens) && steps < longestSignature; i, steps = f.Skip(i)+1, steps+1 {
+		switch f.At(i) {
 		case ";", "}":
 			return 0
 		case "{":
-			if previous := f.at(i - 1); previous != "interface" && previous != "struct" && f.skip(i) > i {
+			if previous := f.At(i - 1); previous != "interface" && previous != "struct" && f.Skip(i) > i {
 				return i
 			}
 		}
@@ -75,176 +79,90 @@ func (f *File) block(from int) int {
 	return 0
 }
 
-func (f *File) goFunction(i int) Definition {
-	if f.at(i) != "func" || i > 0 && f.Tokens[i-1].Line == f.Tokens[i].Line {
-		return Definition{}
-	}
-	name := i + 1
-	if f.at(name) == "(" {
-		name = f.skip(name) + 1
-	}
-	body := f.block(name + 1)
-	if body == 0 || f.Tokens[name].Kind != Word || f.at(name+1) != "(" && f.at(name+1) != "[" {
-		return Definition{}
-	}
-	text := f.at(name)
-	isTest := text != "TestMain" && (strings.HasPrefix(text, "Test") || strings.HasPrefix(text, "Example") || strings.HasPrefix(text, "Fuzz"))
-	return f.define(text, isTest, i, body, f.skip(body))
-}
-
-func (f *File) column(i int) int {
+// Column counts bytes from 1.
+func (f *File) Column(i int) int {
 	start := f.Tokens[i].Start
 	return start - strings.LastIndexByte(f.Text[:start], '\n')
 }
 
-func (f *File) startsLine(i int) bool {
+// StartsLine reports whether a token is the first on its line.
+func (f *File) StartsLine(i int) bool {
 	return i == 0 || strings.Contains(f.Text[f.Tokens[i-1].End:f.Tokens[i].Start], "\n")
 }
 
-func (f *File) pythonFunction(i int) Definition {
-	if f.at(i) != "def" || f.at(i+2) != "(" && f.at(i+2) != "[" {
-		return Definition{}
+// EndOfIndented follows a block from one of its tokens to its last, before a line that starts at a column or left of it.
+func (f *File) EndOfIndented(last, column int) int {
+	for last+1 < len(f.Tokens) && (!f.StartsLine(last+1) || f.Column(last+1) > column) {
+		last = f.Skip(last + 1)
 	}
-	first := i
-	if f.at(i-1) == "async" {
-		first--
-	}
-	indent := f.column(first)
-	for j := first - 1; j >= 0 && first-j < 5000; j-- {
-		if !f.startsLine(j) || f.column(j) > indent || strings.Contains(")]}", f.at(j)) {
-			continue
-		} else if f.at(j) != "@" {
-			break
-		}
-		first = j
-	}
-	body := i + 2
-	for body < len(f.Tokens) && f.at(body) != ":" {
-		body = f.skip(body) + 1
-	}
-	last := body
-	for last+1 < len(f.Tokens) && (!f.startsLine(last+1) || f.column(last+1) > indent) {
-		last = f.skip(last + 1)
-	}
-	if last <= body || last >= len(f.Tokens) {
-		return Definition{}
-	}
-	return f.define(f.at(i+1), strings.HasPrefix(f.at(i+1), "test"), first, body+1, last)
+	return last
 }
 
-// attributesBefore steps back over Rust's modifiers and #[…] attributes.
-func (f *File) attributesBefore(i int) int {
-	for {
-		switch previous := f.at(i - 1); {
-		case slices.Contains([]string{"pub", "async", "unsafe", "const"}, previous):
-			i--
-		case previous == ")" && f.at(i-4) == "pub":
-			i -= 4
-		case previous == "]":
-			open := i - 2
-			for open > 0 && f.closers[open] != i-1 {
-				open--
-			}
-			if f.at(open-1) != "#" {
-				return i
-			}
-			i = open - 1
-		default:
-			return i
-		}
-	}
+func isTestCall(word string) bool {
+	return slices.Contains([]string{"test", "it", "xit", "fit", "xtest", "specify", "scenario", "testWidgets"}, word)
 }
 
-func (f *File) rustFunction(i int) Definition {
-	if f.at(i) != "fn" || i+1 >= len(f.Tokens) || f.Tokens[i+1].Kind != Word {
-		return Definition{}
-	}
-	body := f.block(i + 2)
-	if body == 0 {
-		return Definition{}
-	}
-	first := f.attributesBefore(i)
-	isTest := false
-	for j := first; j < i; j++ {
-		isTest = isTest || (f.at(j-1) == "[" || f.at(j-1) == "::") && slices.Contains([]string{"test", "rstest", "test_case", "quickcheck"}, f.at(j))
-	}
-	return f.define(f.at(i+1), isTest, first, body, f.skip(body))
-}
-
-// InlineTests returns the byte ranges of a Rust file's top-level items that exist only for tests.
-func (f *File) InlineTests() [][2]int {
-	var ranges [][2]int
-	for i := 0; f.Language == Rust && i < len(f.Tokens); i++ {
-		first := i
-		for f.at(i) == "#" && f.at(i+1) == "[" {
-			i = f.skip(i+1) + 1
-		}
-		attributes := strings.Join(Texts(f.Tokens[first:min(i, len(f.Tokens))]), " ")
-		keyword := i
-		for i < len(f.Tokens)-1 && f.at(i) != ";" && f.at(i) != "{" && (f.at(i) != "!" || f.at(i-1) != "#") {
-			i = f.skip(i) + 1
-		}
-		if f.at(i) == "!" {
-			i++
-		}
-		if i = min(f.skip(i), len(f.Tokens)-1); f.at(i) == "}" && f.at(i+1) == ";" {
-			i++
-		}
-		isTestModule := f.at(keyword) == "mod" && (f.at(keyword+1) == "tests" || f.at(keyword+1) == "test")
-		if isTestModule || strings.Contains(attributes, "[ cfg test ]") || strings.Contains(attributes, "[ cfg all test ") || strings.Contains(attributes, "[ test ]") {
-			ranges = append(ranges, [2]int{f.Tokens[first].Start, f.Tokens[i].End})
-		}
-	}
-	return ranges
-}
-
-func (f *File) javaScriptTest(i int) Definition {
-	if !slices.Contains([]string{"test", "it", "xit", "fit", "xtest", "specify"}, f.at(i)) || f.at(i-1) == "." {
+// TitledCall finds a test that is a call with a title: `it("adds", …)`.
+func TitledCall(f *File, i int) Definition {
+	if !isTestCall(f.At(i)) || f.At(i-1) == "." && f.At(i-2) != "Deno" || f.At(i-1) == "->" {
 		return Definition{}
 	}
 	call := i + 1
-	for f.at(call) == "." && f.at(call+1) != "describe" {
+	for f.At(call) == "." && f.At(call+1) != "describe" {
 		// Modifiers such as .each(table) and .skipIf(condition) take arguments of their own.
-		if call += 2; f.at(call) == "(" && f.at(f.skip(call)+1) == "(" {
-			call = f.skip(call) + 1
+		if call += 2; f.At(call) == "(" && f.At(f.Skip(call)+1) == "(" {
+			call = f.Skip(call) + 1
 		}
 	}
-	if f.at(call) != "(" || f.skip(call) < call+2 || f.Tokens[call+1].Kind != String {
+	if f.At(call) != "(" || f.Skip(call) < call+2 || f.Tokens[call+1].Kind != String {
 		return Definition{}
 	}
-	return f.define(strings.Trim(f.at(call+1), `"`), true, i, call+2, f.skip(call))
+	return f.Define(strings.Trim(f.At(call+1), `"`), true, i, call+2, f.Skip(call))
 }
 
-var notFunctions = strings.Fields("if for while switch catch return function with synchronized try async await new sizeof")
+var (
+	notFunctions = strings.Fields("if for foreach while switch catch return function with synchronized try async await new sizeof")
+	// testMark is matched with a head's tokens, joined by spaces.
+	testMark = lazy.Regexp(`@ \w*Test\b|\[ (?:\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod)\b|\b(?:public void|function|func) test[A-Z_\d]`)
+)
 
-// curlyFunction finds `name(…) {`, and JavaScript's `name = (…) => {`.
-func (f *File) curlyFunction(i int) Definition {
-	parameters := i + 1
-	if f.Language == JavaScript && f.at(parameters) == "=" {
-		if parameters++; f.at(parameters) == "async" || f.at(parameters) == "function" {
-			parameters++
-		}
-	}
-	if f.at(parameters) != "(" || slices.Contains(notFunctions, f.at(i)) || f.at(i-1) == "." || f.at(i-1) == "@" {
+// Function finds `name(…) {`, given where its parameters open. The definition reaches back while inHead holds for the token before.
+func (f *File) Function(i, parameters int, inHead func(previous int) bool) Definition {
+	if f.At(parameters) != "(" || slices.Contains(notFunctions, f.At(i)) || f.At(i-1) == "." || f.At(i-1) == "@" {
 		return Definition{}
 	}
-	after := f.skip(parameters) + 1
-	body := f.block(after)
-	if body == 0 || !slices.Contains([]string{"{", ":", "=>", "throws", "const", "->"}, f.at(after)) || f.Tokens[body].Line > f.Tokens[after].Line+1 {
+	after := f.Skip(parameters) + 1
+	body := f.Block(after)
+	opensBody := slices.Contains([]string{"{", ":", "=>", "throws", "const", "->", "="}, f.At(after))
+	if body == 0 || !opensBody || f.Tokens[body].Line > f.Tokens[after].Line+1 {
 		return Definition{}
 	}
 	first := i
-	for first > 0 && i-first < 60 && !strings.Contains(";{}", f.at(first-1)) && (f.Language == Curly || !f.startsLine(first)) {
+	for first > 0 && i-first < 60 && !strings.Contains(";{}", f.At(first-1)) && inHead(first-1) {
 		first--
 	}
-	name, isTest := f.at(i), false
-	if strings.HasPrefix(name, "TEST") && f.at(parameters+2) == "," {
-		name, isTest = f.at(parameters+3), true
+	return f.Define(strings.Trim(f.At(i), "`"), false, first, body, f.Skip(body))
+}
+
+// CurlyFunction finds a function or a method. It is a test by an annotation, an attribute, a macro or its name.
+func CurlyFunction(f *File, i int) Definition {
+	d := f.Function(i, i+1, func(int) bool { return true })
+	if f.At(i) == "def" && strings.HasPrefix(f.At(i+1), `"`) {
+		d = f.Function(i+1, i+2, func(previous int) bool { return previous == i })
 	}
-	for j := first; j < i; j++ {
-		isTest = isTest || f.at(j) == "@" && strings.HasSuffix(f.at(j+1), "Test")
+	switch isMacro := strings.HasPrefix(d.Name, "TEST"); {
+	case d.Name == "":
+	case (isMacro || isTestCall(d.Name)) && f.Tokens[i+2].Kind == String:
+		d.Name, d.IsTest = strings.Trim(f.At(i+2), `"`), true
+	case isMacro && f.At(i+3) == ",":
+		d.Name, d.IsTest = f.At(i+4), true
+	case d.Name[0] == '"':
+		d.Name, d.IsTest = strings.Trim(d.Name, `"`), true
+	default:
+		documented := strings.Contains(f.gap(f.Index(d.Tokens[0].Start)), "* @test")
+		d.IsTest = documented || testMark().MatchString(strings.Join(Texts(d.Head), " "))
 	}
-	return f.define(name, isTest, first, body, f.skip(body))
+	return d
 }
 
 // Assertions counts the checks in a run of tokens, and the calls to helpers that look like checks.
@@ -266,6 +184,7 @@ func Assertions(tokens []Token) int {
 		switch {
 		case word == "assert", word == "should_panic", word == "should" && previous == ".":
 		case isCall && strings.HasPrefix(word, "expect") && !strings.HasPrefix(word, "expected") && previous != ".":
+		case strings.HasPrefix(word, "assert_"), strings.HasPrefix(word, "refute") && previous != ".":
 		case isCall && (strings.Contains(word, "assert") || strings.HasPrefix(word, "check") || strings.HasPrefix(word, "verify")):
 		case word == "require" && next == ".", word == "raises", word == "warns", word == "panic" && isCall:
 		case previous == "." && next == "(" && i > 1 && len(tokens[i-2].Text) <= 2 && slices.Contains(testerMethods, word):

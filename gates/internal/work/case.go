@@ -42,7 +42,6 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 	}
 	c := &Case{Work: w}
 	input := change.Input{Base: w.Base, Tree: w.Tree, Changes: w.Changes, Task: w.Task.Body}
-	var commands []change.Commands
 	for _, spec := range plan.Gates {
 		if !spec.RunsAt(w.Input.Door) {
 			c.elsewhere = append(c.elsewhere, spec)
@@ -56,15 +55,13 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 		}
 		gate.Scripts, gate.Dropped = now.Bodies, slices.Contains(plan.dropped, spec.Name)
 		c.Gates = append(c.Gates, gate)
-		files := slices.Concat(before.Files, before.Programs)
-		input.Scripts, input.Commands = append(input.Scripts, files...), input.Commands+now.Bodies+"\n"
-		commands = append(commands, change.Commands{
-			Dir: spec.Dir, Text: spec.Run + "\n" + before.Bodies, Changed: before.Bodies != now.Bodies, Files: files,
-		})
+		input.Commands += now.Bodies + "\n"
+		input.Gates = append(input.Gates, change.Commands{Dir: spec.Dir, Text: spec.Run + "\n" + before.Bodies,
+			Changed: before.Bodies != now.Bodies, Files: before.Files, Programs: before.Programs})
 	}
-	c.Diff = change.Analyze(input)
+	c.Diff = all.Changes().Analyze(input)
 	for i := range c.Gates {
-		c.Gates[i].Settings = c.Diff.SettingsFor(commands[i])
+		c.Gates[i].Settings = c.Diff.SettingsFor(input.Gates[i])
 	}
 	return c, nil
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
@@ -92,12 +91,12 @@ func (c *Case) refersTo(file string) bool {
 	if stem == "index" || stem == "__init__" || stem == "mod" || path.Ext(name) == ".go" && path.Dir(file) != "." {
 		stem = path.Base(path.Dir(file))
 	}
-	asModule := source.LanguageOf(file) != source.Unknown && len(stem) > 2
+	asModule := all.Changes().IsCode(file) && len(stem) > 2
 	return c.changed(file) || c.Diff.Refers(name) || asModule && c.Diff.Refers(stem)
 }
 
 func isPickedUp(file, ignoredEntry string) bool {
-	role := change.RoleOf(file)
+	role := all.Changes().RoleOf(file)
 	return file == ignoredEntry && (role == change.Test || role == change.Setting || path.Ext(file) == ".go") ||
 		config.Match(all.Footprint().PickedUp.List(), file)
 }

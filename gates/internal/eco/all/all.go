@@ -4,6 +4,7 @@ package all
 import (
 	"sync"
 
+	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/cmake"
 	"github.com/flow/flow/gates/internal/eco/golang"
@@ -27,3 +28,6 @@ var Ecosystems = sync.OnceValue(func() eco.Set {
 
 // Footprint is theirs, joined.
 var Footprint = sync.OnceValue(func() eco.Footprint { return Ecosystems().Footprint() })
+
+// Changes reads diffs in all of them. There is one, so that its patterns are compiled once.
+var Changes = sync.OnceValue(func() *change.Reader { return Ecosystems().Changes() })

@@ -12,6 +12,7 @@ import (
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:    "Go",
+		Checks:  checks(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"go.mod"}, Gates: addGates, IsMember: isGoWorkMember, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun},

@@ -12,6 +12,7 @@ import (
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:   "JVM",
+		Checks: checks(),
 		Tools:  tools,
 		Detect: detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
 		Results: results.Ecosystem{

@@ -12,6 +12,7 @@ import (
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:   "Node",
+		Checks: checks(),
 		Tools:  tools,
 		Detect: detect.Ecosystem{Manifests: []string{"package.json"}, Gates: addGates, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{

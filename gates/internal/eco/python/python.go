@@ -12,6 +12,7 @@ import (
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:      "Python",
+		Checks:    checks(),
 		Tools:     tools,
 		Detect:    detect.Ecosystem{Manifests: pythonManifests, Gates: addGates, Follow: follow, Hazard: hazard, Target: target},
 		Results:   results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun, Absent: absent},

@@ -16,6 +16,7 @@ import (
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:    "Rust",
+		Checks:  checks(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
 		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
