@@ -28,7 +28,7 @@ type Result struct {
 	Uncovered []string
 }
 
-// An Ecosystem is what detection knows of one kind of project. Any function but Gates may be nil.
+// An Ecosystem is what detection knows of one kind of project. Any function may be nil.
 type Ecosystem struct {
 	// Manifests are the files that make a folder a project.
 	Manifests []string
@@ -58,7 +58,9 @@ func (set Set) Gates(tree Tree, root string) Result {
 	for _, dir := range d.projectDirs() {
 		d.targets(dir)
 		for _, e := range set.Ecosystems {
-			e.Gates(d, dir)
+			if e.Gates != nil {
+				e.Gates(d, dir)
+			}
 		}
 	}
 	d.dropEmptySuites()

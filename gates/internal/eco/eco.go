@@ -13,7 +13,7 @@ import (
 	"github.com/flow/flow/internal/shell"
 )
 
-// An Ecosystem is mostly data. A nil function means "not supported", which gives a note and never a pass.
+// An Ecosystem is mostly data. Any part may be left out: [Set.Gaps] then tells the user what goes unchecked.
 type Ecosystem struct {
 	Name string
 	// Tools is the one list of its programs, for detection, claims and contracts alike.
