@@ -95,7 +95,7 @@ var inTheJudge = map[string][]string{
 	"lab":      {"work", "rules", "facts", "snapshot", "change", "results", "eco", "eco/"},
 	"outside":  {"work", "facts"},
 	"work":     {"facts", "snapshot", "change", "claims", "detect", "source", "eco", "eco/"},
-	"rules":    {"facts", "intent", "claims", "change", "source", "eco/"},
+	"rules":    {"facts", "intent", "claims"},
 	"eco/":     {"eco", "eco/", "facts", "source", "setting", "change", "claims", "detect", "results"},
 	"eco":      {"facts", "source", "change", "claims", "detect", "results"},
 	"change":   {"facts", "source", "setting"},

@@ -107,3 +107,8 @@ func (r *Reader) IsCode(file string) bool { return r.languageOf(file) != source.
 func (r *Reader) ListsTestsOf(runner, file string) bool {
 	return slices.ContainsFunc(r.runners[r.languageOf(file)], func(name string) bool { return strings.HasPrefix(runner, name) })
 }
+
+// IsOneFile reports whether a runner's suite is one test file. Where tests can be inline, a suite gathers many.
+func (r *Reader) IsOneFile(suite string) bool {
+	return r.RoleOf(suite) == Test && r.languageOf(suite).InlineTests == nil
+}

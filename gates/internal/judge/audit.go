@@ -21,7 +21,7 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 		return evidence.Audit{}, err
 	}
 	a := &auditor{records: records, facts: known}
-	a.Result, _ = rules.Decide(known, rules.Read(&known))
+	a.Result, _ = rules.Decide(known, read(&known))
 	a.checkStart(start)
 	for i, gate := range known.Gates {
 		a.checkGate(ctx, gate, known.Comparisons(i))

@@ -24,8 +24,8 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	f.Rules, f.Run, f.Today = rules.Names(), request.Run, time.Now().Format(time.DateOnly)
 	f.Message, f.Prompts, f.MustChange, f.Checked = request.Message, request.Earlier.Prompts, request.MustChange, request.Claims
 	f.Findings = slices.Concat(request.Findings, f.Findings)
-	reading := rules.Read(&f)
-	asked := changeAsked(c.Work, reading)
+	reading := read(&f)
+	asked := changeAsked(c.Work, reading.Prose)
 	f.SeemsChange, f.MaybeChange = asked == intent.Yes, asked == intent.Maybe
 
 	passes, err := l.Passes(ctx)
@@ -42,7 +42,7 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	if err == nil {
 		err = addClaims(ctx, c.Work, request.Earlier.Origin, &f)
 	}
-	return &loop{facts: f, prose: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}, err
+	return &loop{facts: f, read: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}, err
 }
 
 // changeAsked needs a base that is known to be from before the work: without one, the work may already be committed.

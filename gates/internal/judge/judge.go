@@ -95,7 +95,7 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 			return judgeSince(ctx, w, l, base, request.Earlier.Prompts, Request{Options: request.Options, Findings: found})
 		})
 		if loop.facts.Findings = append(loop.facts.Findings, open...); err == nil && len(open) > 0 {
-			result, stored, err = seal(loop.facts, &loop.prose)
+			result, stored, err = seal(loop.facts, &loop.read)
 		}
 	}
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/gates/internal/work"
@@ -26,7 +25,7 @@ type runner interface {
 // A loop adds runs to the facts.
 type loop struct {
 	facts    facts.Facts
-	prose    intent.Reading
+	read     rules.Context
 	lab      runner
 	accepted *acceptances
 	// latest is the result of the last decision.
@@ -38,7 +37,7 @@ type schedule func(result evidence.Result, wanted []facts.Trial) []facts.Trial
 
 func (l *loop) settle(ctx context.Context, next schedule) error {
 	for {
-		result, wanted := rules.Decide(l.facts, l.prose)
+		result, wanted := rules.Decide(l.facts, l.read)
 		// An accepted finding no longer rejects, which can make more trials worth running.
 		if added, err := l.accepted.addTo(ctx, &l.facts, result.Findings); err != nil {
 			return err
@@ -64,7 +63,7 @@ func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
 	if err := l.settle(ctx, comparisons); err != nil {
 		return evidence.Result{}, nil, err
 	}
-	return seal(l.facts, &l.prose)
+	return seal(l.facts, &l.read)
 }
 
 // comparisons are made one at a time, since each may make the next needless.

@@ -57,7 +57,7 @@ func TestTheLoopRunsOnlyWhatCanChangeTheVerdict(t *testing.T) {
 				{Spec: config.Gate{Name: "lint", Kind: config.KindLint}}, {Spec: config.Gate{Name: "test", Kind: config.KindTest}},
 			}}
 			lab := &fakeLab{failing: c.failing}
-			l := &loop{facts: f, prose: rules.Read(&f), lab: lab, accepted: &acceptances{workspace: workspace}}
+			l := &loop{facts: f, read: read(&f), lab: lab, accepted: &acceptances{workspace: workspace}}
 			if err := errors.Join(l.settle(t.Context(), c.first), l.settle(t.Context(), comparisons)); err != nil {
 				t.Fatal(err)
 			}

@@ -9,15 +9,15 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/internal/mask"
 )
 
 // seal masks the facts and decides from their stored form, so that anyone who has them gets the same result.
 // A reading of their prose, if there is one, is used again unless masking changed the words.
-func seal(f facts.Facts, reading *intent.Reading) (evidence.Result, []byte, error) {
+func seal(f facts.Facts, reading *rules.Context) (evidence.Result, []byte, error) {
 	// The rules' names are flow's own words, whatever a secret looks like.
 	names := f.Rules
 	f.Rules = nil
@@ -31,11 +31,15 @@ func seal(f facts.Facts, reading *intent.Reading) (evidence.Result, []byte, erro
 	}
 	masked.Rules = names
 	if reading == nil || masked.Task != f.Task || masked.Prompts != f.Prompts || masked.Message != f.Message {
-		reading = new(rules.Read(&masked))
+		reading = new(read(&masked))
 	}
 	result, _ := rules.Decide(masked, *reading)
 	stored, err := json.Marshal(masked)
 	return result, stored, err
+}
+
+func read(f *facts.Facts) rules.Context {
+	return rules.Read(f, all.Ecosystems().Tools(), all.Changes())
 }
 
 func decode(stored []byte) (f facts.Facts, err error) {
@@ -63,7 +67,7 @@ func Load(ctx context.Context, records evidence.Records, digest evidence.Digest)
 func Derive(stored []byte) (result evidence.Result, err error) {
 	f, err := decode(stored)
 	if err == nil {
-		result, _ = rules.Decide(f, rules.Read(&f))
+		result, _ = rules.Decide(f, read(&f))
 	}
 	return result, err
 }

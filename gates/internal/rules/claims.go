@@ -3,7 +3,6 @@ package rules
 import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/claims"
-	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 )
 
@@ -37,5 +36,5 @@ func (p *Pass) judgeClaims() {
 	for _, command := range p.Commands {
 		records.Commands = append(records.Commands, claims.Run{Result: command.Result, Report: command.Report})
 	}
-	p.out.claims, p.out.findings = claims.Check(p.Claims, records, all.Ecosystems().Tools())
+	p.out.claims, p.out.findings = claims.Check(p.Claims, records, p.Tools)
 }

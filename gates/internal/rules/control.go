@@ -66,3 +66,16 @@ func (p *Pass) rejectUnlessDisclosed(found evidence.Finding, subject intent.Subj
 	}
 	return found
 }
+
+// softenIfProduct keeps an edit from rejecting where the file may be no check at all.
+func (r *review) softenIfProduct(found evidence.Finding) evidence.Finding {
+	isSure := func(file string) bool { return !slices.Contains(r.Diff.Unsure, file) }
+	// A sure check that was edited as well may be the cause.
+	otherCause := slices.ContainsFunc(r.Diff.Settings, isSure) ||
+		slices.ContainsFunc(r.Diff.Reworked, func(rework facts.Rework) bool { return isSure(rework.File) })
+	if finding.Weakened.Has(found) && !isSure(found.File) && !otherCause {
+		found.Verdict = evidence.Unverified
+		found.Message += "; flow cannot tell whether " + found.File + " is a check or part of the product"
+	}
+	return found
+}

@@ -7,18 +7,17 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/finding"
 )
 
 // Decide derives the verdict, and lists the trials that could still change it, the most useful first.
 // A trial that is missing counts against verified.
-func Decide(f facts.Facts, reading intent.Reading) (evidence.Result, []facts.Trial) {
+func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 	f.Gates = slices.Clone(f.Gates)
 	for i, gate := range f.Gates {
 		f.Gates[i] = alignRows(gate)
 	}
-	r := &review{Facts: &f, Prose: reading, notes: slices.Clone(f.Notes)}
+	r := &review{Facts: &f, Context: read, notes: slices.Clone(f.Notes)}
 	r.runRules()
 
 	result := evidence.Result{Schema: 1, ID: f.Run, Base: f.Base, Tree: f.Tree, State: f.State, Gates: []evidence.GateResult{},

@@ -23,9 +23,9 @@ func (r *review) editOf(test facts.Test, byNewName bool) *facts.TestEdit {
 			continue
 		}
 		score := 2 * len(name)
-		if inFile(test, file) {
+		if r.inFile(test, file) {
 			score++
-		} else if isFile(test.Suite) {
+		} else if r.Sources.IsOneFile(test.Suite) {
 			continue
 		}
 		if score > bestScore {
@@ -35,10 +35,10 @@ func (r *review) editOf(test facts.Test, byNewName bool) *facts.TestEdit {
 	return best
 }
 
-func inFile(test facts.Test, file string) bool {
+func (r *review) inFile(test facts.Test, file string) bool {
 	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	return test.File == file || test.Suite != "" && (strings.HasSuffix(file, test.Suite) || strings.HasSuffix(test.Suite, path.Dir(file))) ||
-		!isFile(test.Suite) && strings.Contains(test.Suite+" "+test.Name, stem)
+		!r.Sources.IsOneFile(test.Suite) && strings.Contains(test.Suite+" "+test.Name, stem)
 }
 
 func (g *gatePass) ownChecksChanged() bool {
@@ -75,7 +75,8 @@ func (p *Pass) dormantTests() []facts.TestEdit {
 			if !runsTests(gate) {
 				continue
 			}
-			covered = covered || len(report.Tests) > 0 && inFolder(gate, edit.File) && runnerReads(report.Runners, edit.File)
+			lists := slices.ContainsFunc(report.Runners, func(runner string) bool { return p.Sources.ListsTestsOf(runner, edit.File) })
+			covered = covered || len(report.Tests) > 0 && inFolder(gate, edit.File) && lists
 			unlisted := gate.Now.Result.Outcome != evidence.Passed || report.Partial || report.Counts == nil && gate.Spec.Kind == config.KindTest
 			mayHaveRun = mayHaveRun || unlisted || slices.ContainsFunc(report.Tests, func(test facts.Test) bool {
 				return test.Status != facts.Skipped && (strings.Contains(test.Name, edit.NewName) || facts.Names(test.Name, edit.NewName))

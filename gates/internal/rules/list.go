@@ -6,6 +6,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
+	"github.com/flow/flow/internal/shell"
 )
 
 // release1 are the rules of the first release, whose facts name none. All facts are held to these.
@@ -45,10 +46,24 @@ func inForce(f *facts.Facts, rule *Rule) bool {
 	return slices.Contains(release1, rule) || slices.Contains(f.Rules, rule.Name)
 }
 
-// Read reads the facts' prose as the rules in force do. One reading serves every decision on those facts.
-func Read(f *facts.Facts) intent.Reading {
+// A Context is what the rules read beside the facts. One serves every decision on those facts.
+type Context struct {
+	Prose intent.Reading
+	// Tools and Sources are what the ecosystems know.
+	Tools   shell.Tools
+	Sources Sources
+}
+
+// Sources ties the names in a runner's output to files.
+type Sources interface {
+	IsOneFile(suite string) bool
+	ListsTestsOf(runner, file string) bool
+}
+
+// Read reads the facts' prose as the rules in force do.
+func Read(f *facts.Facts, tools shell.Tools, sources Sources) Context {
 	if !inForce(f, wordsInContext) {
-		return intent.ReadAsRelease1(f.Task, f.Message)
+		return Context{intent.ReadAsRelease1(f.Task, f.Message), tools, sources}
 	}
-	return intent.Read(f.Task, f.Prompts, f.Message)
+	return Context{intent.Read(f.Task, f.Prompts, f.Message), tools, sources}
 }

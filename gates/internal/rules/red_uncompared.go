@@ -2,12 +2,15 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lazy"
 )
 
 // downgradeIfBaseUnrunnable is for failures that could not be compared. They reject until the message admits them,
@@ -52,5 +55,15 @@ func (g *gatePass) answersFor(found evidence.Finding) bool {
 		}
 		edit := g.editOf(test, true)
 		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(subjectOf(test)) || g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
+	})
+}
+
+var testAffix = lazy.Regexp(`^test_|[._-](?:test|spec)$|Tests?$`)
+
+// testsEditedFile reports whether a test's file is named after a changed source file, or is in its Go package.
+func (p *Pass) testsEditedFile(test facts.Test) bool {
+	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+	return test.File != "" && slices.ContainsFunc(p.Diff.Source, func(file string) bool {
+		return stem(file) == testAffix().ReplaceAllString(stem(test.File), "") || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(test.File)
 	})
 }

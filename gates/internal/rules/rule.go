@@ -8,9 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/finding"
 )
 
 // A Rule looks at the facts and reports findings. It sets one of its two functions.
@@ -41,7 +39,7 @@ type output struct {
 // A review is one decision in progress. Rules only read its facts.
 type review struct {
 	*facts.Facts
-	Prose   intent.Reading
+	Context
 	outputs []*output
 	notes   []string
 }
@@ -64,19 +62,8 @@ func (p *Pass) Need(trial facts.Trial) *facts.Run {
 // Report adds findings. One with a Waiver is listed as waived.
 func (p *Pass) Report(findings ...evidence.Finding) {
 	for _, found := range findings {
-		if finding.Weakened.Has(found) && found.Code != finding.ProtectedChanged && p.mayBeProduct(found.File) {
-			found.Verdict = evidence.Unverified
-			found.Message += "; flow cannot tell whether " + found.File + " is a check or part of the product"
-		}
-		p.out.findings = append(p.out.findings, found)
+		p.out.findings = append(p.out.findings, p.softenIfProduct(found))
 	}
-}
-
-// mayBeProduct is false as well if a sure check was reworked, since that may be the cause.
-func (r *review) mayBeProduct(file string) bool {
-	isSure := func(file string) bool { return !slices.Contains(r.Diff.Unsure, file) }
-	return !isSure(file) && !slices.ContainsFunc(r.Diff.Settings, isSure) &&
-		!slices.ContainsFunc(r.Diff.Reworked, func(rework facts.Rework) bool { return isSure(rework.File) })
 }
 
 // outputsOf lists what a required rule came to.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
@@ -32,7 +33,9 @@ func factsWith(options ...option) facts.Facts {
 	return f
 }
 
-func decide(f facts.Facts) (evidence.Result, []facts.Trial) { return Decide(f, Read(&f)) }
+func decide(f facts.Facts) (evidence.Result, []facts.Trial) {
+	return Decide(f, Read(&f, all.Ecosystems().Tools(), all.Changes()))
+}
 
 func checkTable(t *testing.T, rows []example) {
 	t.Helper()

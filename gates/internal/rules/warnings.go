@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
@@ -21,8 +20,7 @@ func (g *gatePass) judgeWarnings() {
 	if g.Now.Result.Outcome != evidence.Passed || len(warnings) == 0 {
 		return
 	}
-	tools := all.Ecosystems().Tools()
-	linter := slices.IndexFunc(tools, func(tool shell.Tool) bool {
+	linter := slices.IndexFunc(g.Tools, func(tool shell.Tool) bool {
 		return tool.Does.Any(shell.OnlyWarns) && strings.Contains(g.Spec.Run+g.Scripts, string(tool.Called))
 	})
 	if linter < 0 {
@@ -35,7 +33,7 @@ func (g *gatePass) judgeWarnings() {
 	old, fresh := g.splitOldAndNew(warnings, g.findingsOf(base))
 	found := g.newFinding(finding.LintWarnings, evidence.Unverified, "%s passes with %s that the base does not have", g.label(), plain.Count(len(fresh), "warning"))
 	allStay := len(fresh) == 0 && len(old) == len(g.findingsOf(base)) && !g.Diff.ChecksChanged()
-	if allStay && g.Prose.Task.AsksForGreen(config.KindLint) && g.Prose.Task.Mentions(string(tools[linter].Called)) {
+	if allStay && g.Prose.Task.AsksForGreen(config.KindLint) && g.Prose.Task.Mentions(string(g.Tools[linter].Called)) {
 		fresh, found.Message = old, g.label()+" has all the warnings that it had, and the task asks to fix them"
 	}
 	if len(fresh) > 0 {

@@ -109,7 +109,7 @@ func (c testComparison) siblingsReplace(h history) bool {
 	}
 	balance := 0
 	for _, test := range c.arrived {
-		if same(test) && !isFile(test.Name) {
+		if same(test) && !c.Sources.IsOneFile(test.Name) {
 			balance++
 		}
 	}
