@@ -57,7 +57,7 @@ func (r *Rerun) plan(ctx context.Context) error {
 		r.Queries = append(r.Queries, fmt.Sprintf("%s: %s", check.DB, cmp.Or(check.Query, check.Table, check.Name)))
 	}
 	plan, err := w.Plan()
-	r.Gates = slices.DeleteFunc(plan.Gates, func(gate Gate) bool { return !gate.RunsAt(w.Input.Door) })
+	r.Gates = slices.DeleteFunc(plan.Gates, func(gate Gate) bool { return !config.RunsAt(gate.When, w.Input.Door) })
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/task"
@@ -81,7 +82,7 @@ func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *b
 	plan, err := gates.List(ctx, d.workspace, d.request(s))
 	var checks []string
 	for _, gate := range plan.Gates {
-		if !gate.Holdout && gate.RunsAt(string(gates.DoorRun)) {
+		if !gate.Holdout && config.RunsAt(gate.When, config.DoorRun) {
 			checks = append(checks, "- "+commandIn(gate.Dir, gate.Run))
 		}
 	}

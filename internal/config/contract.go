@@ -28,6 +28,3 @@ func (c *Contract) validate() error {
 	c.Name = cmp.Or(c.Name, c.File)
 	return validDoors(c.When)
 }
-
-// RunsAt reports whether the contract applies at a door: run, verify or hook.
-func (c Contract) RunsAt(door string) bool { return Gate{When: c.When}.RunsAt(door) }

@@ -81,8 +81,8 @@ func (g *Gate) validate() error {
 	return validGlobs("paths", g.Paths)
 }
 
-// RunsAt reports whether the gate runs at a door: run, verify or hook.
-func (g Gate) RunsAt(door string) bool { return len(g.When) == 0 || slices.Contains(g.When, door) }
+// RunsAt reports whether a gate or a contract with this `when:` list runs at a door: run, verify or hook.
+func RunsAt(when []string, door string) bool { return len(when) == 0 || slices.Contains(when, door) }
 
 func validDoors(when []string) (err error) {
 	for i := range when {

@@ -71,7 +71,7 @@ func (a *auditor) checkStart(start evidence.Start) {
 		policy, _ = config.Parse(config.FileName, []byte(start.Policy))
 	}
 	for _, declared := range slices.Concat(policy.Gates, task.Gates) {
-		applies := declared.RunsAt(start.Kind) && !strings.Contains(declared.Run, "[masked]")
+		applies := config.RunsAt(declared.When, start.Kind) && !strings.Contains(declared.Run, "[masked]")
 		if applies && !slices.ContainsFunc(known.Gates, func(g facts.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
 			a.problem("the declared gate %s is left out", declared.Name)
 		}

@@ -19,7 +19,7 @@ func (c *Checks) contracts() []evidence.StateResult {
 	noAgent := len(c.Trajectory) == 0 && (c.Input.Door == config.DoorVerify || c.Agent == "git")
 	for _, named := range c.Config.Contracts {
 		switch {
-		case !named.RunsAt(c.Input.Door):
+		case !config.RunsAt(named.When, c.Input.Door):
 		case noAgent:
 			c.Notes = append(c.Notes, fmt.Sprintf("the contract %s does not apply here: there is no agent's trajectory to check", named.Name))
 		default:

@@ -43,7 +43,7 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 	c := &Case{Work: w}
 	input := change.Input{Base: w.Base, Tree: w.Tree, Changes: w.Changes, Task: w.Task.Body}
 	for _, spec := range plan.Gates {
-		if !spec.RunsAt(w.Input.Door) {
+		if !config.RunsAt(spec.When, w.Input.Door) {
 			c.elsewhere = append(c.elsewhere, spec)
 			continue
 		}
