@@ -52,3 +52,17 @@ func RemoveAll(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// Abs takes a relative path from dir, and leaves an absolute one as it is.
+func Abs(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Inside gives a path's name from dir, and reports whether it is dir or lies below it. It follows no link.
+func Inside(dir, path string) (name string, inside bool) {
+	name, err := filepath.Rel(dir, path)
+	return name, err == nil && filepath.IsLocal(name)
+}

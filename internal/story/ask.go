@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/prompts"
@@ -178,7 +179,7 @@ func (a Answer) Markdown() string {
 	for paragraph := range strings.SplitSeq(plain.Head(a.Text, 8000), "\n\n") {
 		p.add("> %s", text(paragraph, 4000))
 	}
-	p.table([]string{"Source", "Quote", "Checked"}, plain.Rows(a.Citations, func(c Citation) []string {
+	p.table([]string{"Source", "Quote", "Checked"}, lists.Map(a.Citations, func(c Citation) []string {
 		if !c.Valid {
 			return []string{code(c.Source, 40), code(c.Quote, 300), "❌ " + c.Problem}
 		}

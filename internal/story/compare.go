@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/finding"
-	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Comparison says what changed between two verdicts. It is what `flow compare --json` prints.
@@ -215,7 +215,7 @@ func (c Comparison) Markdown() string {
 	p.add("## flow: %s (%s) → %s (%s)", text(string(c.A.Verdict), 20), code(string(c.A.ID), 20), text(string(c.B.Verdict), 20), code(string(c.B.ID), 20))
 	for _, group := range c.Groups() {
 		p.add("**%s: %d**", group.Title, len(group.Items))
-		p.table([]string{"Kind", "Gate", "Name", "Change"}, plain.Rows(group.Items, func(d Difference) []string {
+		p.table([]string{"Kind", "Gate", "Name", "Change"}, lists.Map(group.Items, func(d Difference) []string {
 			return []string{d.Kind, text(d.Gate, 60), text(d.Name, 200), text(d.Change(), 60)}
 		}))
 	}

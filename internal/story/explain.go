@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles"
 )
@@ -171,7 +172,7 @@ func (d Decision) When() string {
 func (e Explanation) Markdown() string {
 	p := &page{}
 	p.heading(e.story)
-	p.table([]string{"Source", "Claim", "Decision"}, plain.Rows(e.Claims, func(claim SourcedClaim) []string {
+	p.table([]string{"Source", "Claim", "Decision"}, lists.Map(e.Claims, func(claim SourcedClaim) []string {
 		return []string{cmp.Or(code(claim.Source, 160), "none"), text(claim.Text, 200) + " (" + text(claim.Who(), 60) + ")",
 			"**" + text(string(claim.Status), 20) + "** " + text(claim.Reason, 200)}
 	}))
@@ -180,7 +181,7 @@ func (e Explanation) Markdown() string {
 	}
 	for _, decision := range e.Decisions {
 		p.add("**%s** (%s)", text(string(decision.Verdict), 20), decision.When())
-		p.table([]string{"Source", "Reason"}, plain.Rows(decision.Reasons, func(reason Reason) []string {
+		p.table([]string{"Source", "Reason"}, lists.Map(decision.Reasons, func(reason Reason) []string {
 			return []string{code(reason.Source, 160), strings.TrimSpace(code(reason.Code, 40) + " " + text(reason.Text, 300))}
 		}))
 	}

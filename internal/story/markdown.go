@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/orchestrator"
 )
@@ -117,16 +118,16 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 	if p.heading(s); s.Question != "" {
 		p.add("The run waits for an answer:\n\n%s", fenced("text", plain.Head(s.Question, 3000)))
 	}
-	p.table([]string{"Gate", "Outcome", "Tests", "Time", "Command"}, plain.Rows(s.Gates, func(gate evidence.GateResult) []string {
+	p.table([]string{"Gate", "Outcome", "Tests", "Time", "Command"}, lists.Map(s.Gates, func(gate evidence.GateResult) []string {
 		return []string{text(gate.Name, 60), marked(gate.Outcome), Counts(gate), Took(gate), code(gate.Command, 120)}
 	}))
-	p.table([]string{"State check", "Outcome", "Expected", "Observed"}, plain.Rows(s.State, func(check evidence.StateResult) []string {
+	p.table([]string{"State check", "Outcome", "Expected", "Observed"}, lists.Map(s.State, func(check evidence.StateResult) []string {
 		observed := strings.TrimSpace(code(check.Observed, 200) + " " + text(check.Problem, 200))
 		return []string{text(check.Name, 80), marked(check.Outcome), code(check.Expected, 200), observed}
 	}))
 	p.findings(s.Result)
 	claims := byDoubt(s.Claims, func(c evidence.Claim) evidence.ClaimStatus { return c.Status })
-	p.table([]string{"Claim", "Status", "What flow saw"}, plain.Rows(claims, func(c evidence.Claim) []string {
+	p.table([]string{"Claim", "Status", "What flow saw"}, lists.Map(claims, func(c evidence.Claim) []string {
 		return []string{text(c.Text, 200), text(string(c.Status), 20), strings.TrimSpace(text(c.Reason, 200) + " " + code(string(c.Evidence), 20))}
 	}))
 	p.remarks(s)
@@ -190,7 +191,7 @@ func prefixAll(prefix, foreign string) (block string) {
 }
 
 func (p *page) remarks(s Story) {
-	p.table([]string{"Acceptance criterion", "Evidence"}, plain.Rows(s.Criteria, func(c orchestrator.Criterion) []string {
+	p.table([]string{"Acceptance criterion", "Evidence"}, lists.Map(s.Criteria, func(c orchestrator.Criterion) []string {
 		return []string{text(c.Text, 200), cmp.Or(code(c.Evidence, 100), "⚠️ none")}
 	}))
 	for _, line := range ProgressLines(s.Progress, func(tests []string) string { return text(plain.List(tests, 10), 1000) }) {
@@ -264,7 +265,7 @@ func (p *page) steps(s Story) {
 		return
 	}
 	inner := &page{}
-	inner.table([]string{"Step", "Role", "Result", "Evidence"}, plain.Rows(s.Steps, func(step Step) []string {
+	inner.table([]string{"Step", "Role", "Result", "Evidence"}, lists.Map(s.Steps, func(step Step) []string {
 		var ids []string
 		for _, id := range step.Evidence {
 			ids = append(ids, code(string(id), 20))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/orchestrator"
 	"github.com/flow/flow/orchestrator/queue"
@@ -48,7 +49,7 @@ func (p Printer) criteria(criteria []orchestrator.Criterion) {
 		return
 	}
 	p.Linef("Acceptance criteria:")
-	p.table("", plain.Rows(criteria, func(c orchestrator.Criterion) []string {
+	p.table("", lists.Map(criteria, func(c orchestrator.Criterion) []string {
 		if c.Evidence == "" {
 			return []string{p.paint(yellow, "?"), plain.Line(c.Text, 90), p.paint(yellow, "no evidence")}
 		}
@@ -61,7 +62,7 @@ func (p Printer) usage(usages []roles.Usage) {
 	if len(usages) == 0 {
 		return
 	}
-	p.table("", plain.Rows(usages, func(u roles.Usage) []string {
+	p.table("", lists.Map(usages, func(u roles.Usage) []string {
 		cost, tokens, tools := "cost unknown", fmt.Sprintf("%d tokens in, %d out", u.InputTokens, u.OutputTokens), plain.Count(u.ToolCalls, "tool call")
 		if u.CostUSD != nil {
 			cost = fmt.Sprintf("$%.4f", *u.CostUSD)

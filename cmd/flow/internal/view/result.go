@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/story"
 )
@@ -42,7 +43,7 @@ func (p Printer) Result(result evidence.Result) {
 }
 
 func (p Printer) checkTable(result evidence.Result) {
-	rows := plain.Rows(result.Gates, func(gate evidence.GateResult) []string {
+	rows := lists.Map(result.Gates, func(gate evidence.GateResult) []string {
 		mark, word := p.markAndWord(gate.Outcome)
 		counts, took, command := story.Counts(gate), milliseconds(gate.DurationMS), plain.Line(inDir(gate.Dir, gate.Command), 70)
 		if gate.Tests == nil && gate.Kind == "test" && gate.Outcome == evidence.Passed {

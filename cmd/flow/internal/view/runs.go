@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/stats"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -20,7 +21,7 @@ func (p Printer) Runs(runs []evidence.Run) {
 		p.Linef("No runs yet. Start one with `flow verify` or `flow run task.md`.")
 		return
 	}
-	p.table("", plain.Rows(runs, func(run evidence.Run) []string {
+	p.table("", lists.Map(runs, func(run evidence.Run) []string {
 		started := run.Started.Local().Format("2006-01-02 15:04")
 		return []string{string(run.ID), started, run.Kind, p.verdictOrStatus(run.Verdict, run.Status), plain.Line(run.Title, 70)}
 	}))
@@ -55,17 +56,17 @@ func (p Printer) Stats(summary stats.Summary, period stats.Period) {
 	}
 	p.table("", slices.Concat(
 		[][]string{heading(map[stats.Period]string{"day": "DAY", "week": "WEEK OF", "month": "MONTH"}[period])},
-		plain.Rows(summary.Periods, runsRow),
+		lists.Map(summary.Periods, runsRow),
 		[][]string{nil, heading("MODEL OR HOST")},
-		plain.Rows(summary.Agents, runsRow)))
-	p.statsTable(plain.Rows(summary.Models, func(model stats.Model) []string {
+		lists.Map(summary.Agents, runsRow)))
+	p.statsTable(lists.Map(summary.Models, func(model stats.Model) []string {
 		return []string{plain.Line(model.Name, 40), strconv.Itoa(model.ModelCalls),
 			humanize.Comma(int64(model.InputTokens)), humanize.Comma(int64(model.OutputTokens)), spent(model.Spending)}
 	}), "MODEL", "CALLS", "TOKENS IN", "TOKENS OUT", "COST")
-	p.statsTable(plain.Rows(summary.Gates[:min(listed, len(summary.Gates))], func(gate stats.GateTime) []string {
+	p.statsTable(lists.Map(summary.Gates[:min(listed, len(summary.Gates))], func(gate stats.GateTime) []string {
 		return []string{plain.Line(gate.Name, 40), strconv.Itoa(gate.Runs), milliseconds(gate.MedianMS), milliseconds(gate.MaxMS)}
 	}), "SLOWEST GATES", "RUNS", "MEDIAN", "LONGEST")
-	p.statsTable(plain.Rows(summary.Flaky[:min(listed, len(summary.Flaky))], func(test stats.FlakyTest) []string {
+	p.statsTable(lists.Map(summary.Flaky[:min(listed, len(summary.Flaky))], func(test stats.FlakyTest) []string {
 		name := plain.Line(cmp.Or(test.Test, "(not known)"), 80)
 		return []string{name, plain.Line(test.Gate, 40), strconv.Itoa(test.Runs), test.Last.Local().Format(time.DateOnly)}
 	}), "FLAKY TESTS", "GATE", "RUNS", "LAST")

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/hooks"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -17,7 +18,7 @@ func (p Printer) Setup(setup *hooks.Setup, uninstall bool) {
 			p.Linef("\nHosts: %s\n", strings.Join(setup.Hosts, ", "))
 		}
 	}
-	p.table("  ", plain.Rows(setup.Files, func(file hooks.SetupFile) []string { return []string{file.Action, plain.Line(file.Path, 400)} }))
+	p.table("  ", lists.Map(setup.Files, func(file hooks.SetupFile) []string { return []string{file.Action, plain.Line(file.Path, 400)} }))
 }
 
 // SetupDone says what is left for the person to do.
@@ -42,7 +43,7 @@ func (p Printer) SetupDone(setup *hooks.Setup, uninstall bool) {
 // Checks lists the results of `flow doctor`.
 func (p Printer) Checks(checks []hooks.Check) {
 	marks := map[hooks.Health]string{hooks.Healthy: p.paint(green, "✓"), hooks.Warning: p.paint(yellow, "!"), hooks.Broken: p.paint(red, "✗")}
-	p.table("", plain.Rows(checks, func(check hooks.Check) []string {
+	p.table("", lists.Map(checks, func(check hooks.Check) []string {
 		return []string{marks[check.Status], plain.Line(check.Name, 50), plain.Line(check.Detail, 600)}
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/story"
 )
@@ -179,7 +180,7 @@ func (p Printer) Explanation(e story.Explanation) {
 func (p Printer) Answer(answer story.Answer) {
 	p.block(p.paint(faint, "> "), answer.Text)
 	p.Linef("")
-	p.table("", plain.Rows(answer.Citations, func(c story.Citation) []string {
+	p.table("", lists.Map(answer.Citations, func(c story.Citation) []string {
 		return []string{p.passMark(c.Valid), plain.Line(c.Source, 40), plain.Line(c.Quote, 80), p.paint(red, c.Problem)}
 	}))
 	p.Linef("%s", answer.Standing())
@@ -193,7 +194,7 @@ func (p Printer) Comparison(c story.Comparison) {
 	}
 	for _, group := range c.Groups() {
 		p.Linef("\n%s %d", p.paint(bold, group.Title+":"), len(group.Items))
-		p.table("  ", plain.Rows(group.Items[:min(len(group.Items), shown)], func(d story.Difference) []string {
+		p.table("  ", lists.Map(group.Items[:min(len(group.Items), shown)], func(d story.Difference) []string {
 			name := plain.Line(d.Name, 160)
 			if d.Gate != "" {
 				name += p.paint(faint, " (in "+plain.Line(d.Gate, 40)+")")
