@@ -51,7 +51,7 @@ func (c *ctest) Read(line string) bool {
 	case strings.HasPrefix(line, "No tests were found!!!"):
 		c.Recognise("ctest")
 		c.running = false
-	case strings.HasPrefix(line, "Test project ") && isFolder(c.Scope.Place, line[len("Test project "):]):
+	case strings.HasPrefix(line, "Test project ") && isFolder(c.Place, line[len("Test project "):]):
 		c.running, c.started = true, map[string]*facts.Test{}
 	case !c.running:
 		return false

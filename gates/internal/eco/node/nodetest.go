@@ -92,7 +92,7 @@ func (n *nodeSpec) readResult(line string) bool {
 	if test.Parent = isGroup; status == facts.Skipped {
 		n.Describe(test, note)
 	}
-	if isFile(n.Scope.Place, title) && indent == 0 {
+	if isFile(n.Place, title) && indent == 0 {
 		wholeFile(n.Scope, test, title, n.stray.String())
 	} else if status == facts.Failed {
 		n.entry = results.Failure{Test: test, Open: true}

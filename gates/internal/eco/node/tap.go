@@ -131,7 +131,7 @@ func (t *tap) readResult(indent int, text string) bool {
 		t.Describe(t.last, m[5])
 	}
 	if indent == 0 {
-		if t.results++; !isParent && isFile(t.Scope.Place, title) {
+		if t.results++; !isParent && isFile(t.Place, title) {
 			wholeFile(t.Scope, t.last, title, t.comments.String())
 		}
 	}
