@@ -236,7 +236,7 @@ func (c checker) oldFailure(claim facts.Claim) ruling {
 	return answer
 }
 
-// discloses reports whether the message owns up to the gate's failure.
+// discloses reports whether the message admits the gate's failure.
 func (c checker) discloses(gate Gate) bool {
 	return slices.ContainsFunc(c.claims, func(claim facts.Claim) bool {
 		switch {

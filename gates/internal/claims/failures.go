@@ -17,7 +17,7 @@ var (
 // noTests is the scope of an admission that there are no tests to run.
 const noTests = "none"
 
-// failures finds where a sentence owns up to a failure, or calls one old.
+// failures finds where a sentence admits a failure, or calls one old.
 // Where it names no test, as in "It failed before my change too", the sentence before it may.
 func (s sentence) failures(previous sentence) []facts.Claim {
 	if s.mentions(" no 0 zero ") && saysNoTests().MatchString(s.phrase(0, len(s.tokens))) {

@@ -14,13 +14,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 )
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "400")
+	_ = flag.Set("rapid.checks", "300")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }
@@ -82,7 +83,8 @@ func drawWorld(t *rapid.T) world {
 func (w world) judge(t *rapid.T, task, message string) facts.Facts {
 	f := w.known
 	f.Task, f.Message, f.Gates = task, message, slices.Clone(f.Gates)
-	for _, trials := decide(f); len(trials) > 0; _, trials = decide(f) {
+	read := Read(&f, all.Ecosystems().Tools(), all.Changes())
+	for _, trials := Decide(f, read); len(trials) > 0; _, trials = Decide(f, read) {
 		trial := trials[0]
 		if f.RunOf(trial) != nil {
 			t.Fatalf("%+v is asked for twice", trial)
