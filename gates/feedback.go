@@ -64,11 +64,7 @@ func rerunHints(result evidence.Result) string {
 		if gate.Holdout || gate.Evidence == "" || !slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool { return f.Gate == gate.Name }) {
 			continue
 		}
-		command := gate.Command
-		if gate.Dir != "" {
-			command = "cd " + plain.Quote(gate.Dir) + " && " + command
-		}
-		totals := ""
+		command, totals := plain.InDir(gate.Dir, gate.Command), ""
 		if gate.Tests != nil {
 			totals = " (" + gate.Tests.String() + ")"
 		}

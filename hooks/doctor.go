@@ -46,7 +46,7 @@ func check(name string, status Health, format string, args ...any) Check {
 
 // Doctor tests the configuration, each installed hook, each gate's programs and the databases. It runs no gate.
 func Doctor(ctx context.Context, workspace *evidence.Workspace) []Check {
-	policy, err := workingPolicy(workspace)
+	policy, err := config.FromDisk(workspace)
 	checks := checkHooks(ctx, workspace.Root, policy)
 	if err != nil {
 		return append(checks, check(config.FileName, Broken, "%v", err))

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/flow/flow/hooks/internal/conversation"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -102,20 +102,11 @@ func shownPath(root, path string) string {
 	return path
 }
 
-// workingPolicy is the flow.yml on disk, if there is one.
-func workingPolicy(workspace *evidence.Workspace) (config.Config, error) {
-	policy, err := config.Load(filepath.Join(workspace.Root, config.FileName))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return policy, err
-}
-
 func (s *Setup) planInstallation(ctx context.Context, hosts []*host.Host, git, guard bool) (err error) {
 	if s.Plan, err = gates.List(ctx, s.workspace, gates.Request{}); err != nil {
 		return err
 	}
-	policy, err := workingPolicy(s.workspace)
+	policy, err := config.FromDisk(s.workspace)
 	if err != nil {
 		return err
 	}
@@ -160,12 +151,8 @@ func ownPath() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if named, err := exec.LookPath("flow"); err == nil && filepath.IsAbs(named) {
-		a, aErr := os.Stat(named)
-		b, bErr := os.Stat(self)
-		if aErr == nil && bErr == nil && os.SameFile(a, b) {
-			return named, nil
-		}
+	if named, err := exec.LookPath("flow"); err == nil && filepath.IsAbs(named) && disk.SameFile(named, self) {
+		return named, nil
 	}
 	return self, nil
 }

@@ -83,7 +83,7 @@ func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *b
 	var checks []string
 	for _, gate := range plan.Gates {
 		if !gate.Holdout && config.RunsAt(gate.When, config.DoorRun) {
-			checks = append(checks, "- "+commandIn(gate.Dir, gate.Run))
+			checks = append(checks, "- "+plain.InDir(gate.Dir, gate.Run))
 		}
 	}
 	for _, check := range s.task.State {
@@ -95,13 +95,6 @@ func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *b
 	return err
 }
 
-func commandIn(dir, command string) string {
-	if dir == "" {
-		return command
-	}
-	return "cd " + plain.Quote(dir) + " && " + command
-}
-
 // describeAttempt shows the diff and flow's own evidence, and nothing of the executor's reasoning.
 func (d *driver) describeAttempt(ctx context.Context, s *state, text *brief) error {
 	result := s.current.result
@@ -110,7 +103,7 @@ func (d *driver) describeAttempt(ctx context.Context, s *state, text *brief) err
 		if gate.Holdout {
 			continue
 		}
-		line := fmt.Sprintf("- %s: %s", commandIn(gate.Dir, gate.Command), gate.Outcome)
+		line := fmt.Sprintf("- %s: %s", plain.InDir(gate.Dir, gate.Command), gate.Outcome)
 		if gate.Tests != nil {
 			line += " (" + gate.Tests.String() + ")"
 		}

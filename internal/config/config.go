@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/textfile"
@@ -77,6 +78,15 @@ func Load(path string) (Config, error) {
 		return Config{}, err
 	}
 	return Parse(path, []byte(text))
+}
+
+// FromDisk reads the flow.yml of a work tree, if it has one.
+func FromDisk(workspace *evidence.Workspace) (Config, error) {
+	config, err := Load(filepath.Join(workspace.Root, FileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	}
+	return config, err
 }
 
 // FromTree reads the flow.yml of a tree, if it has one.

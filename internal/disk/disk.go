@@ -66,3 +66,10 @@ func Inside(dir, path string) (name string, inside bool) {
 	name, err := filepath.Rel(dir, path)
 	return name, err == nil && filepath.IsLocal(name)
 }
+
+// SameFile reports whether two paths are, or would be, one file.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second) || a != "" && b != "" && filepath.Clean(a) == filepath.Clean(b)
+}

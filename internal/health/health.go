@@ -4,7 +4,6 @@ package health
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/flow/flow/evidence"
@@ -17,13 +16,13 @@ import (
 
 // Check runs all of `flow doctor`'s checks. A warning is no failure.
 func Check(ctx context.Context, workspace *evidence.Workspace) (checks []hooks.Check, ok bool) {
-	checks = append(hooks.Doctor(ctx, workspace), checkModels(ctx, workspace.Root)...)
+	checks = append(hooks.Doctor(ctx, workspace), checkModels(ctx, workspace)...)
 	return checks, !slices.ContainsFunc(checks, func(check hooks.Check) bool { return check.Status == hooks.Broken })
 }
 
-func checkModels(ctx context.Context, root string) []hooks.Check {
+func checkModels(ctx context.Context, workspace *evidence.Workspace) []hooks.Check {
 	// A flow.yml that cannot be read has failed a check of its own.
-	policy, err := config.Load(filepath.Join(root, config.FileName))
+	policy, err := config.FromDisk(workspace)
 	if err != nil {
 		policy = config.Config{}
 	}

@@ -3,8 +3,6 @@ package housekeep
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,16 +47,12 @@ func Retention(ctx context.Context, workspace *evidence.Workspace, daily bool) (
 }
 
 func readSettings(ctx context.Context, workspace *evidence.Workspace, committed bool) (config.Config, error) {
-	if committed {
-		head, err := workspace.Resolve(ctx, "HEAD")
-		if err != nil {
-			return config.Config{}, err
-		}
-		return config.FromTree(ctx, workspace, head)
+	if !committed {
+		return config.FromDisk(workspace)
 	}
-	settings, err := config.Load(filepath.Join(workspace.Root, config.FileName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Config{}, nil
+	head, err := workspace.Resolve(ctx, "HEAD")
+	if err != nil {
+		return config.Config{}, err
 	}
-	return settings, err
+	return config.FromTree(ctx, workspace, head)
 }

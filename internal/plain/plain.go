@@ -110,6 +110,14 @@ func Quote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// InDir makes a command run in a folder, if one is given.
+func InDir(dir, command string) string {
+	if dir == "" {
+		return command
+	}
+	return "cd " + Quote(dir) + " && " + command
+}
+
 // A Tail keeps the last Limit bytes written to it. It is safe for concurrent use.
 type Tail struct {
 	Limit int

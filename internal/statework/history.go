@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/state"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/statedir"
 )
@@ -42,7 +43,7 @@ func Save(dir string, result *state.Result, eventsPath string) error {
 		return err
 	}
 	defer events.Close()
-	if copyPath := filepath.Join(dir, eventsFile); !SameFile(eventsPath, copyPath) {
+	if copyPath := filepath.Join(dir, eventsFile); !disk.SameFile(eventsPath, copyPath) {
 		err = create(copyPath, func(out io.Writer) error {
 			masked := mask.Default().Writer(out)
 			_, err := io.Copy(masked, events)
@@ -50,13 +51,6 @@ func Save(dir string, result *state.Result, eventsPath string) error {
 		})
 	}
 	return errors.Join(err, create(filepath.Join(dir, resultFile), result.WriteJSON))
-}
-
-// SameFile reports whether two paths are, or would be, one file.
-func SameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second) || a != "" && b != "" && filepath.Clean(a) == filepath.Clean(b)
 }
 
 func create(path string, fill func(io.Writer) error) error {

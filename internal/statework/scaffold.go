@@ -157,7 +157,7 @@ func proofOf(result *state.Result, events []byte) map[string][]byte {
 func Distinct(paths ...string) error {
 	for i, path := range paths {
 		for _, other := range paths[:i] {
-			if SameFile(path, other) {
+			if disk.SameFile(path, other) {
 				return Usage("%s is named twice; give each output a file of its own", path)
 			}
 		}

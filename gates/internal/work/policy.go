@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -21,10 +19,8 @@ func (w *Work) loadConfig(ctx context.Context) (err error) {
 	case w.Input.ConfigFile != "":
 		w.Config, err = config.Load(w.Input.ConfigFile)
 	case w.usesWorkingConfig():
-		w.Config, err = config.Load(filepath.Join(w.Workspace.Root, config.FileName))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if fault, ok := errors.AsType[*config.Error](err); ok {
+		w.Config, err = config.FromDisk(w.Workspace)
+		if fault, ok := errors.AsType[*config.Error](err); ok {
 			fault.File = config.FileName
 		}
 	default:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -30,7 +29,7 @@ func (c *Conversation) policyNow(ctx context.Context) (config.Config, error) {
 	if c.prompted() {
 		return config.FromTree(ctx, c.workspace, c.Base)
 	}
-	return config.Load(filepath.Join(c.workspace.Root, config.FileName))
+	return config.FromDisk(c.workspace)
 }
 
 // Protected returns the globs of the files that the agent may not change.

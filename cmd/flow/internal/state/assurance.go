@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow/internal/cli"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/statework"
 )
 
@@ -57,7 +58,7 @@ func newScenarios(app *cli.App) *cobra.Command {
 }
 
 func runScenarios(ctx context.Context, opts *scenariosOptions) error {
-	if opts.manifest == "" || statework.SameFile(opts.manifest, opts.output) {
+	if opts.manifest == "" || disk.SameFile(opts.manifest, opts.output) {
 		return statework.Usage("give --manifest, and another file for --write-report")
 	}
 	program, err := os.Executable()

@@ -114,7 +114,7 @@ func (p Printer) RerunPlan(rerun *gates.Rerun) {
 		for _, name := range slices.Sorted(maps.Keys(gate.Env)) {
 			env += name + "=" + plain.Quote(gate.Env[name]) + " "
 		}
-		p.Linef("  %s: %s", plain.Line(gate.Name, 60), visible(inDir(gate.Dir, env+gate.Run)))
+		p.Linef("  %s: %s", plain.Line(gate.Name, 60), visible(plain.InDir(gate.Dir, env+gate.Run)))
 	}
 	for _, query := range rerun.Queries {
 		p.Linef("  query on %s", visible(query))

@@ -61,7 +61,7 @@ func JUnit(out io.Writer, result evidence.Result) error {
 		checks.Cases = append(checks.Cases, test)
 	}
 	for _, gate := range result.Gates {
-		addCheck("gate", gate.Name, gate.Outcome, gate.DurationMS, inDir(gate.Dir, gate.Command))
+		addCheck("gate", gate.Name, gate.Outcome, gate.DurationMS, plain.InDir(gate.Dir, gate.Command))
 	}
 	for _, check := range result.State {
 		addCheck(check.Kind, check.Name, check.Outcome, check.DurationMS, cmp.Or(check.Problem, check.Query))

@@ -45,7 +45,7 @@ func (p Printer) Result(result evidence.Result) {
 func (p Printer) checkTable(result evidence.Result) {
 	rows := lists.Map(result.Gates, func(gate evidence.GateResult) []string {
 		mark, word := p.markAndWord(gate.Outcome)
-		counts, took, command := story.Counts(gate), milliseconds(gate.DurationMS), plain.Line(inDir(gate.Dir, gate.Command), 70)
+		counts, took, command := story.Counts(gate), milliseconds(gate.DurationMS), plain.Line(plain.InDir(gate.Dir, gate.Command), 70)
 		if gate.Tests == nil && gate.Kind == "test" && gate.Outcome == evidence.Passed {
 			counts = "counts unknown"
 		}
@@ -64,13 +64,6 @@ func (p Printer) checkTable(result evidence.Result) {
 }
 
 func milliseconds(ms int64) string { return plain.Duration(time.Duration(ms) * time.Millisecond) }
-
-func inDir(dir, command string) string {
-	if dir == "" {
-		return command
-	}
-	return "cd " + plain.Quote(dir) + " && " + command
-}
 
 func (p Printer) finding(finding evidence.Finding, inDetail bool) {
 	p.Linef("\n%s %s", p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 600))
@@ -113,7 +106,7 @@ func remarks(result evidence.Result) []string {
 func (p Printer) Plan(plan gates.Plan) {
 	rows := [][]string{p.heading("GATE", "KIND", "COMMAND", "FROM")}
 	for _, gate := range plan.Gates {
-		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(inDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
+		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(plain.InDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
 	}
 	if len(plan.Gates) == 0 {
 		p.Linef("No gates were found. Declare them under `gates:` in flow.yml.")
