@@ -21,9 +21,7 @@ import (
 func InOwnNetwork(t *testing.T) bool {
 	t.Helper()
 	if os.Getenv(ownNetworkVariable) != "" {
-		if err := raiseLoopback(); err != nil {
-			t.Fatal(err)
-		}
+		check(t, raiseLoopback())
 		return true
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"

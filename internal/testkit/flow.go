@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -15,9 +16,7 @@ import (
 )
 
 // ModuleRoot is the folder of this project's go.mod.
-func ModuleRoot() string { return moduleRoot() }
-
-var moduleRoot = sync.OnceValue(func() string {
+var ModuleRoot = sync.OnceValue(func() string {
 	out, _ := exec.Command("go", "env", "GOMOD").Output()
 	return filepath.Dir(strings.TrimSpace(string(out)))
 })
@@ -26,9 +25,7 @@ var moduleRoot = sync.OnceValue(func() string {
 func Flow(t testing.TB) string {
 	t.Helper()
 	path, err := buildFlow()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return path
 }
 
@@ -64,9 +61,7 @@ var buildFlow = sync.OnceValues(func() (string, error) {
 })
 
 // ToolEnv lets toolchains find their installations and caches when a test changes HOME.
-func ToolEnv() []string { return toolEnv() }
-
-var toolEnv = sync.OnceValue(func() []string {
+var ToolEnv = sync.OnceValue(func() []string {
 	out, _ := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	env := []string{"GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false"}
 	if dirs := strings.Split(strings.TrimSpace(string(out)), "\n"); len(dirs) == 2 {
@@ -74,11 +69,7 @@ var toolEnv = sync.OnceValue(func() []string {
 	}
 	home, _ := os.UserHomeDir()
 	for name, folder := range map[string]string{"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "PYENV_ROOT": ".pyenv"} {
-		if value := os.Getenv(name); value != "" {
-			env = append(env, name+"="+value)
-		} else {
-			env = append(env, name+"="+filepath.Join(home, folder))
-		}
+		env = append(env, name+"="+cmp.Or(os.Getenv(name), filepath.Join(home, folder)))
 	}
 	return env
 })

@@ -14,6 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// nobody runs the server when the tests run as root, which Postgres refuses.
+const nobody = 65534
+
 // A PostgresServer is a real server on a loopback port, removed when its test ends.
 type PostgresServer struct {
 	// URL reaches the database "postgres" as a superuser, with Password.
@@ -36,15 +39,17 @@ func Postgres(t testing.TB) *PostgresServer {
 	var err error
 	// The parent of t.TempDir is closed to the unprivileged user.
 	s.dir, err = os.MkdirTemp("", "flow-postgres-")
-	s.check(err)
+	check(t, err)
 	t.Cleanup(func() {
 		_ = s.control("-m", "immediate", "stop")
 		_ = os.RemoveAll(s.dir)
 	})
 	passwordFile := filepath.Join(s.dir, "password")
-	s.check(os.WriteFile(passwordFile, []byte(s.Password), 0o644))
-	s.check(giveToServer(s.dir))
-	s.check(s.run("initdb", "-D", "data", "-U", "postgres", "-A", "password", "--pwfile", passwordFile, "-E", "UTF8", "--no-locale", "--no-sync"))
+	check(t, os.WriteFile(passwordFile, []byte(s.Password), 0o644))
+	if serverUser() != nil {
+		check(t, os.Chown(s.dir, nobody, nobody))
+	}
+	check(t, s.run("initdb", "-D", "data", "-U", "postgres", "-A", "password", "--pwfile", passwordFile, "-E", "UTF8", "--no-locale", "--no-sync"))
 	// Another process may take the port between the choice and the start.
 	for range 3 {
 		s.port = s.freePort()
@@ -52,7 +57,7 @@ func Postgres(t testing.TB) *PostgresServer {
 			break
 		}
 	}
-	s.check(err)
+	check(t, err)
 	s.URL = s.url("postgres")
 	return s
 }
@@ -69,21 +74,21 @@ func (s *PostgresServer) NewDatabase() string {
 func (s *PostgresServer) Exec(url, sql string) {
 	s.t.Helper()
 	conn, err := pgconn.Connect(s.t.Context(), url)
-	s.check(err)
+	check(s.t, err)
 	defer conn.Close(s.t.Context())
-	s.check(conn.Exec(s.t.Context(), sql).Close())
+	check(s.t, conn.Exec(s.t.Context(), sql).Close())
 }
 
 // Stop shuts the server down and cuts its connections. The data stays.
 func (s *PostgresServer) Stop() {
 	s.t.Helper()
-	s.check(s.control("-m", "fast", "stop"))
+	check(s.t, s.control("-m", "fast", "stop"))
 }
 
 // Start brings a stopped server back at the same URL.
 func (s *PostgresServer) Start() {
 	s.t.Helper()
-	s.check(s.start())
+	check(s.t, s.start())
 }
 
 func (s *PostgresServer) start() error {
@@ -116,16 +121,9 @@ func (s *PostgresServer) run(program string, args ...string) error {
 
 func (s *PostgresServer) freePort() int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
+	check(s.t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func (s *PostgresServer) check(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
 }
 
 func postgresBin() string {

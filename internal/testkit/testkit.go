@@ -30,6 +30,13 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Files maps slash-separated paths to contents.
 type Files map[string]string
 
@@ -44,13 +51,9 @@ type Repo struct {
 func NewRepo(t testing.TB, files Files) *Repo {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	repo := &Repo{Dir: filepath.Join(top, "repo"), Home: filepath.Join(top, "flow-home"), t: t}
-	if err := os.Mkdir(repo.Dir, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	check(t, os.Mkdir(repo.Dir, 0o755))
 	repo.Sh("git init -q -b main && git config user.name Test && git config user.email test@example.com")
 	if len(files) > 0 {
 		repo.Write(files)
@@ -67,12 +70,8 @@ func (r *Repo) Write(files Files) {
 		if strings.HasPrefix(content, "#!") {
 			mode = 0o755
 		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			r.t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), mode); err != nil {
-			r.t.Fatal(err)
-		}
+		check(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		check(r.t, os.WriteFile(path, []byte(content), mode))
 	}
 }
 
@@ -80,9 +79,7 @@ func (r *Repo) Write(files Files) {
 func (r *Repo) Read(name string) string {
 	r.t.Helper()
 	content, err := os.ReadFile(filepath.Join(r.Dir, name))
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	check(r.t, err)
 	return string(content)
 }
 
@@ -109,9 +106,7 @@ func (r *Repo) Sh(script string) string {
 func (r *Repo) Open() *evidence.Workspace {
 	r.t.Helper()
 	workspace, err := evidence.OpenAt(r.t.Context(), r.Dir, r.Home)
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	check(r.t, err)
 	r.t.Cleanup(func() { _ = workspace.Close() })
 	return workspace
 }
