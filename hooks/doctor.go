@@ -21,6 +21,7 @@ import (
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/shell"
 )
 
 // A Health says how a check of the set-up ended.
@@ -154,11 +155,6 @@ func probeAnswer(nonce string) host.Answer {
 	return host.Answer{Block: "flow doctor's test stop " + nonce}
 }
 
-func answerProbe(ctx context.Context, workspace *evidence.Workspace, nonce string) (host.Answer, error) {
-	_, err := workspace.Snapshot(ctx)
-	return probeAnswer(nonce), err
-}
-
 // probe runs a hook's command line as a desktop app would: through a shell, with a short PATH.
 func probe(ctx context.Context, root, line string, payload []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -168,7 +164,7 @@ func probe(ctx context.Context, root, line string, payload []byte) ([]byte, erro
 	cmd.Env = append(os.Environ(), "FLOW_RUN_ID=", "CLAUDE_PROJECT_DIR="+root)
 	if git, err := exec.LookPath("git"); err == nil && filepath.Separator == '/' {
 		short := "/usr/bin:/bin"
-		if !slices.ContainsFunc([]string{"/usr/bin/git", "/bin/git"}, isProgram) {
+		if !slices.ContainsFunc([]string{"/usr/bin/git", "/bin/git"}, install.IsProgram) {
 			short += ":" + filepath.Dir(git)
 		}
 		cmd.Env = append(cmd.Env, "PATH="+short)
@@ -180,4 +176,46 @@ func probe(ctx context.Context, root, line string, payload []byte) ([]byte, erro
 		err = fmt.Errorf("with a desktop app's short PATH: %s", cmp.Or(plain.Line(stderr.String(), 200), err.Error()))
 	}
 	return out, err
+}
+
+// checkTools looks for each program that a gate's command names.
+func checkTools(root string, gate gates.Gate) Check {
+	name, dir := "gate "+gate.Name, filepath.Join(root, gate.Dir)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return check(name, Broken, "its folder %s does not exist; fix `dir:` in flow.yml", gate.Dir)
+	}
+	commands, err := shell.Common.Commands(gate.Run, dir)
+	if err != nil {
+		return check(name, Broken, "its command is not valid shell (%v); fix `run:` in flow.yml", err)
+	}
+	var found, missing []string
+	// After a command that sets up its own PATH, a program may be there that cannot be seen from here.
+	_, ownPath := gate.Env["PATH"]
+	for _, c := range commands {
+		if len(c.Wrappers) > 0 {
+			c = c.Wrappers[0] // What it starts may be found in ways of its own.
+		}
+		setsPath := slices.ContainsFunc(c.Assigns, func(assign string) bool { return strings.HasPrefix(assign, "PATH=") })
+		ownPath = ownPath || setsPath || c.Is(". source")
+		program, file := c.Word(0), c.Word(0)
+		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+			file = filepath.Join(c.Dir, program)
+		}
+		switch {
+		case program == "" || !shell.IsLiteral(program) || c.Does.Any(shell.Builtin) || slices.Contains(slices.Concat(found, missing), program):
+		case install.IsProgram(file):
+			found = append(found, program)
+		default:
+			missing = append(missing, program)
+		}
+	}
+	switch {
+	case len(missing) == 0 && len(found) == 0:
+		return check(name, Healthy, "needs only the shell")
+	case len(missing) == 0:
+		return check(name, Healthy, "found %s", strings.Join(found, ", "))
+	case ownPath:
+		return check(name, Warning, "%s is not on this PATH; the command sets its own, so `flow verify` will tell", strings.Join(missing, ", "))
+	}
+	return check(name, Broken, "%s was not found; install it, or put its folder on the PATH and run `flow init` again", strings.Join(missing, ", "))
 }

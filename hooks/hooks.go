@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -110,7 +111,8 @@ func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stop
 
 func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time) (host.Answer, error) {
 	if nonce, ok := strings.CutPrefix(event.Session, probeSession); ok {
-		return answerProbe(ctx, workspace, nonce)
+		_, err := workspace.Snapshot(ctx)
+		return probeAnswer(nonce), err
 	}
 	talk, err := conversation.Open(ctx, workspace, event, arrived)
 	if err != nil {
@@ -132,4 +134,50 @@ func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Eve
 	default:
 		return talk.Stop(ctx, deadline)
 	}
+}
+
+// openWorkspace goes by the payload, since a host's variables may name another work tree.
+func openWorkspace(ctx context.Context, event host.Event) (workspace *evidence.Workspace, err error) {
+	dirs := event.Dirs
+	if len(dirs) == 0 {
+		dirs = []string{"."}
+	}
+	for _, dir := range dirs {
+		if workspace, err = evidence.Open(ctx, workFolder(dir)); err == nil {
+			return outOfSubmodule(ctx, workspace, event), nil
+		}
+	}
+	return nil, err
+}
+
+// workFolder is dir or, if the agent has removed it or gone into .git, the folder above that.
+func workFolder(dir string) string {
+	if above, _, inside := strings.Cut(filepath.ToSlash(dir)+"/", "/.git/"); inside {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+			dir = above
+		}
+	}
+	for filepath.Dir(dir) != dir {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+// outOfSubmodule returns the project in which a conversation began, if the agent has since gone into one of its submodules.
+func outOfSubmodule(ctx context.Context, inner *evidence.Workspace, event host.Event) *evidence.Workspace {
+	if link, _ := os.ReadFile(filepath.Join(inner.Root, ".git")); !strings.Contains(string(link), "/modules/") {
+		return inner
+	}
+	outer, err := evidence.Open(ctx, filepath.Dir(inner.Root))
+	if err != nil {
+		return inner
+	}
+	if outer = outOfSubmodule(ctx, outer, event); conversation.Begun(ctx, outer, event) {
+		inner, outer = outer, inner
+	}
+	_ = outer.Close()
+	return inner
 }

@@ -71,8 +71,7 @@ func openTurnOf(result evidence.Result, known []evidence.Finding) *openTurn {
 	return left
 }
 
-func (c *Conversation) openFindings() []evidence.Finding {
-	var open []evidence.Finding
+func (c *Conversation) openFindings() (open []evidence.Finding) {
 	for _, turn := range c.Open {
 		open = append(open, turn.Findings...)
 	}

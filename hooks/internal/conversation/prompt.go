@@ -20,7 +20,7 @@ const (
 
 // Prompt begins a turn: all that is on disk now is the base, and the prompt extends the task.
 func (c *Conversation) Prompt(ctx context.Context) error {
-	if c.isOwnReason() {
+	if c.Blocks > 0 && !c.Released && isReason(c.event.Prompt) {
 		return nil
 	}
 	if c.event.Nameless() {
@@ -50,11 +50,7 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), TaskName: c.taskName(), Door: gates.DoorHook})
 }
 
-// isOwnReason spots a block's reason, which some hosts send back as if the person had typed it.
-func (c *Conversation) isOwnReason() bool {
-	return c.Blocks > 0 && !c.Released && isReason(c.event.Prompt)
-}
-
+// isReason spots a block's reason, which some hosts send back as if the person had typed it.
 func isReason(prompt string) bool { return strings.Contains(prompt, reasonEnding) }
 
 // endTurn settles the turn before the one that begins on tree.

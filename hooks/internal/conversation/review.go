@@ -110,7 +110,8 @@ func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (r
 		return result, answer, err
 	case mustFix && !s.Released && s.Blocks < s.policy.Hook.BlocksAllowed():
 		s.Blocks++
-		return result, host.Answer{Block: reason(result)}, s.note(ctx, "blocked the stop (%d of %d)", s.Blocks, s.policy.Hook.BlocksAllowed())
+		note := fmt.Sprintf("blocked the stop (%d of %d)", s.Blocks, s.policy.Hook.BlocksAllowed())
+		return result, host.Answer{Block: reason(result)}, s.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: note})
 	case mustFix:
 		return s.release(ctx, result)
 	case result.Verdict != evidence.Rejected && (s.stance == prose.Completion || s.stance == prose.Neutral && s.tree != s.base):
@@ -161,8 +162,7 @@ func (s *stopReview) mustFix(result evidence.Result) bool {
 func (s *stopReview) release(ctx context.Context, rejected evidence.Result) (evidence.Result, host.Answer, error) {
 	s.Released = true
 	message := fmt.Sprintf("the agent was let go after %s, and its work is not verified: %s", plain.Count(s.Blocks, "block"), rejected.Summary)
-	findings := []evidence.Finding{{Code: finding.Released, Message: message}}
-	findings = append(findings, rejected.Findings...)
+	findings := append([]evidence.Finding{{Code: finding.Released, Message: message}}, rejected.Findings...)
 	for i := range findings {
 		findings[i].Verdict = evidence.Unverified
 	}
@@ -172,10 +172,6 @@ func (s *stopReview) release(ctx context.Context, rejected evidence.Result) (evi
 		err = s.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Tree: released.Tree, Result: &released})
 	}
 	return released, notice("unverified: %s (flow show %s)", plain.Line(message, 320), rejected.ID), err
-}
-
-func (s *stopReview) note(ctx context.Context, format string, args ...any) error {
-	return s.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: fmt.Sprintf(format, args...)})
 }
 
 // hookEdits finds settings that were edited so that later stops would go unjudged.

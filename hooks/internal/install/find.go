@@ -136,8 +136,11 @@ func InUse(root string, h *host.Host) bool {
 	return slices.ContainsFunc(h.Settings.Signs, func(sign string) bool {
 		_, err := os.Stat(filepath.Join(root, sign))
 		return err == nil
-	}) || slices.ContainsFunc(h.Settings.Programs, func(program string) bool {
-		_, err := exec.LookPath(program)
-		return err == nil
-	})
+	}) || slices.ContainsFunc(h.Settings.Programs, IsProgram)
+}
+
+// IsProgram reports whether a name or a path can be run.
+func IsProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }
