@@ -61,18 +61,14 @@ type codexRow struct {
 	}
 }
 
+// A codexUsage converts to an [evidence.Usage].
 type codexUsage struct {
-	Input      int `json:"input_tokens"`
-	Output     int `json:"output_tokens"`
-	CacheRead  int `json:"cached_input_tokens"`
-	CacheWrite int `json:"cache_write_input_tokens"`
-	Reasoning  int `json:"reasoning_output_tokens"`
-}
-
-func (u codexUsage) tokens() evidence.Usage {
-	return evidence.Usage{
-		InputTokens: u.Input, OutputTokens: u.Output, CacheReadTokens: u.CacheRead, CacheWriteTokens: u.CacheWrite, ReasoningTokens: u.Reasoning,
-	}
+	InputTokens      int      `json:"input_tokens"`
+	OutputTokens     int      `json:"output_tokens"`
+	CacheReadTokens  int      `json:"cached_input_tokens"`
+	CacheWriteTokens int      `json:"cache_write_input_tokens"`
+	ReasoningTokens  int      `json:"reasoning_output_tokens"`
+	CostUSD          *float64 `json:"-"`
 }
 
 var codexExit = lazy.Regexp(`(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code":\s*(-?\d+)`)
@@ -91,7 +87,7 @@ func readCodex(b *builder, data []byte) {
 		}
 	case "event_msg/token_count":
 		if reply, used := lastModelCall(b), item.Info.Last; reply != nil && used != nil && reply.Usage == nil {
-			reply.Usage = new(used.tokens())
+			reply.Usage = new(evidence.Usage(*used))
 		}
 	case "event_msg/item_completed":
 		if asked := b.calls[item.Item.ID]; asked != nil {
@@ -167,7 +163,7 @@ func readCodexOutput(s *Stream, line []byte) {
 	switch item := row.Item; {
 	case row.Type == "turn.completed":
 		s.finished = true
-		s.usedInAll(row.Usage.tokens())
+		s.usedInAll(evidence.Usage(row.Usage))
 	case row.Type == "turn.failed":
 		s.outcome.Failure = string(row.Error)
 	case item.Type == "agent_message" && row.Type == "item.completed":

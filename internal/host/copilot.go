@@ -111,13 +111,10 @@ type copilotCall struct {
 	Arguments        json.RawMessage
 }
 
-type copilotUsage struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens, ReasoningTokens int }
-
-func (u copilotUsage) tokens() evidence.Usage {
-	return evidence.Usage{
-		InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, ReasoningTokens: u.ReasoningTokens,
-		CacheReadTokens: u.CacheReadTokens, CacheWriteTokens: u.CacheWriteTokens,
-	}
+// A copilotUsage converts to an [evidence.Usage].
+type copilotUsage struct {
+	InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens, ReasoningTokens int
+	CostUSD                                                                       *float64 `json:"-"`
 }
 
 // A copilotRow is a row of its file or of its output.
@@ -165,7 +162,7 @@ func readCopilot(b *builder, data []byte) {
 		}
 	case "session.usage_record":
 		if used := item.Usage; used != nil {
-			b.nextUsage = new(used.tokens())
+			b.nextUsage = new(evidence.Usage(*used))
 		}
 	case "assistant.message":
 		reply := b.reply("")
@@ -212,7 +209,7 @@ func readCopilotUsage(s *Stream, file []byte) {
 	models := unmarshal[map[string]struct{ Usage copilotUsage }](unmarshal[Object](file)["modelMetrics"])
 	var total evidence.Usage
 	for _, metrics := range models {
-		total = sum(total, metrics.Usage.tokens(), 1)
+		total = sum(total, evidence.Usage(metrics.Usage), 1)
 	}
 	if len(models) > 0 {
 		s.usedInAll(total)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,9 +115,9 @@ func compare(before, now *state.Result) Comparison {
 			c.Recurring++
 		}
 	}
-	oldKinds, oldCount := failures(before)
-	newKinds, newCount := failures(now)
-	switch sameKind := maps.Equal(oldKinds, newKinds); {
+	oldCodes, newCodes := allCodes(before), allCodes(now)
+	oldCount, newCount := len(oldCodes), len(newCodes)
+	switch sameKind := slices.Equal(slices.Compact(oldCodes), slices.Compact(newCodes)); {
 	case newCount < oldCount && (newCount == 0 || sameKind && c.Introduced == 0):
 		c.Class = "improving"
 	case newCount > oldCount && (oldCount == 0 || sameKind && c.Resolved == 0):
@@ -145,14 +144,6 @@ func allCodes(result *state.Result) []string {
 	}
 	slices.Sort(all)
 	return all
-}
-
-func failures(result *state.Result) (kinds map[string]bool, count int) {
-	kinds = map[string]bool{}
-	for _, code := range allCodes(result) {
-		kinds[code], count = true, count+1
-	}
-	return kinds, count
 }
 
 // subject is what a step checks, apart from the values that it expects there.

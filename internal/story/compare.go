@@ -192,13 +192,9 @@ type Group struct {
 
 // Groups lists the three that are always shown, and the others if they have anything.
 func (c Comparison) Groups() []Group {
-	groups := []Group{{"Fixed", c.Fixed}, {"Introduced", c.Introduced}, {"Unchanged", c.Unchanged}}
-	for _, group := range []Group{{"No longer checked", c.Unchecked}, {"Added", c.Added}} {
-		if len(group.Items) > 0 {
-			groups = append(groups, group)
-		}
-	}
-	return groups
+	always := []Group{{"Fixed", c.Fixed}, {"Introduced", c.Introduced}, {"Unchanged", c.Unchanged}}
+	others := []Group{{"No longer checked", c.Unchecked}, {"Added", c.Added}}
+	return append(always, slices.DeleteFunc(others, func(group Group) bool { return len(group.Items) == 0 })...)
 }
 
 // Change is the two states, or the one that they share.

@@ -94,15 +94,11 @@ func marked(outcome evidence.Outcome) string {
 }
 
 func (p *page) heading(s Story) {
-	switch {
-	case !s.Decided:
+	titles := map[evidence.Verdict]string{evidence.Verified: "✅ flow: verified", evidence.Rejected: "❌ flow: rejected"}
+	if s.Decided {
+		p.add("## %s", cmp.Or(titles[s.Verdict], "⚠️ flow: unverified"))
+	} else {
 		p.add("## flow: %s %s", text(s.Kind, 20), text(string(s.Status), 20))
-	case s.Verdict == evidence.Verified:
-		p.add("## ✅ flow: verified")
-	case s.Verdict == evidence.Rejected:
-		p.add("## ❌ flow: rejected")
-	default:
-		p.add("## ⚠️ flow: unverified")
 	}
 	if s.Summary != "" {
 		p.add("**Why:** %s", text(s.Summary, 600))

@@ -134,7 +134,6 @@ func (t *teller) read(event evidence.Event) {
 		if event.Status != evidence.Finished {
 			t.add(event, roleFlow).Result = fmt.Sprintf("%s: %s", event.Status, event.Text)
 		}
-	default:
 	}
 }
 
