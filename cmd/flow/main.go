@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/bundle"
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/cmd/flow/internal/contract"
+	"github.com/flow/flow/cmd/flow/internal/demo"
 	"github.com/flow/flow/cmd/flow/internal/hook"
 	"github.com/flow/flow/cmd/flow/internal/queue"
 	"github.com/flow/flow/cmd/flow/internal/read"
@@ -42,7 +43,7 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 		Example: "  flow demo\n  flow verify\n  flow run task.md",
 		Version: version.String(),
 	}
-	cli.Group(root, "Start here:", run.NewDemo(app), hook.NewInit(app), run.NewRun(app), verify.NewVerify(app))
+	cli.Group(root, "Start here:", demo.New(app), hook.NewInit(app), run.NewRun(app), verify.NewVerify(app))
 	cli.Group(root, "Read the evidence:", read.NewAsk(app), bundle.New(app), read.NewCompare(app), verify.NewExec(app), read.NewExplain(app),
 		read.NewLog(app), read.NewReport(app), read.NewRuns(app), read.NewShow(app), read.NewStats(app), read.NewUI(app))
 	cli.Group(root, "Manage runs:", hook.NewAccept(app), queue.NewCancel(app), run.NewDiff(app), run.NewExplore(app), read.NewGC(app),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
@@ -94,4 +96,9 @@ func (a *App) Execute(ctx context.Context, newRoot func(*App) *cobra.Command, ar
 	fmt.Fprintln(a.Stderr, "flow:", message)
 	_ = a.PrintJSON(ErrorJSON{Schema: 1, Error: message})
 	return int(Failed)
+}
+
+// PrintOutcome shows where a run stands and returns its exit status.
+func (a *App) PrintOutcome(outcome orchestrator.Outcome) error {
+	return cmp.Or(a.Print(outcome, func(p view.Printer) { p.Outcome(outcome) }), OutcomeExit(outcome))
 }

@@ -1,4 +1,4 @@
-// Package run has the commands that do a task, and those that work on its edits: run, resume, demo, explore, undo and diff.
+// Package run has the commands that do a task, and those that work on its edits: run, resume, explore, undo and diff.
 package run
 
 import (
@@ -163,14 +163,9 @@ func runWithExtensions(ctx context.Context, workspace *evidence.Workspace, opts 
 		fmt.Fprintf(opts.Stderr, "The run is saved. To go on: flow resume %s\n", outcome.ID)
 	}
 	if err == nil {
-		return printOutcome(&out, outcome)
+		return out.PrintOutcome(outcome)
 	} else if outcome.Status == evidence.Finished && !out.JSON {
 		view.To(out.Stdout).Outcome(outcome)
 	}
 	return err
-}
-
-// printOutcome shows where a run stands and returns its exit status.
-func printOutcome(app *cli.App, outcome orchestrator.Outcome) error {
-	return cmp.Or(app.Print(outcome, func(p view.Printer) { p.Outcome(outcome) }), cli.OutcomeExit(outcome))
 }

@@ -76,11 +76,7 @@ func (p Printer) usage(usages []roles.Usage) {
 		if u.Denials > 0 {
 			tools += fmt.Sprintf(", %d denied", u.Denials)
 		}
-		row := []string{plain.Line(u.Role, 40), plain.Count(u.Steps, "step"), tools, tokens, cost}
-		for i := range row {
-			row[i] = p.paint(faint, row[i])
-		}
-		return row
+		return p.paintRow(faint, plain.Line(u.Role, 40), plain.Count(u.Steps, "step"), tools, tokens, cost)
 	}))
 	p.Linef("")
 }
@@ -141,7 +137,6 @@ func (p Printer) QueuedOutcome(standing queue.Standing) {
 		if standing.Base != standing.Tree && standing.Iterations > 0 {
 			p.Linef("To take the work: flow diff %s --queue URL | git apply", standing.ID)
 		}
-	default:
 	}
 }
 

@@ -38,30 +38,24 @@ type Progress struct {
 	doing map[string]string
 	steps map[string]int
 	drawn bool
-	stop  chan struct{}
 }
 
 // NewProgress writes to out until Close.
 func NewProgress(out io.Writer) *Progress {
-	v := &Progress{p: To(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}, stop: make(chan struct{})}
+	v := &Progress{p: To(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}}
 	if _, v.live = terminalWidth(out); v.live {
-		go v.tick()
+		time.AfterFunc(redrawEvery, v.tick)
 	}
 	return v
 }
 
+// tick keeps the clock going until Close.
 func (v *Progress) tick() {
-	ticker := time.NewTicker(redrawEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-v.stop:
-			return
-		case <-ticker.C:
-			v.mu.Lock()
-			v.draw()
-			v.mu.Unlock()
-		}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.live {
+		v.draw()
+		time.AfterFunc(redrawEvery, v.tick)
 	}
 }
 
@@ -87,11 +81,8 @@ func (v *Progress) Show(event evidence.Event) {
 func (v *Progress) Close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.live {
-		v.erase()
-		v.live = false
-		close(v.stop)
-	}
+	v.erase()
+	v.live = false
 }
 
 func (v *Progress) track(event evidence.Event) {
@@ -115,7 +106,6 @@ func (v *Progress) track(event evidence.Event) {
 		delete(v.doing, "gate "+event.Gate.Name)
 	case evidence.EventVerdict, evidence.EventPause, evidence.EventEnd:
 		clear(v.doing)
-	default:
 	}
 }
 
@@ -197,9 +187,7 @@ func describeCall(call evidence.ToolCall) string {
 }
 
 func (v *Progress) draw() {
-	if !v.live {
-		return
-	} else if len(v.doing) == 0 {
+	if !v.live || len(v.doing) == 0 {
 		v.erase()
 		return
 	}

@@ -104,7 +104,7 @@ func remarks(result evidence.Result) []string {
 
 // Plan lists gates with their sources.
 func (p Printer) Plan(plan gates.Plan) {
-	rows := [][]string{p.heading("GATE", "KIND", "COMMAND", "FROM")}
+	rows := [][]string{p.paintRow(bold, "GATE", "KIND", "COMMAND", "FROM")}
 	for _, gate := range plan.Gates {
 		rows = append(rows, []string{plain.Line(gate.Name, 60), gate.Kind, plain.Line(plain.InDir(gate.Dir, gate.Run), 400), plain.Line(gate.Source, 200)})
 	}

@@ -52,7 +52,7 @@ func (p Printer) Stats(summary stats.Summary, period stats.Period) {
 		summary.Periods = append(slices.Clip(summary.Periods), summary.Total)
 	}
 	heading := func(first string) []string {
-		return p.heading(first, "RUNS", "VERIFIED", "REJECTED", "UNVERIFIED", "TRIES TO GREEN", "FALSE CLAIMS", "TOKENS", "COST")
+		return p.paintRow(bold, first, "RUNS", "VERIFIED", "REJECTED", "UNVERIFIED", "TRIES TO GREEN", "FALSE CLAIMS", "TOKENS", "COST")
 	}
 	p.table("", slices.Concat(
 		[][]string{heading(map[stats.Period]string{"day": "DAY", "week": "WEEK OF", "month": "MONTH"}[period])},
@@ -72,16 +72,9 @@ func (p Printer) Stats(summary stats.Summary, period stats.Period) {
 	}), "FLAKY TESTS", "GATE", "RUNS", "LAST")
 }
 
-func (p Printer) heading(names ...string) (cells []string) {
-	for _, name := range names {
-		cells = append(cells, p.paint(bold, name))
-	}
-	return cells
-}
-
 func (p Printer) statsTable(rows [][]string, heading ...string) {
 	if len(rows) > 0 {
-		p.table("", append([][]string{nil, p.heading(heading...)}, rows...))
+		p.table("", append([][]string{nil, p.paintRow(bold, heading...)}, rows...))
 	}
 }
 

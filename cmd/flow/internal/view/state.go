@@ -113,12 +113,11 @@ func (p Printer) StateInference(inference *state.Inference) {
 		switch counts[check.Verdict]++; {
 		case counts[check.Verdict] > shownSteps:
 		case check.Verdict == "pass":
-			mark, _ := p.markAndWord(evidence.Passed)
 			found := map[string]string{"sql_row_absent": "the row is gone", "related_exists": "related rows are there"}[check.Kind]
 			if len(check.Fields) > 0 {
 				found = "the row is there, with its " + plain.List(check.Fields, 8)
 			}
-			p.Linef("%s %s: %s", mark, stateText(title), cmp.Or(found, "the row is there"))
+			p.Linef("%s %s: %s", p.passMark(true), stateText(title), cmp.Or(found, "the row is there"))
 		case check.Verdict == "fail":
 			p.stateFailure(evidence.Failed, title, "", check.Reasons[0])
 		default:

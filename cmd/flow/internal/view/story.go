@@ -149,7 +149,7 @@ func (p Printer) Record(record evidence.Record, output string) {
 
 // Explanation writes the claims beside their sources, and then the decisions beside theirs.
 func (p Printer) Explanation(e story.Explanation) {
-	rows := [][]string{p.heading("DECISION", "CLAIM", "SOURCE")}
+	rows := [][]string{p.paintRow(bold, "DECISION", "CLAIM", "SOURCE")}
 	colors := map[evidence.ClaimStatus]color{evidence.Supported: green, evidence.Contradicted: red}
 	for _, claim := range e.Claims {
 		rows = append(rows, []string{p.paint(cmp.Or(colors[claim.Status], yellow), plain.Line(string(claim.Status), 20)), plain.Line(claim.Text, 56), cmp.Or(plain.Line(claim.Source, 90), "none")},

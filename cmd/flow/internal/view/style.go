@@ -54,6 +54,13 @@ func (p Printer) paint(c color, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
+func (p Printer) paintRow(c color, cells ...string) (row []string) {
+	for _, cell := range cells {
+		row = append(row, p.paint(c, cell))
+	}
+	return row
+}
+
 // Linef writes a line. Its arguments must already be plain.
 func (p Printer) Linef(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
 
@@ -90,7 +97,6 @@ func verdictColor(verdict evidence.Verdict) color {
 	return cmp.Or(map[evidence.Verdict]color{evidence.Verified: green, evidence.Rejected: red}[verdict], yellow)
 }
 
-// markAndWord gives a mark and a word.
 func (p Printer) markAndWord(outcome evidence.Outcome) (mark, word string) {
 	mark, c := "?", yellow
 	switch outcome {
@@ -98,7 +104,6 @@ func (p Printer) markAndWord(outcome evidence.Outcome) (mark, word string) {
 		mark, c = "✓", green
 	case evidence.Failed:
 		mark, c = "✗", red
-	default:
 	}
 	return p.paint(c, mark), p.paint(c, strings.ReplaceAll(plain.Line(string(outcome), 20), "_", " "))
 }
