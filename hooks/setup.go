@@ -96,7 +96,7 @@ func (s *Setup) add(hostName string, edits ...install.Edit) {
 }
 
 func shownPath(root, path string) string {
-	if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
+	if relative, inside := disk.Inside(root, path); inside {
 		return filepath.ToSlash(relative)
 	}
 	return path

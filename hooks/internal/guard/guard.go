@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
@@ -98,7 +99,7 @@ func spellings(root, path string) []string {
 	var paths []string
 	path, _ = filepath.Abs(path)
 	for _, spelling := range []string{path, followLinks(path)} {
-		if relative, err := filepath.Rel(root, spelling); err == nil && filepath.IsLocal(relative) {
+		if relative, inside := disk.Inside(root, spelling); inside {
 			paths = append(paths, filepath.ToSlash(relative))
 		}
 	}
