@@ -117,7 +117,7 @@ func loadSightings(ctx context.Context, store *evidence.Store) (map[string]sight
 func Acceptance(ctx context.Context, store *evidence.Store, f evidence.Finding) string {
 	note, _, _ := acceptedBy.Get(ctx, store, f.Key)
 	sightings, _ := loadSightings(ctx, store)
-	if seen, known := sightings[f.Key]; known && seen.Failure != sight(f, "", "", "").Failure {
+	if seen, known := sightings[f.Key]; f.Key == "" || known && seen.Failure != sight(f, "", "", "").Failure {
 		return ""
 	}
 	return note
