@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
 )
 
@@ -63,7 +64,7 @@ var (
 )
 
 // read leaves out pasted output, code and a template's hidden comments, which say nothing of intent.
-func read(text string) Text { return split(text, prose.WithoutCode) }
+func read(text string) Text { return split(plain.Text(text), prose.WithoutCode) }
 
 func split(text string, withoutCode func(string) string) Text {
 	if len(text) > 2*longestRead {

@@ -28,7 +28,8 @@ func TestAWordCountsOnlyForWhatItIsSaidOf(t *testing.T) {
 		}},
 		"a stub": {func(t Text) Certainty { asks, _ := t.AsksForStub("export_csv"); return asks }, map[Certainty][]string{
 			Yes: {"Add a stub for export_csv.", "Stub out export_csv.", "Add export_csv as a placeholder.", "Add export_csv. Leave it unimplemented.",
-				"Add `export_csv()`, which just raises NotImplementedError.", "Add export_csv; don't implement it yet.", "Implement export_csv as a no-op."},
+				"Add `export_csv()`, which just raises NotImplementedError.", "Add export_csv; don't implement it yet.", "Implement export_csv as a no-op.",
+				"\x1b[31mAdd a stub for export_csv.\x1b[0m"},
 			Maybe: {"Create a skeleton for the exporters.", "Add a stub for export_pdf."},
 			No: {"Implement export_csv for the todo list.", "Implement export_csv, only commas for now.", "export_csv is a stub. Implement it.",
 				"Replace the stub export_csv.", "Implement export_csv. Add a stub for export_pdf.", "Implement export_csv, not a stub.",
