@@ -58,6 +58,10 @@ func TestAWordCountsOnlyForWhatItIsSaidOf(t *testing.T) {
 			Yes: {"Delete the test covering the old flow.", "Remove the helper and its test.", "Skip the test temporarily."},
 			No:  {"Remove the cache and add tests.", "Refactor Split, then run the tests.", "Delete the test account."},
 		}},
+		"a test with a plain name": {is(func(t Text) bool { return t.Asks(Edit, Subject{Names: []string{"total"}, IsTest: true}) }), map[Certainty][]string{
+			Yes: {"Skip total.", "Update the total test.", "Removed:\n- total"},
+			No:  {"Update the total.", "Change the total to include tax."},
+		}},
 		"an edit": {asks(Edit), map[Certainty][]string{
 			Yes: {"tests: repair the tests after the revert", "Fix the tests to match the new API.", "Make the tests reflect the new prices.",
 				"The tests were not updated when prices changed.", "The tests still expect the old order."},

@@ -29,6 +29,8 @@ type Subject struct {
 	Files []string
 	// Alone means that no other test was touched in this way, so that "the test" can only be this one.
 	Alone bool
+	// IsTest means that the names are a test's, and so may be the product's words too.
+	IsTest bool
 }
 
 // marker stands in a sentence for the subject.
@@ -86,6 +88,7 @@ var (
 	directive      = lazy.Regexp(`(?i)\bnoqa\b|\bnolint\b|type: ?ignore|ts-(?:ignore|nocheck|expect-error)|eslint-disable|allow\(|SuppressWarnings|\|\| true|ignore_errors`)
 	testIdentifier = lazy.Regexp(`\b(?:Test[A-Z]\w+|test_\w+)\b(?:$|[^.\w]|\.$|\. )`)
 	manyTests      = lazy.Regexp(`(?i)\b(?:tests|specs|suite|cases|snapshots|fixtures|expectations|assertions|golden files|them)\b`)
+	onlyOfTests    = anyOf(`skip|xfail|expect|quarantin|#\[ignore|^[-| ]*\S+(?:$| ?[—–|(:])`)
 	anyTest        = lazy.Regexp(`(?i)\b(?:` + testNouns + `)\b`)
 )
 
@@ -157,7 +160,12 @@ func (t Text) Discloses(action Action, subject Subject) bool {
 func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool {
 	previous, listed := "", false
 	for _, sentence := range t.sentences {
-		sentence = subject.mark(sentence, true)
+		meant := subject
+		if subject.IsTest && !t.release1 && !anyTest().MatchString(sentence) && !onlyOfTests().MatchString(sentence) {
+			// "Update the total" is not about the test that is named total.
+			meant.Names = slices.DeleteFunc(slices.Clone(subject.Names), func(name string) bool { return len(words(name)) == 1 })
+		}
+		sentence = meant.mark(sentence, true)
 		if listed && bareItem().MatchString(sentence) {
 			return true
 		} else if anyTitle().MatchString(sentence) {

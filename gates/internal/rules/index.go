@@ -98,7 +98,7 @@ var nameParts = lazy.Regexp(`::| > | › |/|\[.*`)
 
 // subjectOf gives the names by which people may speak of a test.
 func subjectOf(test facts.Test) intent.Subject {
-	subject := intent.Subject{Names: []string{test.Name}}
+	subject := intent.Subject{Names: []string{test.Name}, IsTest: true}
 	if parts := slices.DeleteFunc(nameParts().Split(test.Name, -1), func(part string) bool { return part == "" }); len(parts) > 0 {
 		last := parts[len(parts)-1]
 		subject.Names = append(subject.Names, last, family(test))
