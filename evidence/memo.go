@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -15,31 +13,16 @@ import (
 // Remember keeps a value as JSON under a scope and a key, in place of any earlier one.
 // It is for working state, such as results to reuse; evidence goes in records and events.
 func (p storePlumbing) Remember(ctx context.Context, scope, key string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return p.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO memos (scope, key, updated, data) VALUES ($1, $2, $3, $4)
+	return p.store.insert(ctx, value, `INSERT INTO memos (scope, key, updated, data) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (scope, key) DO UPDATE SET updated = excluded.updated, data = excluded.data`,
-			p.ownScope(scope), storedKey(key), time.Now().UnixMicro(), string(data))
-		return err
-	})
+		p.ownScope(scope), storedKey(key), time.Now().UnixMicro())
 }
 
 // Recall reads what Remember kept into the pointer value, and reports whether there was anything.
 func (p storePlumbing) Recall(ctx context.Context, scope, key string, value any) (bool, error) {
-	var data []byte
-	err := p.store.backend.DB().QueryRowContext(ctx, "SELECT data FROM memos WHERE scope = $1 AND key = $2", p.ownScope(scope), storedKey(key)).Scan(&data)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	} else if err != nil {
-		return false, p.store.backend.Explain(err)
-	}
-	if err := json.Unmarshal(data, value); err != nil {
-		return false, p.store.backend.Explain(fmt.Errorf("a row is malformed: %w", err))
-	}
-	return true, nil
+	found, err := query(ctx, p.store, func(rows *sql.Rows) (bool, error) { return true, scanInto(rows, value) },
+		"SELECT data FROM memos WHERE scope = $1 AND key = $2", p.ownScope(scope), storedKey(key))
+	return len(found) > 0, err
 }
 
 func (p storePlumbing) ownScope(scope string) string {

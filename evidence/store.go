@@ -42,29 +42,37 @@ func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
 	return s.backend.Explain(s.backend.Write(ctx, work))
 }
 
+// insert runs a statement whose last argument is a value as JSON.
+func (s *Store) insert(ctx context.Context, value any, statement string, args ...any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, append(args, string(data))...)
+		return err
+	})
+}
+
 // query collects one value for each row.
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
-	var values []T
-	err := sqldb.Each(ctx, s.backend.DB(), func(rows *sql.Rows) error {
-		value, err := scan(rows)
-		values = append(values, value)
-		return err
-	}, statement, args...)
-	if err != nil {
-		return nil, s.backend.Explain(err)
-	}
-	return values, nil
+	values, err := sqldb.All(ctx, s.backend.DB(), scan, statement, args...)
+	return values, s.backend.Explain(err)
 }
 
 func scanJSON[T any](rows *sql.Rows) (value T, err error) {
+	err = scanInto(rows, &value)
+	return value, err
+}
+
+func scanInto(rows *sql.Rows, value any) error {
 	var data []byte
 	if err := rows.Scan(&data); err != nil {
-		return value, err
+		return err
+	} else if err := json.Unmarshal(data, value); err != nil {
+		return fmt.Errorf("a row is malformed: %w", err)
 	}
-	if err := json.Unmarshal(data, &value); err != nil {
-		return value, fmt.Errorf("a row is malformed: %w", err)
-	}
-	return value, nil
+	return nil
 }
 
 // only picks the one match of an ID's prefix.
@@ -99,15 +107,8 @@ func (s *Store) Records(ctx context.Context, run RunID) ([]Record, error) {
 }
 
 func (s *Store) putRecord(ctx context.Context, record Record) error {
-	data, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, "INSERT INTO records (id, run, output, started, data) VALUES ($1, $2, $3, $4, $5)",
-			record.ID, record.Run, record.Output, record.Started.UnixMicro(), string(data))
-		return err
-	})
+	return s.insert(ctx, record, "INSERT INTO records (id, run, output, started, data) VALUES ($1, $2, $3, $4, $5)",
+		record.ID, record.Run, record.Output, record.Started.UnixMicro())
 }
 
 // Put stores content and returns its digest.

@@ -3,8 +3,13 @@ package evidence
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/sqldb"
 )
 
 const selectRuns = "SELECT id, kind, title, agent, status, verdict, started, updated FROM runs "
@@ -96,4 +101,57 @@ func (s *Store) appendEvent(ctx context.Context, event Event, data []byte) (seq 
 		return err
 	})
 	return seq, err
+}
+
+// Scan passes on the events of some types from all runs that began since a time: run by run, oldest
+// first, and in order within each. It holds one event in memory at a time. Seq is not set.
+func (p storePlumbing) Scan(ctx context.Context, since time.Time, types []EventType, visit func(Event)) error {
+	args, places := []any{since.UnixMicro()}, []string{"''"}
+	for _, kind := range types {
+		args = append(args, string(kind))
+		places = append(places, fmt.Sprintf("$%d", len(args)))
+	}
+	return p.store.backend.Explain(sqldb.Each(ctx, p.store.backend.DB(), func(rows *sql.Rows) error {
+		event, err := scanJSON[Event](rows)
+		if err == nil {
+			visit(event)
+		}
+		return err
+	}, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
+		WHERE runs.started >= $1 AND events.type IN (`+strings.Join(places, ", ")+`) ORDER BY runs.started, runs.id, events.seq`, args...))
+}
+
+// Restore copies one run's log and its records in from another store, with their own times. The
+// content that they name must have been [Store.Put]. If a start of the log is here already, the rest is added.
+func (p storePlumbing) Restore(ctx context.Context, events []Event, records []Record) error {
+	if len(events) == 0 || events[0].Start == nil {
+		return errors.New("the run's log has no start")
+	}
+	known, err := p.store.Events(ctx, events[0].Run, 0)
+	if err != nil {
+		return err
+	}
+	for i, event := range known {
+		if i >= len(events) || event.Type != events[i].Type || !event.Time.Equal(events[i].Time) {
+			return fmt.Errorf("run %s is here already, and has gone its own way from event %d; resume it as it is, or use another clone", event.Run, i+1)
+		}
+	}
+	for _, record := range records {
+		if _, err = p.store.Record(ctx, record.ID); errors.Is(err, ErrNotFound) {
+			err = p.store.putRecord(ctx, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, event := range events[len(known):] {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		if _, err := p.store.appendEvent(ctx, event, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }

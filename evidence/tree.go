@@ -51,7 +51,7 @@ func (w *Workspace) Changes(ctx context.Context, from, to TreeID) ([]Change, err
 	found, err := w.repo.Changes(ctx, string(from), string(to))
 	changes := make([]Change, len(found))
 	for i, change := range found {
-		changes[i] = Change{Path: change.Path, Added: !change.Before, Deleted: !change.After}
+		changes[i] = Change(change)
 	}
 	return changes, err
 }

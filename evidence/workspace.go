@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/evidence/internal/database"
 	"github.com/flow/flow/evidence/internal/gittree"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/statedir"
 )
@@ -33,6 +34,9 @@ type Workspace struct {
 	repo *gittree.Repo
 	gitHandle
 }
+
+// gitHandle gives flow's own packages, through plumbing.Of, more of git than the public methods do.
+type gitHandle = plumbing.Handle[gittree.Trees[TreeID]]
 
 // Open finds the work tree that holds dir and opens its store: under $FLOW_HOME if that is set,
 // else under the user's state folder.
@@ -63,7 +67,7 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 		return nil, err
 	}
 	err = repo.KeepObjectsIn(home)
-	if inside, _ := filepath.Rel(repo.Root, home); err == nil && filepath.IsLocal(inside) {
+	if _, inside := disk.Inside(repo.Root, home); err == nil && inside {
 		// Otherwise each record would change the tree that it is about.
 		err = os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o600)
 	}
@@ -75,7 +79,7 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 }
 
 func newWorkspace(repo *gittree.Repo, home string, store *Store) *Workspace {
-	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, gitHandle: plumbing.Hold(gitPlumbing{repo})}
+	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, gitHandle: plumbing.Hold(gittree.Trees[TreeID]{Repo: repo})}
 }
 
 func folderName(repo *gittree.Repo) string {

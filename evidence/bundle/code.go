@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -29,17 +30,18 @@ func (b *Bundle) Against(ctx context.Context, check *Check, workspace *evidence.
 		check.Fail("", "it is about the tree %s, and %s has the tree %s", m.Tree.Short(), name, tree.Short())
 		return nil
 	}
-	changes, err := workspace.Changes(ctx, m.Tree, tree)
-	var paths []string
-	for _, change := range changes {
-		if !change.Added || !slices.Contains(ignore, change.Path) {
-			paths = append(paths, change.Path)
-		}
-	}
+	paths, err := differing(ctx, workspace, m.Tree, tree, ignore)
 	if len(paths) > 0 {
 		check.Fail("", "it is about other code than %s: they differ in %s", name, plain.List(paths, 10))
 	}
 	return err
+}
+
+// differing lists the paths at which two trees differ, but for added files that are to be ignored.
+func differing(ctx context.Context, workspace *evidence.Workspace, from, to evidence.TreeID, ignore []string) ([]string, error) {
+	changes, err := workspace.Changes(ctx, from, to)
+	changes = slices.DeleteFunc(changes, func(c evidence.Change) bool { return c.Added && slices.Contains(ignore, c.Path) })
+	return lists.Map(changes, func(c evidence.Change) string { return c.Path }), err
 }
 
 func has(ctx context.Context, workspace *evidence.Workspace, tree evidence.TreeID) bool {
@@ -108,14 +110,13 @@ func (b *Bundle) Import(ctx context.Context, workspace *evidence.Workspace, inPl
 		}
 		known = append(known, step.To)
 	}
-	var from evidence.TreeID
-	if inPlace {
-		var err error
-		if from, err = b.startingPoint(ctx, workspace, known, ignore); err != nil {
-			return err
-		}
+	if !inPlace {
+		return b.restore(ctx, workspace)
 	}
-	if err := b.restore(ctx, workspace); err != nil || !inPlace {
+	from, err := b.startingPoint(ctx, workspace, known, ignore)
+	if err != nil {
+		return err
+	} else if err := b.restore(ctx, workspace); err != nil {
 		return err
 	}
 	return plumbing.Of(workspace).Apply(ctx, from, m.Tree)
@@ -128,10 +129,9 @@ func (b *Bundle) startingPoint(ctx context.Context, workspace *evidence.Workspac
 		return "", err
 	}
 	for _, tree := range known {
-		changes, err := workspace.Changes(ctx, tree, here)
-		if err != nil {
+		if paths, err := differing(ctx, workspace, tree, here, ignore); err != nil {
 			return "", err
-		} else if !slices.ContainsFunc(changes, func(c evidence.Change) bool { return !c.Added || !slices.Contains(ignore, c.Path) }) {
+		} else if len(paths) == 0 {
 			return tree, nil
 		}
 	}

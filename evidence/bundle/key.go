@@ -11,8 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/statedir"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -128,10 +130,7 @@ func Signer(fingerprintOrPath string) (string, error) {
 // parseKey returns no private key for a public one.
 func parseKey(name, text string) (ed25519.PrivateKey, ed25519.PublicKey, error) {
 	// CI settings often hold a key on one line, or indented.
-	lines := strings.Split(strings.ReplaceAll(text, `\n`, "\n"), "\n")
-	for i := range lines {
-		lines[i] = strings.TrimSpace(lines[i])
-	}
+	lines := lists.Map(strings.Split(strings.ReplaceAll(text, `\n`, "\n"), "\n"), strings.TrimSpace)
 	if block, _ := pem.Decode([]byte(strings.Join(lines, "\n"))); block != nil {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
 		if private, ok := parsed.(ed25519.PrivateKey); ok {
@@ -146,10 +145,5 @@ func parseKey(name, text string) (ed25519.PrivateKey, ed25519.PublicKey, error) 
 }
 
 func isHex(text string, lengths ...int) bool {
-	for _, length := range lengths {
-		if len(text) == length {
-			return strings.Trim(text, "0123456789abcdef") == ""
-		}
-	}
-	return false
+	return slices.Contains(lengths, len(text)) && strings.Trim(text, "0123456789abcdef") == ""
 }

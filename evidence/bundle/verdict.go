@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -35,9 +36,7 @@ func (b *Bundle) checkVerdict(ctx context.Context, check *Check, result evidence
 }
 
 func disagreements(result evidence.Result, found evidence.Audit) (differences []Problem) {
-	for _, problem := range found.Problems {
-		differences = append(differences, Problem{contentName(result.Facts), problem})
-	}
+	differences = lists.Map(found.Problems, func(problem string) Problem { return Problem{contentName(result.Facts), problem} })
 	if derived := found.Result; derived.Verdict != result.Verdict {
 		differences = append(differences, Problem{verdictName, fmt.Sprintf("says %s, but the evidence gives %s: %s", result.Verdict, derived.Verdict, derived.Summary)})
 	} else if !slices.Equal(essence(derived), essence(result)) {
@@ -83,10 +82,8 @@ func wasLogged(result evidence.Result, events []evidence.Event) bool {
 	if len(result.Gates)+len(result.State) == 0 && result.Verdict != evidence.Verified {
 		return true
 	}
-	var ran map[string][]evidence.RecordID
+	ran := map[string][]evidence.RecordID{}
 	var states []evidence.StateResult
-	begin := func() { ran, states = map[string][]evidence.RecordID{}, nil }
-	begin()
 	for _, event := range events {
 		switch {
 		case event.Type == evidence.EventGate && event.Gate != nil && event.Text == "":
@@ -94,14 +91,14 @@ func wasLogged(result evidence.Result, events []evidence.Event) bool {
 		case event.State != nil:
 			states = append(states, *event.State)
 		case event.Type == evidence.EventResume:
-			begin()
+			ran, states = map[string][]evidence.RecordID{}, nil
 		case event.Type == evidence.EventVerdict:
 			// A judgement that was cut off and begun again has logged some of its checks twice.
 			states = states[max(0, len(states)-max(len(result.State), 1)):]
 			if event.Tree == result.Tree && slices.Equal(states, result.State) && sameGates(ran, result.Gates) {
 				return true
 			}
-			begin()
+			ran, states = map[string][]evidence.RecordID{}, nil
 		}
 	}
 	return false

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -158,9 +159,4 @@ func (b *Bundle) checkLog(check *Check) *evidence.Result {
 	return result
 }
 
-func standing(m Manifest) string {
-	if m.Verdict != "" {
-		return string(m.Verdict)
-	}
-	return string(m.Status)
-}
+func standing(m Manifest) string { return cmp.Or(string(m.Verdict), string(m.Status)) }

@@ -20,6 +20,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
@@ -167,15 +168,11 @@ func (p *packer) documents(ctx context.Context, events []evidence.Event, result 
 }
 
 // images lists the task's pictures, which a run keeps in the store.
-func images(start evidence.Event) (digests []evidence.Digest) {
-	var setup struct {
-		Images []struct{ Content evidence.Digest }
-	}
+func images(start evidence.Event) []evidence.Digest {
+	type image struct{ Content evidence.Digest }
+	var setup struct{ Images []image }
 	_ = json.Unmarshal(start.Data, &setup)
-	for _, image := range setup.Images {
-		digests = append(digests, image.Content)
-	}
-	return digests
+	return lists.Map(setup.Images, func(i image) evidence.Digest { return i.Content })
 }
 
 var recordID = lazy.Regexp(`ev-[0-9a-f]{12}`)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -146,10 +147,7 @@ func (p *runPage) addOutputs(ctx context.Context, source *outputs, events []evid
 	for _, c := range p.Result.Comparisons {
 		p.Comparisons = append(p.Comparisons, gateView{c.Gate, c.Name, take(c.Gate.Evidence, otherOutputLimit)})
 	}
-	var cited []evidence.RecordID
-	for _, claim := range p.Result.Claims {
-		cited = append(cited, claim.Evidence)
-	}
+	cited := lists.Map(p.Result.Claims, func(claim evidence.Claim) evidence.RecordID { return claim.Evidence })
 	for _, finding := range p.Result.Findings {
 		cited = append(cited, finding.Evidence)
 	}

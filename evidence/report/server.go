@@ -116,16 +116,18 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) allows(w http.ResponseWriter, r *http.Request, id evidence.RunID) bool {
-	if s.Allow == nil {
-		return true
-	}
-	err := s.Allow(r.Context(), id)
+	return s.Allow == nil || !refused(w, s.Allow(r.Context(), id), http.StatusForbidden)
+}
+
+// refused answers with an error, if there is one: as not found if it is that, and else with the status.
+func refused(w http.ResponseWriter, err error, status int) bool {
 	if errors.Is(err, evidence.ErrNotFound) {
-		http.Error(w, err.Error(), http.StatusNotFound)
-	} else if err != nil {
-		http.Error(w, err.Error(), http.StatusForbidden)
+		status = http.StatusNotFound
 	}
-	return err == nil
+	if err != nil {
+		http.Error(w, err.Error(), status)
+	}
+	return err != nil
 }
 
 func respond[Page any](w http.ResponseWriter, name string, page Page, err error) {
@@ -133,11 +135,7 @@ func respond[Page any](w http.ResponseWriter, name string, page Page, err error)
 	if err == nil {
 		err = render(&body, name, page)
 	}
-	if errors.Is(err, evidence.ErrNotFound) {
-		http.Error(w, err.Error(), http.StatusNotFound)
-	} else if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-	} else {
+	if !refused(w, err, http.StatusInternalServerError) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = body.WriteTo(w)
 	}

@@ -56,10 +56,15 @@ type action struct {
 func newTimeline(events []evidence.Event) timeline {
 	var steps []*step
 	open := map[string]*step{}
+	states := map[evidence.EventType]string{evidence.EventError: "error", evidence.EventPause: "paused", evidence.EventResume: "resumed"}
 	begin := func(event evidence.Event, who string) *step {
 		s := &step{Seq: event.Seq, Who: who, Attempt: event.Attempt, began: event.Time, ended: event.Time}
 		steps = append(steps, s)
 		return s
+	}
+	alone := func(event evidence.Event, state string) {
+		s := begin(event, cmp.Or(event.Role, judge))
+		s.State, s.Summary, s.Result = state, event.Text, event.Text
 	}
 	within := func(event evidence.Event, who string) *step {
 		if open[who] == nil {
@@ -95,17 +100,11 @@ func newTimeline(events []evidence.Event) timeline {
 			if open[event.Role] != nil {
 				within(event, event.Role).add(event)
 			} else if event.Text != "" {
-				s := begin(event, cmp.Or(event.Role, judge))
-				s.Summary, s.Result = event.Text, event.Text
-				if event.Type == evidence.EventError {
-					s.State = "error"
-				}
+				alone(event, states[event.Type])
 			}
 		case evidence.EventPause, evidence.EventResume, evidence.EventEnd:
 			if event.Status != evidence.Finished {
-				s := begin(event, cmp.Or(event.Role, judge))
-				s.Summary, s.Result = event.Text, event.Text
-				s.State = cmp.Or(map[evidence.EventType]string{evidence.EventPause: "paused", evidence.EventResume: "resumed"}[event.Type], string(event.Status))
+				alone(event, cmp.Or(states[event.Type], string(event.Status)))
 			}
 		default:
 		}

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -147,7 +146,7 @@ func (t *Tracer) endRun(run spanKey, event evidence.Event) {
 	if event.Status == evidence.Errored || event.Status == evidence.Interrupted {
 		problem = string(event.Status)
 	}
-	for _, key := range slices.Collect(maps.Keys(t.open)) {
+	for key := range t.open {
 		if key.run == run.run && key != run {
 			t.end(key, event.Time, problem)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/textfile"
@@ -42,13 +43,7 @@ func (c *Config) validate() error {
 	if c.Version != 0 && c.Version != 1 {
 		return invalid("version", "this flow reads version 1, not %d; write `version: 1` or upgrade flow", c.Version)
 	}
-	if err := cmp.Or(validIterations(c.MaxIterations), c.validServerRoles()); err != nil {
-		return err
-	}
-	if err := validGlobs("protect", c.Protect); err != nil {
-		return err
-	}
-	return nameGates("gates", c.Gates)
+	return cmp.Or(validIterations(c.MaxIterations), c.validServerRoles(), validGlobs("protect", c.Protect), nameGates(c.Gates))
 }
 
 func validIterations(limit *int) error {
@@ -99,3 +94,24 @@ func FromTree(ctx context.Context, workspace *evidence.Workspace, tree evidence.
 	}
 	return Parse(FileName, content)
 }
+
+// Hook holds the settings of the stop hook.
+type Hook struct {
+	// Budget limits one judgement, comparisons included.
+	Budget time.Duration `yaml:"budget"`
+	// MaxBlocks is how often one turn is sent back before it is released.
+	MaxBlocks *int `yaml:"max_blocks"`
+}
+
+func (h *Hook) validate() error {
+	if h.MaxBlocks != nil && *h.MaxBlocks < 0 {
+		return invalid("max_blocks", "max_blocks must be 0 or more; 0 reports without ever blocking")
+	}
+	return nil
+}
+
+// TimeAllowed is the budget, or its default.
+func (h Hook) TimeAllowed() time.Duration { return cmp.Or(h.Budget, 2*time.Minute) }
+
+// BlocksAllowed is max_blocks, or its default.
+func (h Hook) BlocksAllowed() int { return *cmp.Or(h.MaxBlocks, new(3)) }

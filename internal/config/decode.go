@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,10 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/textfile"
-	"go.yaml.in/yaml/v3"
 )
 
 // An Error is a fault in a file that a user wrote.
@@ -142,9 +144,7 @@ func (d *decoder) scalar(name string, node *yaml.Node, target reflect.Value) err
 		return nil
 	}
 	wanted := map[reflect.Kind]string{reflect.String: "text (put quotes around it)", reflect.Bool: "true or false", reflect.Float64: "a number"}[target.Kind()]
-	if wanted == "" {
-		wanted = "a whole number"
-	}
+	wanted = cmp.Or(wanted, "a whole number")
 	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		wanted += ", without quotes"
 	}

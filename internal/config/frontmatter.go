@@ -48,7 +48,7 @@ func (t *FrontMatter) validate() error {
 	for i := range t.Gates {
 		t.Gates[i].Acceptance, t.Gates[i].Source = true, "the task"
 	}
-	return nameGates("gates", t.Gates)
+	return nameGates(t.Gates)
 }
 
 // ParseFrontMatter reads YAML that has offset lines above it in the named file.

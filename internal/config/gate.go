@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -63,13 +64,10 @@ func (g *Gate) validate() error {
 	if g.Run == "" {
 		return invalid("run", "this gate has no command; add a line such as `run: go test ./...`")
 	}
-	if err := oneOf("kind", &g.Kind, KindTest, KindTypes, KindLint, KindBuild, KindCheck); err != nil {
+	if err := cmp.Or(oneOf("kind", &g.Kind, KindTest, KindTypes, KindLint, KindBuild, KindCheck), validDoors(g.When)); err != nil {
 		return err
 	}
 	g.Kind = cmp.Or(g.Kind, KindCheck)
-	if err := validDoors(g.When); err != nil {
-		return err
-	}
 	if g.Dir = path.Clean(strings.ReplaceAll(g.Dir, `\`, "/")); !filepath.IsLocal(g.Dir) {
 		return invalid("dir", "dir %q is outside the repository; give a path from its root", g.Dir)
 	} else if g.Dir == "." {
@@ -92,19 +90,17 @@ func validDoors(when []string) (err error) {
 }
 
 // nameGates gives unnamed gates a name, and refuses two of one name.
-func nameGates(key string, gates []Gate) error {
-	for i := range gates {
-		taken := func(name string) bool {
-			return slices.ContainsFunc(gates, func(g Gate) bool { return g.Name == name })
-		}
-		if name := gates[i].Name; name != "" && slices.ContainsFunc(gates[:i], func(g Gate) bool { return g.Name == name }) {
-			return invalidItem(key, i, "two gates are named %q; rename one", name)
-		} else if name == "" {
-			name = gates[i].Kind
-			for n := 2; taken(name); n++ {
-				name = fmt.Sprintf("%s-%d", gates[i].Kind, n)
+func nameGates(gates []Gate) error {
+	first := func(name string) int { return slices.IndexFunc(gates, func(g Gate) bool { return g.Name == name }) }
+	for i, gate := range gates {
+		if gate.Name == "" {
+			name := gate.Kind
+			for n := 2; first(name) >= 0; n++ {
+				name = fmt.Sprintf("%s-%d", gate.Kind, n)
 			}
 			gates[i].Name = name
+		} else if first(gate.Name) < i {
+			return invalidItem("gates", i, "two gates are named %q; rename one", gate.Name)
 		}
 	}
 	return nil
@@ -142,4 +138,26 @@ func Match(globs []string, file string) bool {
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
 	})
+}
+
+// A Contract names a contract that the agent's trajectory must keep.
+type Contract struct {
+	Name string `yaml:"name"`
+	// File is the contract's path from the root.
+	File string `yaml:"file"`
+	// Scenario selects the contract's override of that name.
+	Scenario string `yaml:"scenario"`
+	// When lists the doors at which the contract applies; empty means all.
+	When []string `yaml:"when"`
+}
+
+func (c *Contract) validate() error {
+	if c.File == "" {
+		return invalid("file", "this contract names no file; add a line such as `file: agentcontract.yml`")
+	}
+	if c.File = path.Clean(strings.ReplaceAll(c.File, `\`, "/")); !filepath.IsLocal(c.File) {
+		return invalid("file", "file %q is outside the repository; give a path from its root", c.File)
+	}
+	c.Name = cmp.Or(c.Name, c.File)
+	return validDoors(c.When)
 }

@@ -184,13 +184,11 @@ func (s *MCPServer) validate() error {
 	return webAddress("url", s.URL)
 }
 
-func (c *Config) validServerRoles() error {
+func (c *Config) validServerRoles() (err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Models.MCP)) {
-		if err := c.Team.known("mcp", -1, c.Models.MCP[name].Roles); err != nil {
-			return err
-		}
+		err = cmp.Or(err, c.Team.known("mcp", -1, c.Models.MCP[name].Roles))
 	}
-	return nil
+	return err
 }
 
 // Confine adjusts what the team's commands may do.

@@ -194,30 +194,20 @@ func (b *Budget) validate() error {
 }
 
 func (t *Team) validate() error {
-	if err := t.validateRoles(); err != nil {
-		return err
-	}
-	if err := cmp.Or(t.known("stages", -1, t.Stages), t.validateStages()); err != nil {
-		return err
-	}
+	err := cmp.Or(t.validateRoles(), t.known("stages", -1, t.Stages), t.validateStages())
 	for i, rule := range t.Rules {
-		if err := t.known("rules", i, rule.Roles); err != nil {
-			return err
-		}
+		err = cmp.Or(err, t.known("rules", i, rule.Roles))
 	}
 	for i, tool := range t.Tools {
 		if slices.ContainsFunc(t.Tools[:i], func(other Tool) bool { return other.Name == tool.Name }) {
-			return invalidItem("tools", i, "two tools are named %q; rename one", tool.Name)
-		} else if err := t.known("tools", i, tool.Roles); err != nil {
-			return err
+			err = cmp.Or(err, invalidItem("tools", i, "two tools are named %q; rename one", tool.Name))
 		}
+		err = cmp.Or(err, t.known("tools", i, tool.Roles))
 	}
 	for i, check := range t.Checks {
-		if err := t.known("checks", i, check.Roles); err != nil {
-			return err
-		}
+		err = cmp.Or(err, t.known("checks", i, check.Roles))
 	}
-	return nil
+	return err
 }
 
 func (t *Team) validateRoles() error {

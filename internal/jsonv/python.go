@@ -105,8 +105,8 @@ func (v Value) TextOr(fallback string) string {
 }
 
 var (
-	pythonRepr = notation{"None", "True", "False", reprNumber, true}
-	pythonJSON = notation{"null", "true", "false", dumpNumber, false}
+	pythonRepr = notation{"None", "True", "False", reprNumber, appendRepr, ", ", ": "}
+	pythonJSON = notation{"null", "true", "false", dumpNumber, appendString, ",", ":"}
 )
 
 // Repr is what Python's repr gives.

@@ -152,11 +152,11 @@ func (v Value) Append(out []byte) []byte { return v.write(out, &javaScript) }
 type notation struct {
 	null, yes, no string
 	number        func(literal string) string
-	// repr quotes as Python does, and puts a space after each comma and colon.
-	repr bool
+	quote         func(out []byte, text string) []byte
+	comma, colon  string
 }
 
-var javaScript = notation{"null", "true", "false", Spell, false}
+var javaScript = notation{"null", "true", "false", Spell, appendString, ",", ":"}
 
 func (v *Value) write(out []byte, n *notation) []byte {
 	switch {
@@ -178,28 +178,14 @@ func (v *Value) write(out []byte, n *notation) []byte {
 	out = append(out, brackets[0])
 	for i := range v.Items {
 		if i > 0 {
-			out = n.separate(out, ',')
+			out = append(out, n.comma...)
 		}
 		if v.Kind == Object {
-			out = n.separate(n.quote(out, v.Items[i].Key), ':')
+			out = append(n.quote(out, v.Items[i].Key), n.colon...)
 		}
 		out = v.Items[i].write(out, n)
 	}
 	return append(out, brackets[1])
-}
-
-func (n *notation) quote(out []byte, text string) []byte {
-	if n.repr {
-		return appendRepr(out, text)
-	}
-	return appendString(out, text)
-}
-
-func (n *notation) separate(out []byte, mark byte) []byte {
-	if n.repr {
-		return append(out, mark, ' ')
-	}
-	return append(out, mark)
 }
 
 func appendString(out []byte, text string) []byte {

@@ -2,7 +2,11 @@
 package plain
 
 import (
+	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -137,4 +141,39 @@ func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return string(t.kept)
+}
+
+// Copy is Text for a stream of any size.
+func Copy(out io.Writer, in io.Reader) error {
+	reader, writer := bufio.NewReaderSize(in, 256<<10), bufio.NewWriter(out)
+	for {
+		line, readErr := reader.ReadSlice('\n')
+		if _, err := writer.WriteString(Text(string(line))); err != nil {
+			return err
+		}
+		if errors.Is(readErr, io.EOF) {
+			return writer.Flush()
+		} else if readErr != nil && !errors.Is(readErr, bufio.ErrBufferFull) {
+			return cmp.Or(writer.Flush(), readErr)
+		}
+	}
+}
+
+// Distance is the number of single-letter edits between two words.
+func Distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
 }

@@ -5,6 +5,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -19,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
 	"github.com/flow/flow/internal/sqldb"
 )
 
@@ -37,12 +39,8 @@ func Connect(ctx context.Context, address string) (*sql.DB, error) {
 		return nil, fmt.Errorf("the queue's URL has a bad setting: %s", parts[len(parts)-1])
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 15 * time.Second
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "flow"
-	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 15*time.Second)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "flow")
 	db := stdlib.OpenDB(*config)
 	db.SetConnMaxIdleTime(time.Minute)
 	if err := db.PingContext(ctx); err != nil {

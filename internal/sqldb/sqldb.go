@@ -34,6 +34,19 @@ func Each(ctx context.Context, db Querier, read func(*sql.Rows) error, query str
 	return rows.Err()
 }
 
+// All collects one value for each row of a query.
+func All[T any](ctx context.Context, db Querier, scan func(*sql.Rows) (T, error), query string, args ...any) (values []T, _ error) {
+	err := Each(ctx, db, func(rows *sql.Rows) error {
+		value, err := scan(rows)
+		values = append(values, value)
+		return err
+	}, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
 // Transact runs work in one transaction.
 func Transact(ctx context.Context, db *sql.DB, level sql.IsolationLevel, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: level})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Reply is what a model answered.
@@ -84,14 +85,11 @@ func (a *Assembler) Add(document jsonv.Value) {
 }
 
 // Parts are the reply's calls, items or blocks, with every field that the service gave them.
-func (a *Assembler) Parts() (parts []jsonv.Value) {
-	for _, p := range a.parts {
-		parts = append(parts, p.whole())
-	}
-	if parts == nil {
+func (a *Assembler) Parts() []jsonv.Value {
+	if len(a.parts) == 0 {
 		return a.Response.Get("output").Elements()
 	}
-	return parts
+	return lists.Map(a.parts, (*part).whole)
 }
 
 // Reply is what has arrived so far.

@@ -13,6 +13,26 @@ import (
 	"os"
 )
 
+// FormatVersion is the version of the tables and of the JSON in them.
+const FormatVersion = 1
+
+// Times are microseconds since 1970. IDs are looked up by ranges, which need the order of bytes and
+// not of a language: Postgres has to be told so, and SQLite knows no other.
+const schema = `
+CREATE TABLE runs (
+	id TEXT COLLATE "C" PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, agent TEXT NOT NULL,
+	status TEXT NOT NULL, verdict TEXT NOT NULL, started BIGINT NOT NULL, updated BIGINT NOT NULL,
+	last_seq BIGINT NOT NULL);
+CREATE INDEX runs_by_start ON runs (started);
+CREATE TABLE events (
+	run TEXT COLLATE "C" NOT NULL, seq BIGINT NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, seq));
+CREATE TABLE records (
+	id TEXT COLLATE "C" PRIMARY KEY, run TEXT COLLATE "C" NOT NULL, output TEXT NOT NULL, started BIGINT NOT NULL, data TEXT NOT NULL);
+CREATE INDEX records_by_run ON records (run);
+CREATE TABLE memos (
+	scope TEXT NOT NULL, key TEXT NOT NULL, updated BIGINT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (scope, key));
+`
+
 // A Backend is one kind of storage. Queries are written once, with $1 placeholders, for all of them.
 type Backend interface {
 	// DB is for reading.

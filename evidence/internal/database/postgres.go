@@ -12,21 +12,7 @@ import (
 	"github.com/flow/flow/internal/postgres"
 )
 
-// IDs are looked up by ranges, which need the order of bytes and not of a language.
-const postgresSchema = `
-CREATE TABLE runs (
-	id TEXT COLLATE "C" PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, agent TEXT NOT NULL,
-	status TEXT NOT NULL, verdict TEXT NOT NULL, started BIGINT NOT NULL, updated BIGINT NOT NULL,
-	last_seq BIGINT NOT NULL);
-CREATE INDEX runs_by_start ON runs (started);
-CREATE TABLE events (
-	run TEXT COLLATE "C" NOT NULL, seq BIGINT NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, seq));
-CREATE TABLE records (
-	id TEXT COLLATE "C" PRIMARY KEY, run TEXT COLLATE "C" NOT NULL, output TEXT NOT NULL, started BIGINT NOT NULL, data TEXT NOT NULL);
-CREATE INDEX records_by_run ON records (run);
-CREATE TABLE memos (
-	scope TEXT NOT NULL, key TEXT NOT NULL, updated BIGINT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (scope, key));
-CREATE TABLE blobs (
+const postgresSchema = schema + `CREATE TABLE blobs (
 	digest TEXT COLLATE "C" NOT NULL, part INT NOT NULL, data BYTEA NOT NULL, PRIMARY KEY (digest, part));
 `
 

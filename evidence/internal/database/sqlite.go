@@ -16,25 +16,6 @@ import (
 	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
-// FormatVersion is the version of the tables and of the JSON in them.
-const FormatVersion = 1
-
-// Times are microseconds since 1970.
-const sqliteSchema = `
-CREATE TABLE runs (
-	id TEXT PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, agent TEXT NOT NULL,
-	status TEXT NOT NULL, verdict TEXT NOT NULL, started BIGINT NOT NULL, updated BIGINT NOT NULL,
-	last_seq BIGINT NOT NULL);
-CREATE INDEX runs_by_start ON runs (started);
-CREATE TABLE events (
-	run TEXT NOT NULL, seq BIGINT NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (run, seq));
-CREATE TABLE records (
-	id TEXT PRIMARY KEY, run TEXT NOT NULL, output TEXT NOT NULL, started BIGINT NOT NULL, data TEXT NOT NULL);
-CREATE INDEX records_by_run ON records (run);
-CREATE TABLE memos (
-	scope TEXT NOT NULL, key TEXT NOT NULL, updated BIGINT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (scope, key));
-`
-
 // SQLite is a folder with a database file, and content in files named by digest.
 type SQLite struct {
 	dir string
@@ -58,10 +39,9 @@ func OpenSQLite(ctx context.Context, dir string) (*SQLite, error) {
 		return nil, s.Explain(err)
 	}
 	var version int
-	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return nil, errors.Join(s.Explain(err), s.Close())
-	}
-	switch {
+	switch err = s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); {
+	case err != nil:
+		err = s.Explain(err)
 	case version > FormatVersion:
 		err = fmt.Errorf("the store at %s has format %d and this flow reads up to %d; upgrade flow", dir, version, FormatVersion)
 	case version < 1:
@@ -95,7 +75,7 @@ func create(ctx context.Context, path string) error {
 		return err
 	}
 	_, err = db.ExecContext(ctx, fmt.Sprintf("PRAGMA auto_vacuum = INCREMENTAL; BEGIN; %s PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL;",
-		sqliteSchema, FormatVersion))
+		strings.ReplaceAll(schema, ` COLLATE "C"`, ""), FormatVersion))
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err
 	}

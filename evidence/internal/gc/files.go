@@ -30,12 +30,10 @@ func matching(dir, pattern string) []string {
 func listBlobs(home string) (map[string]file, error) {
 	blobs := map[string]file{}
 	for _, path := range matching(home, "blobs/??/*") {
-		if info, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		} else {
+		if info, err := os.Lstat(path); err == nil {
 			blobs[filepath.Base(path)] = file{path, info.Size()}
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
 	}
 	return blobs, nil

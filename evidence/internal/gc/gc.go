@@ -42,7 +42,8 @@ type Collector struct {
 	DryRun  bool
 	Now     time.Time
 
-	records map[string]record
+	// outputs holds the digest of each record's output, and byRun each run's records.
+	outputs map[string]string
 	byRun   map[string][]string
 	blobs   map[string]file
 	objects *gittree.Private

@@ -27,23 +27,27 @@ func (c *Collector) newMarks() *marks {
 		objects: map[string]bool{}, scanned: map[string]bool{}}
 }
 
+// markAll marks each item, and stops at the first error.
+func markAll[T any](ctx context.Context, items []T, mark func(context.Context, T) error) error {
+	for _, item := range items {
+		if err := mark(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (m *marks) root(ctx context.Context, r root) error {
 	switch {
 	case r.isRun():
-		return m.run(ctx, r.key)
+		if err := markAll(ctx, m.stock.byRun[r.key], m.record); err != nil {
+			return err
+		}
+		return m.rows(ctx, "SELECT data FROM events WHERE run = $1", r.key)
 	case r.isMemo():
 		return m.rows(ctx, "SELECT key || ' ' || data FROM memos WHERE scope = $1 AND key = $2", r.scope, r.key)
 	}
 	return m.record(ctx, r.key)
-}
-
-func (m *marks) run(ctx context.Context, id string) error {
-	for _, record := range m.stock.byRun[id] {
-		if err := m.record(ctx, record); err != nil {
-			return err
-		}
-	}
-	return m.rows(ctx, "SELECT data FROM events WHERE run = $1", id)
 }
 
 func (m *marks) record(ctx context.Context, id string) error {
@@ -51,9 +55,9 @@ func (m *marks) record(ctx context.Context, id string) error {
 		return nil
 	}
 	m.records[id] = true
-	if known, ok := m.stock.records[id]; ok {
+	if output, ok := m.stock.outputs[id]; ok {
 		// What a command printed cites nothing, and may be huge.
-		m.scanned[known.output] = true
+		m.scanned[output] = true
 	}
 	return m.rows(ctx, "SELECT data FROM records WHERE id = $1", id)
 }
@@ -71,24 +75,16 @@ func (m *marks) rows(ctx context.Context, query string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	return m.follow(ctx, cited)
+	return markAll(ctx, cited, m.follow)
 }
 
-func (m *marks) follow(ctx context.Context, ids []string) error {
-	for _, id := range ids {
-		var err error
-		if strings.HasPrefix(id, recordPrefix) {
-			err = m.record(ctx, id)
-		} else if _, ok := m.stock.blobs[id]; ok {
-			err = m.blob(ctx, id)
-		} else {
-			err = m.object(ctx, id)
-		}
-		if err != nil {
-			return err
-		}
+func (m *marks) follow(ctx context.Context, id string) error {
+	if strings.HasPrefix(id, recordPrefix) {
+		return m.record(ctx, id)
+	} else if _, ok := m.stock.blobs[id]; ok {
+		return m.blob(ctx, id)
 	}
-	return nil
+	return m.object(ctx, id)
 }
 
 func (m *marks) blob(ctx context.Context, digest string) error {
@@ -105,7 +101,7 @@ func (m *marks) blob(ctx context.Context, digest string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return m.follow(ctx, appendIDs(nil, content))
+	return markAll(ctx, appendIDs(nil, content), m.follow)
 }
 
 func (m *marks) object(ctx context.Context, id string) error {
@@ -118,11 +114,8 @@ func (m *marks) object(ctx context.Context, id string) error {
 		children, err := m.stock.objects.Children(ctx, path)
 		if err != nil {
 			return err
-		}
-		for _, child := range children {
-			if err := m.object(ctx, child); err != nil {
-				return err
-			}
+		} else if err := markAll(ctx, children, m.object); err != nil {
+			return err
 		}
 	}
 	return nil

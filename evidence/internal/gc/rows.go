@@ -22,23 +22,15 @@ type root struct {
 func (r root) isRun() bool  { return r.table == "runs" }
 func (r root) isMemo() bool { return r.table == "memos" }
 
-type record struct {
-	output string
-	bytes  int64
-}
-
-func (c *Collector) roots(ctx context.Context) (roots []root, err error) {
-	err = sqldb.Each(ctx, c.Store.DB(), func(rows *sql.Rows) error {
-		var r root
+func (c *Collector) roots(ctx context.Context) ([]root, error) {
+	return sqldb.All(ctx, c.Store.DB(), func(rows *sql.Rows) (r root, _ error) {
 		var started, updated int64
 		err := rows.Scan(&r.table, &r.scope, &r.key, &r.kind, &r.status, &started, &updated)
 		r.started, r.updated = time.UnixMicro(started), time.UnixMicro(updated)
-		roots = append(roots, r)
-		return err
+		return r, err
 	}, `SELECT 'runs', '', id, kind, status, started, updated FROM runs
 		UNION ALL SELECT 'memos', scope, key, '', '', updated, updated FROM memos
 		UNION ALL SELECT 'records', '', id, '', '', started, started FROM records WHERE run = ''`)
-	return roots, err
 }
 
 // takeStock lists what could be removed. Whatever is made after this is not on the lists.
@@ -49,14 +41,13 @@ func (c *Collector) takeStock(ctx context.Context) (err error) {
 	if c.objects, err = c.Repo.Private(ctx); err != nil {
 		return err
 	}
-	c.records, c.byRun = map[string]record{}, map[string][]string{}
+	c.outputs, c.byRun = map[string]string{}, map[string][]string{}
 	return sqldb.Each(ctx, c.Store.DB(), func(rows *sql.Rows) error {
-		var id, run string
-		var r record
-		err := rows.Scan(&id, &run, &r.output, &r.bytes)
-		c.records[id], c.byRun[run] = r, append(c.byRun[run], id)
+		var id, run, output string
+		err := rows.Scan(&id, &run, &output)
+		c.outputs[id], c.byRun[run] = output, append(c.byRun[run], id)
 		return err
-	}, "SELECT id, run, output, octet_length(data) FROM records")
+	}, "SELECT id, run, output FROM records")
 }
 
 // batch keeps each transaction short, since other processes wait for it.
@@ -104,7 +95,7 @@ func (c *Collector) dropRoot(ctx context.Context, tx *sql.Tx, r root) error {
 }
 
 func (c *Collector) dropRecords(ctx context.Context, needed *marks) error {
-	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.records)), func(id string) bool { return needed.records[id] })
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(c.outputs)), func(id string) bool { return needed.records[id] })
 	c.tally.Records = len(ids)
 	return inBatches(ctx, c.Store, ids, func(tx *sql.Tx, id string) error {
 		_, err := c.delete(ctx, tx, "octet_length(data)", "records WHERE id = $1", id)

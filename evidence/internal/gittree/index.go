@@ -1,7 +1,6 @@
 package gittree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -29,27 +28,6 @@ func (r *Repo) buildTree(ctx context.Context, fill func(privateIndex) error) (st
 	}
 	out, err := index.git(ctx, nil, "write-tree", "--missing-ok")
 	return strings.TrimSpace(string(out)), err
-}
-
-// Staged returns the tree that `git commit` would record now. Inside a git hook that is the index
-// which GIT_INDEX_FILE names, as for `git commit -a`.
-func (r *Repo) Staged(ctx context.Context) (string, error) {
-	source := cmp.Or(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.GitDir, "index"))
-	if !filepath.IsAbs(source) {
-		source = filepath.Join(r.Root, source)
-	}
-	return r.buildTree(ctx, func(index privateIndex) error { return index.copyFrom(source) })
-}
-
-// Patched returns the tree that a patch makes of base. It writes no file of the work tree.
-func (r *Repo) Patched(ctx context.Context, base string, patch []byte) (string, error) {
-	return r.buildTree(ctx, func(index privateIndex) error {
-		_, err := index.git(ctx, nil, "read-tree", "--end-of-options", base)
-		if err == nil && len(patch) > 0 {
-			_, err = index.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn", "-")
-		}
-		return err
-	})
 }
 
 // copyFrom keeps the modification time, by which git knows which entries are too recent to trust.

@@ -17,6 +17,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+
+	"github.com/flow/flow/internal/lists"
 )
 
 // MaxFileSize is the largest file that ReadFile returns.
@@ -139,18 +141,16 @@ type Entry struct{ Path, Mode, ID string }
 // List returns all of a tree's entries, in git's order.
 func (r *Repo) List(ctx context.Context, tree string) ([]Entry, error) {
 	out, err := r.Git(ctx, "ls-tree", "-r", "-z", tree)
-	var entries []Entry
-	for _, line := range fields(out) {
+	return lists.Map(fields(out), func(line string) Entry {
 		meta, path, _ := strings.Cut(line, "\t")
-		entries = append(entries, Entry{Path: path, Mode: meta[:6], ID: meta[strings.LastIndexByte(meta, ' ')+1:]})
-	}
-	return entries, err
+		return Entry{Path: path, Mode: meta[:6], ID: meta[strings.LastIndexByte(meta, ' ')+1:]}
+	}), err
 }
 
 // A Change is a path whose entry differs between two trees.
 type Change struct {
-	Path          string
-	Before, After bool
+	Path           string
+	Added, Deleted bool
 }
 
 // Changes lists the paths that differ, sorted. A rename is a deletion and an addition.
@@ -174,7 +174,7 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		}
 		changes = nil
 		for pair := range slices.Chunk(fields(out), 2) {
-			changes = append(changes, Change{Path: pair[1], Before: pair[0] != "A", After: pair[0] != "D"})
+			changes = append(changes, Change{Path: pair[1], Added: pair[0] == "A", Deleted: pair[0] == "D"})
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
@@ -203,7 +203,7 @@ func (r *Repo) diffTrees(prefix string, before, after *object.Tree) ([]Change, e
 			continue
 		}
 		if !k.dir {
-			changes = append(changes, Change{prefix + k.name, pair[0].Name != "", pair[1].Name != ""})
+			changes = append(changes, Change{prefix + k.name, pair[0].Name == "", pair[1].Name == ""})
 			continue
 		}
 		subtrees := [2]*object.Tree{{}, {}}

@@ -73,6 +73,7 @@ var distrust = []string{
 }
 
 // Git runs git in the work tree, with the private objects in reach.
+// Objects that it writes go to flow's folder, so it must not be used to move the user's refs.
 func (r *Repo) Git(ctx context.Context, args ...string) ([]byte, error) {
 	return r.git(ctx, nil, nil, args...)
 }
@@ -116,6 +117,12 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 		return r.line(ctx, nil, []byte{}, "mktree")
 	}
 	return "", fmt.Errorf("%s: %w", revision, ErrUnknownRevision)
+}
+
+// Head returns the commit that is checked out, or "" before the first one.
+func (r *Repo) Head(ctx context.Context) string {
+	commit, _ := r.line(ctx, nil, nil, "rev-parse", "--verify", "--quiet", "HEAD")
+	return commit
 }
 
 // Ignored lists the ignored files and folders, the latter with a closing slash, without entering them.

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A statCache lets a snapshot be answered without git. It names all that the last one depended on:
@@ -163,15 +164,12 @@ func (r *Repo) keepTree(ctx context.Context, tree string, listing []string, bega
 }
 
 func foldersOf(names map[string][]string) []folder {
-	folders := make([]folder, 0, len(names))
-	for _, dir := range slices.Sorted(maps.Keys(names)) {
+	return lists.Map(slices.Sorted(maps.Keys(names)), func(dir string) folder {
 		if len(names[dir]) == 0 {
-			folders = append(folders, folder{path: dir})
-		} else {
-			folders = append(folders, folder{dir, string(nulJoined(names[dir]))})
+			return folder{path: dir}
 		}
-	}
-	return folders
+		return folder{dir, string(nulJoined(names[dir]))}
+	})
 }
 
 var errNoCache = errors.New("this work tree is not cached")
@@ -256,18 +254,14 @@ func (r *Repo) settingsFiles(ctx context.Context) ([]string, error) {
 			files = append(files, filepath.Join(home, value[2:]))
 		case strings.HasPrefix(value, "~"), strings.HasPrefix(value, "%("):
 			return nil, errNoCache
-		case included && !filepath.IsAbs(value):
-			files = append(files, filepath.Join(filepath.Dir(origin), value))
+		case included:
+			files = append(files, disk.Abs(filepath.Dir(origin), value))
 		default:
 			files = append(files, value)
 		}
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return file == "" || file == os.DevNull })
-	for i, file := range files {
-		if !filepath.IsAbs(file) {
-			files[i] = filepath.Join(r.Root, file)
-		}
-	}
+	files = lists.Map(files, func(file string) string { return disk.Abs(r.Root, file) })
 	slices.Sort(files)
 	return slices.Compact(files), nil
 }

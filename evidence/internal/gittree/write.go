@@ -1,21 +1,47 @@
 package gittree
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/lists"
 )
+
+// Trees is a repository whose trees have IDs of the caller's own type.
+type Trees[ID ~string] struct{ *Repo }
+
+// Staged returns the tree that `git commit` would record now, and leaves the index alone. Inside a git
+// hook that is the index which GIT_INDEX_FILE names, as for `git commit -a`.
+func (r Trees[ID]) Staged(ctx context.Context) (ID, error) {
+	source := disk.Abs(r.Root, cmp.Or(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.GitDir, "index")))
+	tree, err := r.buildTree(ctx, func(index privateIndex) error { return index.copyFrom(source) })
+	return ID(tree), err
+}
+
+// Patched returns the tree that a patch makes of base. It writes no file of the work tree.
+func (r Trees[ID]) Patched(ctx context.Context, base ID, patch []byte) (ID, error) {
+	tree, err := r.buildTree(ctx, func(index privateIndex) error {
+		_, err := index.git(ctx, nil, "read-tree", "--end-of-options", string(base))
+		if err == nil && len(patch) > 0 {
+			_, err = index.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn", "-")
+		}
+		return err
+	})
+	return ID(tree), err
+}
 
 // Patch returns the difference between two trees in the form that `git apply` takes.
 func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
 	return r.Git(ctx, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
 }
 
-// Apply makes the edits that lead from one tree to another in the work tree: all of them, or none.
-func (r *Repo) Apply(ctx context.Context, from, to string) error {
-	patch, err := r.Patch(ctx, from, to)
+// Apply makes the edits that lead from one tree to another in the work tree: all of them, or none. Other edits stay.
+func (r Trees[ID]) Apply(ctx context.Context, from, to ID) error {
+	patch, err := r.Patch(ctx, string(from), string(to))
 	if err != nil || len(patch) == 0 {
 		return err
 	}
@@ -25,8 +51,11 @@ func (r *Repo) Apply(ctx context.Context, from, to string) error {
 
 // Compose returns base with the listed paths as they are in donor (absent, if absent there),
 // and then the given contents.
-func (r *Repo) Compose(ctx context.Context, base, donor string, paths []string, contents map[string][]byte) (string, error) {
-	entries, err := r.List(ctx, donor)
+func (r Trees[ID]) Compose(ctx context.Context, base, donor ID, paths []string, contents map[string][]byte) (ID, error) {
+	if len(paths) == 0 && len(contents) == 0 {
+		return base, nil
+	}
+	entries, err := r.List(ctx, string(donor))
 	if err != nil {
 		return "", err
 	}
@@ -53,17 +82,18 @@ func (r *Repo) Compose(ctx context.Context, base, donor string, paths []string, 
 		}
 		updates = append(updates, mode+" "+id+"\t"+path)
 	}
-	return r.buildTree(ctx, func(index privateIndex) error {
-		if _, err := index.git(ctx, nil, "read-tree", base); err != nil {
+	tree, err := r.buildTree(ctx, func(index privateIndex) error {
+		if _, err := index.git(ctx, nil, "read-tree", string(base)); err != nil {
 			return err
 		}
 		return index.update(ctx, updates)
 	})
+	return ID(tree), err
 }
 
 // Checkout makes dir a repository of its own whose files are those of tree, with this one's
 // history and tags in reach. Files that are already right are left alone, and so are untracked ones.
-func (r *Repo) Checkout(ctx context.Context, tree, dir string) error {
+func (r Trees[ID]) Checkout(ctx context.Context, tree ID, dir string) error {
 	gitDir := filepath.Join(dir, ".git")
 	if err := r.mirror(ctx, gitDir); err != nil {
 		return err
@@ -72,7 +102,7 @@ func (r *Repo) Checkout(ctx context.Context, tree, dir string) error {
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(gitDir, "index"), "GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir}
 	// A lock left by a killed flow; the caller holds the folder.
 	_ = os.Remove(filepath.Join(gitDir, "index.lock"))
-	_, err := r.git(ctx, env, nil, "-C", dir, "read-tree", "--reset", "-u", tree)
+	_, err := r.git(ctx, env, nil, "-C", dir, "read-tree", "--reset", "-u", string(tree))
 	return err
 }
 
@@ -92,7 +122,10 @@ func (r *Repo) mirror(ctx context.Context, gitDir string) error {
 		"HEAD":                    head,
 		"packed-refs":             tags,
 		"objects/info/alternates": strings.Join(r.objectDirs(), "\n") + "\n",
-		"config":                  fmt.Sprintf("[core]\n\trepositoryformatversion = %s\n", repositoryFormat(r.Format)),
+		"config":                  "[core]\n\trepositoryformatversion = 0\n",
+	}
+	if r.Format != "sha1" {
+		files["config"] = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = " + r.Format + "\n"
 	}
 	for _, name := range []string{"shallow", "info/exclude"} {
 		if content, err := os.ReadFile(filepath.Join(r.CommonDir, name)); err == nil {
@@ -107,9 +140,14 @@ func (r *Repo) mirror(ctx context.Context, gitDir string) error {
 	return nil
 }
 
-func repositoryFormat(objectFormat string) string {
-	if objectFormat == "sha1" {
-		return "0"
-	}
-	return "1\n[extensions]\n\tobjectformat = " + objectFormat
+// Pack returns, in git's pack format, what a clone that has the known trees lacks of tree.
+func (r Trees[ID]) Pack(ctx context.Context, tree ID, known []ID) ([]byte, error) {
+	lines := lists.Map(append([]ID{tree, "--not"}, known...), func(id ID) string { return string(id) + "\n" })
+	return r.git(ctx, nil, []byte(strings.Join(lines, "")), "pack-objects", "--quiet", "--revs", "--no-sparse", "--stdout")
+}
+
+// Unpack puts the objects that Pack gave on another machine in the private folder.
+func (r *Repo) Unpack(ctx context.Context, pack []byte) error {
+	_, err := r.git(ctx, nil, pack, "unpack-objects", "-q")
+	return err
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Span is one finished operation.
@@ -48,11 +50,10 @@ func Strings(key, value string) Attribute {
 
 // Bool makes an attribute.
 func Bool(key string, value bool) Attribute {
-	f := varint(2, "boolValue", 0, "false")
 	if value {
-		f = varint(2, "boolValue", 1, "true")
+		return Attribute{key, varint(2, "boolValue", 1, "true")}
 	}
-	return Attribute{key, f}
+	return Attribute{key, varint(2, "boolValue", 0, "false")}
 }
 
 // Int makes an attribute.
@@ -162,10 +163,7 @@ func (s Span) fields() []field {
 
 // request is an ExportTraceServiceRequest.
 func request(resource []Attribute, spans []Span) field {
-	encoded := make([][]field, len(spans))
-	for i, span := range spans {
-		encoded[i] = span.fields()
-	}
+	encoded := lists.Map(spans, Span.fields)
 	return object(repeated(1, "resourceSpans", []field{
 		message(1, "resource", attributes(1, resource)),
 		repeated(2, "scopeSpans", []field{message(1, "scope", text(1, "name", "flow")), repeated(2, "spans", encoded...)}),

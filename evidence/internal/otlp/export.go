@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -63,9 +64,7 @@ func FromEnvironment() (*Exporter, error) {
 	resource := map[string]string{"service.name": "flow", "service.version": version.String()}
 	maps.Copy(resource, pairs(variable("OTEL_RESOURCE_ATTRIBUTES")))
 	resource["service.name"] = cmp.Or(variable("OTEL_SERVICE_NAME"), resource["service.name"])
-	for _, key := range slices.Sorted(maps.Keys(resource)) {
-		e.resource = append(e.resource, String(key, resource[key]))
-	}
+	e.resource = lists.Map(slices.Sorted(maps.Keys(resource)), func(key string) Attribute { return String(key, resource[key]) })
 	if err := cmp.Or(e.findAddress(), e.connect()); err != nil {
 		return nil, err
 	}
