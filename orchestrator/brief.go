@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/task"
@@ -146,11 +147,7 @@ func update(s *state, attempt int) string {
 }
 
 func bullets(observations []roles.Observation) string {
-	var text strings.Builder
-	for _, observation := range observations {
-		fmt.Fprintf(&text, "- %s\n", observation)
-	}
-	return text.String()
+	return strings.Join(lists.Map(observations, func(o roles.Observation) string { return "- " + o.String() + "\n" }), "")
 }
 
 func loadImages(ctx context.Context, store *evidence.Store, stored []image) (images []model.Image, _ error) {

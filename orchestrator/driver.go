@@ -103,11 +103,7 @@ func (d *driver) do(ctx context.Context, s *state, todo step) error {
 	case judge:
 		return d.judge(ctx, s)
 	case lower:
-		result, err := gates.Amend(ctx, d.workspace.Store, *s.current.result, objections(s)...)
-		if err != nil {
-			return err
-		}
-		return d.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Attempt: todo.attempt, Tree: result.Tree, Result: &result})
+		return d.amend(ctx, todo.attempt, *s.current.result, objections(s))
 	case finish:
 		return d.finish(ctx, s, todo)
 	default:
@@ -184,7 +180,9 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 		if err != nil {
 			return err
 		} else if tree == s.start.Base && len(s.task.Gates)+len(s.task.State) == 0 {
-			return d.judgeAnswer(ctx, s)
+			// Nothing changed and there are no checks, so only the answer's citations are at stake.
+			answer := evidence.Result{ID: s.id, Base: tree, Tree: tree, Claims: report.Claims}
+			return d.amend(ctx, s.current.number, answer, report.Findings)
 		}
 	}
 	for _, event := range d.events() {
@@ -197,12 +195,11 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 	return err
 }
 
-// judgeAnswer decides on a task that changed nothing and has no checks: only its citations are at stake.
-func (d *driver) judgeAnswer(ctx context.Context, s *state) error {
-	report := s.current.report
-	result, err := gates.Amend(ctx, d.workspace.Store, evidence.Result{ID: s.id, Base: s.start.Base, Tree: s.start.Base, Claims: report.Claims}, report.Findings...)
+// amend logs the verdict that a result has once findings are added to it.
+func (d *driver) amend(ctx context.Context, attempt int, result evidence.Result, findings []evidence.Finding) error {
+	result, err := gates.Amend(ctx, d.workspace.Store, result, findings...)
 	if err != nil {
 		return err
 	}
-	return d.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Attempt: s.current.number, Tree: result.Tree, Result: &result})
+	return d.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Attempt: attempt, Tree: result.Tree, Result: &result})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
@@ -123,10 +124,7 @@ func exploreAreas(ctx context.Context, workspace *evidence.Workspace, tree evide
 	var turns []roles.Turn
 	for _, name := range slices.Sorted(maps.Keys(areas)) {
 		var text brief
-		var paths []string
-		for _, file := range areas[name] {
-			paths = append(paths, file.Path)
-		}
+		paths := lists.Map(areas[name], func(file evidence.File) string { return file.Path })
 		text.add("Task", prompts.Get("task-explore"))
 		text.add("Your files", plain.List(paths, 150))
 		turns = append(turns, roles.Turn{Role: config.RoleExplorer, Label: label + name, Duty: roles.Prepare, Brief: text.String(), Budget: budget, Log: j.log, Events: j.events})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/roles/model"
 )
 
@@ -42,10 +43,7 @@ func readImage(link string, dirs []string) (model.Image, string) {
 		link = unescaped
 	}
 	for _, from := range dirs {
-		path := filepath.FromSlash(link)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(from, path)
-		}
+		path := disk.Abs(from, filepath.FromSlash(link))
 		for _, within := range dirs {
 			if image, problem, found := readImageWithin(within, path); found {
 				return image, problem

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/task"
@@ -177,8 +178,8 @@ func (s *setup) readTaskFolder(ctx context.Context, workspace *evidence.Workspac
 		}
 		holdsOut := slices.ContainsFunc(parsed.Gates, func(g config.Gate) bool { return g.Holdout }) ||
 			slices.ContainsFunc(parsed.State, func(c config.StateCheck) bool { return c.Holdout })
-		if inside, _ := filepath.Rel(workspace.Root, path); holdsOut && filepath.IsLocal(inside) {
-			s.Hidden = filepath.ToSlash(inside)
+		if name, inside := disk.Inside(workspace.Root, path); holdsOut && inside {
+			s.Hidden = filepath.ToSlash(name)
 			s.Notes = append(s.Notes, s.Hidden+" has held-out checks and lies in the repository, where an agent's shell can read it; keep it outside")
 		}
 	}

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -86,11 +87,7 @@ func (s *state) outputs() map[string]json.RawMessage {
 // mapCriteria takes the worker's checked claims, and then the checks and tests that a criterion names.
 func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
 	for i, text := range s.task.Criteria() {
-		criterion := Criterion{Text: text, Evidence: string(report.Criteria[i+1])}
-		if criterion.Evidence == "" {
-			criterion.Evidence = namedEvidence(text, *s.result)
-		}
-		criteria = append(criteria, criterion)
+		criteria = append(criteria, Criterion{text, cmp.Or(string(report.Criteria[i+1]), namedEvidence(text, *s.result))})
 	}
 	return criteria
 }
@@ -118,4 +115,14 @@ func namedEvidence(criterion string, result evidence.Result) string {
 		}
 	}
 	return ""
+}
+
+// AgentCommand returns the shell command that [Resume] would run as the executor of the run with
+// these events, or "". A person should see it before resuming a run that came from elsewhere.
+func AgentCommand(events []evidence.Event) string {
+	s, err := fold(events)
+	if err != nil {
+		return ""
+	}
+	return s.setup.AgentCommand
 }

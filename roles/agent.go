@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles/internal/loop"
@@ -63,9 +64,7 @@ func (a Agent) converse(ctx context.Context, log *evidence.Log, events []evidenc
 	}
 	l := &loop.Loop{Role: agentRole, Model: a.Model, System: a.Instructions, Log: log, History: loop.Replay(events, agentRole, true),
 		MaxSteps: cmp.Or(a.MaxSteps, otherSteps), Review: reviewWith(a.Checks, emit)}
-	for _, tool := range a.Tools {
-		l.Tools = append(l.Tools, tool.tool)
-	}
+	l.Tools = lists.Map(a.Tools, func(tool Tool) loop.Tool { return tool.tool })
 	if err := l.Begin(ctx, message, ""); err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/roles/internal/loop"
 )
 
@@ -65,11 +66,8 @@ func (t *activeTurn) reportTool() (loop.Tool, error) {
 		tool = reporting("Finish, with your findings.", t.reportReading)
 	default:
 		tool = reporting("Finish, with your findings.", func(ctx context.Context, in readingReport) (Report, error) {
-			report := inspectionReport{Summary: in.Summary}
-			for _, finding := range in.Findings {
-				report.Findings = append(report.Findings, inspectionFinding{fileFinding: finding})
-			}
-			return t.reportReading(ctx, report)
+			findings := lists.Map(in.Findings, func(found fileFinding) inspectionFinding { return inspectionFinding{fileFinding: found} })
+			return t.reportReading(ctx, inspectionReport{Summary: in.Summary, Findings: findings})
 		})
 	}
 	schema := t.config.Team.Roles[t.Role].Output

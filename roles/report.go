@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/cite"
 	"github.com/flow/flow/roles/internal/loop"
@@ -258,10 +259,7 @@ func (t *activeTurn) checkAnswer(ctx context.Context, report *Report) error {
 	if err != nil {
 		return err
 	}
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
-	}
+	paths := lists.Map(files, func(file evidence.File) string { return file.Path })
 	report.Claims = cite.InProse(report.Summary, t.box.Files, paths)
 	for _, claim := range report.Claims {
 		if claim.Status == evidence.Contradicted {

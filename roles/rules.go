@@ -111,10 +111,7 @@ func (t *activeTurn) touched(ctx context.Context, globs []string) truth {
 		if err != nil {
 			return unknown
 		}
-		t.changed, t.changedAt = nil, tree
-		for _, change := range changes {
-			t.changed = append(t.changed, change.Path)
-		}
+		t.changed, t.changedAt = changes, tree
 	}
-	return truthOf(slices.ContainsFunc(t.changed, func(path string) bool { return config.Match(globs, path) }))
+	return truthOf(slices.ContainsFunc(t.changed, func(change evidence.Change) bool { return config.Match(globs, change.Path) }))
 }

@@ -69,17 +69,13 @@ func NewTeam(ctx context.Context, workspace *evidence.Workspace, base evidence.T
 	if err := t.chooseModels(ctx); err != nil {
 		return nil, err
 	}
-	return t, t.checkConfig(ctx)
-}
-
-// checkConfig finds the faults of flow.yml that only show here, before any work is done.
-func (t *Team) checkConfig(ctx context.Context) error {
+	// These faults of flow.yml only show here, and must do so before any work is done.
 	for name := range t.config.Team.Roles {
 		if _, err := t.rolePrompt(ctx, name); err != nil {
-			return err
+			return t, err
 		}
 	}
-	return t.checkToolNames()
+	return t, t.checkToolNames()
 }
 
 // readBase reads a file as it was before the work began, so that an agent cannot edit its own instructions.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/prompts"
 	"github.com/flow/flow/roles/internal/loop"
@@ -65,7 +66,7 @@ type activeTurn struct {
 	// brokeOff is why an agent CLI did not finish, whatever its exit status.
 	brokeOff string
 	// changed caches the paths that differ between the base and changedAt.
-	changed   []string
+	changed   []evidence.Change
 	changedAt evidence.TreeID
 }
 
@@ -236,8 +237,6 @@ func (t *Team) rolePrompt(ctx context.Context, name string) (string, error) {
 }
 
 func paragraphs(parts ...string) string {
-	for i := range parts {
-		parts[i] = strings.TrimSpace(parts[i])
-	}
+	parts = lists.Map(parts, strings.TrimSpace)
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }

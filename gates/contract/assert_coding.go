@@ -51,11 +51,11 @@ func (p argumentPattern) matches(c Call) (bool, error) {
 	arguments := c.arguments()
 	candidates := arguments.Strings()
 	if script, isShell := activity.Command(c.Function, arguments); p.key != "" {
-		if given := arguments.Get(p.key); !given.Absent() {
-			candidates = append(given.Strings(), given.Display())
-		} else {
-			candidates = nil
+		given := arguments.Get(p.key)
+		if given.Absent() {
+			return false, nil
 		}
+		candidates = append(given.Strings(), given.Display())
 	} else if isShell && script != "" {
 		// A shell call's description is prose about the command, and is left out.
 		candidates = []string{script}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/version"
 )
@@ -117,11 +118,7 @@ func (t Turn) String() string {
 	if len(t.Calls) == 0 {
 		return strconv.Quote(brief(t.Text()))
 	}
-	calls := make([]string, len(t.Calls))
-	for i, call := range t.Calls {
-		calls[i] = call.String()
-	}
-	return strings.Join(calls, ", ")
+	return strings.Join(lists.Map(t.Calls, Call.String), ", ")
 }
 
 // Timing says how long a reply took.

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -106,12 +107,7 @@ func readTokens(tokens jsonv.Value) Tokens {
 
 func count(v jsonv.Value) int { return int(numberOr(v, 0)) }
 
-func numberOr(v jsonv.Value, fallback float64) float64 {
-	if n, ok := v.Finite(); ok {
-		return n
-	}
-	return fallback
-}
+func numberOr(v jsonv.Value, fallback float64) float64 { return *cmp.Or(optionalNumber(v), &fallback) }
 
 func optionalNumber(v jsonv.Value) *float64 {
 	if n, ok := v.Finite(); ok {

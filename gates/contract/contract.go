@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -175,4 +176,19 @@ func names(v jsonv.Value) []string {
 		return []string{v.Text}
 	}
 	return texts(v.Elements())
+}
+
+//go:embed starter.yml
+var starter string
+
+// WriteStarter writes a first contract. It never replaces a file.
+func WriteStarter(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists, and was left as it is", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(starter)
+	return errors.Join(err, file.Close())
 }

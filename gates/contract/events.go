@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 )
 
 // FromEvents makes a cassette of a run's log. Each role's input is a user turn, and each of the model's
@@ -68,17 +69,13 @@ func (r *logReader) reply(event evidence.Event) {
 	if event.Text != "" {
 		turn.Content = &event.Text
 	}
-	for _, asked := range reply.Calls {
-		turn.Calls = append(turn.Calls, askedCall(asked))
-	}
+	turn.Calls = lists.Map(reply.Calls, askedCall)
 	if reply.DurationMS > 0 {
 		turn.Timing = &Timing{LatencyMS: new(float64(reply.DurationMS))}
 	}
 	if used := reply.Usage; used != nil {
 		turn.Tokens = &Tokens{used.InputTokens, used.OutputTokens, used.InputTokens + used.OutputTokens}
-		if used.CostUSD != nil {
-			r.cost += *used.CostUSD
-		}
+		r.cost += *cmp.Or(used.CostUSD, new(0.0))
 	}
 	r.turns = append(r.turns, turn)
 }

@@ -14,7 +14,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/junit"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Suite is the check of several cassettes.
@@ -41,10 +43,7 @@ func (c *Contract) Scenarios() ([]string, error) {
 	var files []string
 	for _, glob := range c.include {
 		fixed, rest := doublestar.SplitPattern(path.Clean(glob))
-		from := filepath.FromSlash(fixed)
-		if !filepath.IsAbs(from) {
-			from = filepath.Join(dir, from)
-		}
+		from := disk.Abs(dir, filepath.FromSlash(fixed))
 		found, err := doublestar.Glob(os.DirFS(from), rest, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 		if err != nil {
 			return nil, err
@@ -114,8 +113,7 @@ func (s Suite) reports() []Report { return append(slices.Clip(s.Scenarios), s.Bu
 
 // WriteJUnit writes a test suite for each scenario, with a test case for each result.
 func (s Suite) WriteJUnit(out io.Writer) error {
-	var suites []junit.Suite
-	for _, report := range s.reports() {
+	suites := lists.Map(s.reports(), func(report Report) junit.Suite {
 		suite := junit.Suite{Name: cmp.Or(report.Scenario, report.File)}
 		if report.Error != "" {
 			suite.Cases = append(suite.Cases, junit.Case{Class: suite.Name, Name: "cassette", File: report.File, Error: &junit.Fault{Message: report.Error}})
@@ -127,7 +125,7 @@ func (s Suite) WriteJUnit(out io.Writer) error {
 			}
 			suite.Cases = append(suite.Cases, test)
 		}
-		suites = append(suites, suite)
-	}
+		return suite
+	})
 	return junit.Write(out, suites...)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/flow/flow/gates/state/internal/inline"
 	"github.com/flow/flow/gates/state/internal/source"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A DB is a read-only connection. It is not safe for concurrent use.
@@ -70,8 +71,7 @@ type Check struct {
 // any other error means that the check could not run.
 func (db *DB) Check(ctx context.Context, checks ...Check) []evidence.StateResult {
 	defer db.source.Release()
-	var results []evidence.StateResult
-	for _, check := range checks {
+	return lists.Map(checks, func(check Check) evidence.StateResult {
 		start := time.Now()
 		result := evidence.StateResult{Name: check.Name, Kind: "sql", Outcome: evidence.Failed, Query: check.describe()}
 		switch passed, err := db.check(ctx, check, &result); {
@@ -83,9 +83,8 @@ func (db *DB) Check(ctx context.Context, checks ...Check) []evidence.StateResult
 			result.Outcome = evidence.Passed
 		}
 		result.DurationMS = time.Since(start).Milliseconds()
-		results = append(results, result)
-	}
-	return results
+		return result
+	})
 }
 
 // Measure gives the number that a check follows: its query's one value, or the count of its table's rows.
@@ -174,11 +173,7 @@ func (db *DB) measure(ctx context.Context, check Check) (string, error) {
 
 // selectWhere reads only the columns that the check names, so that a report shows nothing else of a row.
 func selectWhere(b *source.Builder, where jsonv.Value) {
-	var columns []string
-	for _, pair := range where.Items {
-		columns = append(columns, pair.Key)
-	}
-	selectColumns(b, columns)
+	selectColumns(b, lists.Map(where.Items, func(pair jsonv.Value) string { return pair.Key }))
 }
 
 func selectColumns(b *source.Builder, columns []string) {

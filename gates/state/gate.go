@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -108,13 +109,11 @@ func (g *Gate) Require(ctx context.Context) error {
 		return err
 	}
 	var why string
-	for _, step := range result.Steps {
-		if why == "" && step.Status != Verified {
-			why = fmt.Sprintf("step %d (%s): %s", step.Seq, step.ToolID, step.Reasons[0].Message)
-		}
-	}
 	if len(result.RunLevelReasons) > 0 {
 		why = result.RunLevelReasons[0].Message
+	} else if at := slices.IndexFunc(result.Steps, func(step Step) bool { return step.Status != Verified }); at >= 0 {
+		step := result.Steps[at]
+		why = fmt.Sprintf("step %d (%s): %s", step.Seq, step.ToolID, step.Reasons[0].Message)
 	}
 	return fmt.Errorf("%w: %s", ErrNotVerified, mask.Default().String(why))
 }

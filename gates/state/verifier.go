@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/gates/state/internal/registry"
 	"github.com/flow/flow/gates/state/internal/source"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -86,10 +87,7 @@ func (v *verifier) run(ctx context.Context) error {
 		if last || len(v.waiting) == 0 || ctx.Err() != nil {
 			break
 		}
-		places = places[:0]
-		for _, step := range v.waiting {
-			places = append(places, step.place)
-		}
+		places = lists.Map(v.waiting, func(step waitingStep) int { return step.place })
 		select {
 		case <-ctx.Done():
 		case <-time.After(min(v.options.Poll, time.Until(deadline))):

@@ -26,15 +26,19 @@ func (q *Queue) Standing(ctx context.Context, id evidence.RunID) (Standing, erro
 	if err != nil {
 		return Standing{}, err
 	}
-	task, err := q.ledger.Task(ctx, id)
-	if err != nil {
-		return Standing{}, err
-	}
-	events, err := q.Store.Events(ctx, id, 0)
+	task, events, err := q.read(ctx, id, 0)
 	if err != nil {
 		return Standing{}, err
 	}
 	return standingOf(task, events)
+}
+
+// read takes the task first, so that the events are all those that led to its state.
+func (q *Queue) read(ctx context.Context, id evidence.RunID, after int) (task ledger.Task, events []evidence.Event, err error) {
+	if task, err = q.ledger.Task(ctx, id); err == nil {
+		events, err = q.Store.Events(ctx, id, int64(after))
+	}
+	return task, events, err
 }
 
 func standingOf(task ledger.Task, events []evidence.Event) (Standing, error) {
@@ -82,21 +86,13 @@ func (q *Queue) Wait(ctx context.Context, id evidence.RunID, listener func(evide
 			}
 			id = found
 		}
-		// The task is read first, so that the events are all those that led to its state.
-		task, err := q.ledger.Task(ctx, id)
-		if err != nil {
-			return task, err
-		}
-		news, err := q.Store.Events(ctx, id, int64(len(events)))
-		if err != nil {
-			return task, err
-		}
+		task, news, err := q.read(ctx, id, len(events))
 		for _, event := range news {
 			if events = append(events, event); listener != nil {
 				listener(event)
 			}
 		}
-		return task, nil
+		return task, err
 	}
 	for answered := time.Now(); ; {
 		task, err := look()

@@ -31,13 +31,7 @@ type Source struct {
 // repository that holds dir, which workers will fetch from its origin, or from its path if it has none.
 func FindSource(ctx context.Context, dir, repo, revision string) (*Source, error) {
 	source, revision := &Source{}, cmp.Or(revision, "HEAD")
-	find := source.here
-	if repo != "" {
-		find = func(ctx context.Context, dir, revision string) (string, error) {
-			return source.elsewhere(ctx, dir, repo, revision)
-		}
-	}
-	objects, err := find(ctx, dir, revision)
+	objects, err := source.pin(ctx, dir, repo, revision)
 	if err != nil {
 		return nil, err
 	} else if source.temporary, err = os.MkdirTemp("", "flow-submit-"); err != nil {
@@ -53,8 +47,11 @@ func FindSource(ctx context.Context, dir, repo, revision string) (*Source, error
 // Close removes the source's temporary files.
 func (s *Source) Close() error { return os.RemoveAll(s.temporary) }
 
-func (s *Source) elsewhere(ctx context.Context, dir, repo, revision string) (objects string, err error) {
-	if s.Repo, err = clone.Address(repo, dir); err != nil {
+// pin finds the repository and the commit, and returns the folder of their git objects.
+func (s *Source) pin(ctx context.Context, dir, repo, revision string) (objects string, err error) {
+	if repo == "" {
+		return s.here(ctx, dir, revision)
+	} else if s.Repo, err = clone.Address(repo, dir); err != nil {
 		return "", err
 	}
 	home, err := stateDir()

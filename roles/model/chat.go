@@ -44,9 +44,6 @@ func (s *service) chat(ctx context.Context, request Request) (Reply, error) {
 		typed.MaxTokens = request.MaxTokens //nolint:staticcheck // Ollama and other compatible servers read only this field.
 	}
 	fields := map[string]any{"messages": s.chatMessages(request)}
-	if s.Temperature != nil {
-		fields["temperature"] = *s.Temperature
-	}
 	if s.provider == "openrouter" && strings.HasPrefix(s.Model, "anthropic/") {
 		fields["cache_control"] = ephemeral{"ephemeral"}
 	}

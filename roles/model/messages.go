@@ -56,9 +56,6 @@ func (s *service) messages(ctx context.Context, request Request) (Reply, error) 
 		tools = append(tools, map[string]any{"name": tool.Name, "description": tool.Description, "input_schema": tool.schema()})
 		fields["tools"] = tools
 	}
-	if s.Temperature != nil {
-		fields["temperature"] = *s.Temperature
-	}
 	if s.Effort != "" {
 		fields["output_config"] = map[string]string{"effort": s.Effort}
 	}

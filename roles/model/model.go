@@ -2,8 +2,12 @@
 package model
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
+	"strings"
 
 	"github.com/flow/flow/evidence"
 )
@@ -82,4 +86,50 @@ type Reply struct {
 	FinishReason    string
 	// Usage is nil when the service reported none.
 	Usage *evidence.Usage
+}
+
+// arguments is a call's arguments as they go back to a service, which may refuse anything but an object.
+func (c Call) arguments() string {
+	if text := strings.TrimSpace(c.Arguments); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return text
+	}
+	return "{}"
+}
+
+// content is a message's text, never empty: several services refuse an empty one.
+func (m Message) content() string {
+	if strings.TrimSpace(m.Text) != "" {
+		return m.Text
+	} else if m.Role == ToolResult {
+		return "(no output)"
+	}
+	return "(no text)"
+}
+
+func (i Image) dataURL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
+
+func (t Tool) schema() json.RawMessage {
+	if present(t.Schema) {
+		return t.Schema
+	}
+	return json.RawMessage(`{"type":"object","properties":{}}`)
+}
+
+// tidy gives each call arguments, and an ID that is unique in the conversation.
+func tidy(calls []Call, history []Message) {
+	taken := map[string]bool{"": true}
+	for _, message := range history {
+		for _, call := range message.Calls {
+			taken[call.ID] = true
+		}
+	}
+	for i := range calls {
+		if taken[calls[i].ID] {
+			calls[i].ID = "call_" + rand.Text()[:16]
+		}
+		taken[calls[i].ID] = true
+		calls[i].Arguments = cmp.Or(strings.TrimSpace(calls[i].Arguments), "{}")
+	}
 }

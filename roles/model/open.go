@@ -11,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sashabaranov/go-openai"
+
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 )
 
@@ -191,4 +194,19 @@ func (s *service) explain(err error) error {
 	}
 	explained.message = mask.New([]string{"KEY=" + s.APIKey}).String(explained.message)
 	return explained
+}
+
+// List returns the names of the models at the OpenAI-compatible server that the settings lead to.
+func List(ctx context.Context, settings Settings) ([]string, error) {
+	s, err := open(settings)
+	if err != nil {
+		return nil, err
+	}
+	config := openai.DefaultConfig(s.APIKey)
+	config.BaseURL, config.HTTPClient = s.BaseURL, &http.Client{CheckRedirect: refuseRedirect}
+	list, err := openai.NewClientWithConfig(config).ListModels(ctx)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return lists.Map(list.Models, func(entry openai.Model) string { return entry.ID }), nil
 }

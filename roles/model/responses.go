@@ -52,9 +52,6 @@ func (s *service) responses(ctx context.Context, request Request) (Reply, error)
 		typed.PromptCacheKey = fmt.Sprintf("flow-%.12x", sha256.Sum256([]byte(request.System)))
 	}
 	fields := map[string]any{"input": s.responsesInput(request)}
-	if s.Temperature != nil {
-		fields["temperature"] = *s.Temperature
-	}
 	stream, err := s.openAIClient(fields).CreateResponseStream(ctx, typed)
 	if err != nil {
 		return Reply{}, err

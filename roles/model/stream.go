@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/wire"
 )
@@ -54,6 +56,9 @@ func (s *service) openAIClient(fields map[string]any) *openai.Client {
 
 // post sends a request and returns the events of its reply.
 func (s *service) post(ctx context.Context, address string, header http.Header, fields map[string]any) (*eventStream, error) {
+	if s.Temperature != nil {
+		fields["temperature"] = *s.Temperature
+	}
 	for key, value := range s.Extra {
 		fields[key] = value
 	}
@@ -210,9 +215,7 @@ func (s *service) assemble(request Request, next func() ([]byte, error), finish 
 		return Reply{Usage: said.Usage}, err
 	}
 	reply := Reply{FinishReason: answer.Stop, Usage: said.Usage, Message: Message{Role: Assistant, Text: said.Text}}
-	for _, call := range said.Calls {
-		reply.Message.Calls = append(reply.Message.Calls, Call(call))
-	}
+	reply.Message.Calls = lists.Map(said.Calls, func(call wire.Call) Call { return Call(call) })
 	tidy(reply.Message.Calls, request.Messages)
 	if reply.Message.Raw, err = finish(request, answer, reply); err != nil {
 		reply.Message = Message{}

@@ -155,7 +155,7 @@ func (r *Recorder) noteResults(request wire.Request) {
 		calls := r.turns[parent].Calls
 		at := slices.IndexFunc(calls, func(c contract.Call) bool { return c.ID == message.CallID && c.Result == nil })
 		// Some services give no ids, and some clients make up their own.
-		if at < 0 && !slices.ContainsFunc(calls, func(c contract.Call) bool { return c.ID == message.CallID }) {
+		if at < 0 && !hasCall(calls, message.CallID) {
 			at = slices.IndexFunc(calls, func(c contract.Call) bool { return c.Result == nil })
 		}
 		if at >= 0 {

@@ -37,7 +37,8 @@ func vendors() []vendor {
 	}
 }
 
-func serve(handler http.Handler, getenv func(string) string) (*Server, error) {
+// serve starts a server, and points each vendor's clients at it with the path of that vendor's base URL.
+func serve(handler http.Handler, getenv func(string) string, path func(vendor) string) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -47,14 +48,13 @@ func serve(handler http.Handler, getenv func(string) string) (*Server, error) {
 	if !strings.HasPrefix(direct, "*,") {
 		s.Env = []string{"NO_PROXY=" + direct, "no_proxy=" + direct}
 	}
+	for _, v := range vendors() {
+		for _, variable := range v.variables {
+			s.Env = append(s.Env, variable+"="+s.root+"/"+v.name+path(v))
+		}
+	}
 	go func() { _ = s.server.Serve(listener) }()
 	return s, nil
-}
-
-func (s *Server) point(v vendor, path string) {
-	for _, variable := range v.variables {
-		s.Env = append(s.Env, variable+"="+s.root+"/"+v.name+path)
-	}
 }
 
 // Close stops the server.
@@ -71,14 +71,7 @@ func (r *Recorder) Serve(getenv func(string) string) (*Server, error) {
 		paths[v.name] = strings.TrimSuffix(base.EscapedPath(), "/")
 		routes.Handle("/"+v.name+"/", http.StripPrefix("/"+v.name, r.proxy(base)))
 	}
-	s, err := serve(routes, getenv)
-	if err != nil {
-		return nil, err
-	}
-	for _, v := range vendors() {
-		s.point(v, paths[v.name])
-	}
-	return s, nil
+	return serve(routes, getenv, func(v vendor) string { return paths[v.name] })
 }
 
 func (r *Recorder) proxy(base *url.URL) http.Handler {
@@ -99,13 +92,12 @@ func (r *Recorder) proxy(base *url.URL) http.Handler {
 // Serve starts a server that replays. Its Env replaces the vendors' keys, and gives the route for tools'
 // results as FLOW_REPLAY_TOOLS.
 func (p *Player) Serve(getenv func(string) string) (*Server, error) {
-	s, err := serve(p, getenv)
+	s, err := serve(p, getenv, func(v vendor) string {
+		base, _ := url.Parse(v.base)
+		return base.Path
+	})
 	if err != nil {
 		return nil, err
-	}
-	for _, v := range vendors() {
-		base, _ := url.Parse(v.base)
-		s.point(v, base.Path)
 	}
 	s.Env = append(s.Env, "FLOW_REPLAY_TOOLS="+s.root+toolsPath, "OPENAI_API_KEY=replay", "ANTHROPIC_API_KEY=replay", "OPENAI_AGENTS_DISABLE_TRACING=1")
 	return s, nil

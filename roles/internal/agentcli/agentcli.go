@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/confine"
 )
@@ -66,10 +67,7 @@ func start(ctx context.Context, turn Turn) (host.Outcome, error) {
 		defer os.Remove(file.Name())
 		call.UsageFile, _ = file.Name(), file.Close()
 	}
-	words := []string{turn.Agent.Name}
-	for _, argument := range h.CLI.Arguments(call) {
-		words = append(words, plain.Quote(argument))
-	}
+	words := append([]string{turn.Agent.Name}, lists.Map(h.CLI.Arguments(call), plain.Quote)...)
 	log := &host.Stream{CLI: h.CLI, Session: turn.Session, AskedModel: turn.Agent.Model, OnEvent: turn.OnEvent, OnSession: turn.OnSession}
 	record, err := turn.Workspace.Exec(ctx, evidence.Command{
 		Line: strings.Join(words, " "), Stdin: strings.NewReader(turn.Prompt), Stdout: log, Timeout: turn.Timeout, Run: turn.Run,

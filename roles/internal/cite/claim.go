@@ -103,9 +103,9 @@ func (r Records) Check(ctx context.Context, text, cited string) (Checked, error)
 	if err != nil {
 		return checked, err
 	}
-	if checked.Counted = counts != nil; checked.Counted && !agrees(text, *counts) {
-		return fault(finding.ClaimDiffers, "`%s` shows %s", command, counts)
-	} else if checked.Counted && !admitsRed && speaksOfPass().MatchString(words) && (counts.Failed > 0 || counts.Passed == 0) {
+	checked.Counted = counts != nil
+	claimsGreen := !admitsRed && speaksOfPass().MatchString(words)
+	if checked.Counted && (!agrees(text, *counts) || claimsGreen && (counts.Failed > 0 || counts.Passed == 0)) {
 		return fault(finding.ClaimDiffers, "`%s` shows %s", command, counts)
 	}
 	checked.Status = evidence.Supported

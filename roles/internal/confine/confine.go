@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/lists"
 )
 
 // Options adjust a [Sandbox].
@@ -114,9 +116,7 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 		name, own, guarded = "landlock, read-only", bundlerCaches(root), append(guarded, root)
 		env = append(env, places.cachesOutsideTree(root)...)
 	}
-	for i := range shared {
-		shared[i] = resolve(shared[i])
-	}
+	shared = lists.Map(shared, resolve)
 	// The folder above holds the other repositories' stores, unless FLOW_HOME names one that is used for more.
 	if stores := filepath.Dir(s.store); slices.ContainsFunc(append(shared, s.tree), func(path string) bool { return within(stores, path) }) {
 		guarded = append(guarded, s.store)
@@ -177,8 +177,8 @@ func around(paths, guarded []string) []string {
 }
 
 func within(folder, path string) bool {
-	inside, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(inside)
+	_, inside := disk.Inside(folder, path)
+	return inside
 }
 
 func withinAny(folders []string, path string) bool {

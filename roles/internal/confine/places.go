@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/disk"
 )
 
 // An environment says where a command's tools keep their files.
@@ -36,10 +38,8 @@ func (e environment) expand(path, base string) string {
 	})
 	if unset || !filepath.IsAbs(path) && base == "" {
 		return ""
-	} else if !filepath.IsAbs(path) {
-		return filepath.Join(base, path)
 	}
-	return path
+	return disk.Abs(base, path)
 }
 
 // first returns the first of the alternatives, written "a|b", that is set.
@@ -137,14 +137,9 @@ func gitFolders(root string) []string {
 	if err != nil || !linked {
 		return nil
 	}
-	if !filepath.IsAbs(own) {
-		own = filepath.Join(root, own)
-	}
+	own = disk.Abs(root, own)
 	text, _ := os.ReadFile(filepath.Join(own, "commondir"))
-	common := strings.TrimSpace(string(text))
-	if !filepath.IsAbs(common) {
-		common = filepath.Join(own, common)
-	}
+	common := disk.Abs(own, strings.TrimSpace(string(text)))
 	return []string{resolve(own), resolve(common)}
 }
 

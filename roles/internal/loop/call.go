@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/model"
@@ -75,8 +76,8 @@ func (l *Loop) answer(ctx context.Context, call model.Call) error {
 	var err error
 	switch {
 	case !allowed:
-		logged.Denied = true
-		err = fmt.Errorf("you have no tool named %q. Your tools are: %s", plain.Line(logged.Name, 60), l.toolNames())
+		names := strings.Join(lists.Map(l.Tools, func(tool Tool) string { return tool.Name }), ", ")
+		logged.Denied, err = true, fmt.Errorf("you have no tool named %q. Your tools are: %s", plain.Line(logged.Name, 60), names)
 	case h.objection != "":
 		logged.Denied, err = true, errors.New(h.objection)
 	case h.report != nil:
@@ -129,12 +130,4 @@ func (l *Loop) find(ctx context.Context, name string) (Tool, bool) {
 		return tools[at], true
 	}
 	return Tool{}, false
-}
-
-func (l *Loop) toolNames() string {
-	var names []string
-	for _, tool := range l.Tools {
-		names = append(names, tool.Name)
-	}
-	return strings.Join(names, ", ")
 }

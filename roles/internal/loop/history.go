@@ -38,7 +38,8 @@ type History struct {
 	task, input string
 	// trail has a line for each call so far.
 	trail []string
-	said  map[string]bool
+	// said holds the keys of the remarks that are not to be made again.
+	said []string
 	// commands are the records that the role's tools made, in order.
 	commands []evidence.RecordID
 
@@ -170,10 +171,7 @@ func (h *History) applyRemark(note remark) {
 		} else if note.Key == truncatedKey {
 			h.truncations++
 		} else if note.Key != "" {
-			if h.said == nil {
-				h.said = map[string]bool{}
-			}
-			h.said[note.Key] = true
+			h.said = append(h.said, note.Key)
 		}
 	case note.Reviewed:
 		h.reviewed, h.objection = true, note.Objection

@@ -182,7 +182,7 @@ func (l *Loop) advice(ctx context.Context) Advice {
 
 func (l *Loop) instruct(ctx context.Context) error {
 	advice := l.advice(ctx)
-	said := func(text string) bool { return l.History.said[mask.Default().String(text)] }
+	said := func(text string) bool { return slices.Contains(l.History.said, mask.Default().String(text)) }
 	due := slices.DeleteFunc(slices.Clone(advice.Instructions), said)
 	if len(due) == 0 && len(slices.DeleteFunc(slices.Clone(advice.Safety), said)) == 0 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -243,9 +244,6 @@ func example(schema *jsonschema.Schema) string {
 	case schema.Type != "object":
 		return "<" + schema.Type + ">"
 	}
-	var fields []string
-	for _, name := range schema.Required {
-		fields = append(fields, fmt.Sprintf("%q: %s", name, example(schema.Properties[name])))
-	}
+	fields := lists.Map(schema.Required, func(name string) string { return fmt.Sprintf("%q: %s", name, example(schema.Properties[name])) })
 	return "{" + strings.Join(fields, ", ") + "}"
 }

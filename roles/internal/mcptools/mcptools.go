@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -22,9 +23,11 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/roster"
+	"github.com/flow/flow/roles/internal/toolbox"
 )
 
 const (
@@ -94,9 +97,7 @@ func newTransport(spec config.MCPServer, root string, sandbox evidence.Sandbox, 
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range spec.Env {
-		env = append(env, name+"="+os.ExpandEnv(value))
-	}
+	env = append(env, toolbox.Environment(spec.Env)...)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = root, env, stderr, time.Second
 	return &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}, nil
@@ -120,9 +121,7 @@ type withHeader http.Header
 
 func (h withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	for name, values := range h {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, h)
 	return http.DefaultTransport.RoundTrip(request)
 }
 
@@ -164,10 +163,7 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (text string,
 	} else if err != nil {
 		return "", false, err
 	}
-	var parts []string
-	for _, content := range result.Content {
-		parts = append(parts, textOf(content))
-	}
+	parts := lists.Map(result.Content, textOf)
 	if len(parts) == 0 && result.StructuredContent != nil {
 		structured, _ := json.Marshal(result.StructuredContent)
 		parts = append(parts, string(structured))

@@ -18,6 +18,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/sqldb"
 )
@@ -52,11 +53,9 @@ func New(workspace *evidence.Workspace, folders []string) *Index {
 func Folders(root string, names []string) ([]string, error) {
 	var folders []string
 	for _, name := range names {
-		folder := filepath.FromSlash(name)
+		folder := disk.Abs(root, filepath.FromSlash(name))
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name+"/", "~/") {
-			folder = filepath.Join(home, folder[1:])
-		} else if !filepath.IsAbs(folder) {
-			folder = filepath.Join(root, folder)
+			folder = filepath.Join(home, name[1:])
 		}
 		folder, err := filepath.EvalSymlinks(folder)
 		if info, _ := os.Stat(folder); err != nil || info == nil || !info.IsDir() {
@@ -135,8 +134,8 @@ func (x *Index) walk(folder string, versions map[string]string) error {
 		if skipped := name != folder && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"); skipped && entry.IsDir() {
 			return filepath.SkipDir
 		} else if info, err := entry.Info(); err == nil && !skipped && info.Mode().IsRegular() {
-			if inside, err := filepath.Rel(x.workspace.Root, name); err == nil && filepath.IsLocal(inside) {
-				name = inside
+			if relative, inside := disk.Inside(x.workspace.Root, name); inside {
+				name = relative
 			}
 			versions[filepath.ToSlash(name)] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 		}
@@ -154,15 +153,15 @@ func (x *Index) update(ctx context.Context, files Files, versions map[string]str
 			return err
 		}
 	}
-	tx, err := x.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	w := writer{ctx: ctx, tx: tx, statements: map[string]*sql.Stmt{}, masker: mask.Default()}
+	return sqldb.Transact(ctx, x.db, sql.LevelDefault, func(tx *sql.Tx) error { return x.rewrite(ctx, tx, files, versions) })
+}
+
+// rewrite indexes again each file whose version has changed.
+func (x *Index) rewrite(ctx context.Context, tx *sql.Tx, files Files, versions map[string]string) error {
 	if _, err := tx.ExecContext(ctx, schema); err != nil {
 		return err
 	}
+	w := writer{ctx: ctx, tx: tx, statements: map[string]*sql.Stmt{}, masker: mask.Default()}
 	indexed, err := w.indexed()
 	if err != nil {
 		return err
@@ -180,18 +179,12 @@ func (x *Index) update(ctx context.Context, files Files, versions map[string]str
 			w.add(name, x.text(files, name))
 		}
 	}
-	if w.err != nil {
-		return w.err
-	}
-	return tx.Commit()
+	return w.err
 }
 
 // text returns a file's lines, or none if it is not worth indexing.
 func (x *Index) text(files Files, name string) []string {
-	full := filepath.FromSlash(name)
-	if !filepath.IsAbs(full) {
-		full = filepath.Join(x.workspace.Root, full)
-	}
+	full := disk.Abs(x.workspace.Root, filepath.FromSlash(name))
 	if info, err := os.Stat(full); err != nil || info.Size() > maxFileSize {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/textfile"
 )
 
@@ -31,18 +32,14 @@ func (f Files) locate(path string, writing bool) (root, name string, err error) 
 	if path = strings.TrimSpace(path); path == "" {
 		return "", "", errors.New("give a path from the repository's root, such as src/main.go")
 	}
-	full := filepath.FromSlash(path)
-	if !filepath.IsAbs(full) {
-		full = filepath.Join(f.Root, full)
-	}
-	full = resolve(filepath.Clean(full), 0)
+	full := resolve(filepath.Clean(disk.Abs(f.Root, filepath.FromSlash(path))), 0)
 	roots := []string{f.Root}
 	if !writing {
 		roots = append(roots, f.Extra...)
 	}
 	for i, root := range roots {
-		name, err := filepath.Rel(resolve(root, 0), full)
-		if err != nil || !filepath.IsLocal(name) {
+		name, inside := disk.Inside(resolve(root, 0), full)
+		if !inside {
 			continue
 		}
 		slashed := filepath.ToSlash(name)
@@ -67,10 +64,8 @@ func resolve(path string, depth int) string {
 	target, err := os.Readlink(path)
 	if err != nil {
 		return filepath.Join(parent, filepath.Base(path))
-	} else if !filepath.IsAbs(target) {
-		target = filepath.Join(parent, target)
 	}
-	return resolve(target, depth+1)
+	return resolve(disk.Abs(parent, target), depth+1)
 }
 
 // Exists reports whether a path names a file or folder in reach.

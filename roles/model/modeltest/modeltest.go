@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/wire"
 	"github.com/flow/flow/roles/model"
 )
@@ -109,11 +110,7 @@ func (r Request) HasTool(name string) bool {
 
 // Text joins the text of all the messages.
 func (r Request) Text() string {
-	var all strings.Builder
-	for _, message := range r.Messages {
-		all.WriteString(message.Text + "\n")
-	}
-	return all.String()
+	return strings.Join(lists.Map(r.Messages, func(message model.Message) string { return message.Text + "\n" }), "")
 }
 
 // A Script chooses the reply to a request. Concurrent requests call it concurrently.
@@ -240,12 +237,8 @@ func (r *Request) read(asked wire.Request) {
 	}
 	for _, said := range asked.Messages {
 		message := model.Message{Role: model.Role(said.Role), Text: said.Text, CallID: said.CallID, Failed: said.Failed}
-		for _, image := range said.Images {
-			message.Images = append(message.Images, model.Image(image))
-		}
-		for _, call := range said.Calls {
-			message.Calls = append(message.Calls, model.Call(call))
-		}
+		message.Images = lists.Map(said.Images, func(image wire.Image) model.Image { return model.Image(image) })
+		message.Calls = lists.Map(said.Calls, func(call wire.Call) model.Call { return model.Call(call) })
 		if said.Role == wire.System {
 			r.System = strings.TrimPrefix(r.System+"\n"+said.Text, "\n")
 		} else {

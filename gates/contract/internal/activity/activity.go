@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -39,10 +40,7 @@ func Command(tool string, arguments jsonv.Value) (string, bool) {
 		if given := arguments.Get(key); given.Kind == jsonv.String {
 			return given.Text, true
 		} else if words := given.Strings(); len(words) > 0 {
-			for i, word := range words {
-				words[i] = plain.Quote(word)
-			}
-			return strings.Join(words, " "), true
+			return strings.Join(lists.Map(words, plain.Quote), " "), true
 		}
 	}
 	return "", true

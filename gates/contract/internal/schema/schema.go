@@ -16,6 +16,7 @@ import (
 
 	"github.com/flow/flow/gates/contract/internal/pattern"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Schema is safe for concurrent use.
@@ -117,11 +118,7 @@ func native(v jsonv.Value) any {
 	case jsonv.String:
 		return v.Text
 	case jsonv.Array:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = native(item)
-		}
-		return items
+		return append([]any{}, lists.Map(v.Items, native)...)
 	case jsonv.Object:
 		members := make(map[string]any, len(v.Items))
 		for _, item := range v.Items {

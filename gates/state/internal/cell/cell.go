@@ -169,6 +169,3 @@ func trim(text string) string {
 		return r >= 0x2000 && r <= 0x200a || strings.ContainsRune("\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff", r)
 	})
 }
-
-// Quoted reports whether the value needs quotes to be told from a value of another kind.
-func (c Cell) Quoted() bool { return c.Kind == Text }

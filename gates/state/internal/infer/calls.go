@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 const (
@@ -88,12 +89,9 @@ func params(call jsonv.Value, nameKey string) jsonv.Value {
 }
 
 func canonical(v jsonv.Value) jsonv.Value {
-	items := make([]jsonv.Value, len(v.Items))
-	for i, item := range v.Items {
-		items[i] = canonical(item)
-	}
-	if v.Items = items; v.Kind == jsonv.Object {
-		slices.SortFunc(items, func(a, b jsonv.Value) int { return strings.Compare(a.Key, b.Key) })
+	v.Items = lists.Map(v.Items, canonical)
+	if v.Kind == jsonv.Object {
+		slices.SortFunc(v.Items, func(a, b jsonv.Value) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return v
 }

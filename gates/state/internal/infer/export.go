@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/gates/state/internal/events"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 func constant(v jsonv.Value) jsonv.Value { return jsonv.Obj(v.As("const")) }
@@ -32,7 +33,11 @@ func entry(tool, template, kind, table string, identity []jsonv.Value, fields st
 	return jsonv.Obj(jsonv.Str(tool).As("toolId"), jsonv.Str(template).As("effectDescriptionTemplate"), verification.As("verification"))
 }
 
+// indented writes a registry, or nothing if there are no entries.
 func indented(entries []jsonv.Value) []byte {
+	if entries == nil {
+		return nil
+	}
 	var out bytes.Buffer
 	_ = json.Indent(&out, jsonv.Arr(entries...).Append(nil), "", "  ")
 	return append(out.Bytes(), '\n')
@@ -46,16 +51,10 @@ func Export(units []Unit, workflow string, chosen func(Unit) bool) (registry, re
 		if !chosen(unit) {
 			continue
 		}
-		var identity []jsonv.Value
-		for _, value := range unit.Identity {
-			identity = append(identity, constant(value).As(value.Key))
-		}
+		identity := lists.Map(unit.Identity, func(value jsonv.Value) jsonv.Value { return constant(value).As(value.Key) })
 		tool := fmt.Sprintf("quick:u%d", i)
 		entries = append(entries, entry(tool, "Provisional, inferred from "+unit.Call, unit.Kind, unit.Table, identity, "/__qvFields"))
 		replay = append(replay, events.ToolLine(workflow, int64(i), tool, jsonv.Obj(jsonv.Obj(unit.Fields...).As("__qvFields")))...)
-	}
-	if entries == nil {
-		return nil, nil
 	}
 	return indented(entries), replay
 }
@@ -95,17 +94,12 @@ func Scaffold(tables []*Table, units []Unit, workflow string) (registry, calls [
 			continue
 		}
 		table, params := byName[unit.Table], jsonv.Obj(slices.Clone(unit.Identity)...)
-		key := table.Keys[slices.IndexFunc(table.Keys, func(key []string) bool {
-			return !slices.ContainsFunc(key, func(column string) bool { return params.Get(column).Absent() })
-		})]
+		key := table.Keys[table.keyIn(params)]
 		if unit.Kind == "sql_row" {
 			params.Items = append(params.Items, jsonv.Obj(unit.Fields...).As("fields"))
 		}
 		calls = append(calls, events.ToolLine(workflow, seq, tool(table, key, unit.Kind), params)...)
 		seq++
-	}
-	if entries == nil {
-		return nil, nil
 	}
 	return indented(entries), calls
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/gates/state/internal/registry"
 	"github.com/flow/flow/gates/state/internal/source"
+	"github.com/flow/flow/internal/jsonv"
 )
 
 // A Table is what inference needs to know of one table.
@@ -18,6 +19,13 @@ type Table struct {
 	Keys [][]string
 	// References are the columns that are foreign keys.
 	References []string
+}
+
+// keyIn finds the first key whose every column has a value, or gives -1.
+func (t *Table) keyIn(values jsonv.Value) int {
+	return slices.IndexFunc(t.Keys, func(key []string) bool {
+		return !slices.ContainsFunc(key, func(column string) bool { return values.Get(column).Absent() })
+	})
 }
 
 // Both queries give rows of table, role, key name and column.

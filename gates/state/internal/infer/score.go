@@ -5,17 +5,14 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
 var wordPattern = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 
 func words(name string) []string {
-	found := wordPattern().FindAllString(name, 20)
-	for i := range found {
-		found[i] = strings.ToLower(found[i])
-	}
-	return found
+	return lists.Map(wordPattern().FindAllString(name, 20), strings.ToLower)
 }
 
 func squash(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "") }

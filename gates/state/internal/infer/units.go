@@ -108,11 +108,8 @@ func (r *row) match() (matched []jsonv.Value, unmatched int) {
 
 func (r *row) units(call string) []Unit {
 	matched, unmatched := r.match()
-	values := jsonv.Obj(matched...)
 	unit := Unit{Call: call, Table: r.table.Name}
-	at := slices.IndexFunc(r.table.Keys, func(key []string) bool {
-		return !slices.ContainsFunc(key, func(column string) bool { return values.Get(column).Absent() })
-	})
+	at := r.table.keyIn(jsonv.Obj(matched...))
 	for _, value := range matched {
 		if at >= 0 && slices.Contains(r.table.Keys[at], value.Key) {
 			unit.Identity = append(unit.Identity, value)

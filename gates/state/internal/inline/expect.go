@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/gates/state/internal/cell"
 	"github.com/flow/flow/gates/state/internal/source"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
@@ -90,26 +91,23 @@ func count(answer *source.Answer) string {
 
 // Expected shows wanted rows.
 func Expected(want []jsonv.Value) string {
-	return showAll(len(want), plain.Count(len(want), "row"), func(i int) string { return showWanted(want[i]) })
+	return showAll(want, plain.Count(len(want), "row"), showWanted)
 }
 
 // Observed shows an answer, with the names of its columns if named.
 func Observed(answer *source.Answer, named bool) string {
-	return showAll(len(answer.Rows), count(answer), func(i int) string { return showRow(answer, answer.Rows[i], named) })
+	return showAll(answer.Rows, count(answer), func(row []cell.Cell) string { return showRow(answer, row, named) })
 }
 
-func showAll(n int, total string, show func(int) string) string {
-	switch n {
+func showAll[Row any](rows []Row, total string, show func(Row) string) string {
+	switch len(rows) {
 	case 0:
 		return "no rows"
 	case 1:
-		return show(0)
+		return show(rows[0])
 	}
-	var shown []string
-	for i := range min(n, ShownRows) {
-		shown = append(shown, show(i))
-	}
-	if n > ShownRows {
+	shown := lists.Map(rows[:min(len(rows), ShownRows)], show)
+	if len(rows) > ShownRows {
 		shown = append(shown, "…")
 	}
 	return total + ": " + strings.Join(shown, ", ")
@@ -119,11 +117,9 @@ func showWanted(want jsonv.Value) string {
 	if !want.Structured() {
 		return showCell(cell.FromJSON(want))
 	}
-	var cells []string
-	for _, item := range want.Items {
-		cells = append(cells, labelled(item.Key, want.Kind == jsonv.Object, cell.FromJSON(item)))
-	}
-	return tuple(cells)
+	return tuple(lists.Map(want.Items, func(item jsonv.Value) string {
+		return labelled(item.Key, want.Kind == jsonv.Object, cell.FromJSON(item))
+	}))
 }
 
 func showRow(answer *source.Answer, row []cell.Cell, named bool) string {

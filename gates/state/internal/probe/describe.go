@@ -3,16 +3,16 @@ package probe
 import (
 	"fmt"
 	"strings"
+
+	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 )
 
 // describe says in words what the part expects.
 func (p Part) describe() string {
 	switch p.Check {
 	case row:
-		var fields []string
-		for _, field := range p.Get("requiredFields").Items {
-			fields = append(fields, field.Key+" = "+show(field))
-		}
+		fields := lists.Map(p.Get("requiredFields").Items, func(field jsonv.Value) string { return field.Key + " = " + show(field) })
 		return "one row of " + p.text("table") + p.where("identityEq") + clause(", with ", fields, ", ")
 	case rowAbsent:
 		return "no row of " + p.text("table") + p.where("identityEq", "filterEq")
@@ -32,10 +32,10 @@ func (p Part) describe() string {
 	return subject + p.where("whereEq") + " to be " + bound + show(p.At("/expect/value"))
 }
 
-func (p Part) where(lists ...string) string {
+func (p Part) where(keys ...string) string {
 	var conditions []string
-	for _, list := range lists {
-		for _, pair := range p.Get(list).Items {
+	for _, key := range keys {
+		for _, pair := range p.Get(key).Items {
 			conditions = append(conditions, pair.Get("column").Text+" = "+show(pair.Get("value")))
 		}
 	}

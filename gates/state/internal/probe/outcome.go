@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/flow/flow/gates/state/internal/cell"
 	"github.com/flow/flow/gates/state/internal/source"
 	"github.com/flow/flow/internal/jsonv"
 	"github.com/flow/flow/internal/mask"
@@ -106,7 +107,7 @@ func (p Part) judgeRow(answer *source.Answer, documents bool) Outcome {
 			if norm.NFC.String(actual) == norm.NFC.String(show(field)) && actual != show(field) {
 				o.Message += ": the two look alike, but their accents are encoded differently (NFC and NFD)"
 			}
-			if !stored.Quoted() && len(stored.Text) <= shownBytes {
+			if stored.Kind != cell.Text && len(stored.Text) <= shownBytes {
 				actual = stored.String()
 			}
 			o.Observed = field.Key + " = " + actual

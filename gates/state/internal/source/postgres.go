@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/flow/flow/gates/state/internal/cell"
+	"github.com/flow/flow/internal/lists"
 )
 
 const (
@@ -44,9 +46,7 @@ func openPostgres(ctx context.Context, location string, timeout time.Duration) (
 		return nil, errors.New("the Postgres URL cannot be read; write postgres://user:password@host:5432/database, " +
 			"percent-encode symbols in the password, and check its options and the files that they name")
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = min(connectTimeout, timeout+grace)
-	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, timeout+grace))
 	var settings string
 	if schema := config.RuntimeParams["schema"]; schema != "" {
 		settings = new(Builder).SQL("SET LOCAL search_path = ").name(schema).SQL("; ").Query(0).SQL
@@ -110,10 +110,7 @@ func (db *postgresDB) Read(ctx context.Context, queries []Query) []Answer {
 func (db *postgresDB) roundTrip(parent context.Context, queries []Query, answers []Answer) int {
 	var batch pgconn.Batch
 	for i, query := range queries {
-		args := make([][]byte, len(query.Args))
-		for i, arg := range query.Args {
-			args[i] = []byte(arg.(string))
-		}
+		args := lists.Map(query.Args, func(arg any) []byte { return []byte(arg.(string)) })
 		if i > 0 && query.SQL == queries[i-1].SQL {
 			batch.ExecPrepared("", args, nil, nil)
 		} else {
@@ -154,10 +151,7 @@ func (db *postgresDB) roundTrip(parent context.Context, queries []Query, answers
 
 func readResult(result *pgconn.ResultReader, limit int, answer *Answer) error {
 	fields := result.FieldDescriptions()
-	answer.Columns = make([]string, len(fields))
-	for i := range fields {
-		answer.Columns[i] = fields[i].Name
-	}
+	answer.Columns = lists.Map(fields, func(field pgconn.FieldDescription) string { return field.Name })
 	for result.NextRow() {
 		if answer.More = len(answer.Rows) == limit; answer.More {
 			continue

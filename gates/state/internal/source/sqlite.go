@@ -18,6 +18,7 @@ import (
 
 	"github.com/flow/flow/gates/state/internal/cell"
 	"github.com/flow/flow/internal/jsonv"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/sqldb"
 )
 
@@ -191,11 +192,7 @@ func (db *sqliteDB) read(ctx context.Context, query Query, answer *Answer) error
 		} else if answer.More = len(answer.Rows) == query.Limit; answer.More {
 			return nil
 		}
-		row := make([]cell.Cell, len(db.row))
-		for i, stored := range db.row {
-			row[i] = sqliteCell(stored)
-		}
-		answer.Rows = append(answer.Rows, row)
+		answer.Rows = append(answer.Rows, lists.Map(db.row, sqliteCell))
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/postgres"
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // The unique (run, epoch) makes the epoch a key: changing it waits for a holder's write, and renewing a lease does not.
@@ -111,7 +112,7 @@ func New(db *sql.DB) (*Ledger, error) {
 
 const columns = "run, spec, state, epoch, job, worker, root, failures, reason, branch"
 
-func scan(row *sql.Row) (t Task, _ error) {
+func scan(row interface{ Scan(...any) error }) (t Task, _ error) {
 	var spec []byte
 	if err := row.Scan(&t.Run, &spec, &t.State, &t.Epoch, &t.Job, &t.Worker, &t.Root, &t.Failures, &t.Reason, &t.Branch); errors.Is(err, sql.ErrNoRows) {
 		return t, fmt.Errorf("task %w in the queue", evidence.ErrNotFound)
@@ -213,7 +214,7 @@ func (t *Tx) Move(ctx context.Context, task Task, state State, delay time.Durati
 
 // Abandoned locks the tasks whose lease has run out, or whose job was lost before a lease was taken.
 // One caller in each interval gets them, however many ask.
-func (t *Tx) Abandoned(ctx context.Context, interval, lease time.Duration) (tasks []Task, _ error) {
+func (t *Tx) Abandoned(ctx context.Context, interval, lease time.Duration) ([]Task, error) {
 	// After a restart of the server, holders get the time to renew.
 	result, err := t.tx.ExecContext(ctx, `UPDATE sweeps SET latest = now() WHERE pg_postmaster_start_time() < now() - make_interval(secs => $2)
 		AND ctid = (SELECT ctid FROM sweeps WHERE latest < now() - make_interval(secs => $1) FOR UPDATE SKIP LOCKED)`, interval.Seconds(), lease.Seconds()/2)
@@ -222,22 +223,8 @@ func (t *Tx) Abandoned(ctx context.Context, interval, lease time.Duration) (task
 	} else if turns, err := result.RowsAffected(); turns == 0 {
 		return nil, err
 	}
-	var found []evidence.RunID
-	var encoded []byte
-	if err := t.tx.QueryRowContext(ctx, `SELECT coalesce(json_agg(run), '[]') FROM (SELECT run FROM tasks t
+	return sqldb.All(ctx, t.tx, func(rows *sql.Rows) (Task, error) { return scan(rows) }, "SELECT "+columns+` FROM tasks t
 		WHERE state = 'held' AND expires < now() OR state = 'queued' AND NOT EXISTS (SELECT FROM river_job j WHERE j.id = t.job
 			AND (j.state IN ('available', 'scheduled') OR j.state = 'running' AND j.attempted_at > now() - make_interval(secs => $1)))
-		LIMIT 500 FOR UPDATE SKIP LOCKED) lost`, lease.Seconds()).Scan(&encoded); err != nil {
-		return nil, err
-	} else if err := json.Unmarshal(encoded, &found); err != nil {
-		return nil, err
-	}
-	for _, run := range found {
-		task, err := t.Lock(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, task)
-	}
-	return tasks, nil
+		LIMIT 500 FOR UPDATE SKIP LOCKED`, lease.Seconds())
 }

@@ -19,12 +19,10 @@ type Tree struct {
 }
 
 // Trees returns a run's trees, oldest first. The base is not among them.
-func (l *Ledger) Trees(ctx context.Context, run evidence.RunID) (trees []Tree, _ error) {
-	err := sqldb.Each(ctx, l.DB, func(rows *sql.Rows) error {
-		var tree Tree
-		err := rows.Scan(&tree.ID, &tree.Pack, &tree.Patch)
-		trees = append(trees, tree)
-		return err
+func (l *Ledger) Trees(ctx context.Context, run evidence.RunID) ([]Tree, error) {
+	trees, err := sqldb.All(ctx, l.DB, func(rows *sql.Rows) (tree Tree, err error) {
+		err = rows.Scan(&tree.ID, &tree.Pack, &tree.Patch)
+		return tree, err
 	}, "SELECT tree, pack, patch FROM trees WHERE run = $1 ORDER BY position", run)
 	return trees, postgres.Explain(err)
 }
