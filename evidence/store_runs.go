@@ -82,7 +82,6 @@ func (s *Store) appendEvent(ctx context.Context, event Event, data []byte) (seq 
 		if event.Result != nil {
 			verdict = event.Result.Verdict
 		}
-	default:
 	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		if start := event.Start; start != nil {

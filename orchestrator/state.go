@@ -145,7 +145,6 @@ func (s *state) apply(event evidence.Event) error {
 		s.applyResume(event.Text)
 	case evidence.EventEnd:
 		s.status, s.result, s.stop = event.Status, event.Result, markOf(event).Stop
-	default:
 	}
 	return nil
 }

@@ -56,7 +56,6 @@ func Account(events []evidence.Event) []Usage {
 				at, usages = len(usages), append(usages, Usage{Role: event.Role})
 			}
 			usages[at].add(event, requests[event.Role])
-		default:
 		}
 	}
 	return usages
@@ -132,7 +131,6 @@ func inFlight(events []evidence.Event) (count int) {
 			count++
 		case evidence.EventModelEnd:
 			count--
-		default:
 		}
 	}
 	return max(count, 0)

@@ -163,7 +163,8 @@ func (t *activeTurn) startAgent(ctx context.Context, prompt string, env []string
 		return outcome.Message, record, err
 	}
 	if !outcome.Worked && !record.TimedOut && record.TreeAfter == record.TreeBefore {
-		return "", record, fmt.Errorf("%s did no work: %s; check that it runs by itself and is signed in (`flow log %s` prints its output)", turn.Agent.Name, outcome.Failure, record.ID)
+		return "", record, fmt.Errorf("%s did no work: %s; check that it runs by itself and is signed in (`flow log %s` prints its output)",
+			turn.Agent.Name, outcome.Failure, record.ID)
 	}
 	t.brokeOff = outcome.Failure
 	return outcome.Message, record, nil

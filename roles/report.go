@@ -232,7 +232,6 @@ func (t *activeTurn) dismiss(report *Report, found inspectionFinding, why error)
 		report.reject(finding.CitationFalse, "%q: %v", text, why)
 	case Inspect:
 		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", t.Role, text))
-	default:
 	}
 }
 

@@ -83,7 +83,6 @@ func describe(events []evidence.Event) (Manifest, *evidence.Result) {
 			m.Status, result = evidence.Running, nil
 		case evidence.EventEnd:
 			m.Status, result = event.Status, event.Result
-		default:
 		}
 	}
 	if result != nil {

@@ -82,8 +82,10 @@ func wasLogged(result evidence.Result, events []evidence.Event) bool {
 	if len(result.Gates)+len(result.State) == 0 && result.Verdict != evidence.Verified {
 		return true
 	}
-	ran := map[string][]evidence.RecordID{}
+	var ran map[string][]evidence.RecordID
 	var states []evidence.StateResult
+	begin := func() { ran, states = map[string][]evidence.RecordID{}, nil }
+	begin()
 	for _, event := range events {
 		switch {
 		case event.Type == evidence.EventGate && event.Gate != nil && event.Text == "":
@@ -91,14 +93,14 @@ func wasLogged(result evidence.Result, events []evidence.Event) bool {
 		case event.State != nil:
 			states = append(states, *event.State)
 		case event.Type == evidence.EventResume:
-			ran, states = map[string][]evidence.RecordID{}, nil
+			begin()
 		case event.Type == evidence.EventVerdict:
 			// A judgement that was cut off and begun again has logged some of its checks twice.
 			states = states[max(0, len(states)-max(len(result.State), 1)):]
 			if event.Tree == result.Tree && slices.Equal(states, result.State) && sameGates(ran, result.Gates) {
 				return true
 			}
-			ran, states = map[string][]evidence.RecordID{}, nil
+			begin()
 		}
 	}
 	return false

@@ -106,7 +106,6 @@ func newTimeline(events []evidence.Event) timeline {
 			if event.Status != evidence.Finished {
 				alone(event, cmp.Or(states[event.Type], string(event.Status)))
 			}
-		default:
 		}
 	}
 	left := max(0, len(steps)-maxSteps)

@@ -115,7 +115,6 @@ func (t *Tracer) Listen(event evidence.Event) {
 		t.check(event)
 	case evidence.EventPause, evidence.EventEnd:
 		t.endRun(run, event)
-	default:
 	}
 }
 

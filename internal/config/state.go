@@ -130,7 +130,6 @@ func (j *JSON) add(node *yaml.Node, depth int) error {
 	case yaml.ScalarNode:
 		*j = append(*j, scalarJSON(node)...)
 		return nil
-	default:
 	}
 	brackets, step := "[]", 1
 	if node.Kind == yaml.MappingNode {

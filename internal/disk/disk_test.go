@@ -36,3 +36,13 @@ func TestALinkIsWrittenThrough(t *testing.T) {
 		t.Errorf("got %q, %v", content, err)
 	}
 }
+
+func TestAPathIsTakenFromAFolderAndFoundInsideIt(t *testing.T) {
+	dir := t.TempDir()
+	for path, want := range map[string]bool{".": true, "a/b": true, "..a": true, dir: true, "../a": false, "a/../..": false, dir + "2": false} {
+		name, inside := Inside(dir, Abs(dir, path))
+		if inside != want || filepath.Join(dir, name) != Abs(dir, path) {
+			t.Errorf("%s: got %q, %t; want inside to be %t", path, name, inside, want)
+		}
+	}
+}

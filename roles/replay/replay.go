@@ -57,7 +57,6 @@ func (p *Player) Listen(event evidence.Event) {
 		if event.Model != nil && event.Model.Error == "" {
 			p.heard[p.part(event.Role)]++
 		}
-	default:
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 const FormatVersion = 1
 
 // Times are microseconds since 1970. IDs are looked up by ranges, which need the order of bytes and
-// not of a language: Postgres has to be told so, and SQLite knows no other.
+// not of a language: Postgres has to be told so, and it is SQLite's default.
 const schema = `
 CREATE TABLE runs (
 	id TEXT COLLATE "C" PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, agent TEXT NOT NULL,

@@ -128,7 +128,6 @@ func (h *History) apply(event evidence.Event) {
 		if json.Unmarshal(event.Data, &note) == nil {
 			h.applyRemark(note)
 		}
-	default:
 	}
 }
 

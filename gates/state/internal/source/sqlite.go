@@ -111,7 +111,6 @@ func onlyReading(action sqlite.AuthorizerActionCode, first, second, _, _ string)
 			"foreign_key_list", "foreign_key_check", "integrity_check", "quick_check"}, name) ||
 			second == "" && slices.Contains([]string{"user_version", "application_id", "schema_version", "data_version",
 				"journal_mode", "page_size", "page_count", "encoding"}, name)
-	default:
 	}
 	if allowed {
 		return sqlite.AuthorizerOK
