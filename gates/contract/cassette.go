@@ -180,13 +180,7 @@ func (c *Call) SetResult(output string) {
 }
 
 // Output is the result as a tool would give it to a model.
-func (c Call) Output() string {
-	result := jsonv.From(c.Result)
-	if result.Kind == jsonv.String || result.Absent() {
-		return result.Text
-	}
-	return string(result.Dumps())
-}
+func (c Call) Output() string { return jsonv.From(c.Result).Written() }
 
 // NewCassette makes a cassette of turns. It numbers them and counts the totals, but for duration and cost.
 func NewCassette(turns []Turn) *Cassette {

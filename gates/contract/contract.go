@@ -71,10 +71,7 @@ func Find(dir string) (*Contract, error) {
 
 // Parse reads a contract's content. An assertion that cannot be used is no error: it fails when checked.
 func Parse(path string, content []byte) (*Contract, error) {
-	if len(content) > maxContractSize {
-		return nil, textfile.TooLarge(path, maxContractSize)
-	}
-	text, err := textfile.Decode(path, content)
+	text, err := textfile.DecodeAtMost(path, content, maxContractSize)
 	if err != nil {
 		return nil, err
 	}

@@ -55,10 +55,7 @@ func validIterations(limit *int) error {
 
 // Parse reads the content of a flow.yml. The name is for messages.
 func Parse(name string, content []byte) (Config, error) {
-	if len(content) > MaxSize {
-		return Config{}, textfile.TooLarge(name, MaxSize)
-	}
-	text, err := textfile.Decode(name, content)
+	text, err := textfile.DecodeAtMost(name, content, MaxSize)
 	if err != nil {
 		return Config{}, err
 	}

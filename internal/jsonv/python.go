@@ -115,6 +115,14 @@ func (v Value) Repr() string { return string(v.write(nil, &pythonRepr)) }
 // Dumps is compact JSON in which a float stays one, as in 80.0. Numbers that JSON lacks become null.
 func (v Value) Dumps() json.RawMessage { return v.write(make([]byte, 0, 64), &pythonJSON) }
 
+// Written is JSON text, which may come inside a string or as itself. It is empty for null.
+func (v Value) Written() string {
+	if v.Kind == String || v.Absent() {
+		return v.Text
+	}
+	return string(v.Dumps())
+}
+
 func dumpNumber(literal string) string {
 	if isFloat(literal) && !isFinite(toFloat(literal)) {
 		return "null"

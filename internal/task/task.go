@@ -43,10 +43,7 @@ func hasFrontMatter(text string) bool {
 
 // Parse reads the text of a task. The name is for messages.
 func Parse(name, text string) (Task, error) {
-	if len(text) > config.MaxSize {
-		return Task{}, textfile.TooLarge(name, config.MaxSize)
-	}
-	text, err := textfile.Decode(name, []byte(text))
+	text, err := textfile.DecodeAtMost(name, []byte(text), config.MaxSize)
 	if err != nil {
 		return Task{}, err
 	}

@@ -26,10 +26,15 @@ func Read(path string, limit int64) (string, error) {
 	if err != nil {
 		return "", describe(path, err)
 	}
+	return DecodeAtMost(path, data, limit)
+}
+
+// DecodeAtMost is [Decode], but refuses more than limit bytes.
+func DecodeAtMost(name string, data []byte, limit int64) (string, error) {
 	if int64(len(data)) > limit {
-		return "", TooLarge(path, limit)
+		return "", TooLarge(name, limit)
 	}
-	return Decode(path, data)
+	return Decode(name, data)
 }
 
 // TooLarge is the error for an input past its limit.

@@ -36,7 +36,7 @@ func (a *Assembler) addChat(chunk jsonv.Value) {
 			a.parts = append(a.parts, call)
 		}
 		call.start.Set("name", jsonv.Str(cmp.Or(call.start.Get("name").Text, sent.At("/function/name").Text)))
-		call.extend("arguments", written(sent.At("/function/arguments")))
+		call.extend("arguments", sent.At("/function/arguments").Written())
 		call.keepExtraContent(sent)
 	}
 }
@@ -80,7 +80,7 @@ func (a *Assembler) continued(sent jsonv.Value) (found *part) {
 	}
 	// Some servers repeat the ID and name on every piece, even on an empty last one.
 	moved := !index.Absent() && !found.index.Absent() && index.Text != found.index.Text
-	repeat := id != "" && written(sent.At("/function/arguments")) == "" && !moved
+	repeat := id != "" && sent.At("/function/arguments").Written() == "" && !moved
 	if name != found.start.Get("name").Text || !repeat && json.Valid([]byte(found.whole().Get("arguments").Text)) {
 		return nil
 	}

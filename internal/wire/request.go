@@ -178,15 +178,7 @@ func readItem(item jsonv.Value, gap string) (messages []Message) {
 }
 
 func readCall(id, function jsonv.Value) Call {
-	return Call{id.Text, function.Get("name").Text, written(function.Get("arguments")) + written(function.Get("input"))}
-}
-
-// written is JSON text, which may come inside a string or as itself.
-func written(v jsonv.Value) string {
-	if v.Kind == jsonv.String || v.Absent() {
-		return v.Text
-	}
-	return string(v.Dumps())
+	return Call{id.Text, function.Get("name").Text, function.Get("arguments").Written() + function.Get("input").Written()}
 }
 
 // readContent reads the text and the pictures of a string, or of a list of parts.
