@@ -99,3 +99,12 @@ func FuzzCommands(f *testing.F) {
 		}
 	})
 }
+
+func TestWordsHasWholeWordsOnly(t *testing.T) {
+	const words Words = "tests test  go vet"
+	for word, want := range map[string]bool{"tests": true, "test": true, "vet": true, "est": false, "ve": false, "go vet": false, "": false} {
+		if words.Has(word) != want {
+			t.Errorf("Has(%q) is not %v", word, want)
+		}
+	}
+}

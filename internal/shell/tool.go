@@ -13,7 +13,15 @@ type Words string
 
 // Has reports whether a word is in the list.
 func (w Words) Has(word string) bool {
-	return strings.Contains(string(w), word) && slices.Contains(w.List(), word)
+	for from := 0; word != ""; from++ {
+		at := strings.Index(string(w[from:]), word)
+		if from += at; at < 0 {
+			break
+		} else if end := from + len(word); (from == 0 || w[from-1] == ' ') && (end == len(w) || w[end] == ' ') {
+			return !strings.Contains(word, " ")
+		}
+	}
+	return false
 }
 
 // List splits the list.

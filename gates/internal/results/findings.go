@@ -104,14 +104,10 @@ func (f *Findings) readPlaced(line string) {
 		d.Rule, d.Message = r[1]+r[2], strings.TrimSuffix(d.Message, r[0])
 	}
 	// Maven says everything twice.
-	if m[1] != "" {
-		for _, earlier := range f.Report.Diagnostics {
-			if earlier.File == d.File && earlier.Line == d.Line && earlier.Message == d.Message {
-				return
-			}
-		}
+	isSame := func(e facts.Diagnostic) bool { return e.File == d.File && e.Line == d.Line && e.Message == d.Message }
+	if m[1] == "" || !slices.ContainsFunc(f.Report.Diagnostics, isSame) {
+		f.Found(d)
 	}
-	f.Found(d)
 }
 
 func (f *Findings) readArrow(previous, line string) {

@@ -63,9 +63,6 @@ func (o *Obstacles) FirstSight(name string) bool {
 	if o.checked[name] || len(o.checked) > MaxDepth {
 		return false
 	}
-	if o.checked == nil {
-		o.checked = map[string]bool{}
-	}
 	o.checked[strings.Clone(name)] = true
 	return true
 }

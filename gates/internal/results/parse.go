@@ -3,7 +3,6 @@ package results
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -37,55 +36,12 @@ func (read Lines) Read(line string) bool { return read(line) }
 func (Lines) Active() bool               { return false }
 func (Lines) End()                       {}
 
-// A stream hands each line of one process's output to the format that it belongs to.
-type stream struct {
-	formats  []Format
-	owner    Format
-	findings *Findings
-}
-
-func newStream(c *Collector, at Place) *stream {
-	s := &stream{findings: Scope{c, at}.NewFindings()}
-	for _, e := range c.Hints.ecosystems {
-		if e.Formats != nil {
-			s.formats = append(s.formats, e.Formats(Scope{c, at})...)
-		}
-	}
-	return s
-}
-
-func (s *stream) read(line string) {
-	if owner := s.owner; owner != nil {
-		claimed := owner.Read(line)
-		if !owner.Active() {
-			s.owner = nil
-		}
-		if claimed || s.owner != nil {
-			return
-		}
-	}
-	for _, f := range s.formats {
-		if f.Read(line) {
-			if f.Active() {
-				s.owner = f
-			}
-			return
-		}
-	}
-	s.findings.Read(line)
-}
-
-func (s *stream) end() {
-	for _, f := range s.formats {
-		f.End()
-	}
-}
-
 // Read parses the run's raw output as a stream, and the report files that this run wrote.
 func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
 	c := &Collector{Hints: inv.Hints}
-	streams := newStreams(c, inv.place)
-	trouble := Obstacles{Scope: Scope{c, inv.place}, Repo: inv.Repo}
+	scope := Scope{c, inv.place}
+	streams := streams{Scope: scope, main: scope.newStream(), labelled: map[string]*stream{}}
+	trouble := Obstacles{Scope: scope, Repo: inv.Repo, checked: map[string]bool{}}
 	var tail lastLines
 	err := eachLine(output, func(line string) {
 		if line != "" && !isLibraryFrame(line) {
@@ -127,7 +83,7 @@ func eachLine(r io.Reader, visit func(string)) error {
 			chunk, long = long, long[:0]
 		}
 		if len(chunk) > 0 {
-			visit(Clean(chunk))
+			visit(Clean(string(chunk)))
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -137,13 +93,11 @@ func eachLine(r io.Reader, visit func(string)) error {
 	}
 }
 
-func Clean(raw []byte) string {
+// Clean takes the escape sequences and the trailing spaces out of a line.
+func Clean(raw string) string {
 	// npm's spinner and others redraw by moving to the first column.
-	const firstColumn = "\x1b[1G"
-	if i := bytes.Index(raw, []byte(firstColumn)); i >= 0 {
-		raw = bytes.ReplaceAll(raw, []byte(firstColumn), []byte("\r"))
-	}
-	return strings.TrimRight(plain.Text(string(bytes.TrimRight(raw, "\r\n"))), " \t")
+	raw = strings.ReplaceAll(raw, "\x1b[1G", "\r")
+	return strings.TrimRight(plain.Text(strings.TrimRight(raw, "\r\n")), " \t")
 }
 
 // isLibraryFrame finds the lines of a JavaScript stack that would push its error out of the last lines.
@@ -163,13 +117,10 @@ func (l *lastLines) add(line string) {
 }
 
 func (l *lastLines) String() string {
-	var all strings.Builder
-	for i := range l.ring {
-		if line := l.ring[(l.count+i)%len(l.ring)]; line != "" {
-			all.WriteString(line + "\n")
-		}
+	text := ""
+	for i := max(0, l.count-len(l.ring)); i < l.count; i++ {
+		text += l.ring[i%len(l.ring)] + "\n"
 	}
-	text := all.String()
 	if len(text) > maxMessage {
 		text = text[len(text)-maxMessage:]
 		if _, whole, _ := strings.Cut(text, "\n"); len(whole) > maxMessage/2 {

@@ -1,14 +1,18 @@
 package results
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -92,7 +96,8 @@ func (set Set) Prepare(gate config.Gate, root string) *Invocation {
 			e.Ask(inv)
 		}
 	}
-	inv.noteReportFiles()
+	inv.reportGlobs = set.ReportFiles(gate, inv.Scripts)
+	inv.earlier = inv.reportFiles()
 	return inv
 }
 
@@ -151,4 +156,19 @@ func (inv *Invocation) SetDefault(name, value string) {
 	if inv.Getenv(name) == "" {
 		inv.Env = append(inv.Env, name+"="+value)
 	}
+}
+
+// PreloadFile saves a script that a runner is to load, and returns its path. The pattern takes the text's digest.
+// The file is never removed, since a daemon that the gate starts keeps the option.
+func PreloadFile(pattern, preload string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256([]byte(preload))
+	file := filepath.Join(cache, "flow", fmt.Sprintf(pattern, sum[:4]))
+	if saved, _ := os.ReadFile(file); string(saved) == preload {
+		return file, nil
+	}
+	return file, disk.Write(file, []byte(preload), 0o600)
 }

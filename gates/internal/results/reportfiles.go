@@ -30,11 +30,6 @@ const maxReportFile = 256 << 20
 // A stamp tells a file that this run wrote from one that was left by another.
 type stamp struct{ modified, size int64 }
 
-func (inv *Invocation) noteReportFiles() {
-	inv.reportGlobs = Set{Ecosystems: inv.ecosystems}.ReportFiles(inv.Gate, inv.Scripts)
-	inv.earlier = inv.reportFiles()
-}
-
 // ReportFiles are the globs of the files from which a gate's tests may be read, given the text of its scripts.
 func (set Set) ReportFiles(gate config.Gate, scripts string) (globs []string) {
 	if gate.Report != "" {
@@ -114,7 +109,7 @@ func readReportFile(s Scope, name string, size int64) error {
 	if start, _ := text.Peek(512); bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
 		return readJUnit(s, text)
 	}
-	stream := newStream(s.Collector, s.Place)
+	stream := s.newStream()
 	defer stream.end()
 	return eachLine(text, stream.read)
 }
@@ -145,8 +140,7 @@ func readJUnit(s Scope, r io.Reader) error {
 		}
 		return encoding.NewDecoder().Reader(input), nil
 	}
-	var b Batch
-	suite, isJUnit := "", false
+	run, suite, isJUnit := s.NewRun("JUnit XML"), "", false
 	for {
 		token, err := decoder.Token()
 		if element, ok := token.(xml.StartElement); ok {
@@ -159,13 +153,13 @@ func readJUnit(s Scope, r io.Reader) error {
 			case "testcase":
 				var c junitCase
 				if err = decoder.DecodeElement(&c, &element); err == nil {
-					c.addTo(s, &b, suite)
+					c.addTo(&run, suite)
 				}
 			}
 		}
 		if err != nil {
 			if isJUnit {
-				s.Commit("JUnit XML", &b, b.Named)
+				run.Commit(run.Named)
 			}
 			if errors.Is(err, io.EOF) {
 				return nil
@@ -175,16 +169,16 @@ func readJUnit(s Scope, r io.Reader) error {
 	}
 }
 
-func (c junitCase) addTo(s Scope, b *Batch, suite string) {
+func (c junitCase) addTo(run *Run, suite string) {
 	status, details := facts.Passed, slices.Concat(c.Failures, c.Errors)
 	if len(details) > 0 || c.Status == "fail" {
 		status = facts.Failed
 	} else if details = c.SkipNotes; len(details) > 0 || c.Status == "notrun" || c.Status == "disabled" {
 		status = facts.Skipped
 	}
-	test := s.Add(b, s.Scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
+	test := run.Add(run.Scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
 	if c.File != "" {
-		s.Locate(test, c.File, c.Line)
+		run.Locate(test, c.File, c.Line)
 	}
 	if len(details) == 0 {
 		return
@@ -195,10 +189,10 @@ func (c junitCase) addTo(s Scope, b *Batch, suite string) {
 	} else {
 		message += "\n" + head
 	}
-	s.Describe(test, plain.Text(message))
-	for _, e := range s.Hints.ecosystems {
+	run.Describe(test, plain.Text(message))
+	for _, e := range run.Hints.ecosystems {
 		if e.Locate != nil {
-			e.Locate(s.Place, test, c.Class, trace)
+			e.Locate(run.Place, test, c.Class, trace)
 		}
 	}
 }

@@ -27,7 +27,9 @@ func ask(inv *results.Invocation) {
 	}
 }
 
-func formats(s results.Scope) []results.Format { return []results.Format{&ctest{Scope: s}} }
+func formats(s results.Scope) []results.Format {
+	return []results.Format{&ctest{Run: s.NewRun("ctest")}}
+}
 
 // An optional package that is missing gives the same words as a warning, so only an error's heading counts.
 var cannotRun = []results.Sign{
@@ -37,39 +39,33 @@ var cannotRun = []results.Sign{
 }
 
 type ctest struct {
-	results.Scope
-	results.Batch
-	running bool
+	results.Run
 	started map[string]*facts.Test
-	entry   results.Failure
 }
-
-func (c *ctest) Active() bool { return c.running }
 
 func (c *ctest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "No tests were found!!!"):
 		c.Recognise("ctest")
-		c.running = false
+		c.Running = false
 	case strings.HasPrefix(line, "Test project ") && isFolder(c.Place, line[len("Test project "):]):
-		c.running, c.started = true, map[string]*facts.Test{}
-	case !c.running:
+		c.Running, c.started = true, map[string]*facts.Test{}
+	case !c.Running:
 		return false
 	case strings.HasPrefix(line, "Total Tests: "):
-		c.running = false
+		c.Running = false
 	case results.StartsWithDigit(line) && strings.Contains(line, "% tests passed"):
-		c.entry.Close(c.Scope)
-		c.Commit("ctest", &c.Batch, c.Named)
-		c.running = false
+		c.CloseEntry()
+		c.Commit(c.Named)
 	case strings.Contains(line, " Start ") && ctestStart().MatchString(line):
-		c.entry.Close(c.Scope)
+		c.CloseEntry()
 		if name := ctestStart().FindStringSubmatch(line)[1]; len(c.started) < results.MaxSuites {
-			c.started[name] = c.Add(&c.Batch, "", name, facts.Unfinished)
+			c.started[name] = c.Add("", name, facts.Unfinished)
 		}
 	case strings.HasSuffix(line, " sec") && ctestResult().MatchString(line):
 		c.readResult(ctestResult().FindStringSubmatch(line))
 	default:
-		c.entry.Read(c.Place, line)
+		c.Entry.Read(c.Place, line)
 	}
 	return true
 }
@@ -79,10 +75,10 @@ func isFolder(p results.Place, printed string) bool {
 }
 
 func (c *ctest) readResult(m []string) {
-	c.entry.Close(c.Scope)
+	c.CloseEntry()
 	test := c.started[m[1]]
 	if delete(c.started, m[1]); test == nil {
-		test = c.Add(&c.Batch, "", m[1], facts.Unfinished)
+		test = c.Add("", m[1], facts.Unfinished)
 	}
 	switch {
 	case m[2] == "Passed":
@@ -91,13 +87,7 @@ func (c *ctest) readResult(m []string) {
 		c.Settle(test, facts.Skipped)
 	default:
 		c.Settle(test, facts.Failed)
-		c.entry = results.Failure{Open: true, Test: test}
-		c.entry.Text.Add(m[2] + m[3])
-	}
-}
-
-func (c *ctest) End() {
-	if c.entry.Close(c.Scope); c.running {
-		c.CutShort("ctest", &c.Batch)
+		c.Entry = results.Failure{Open: true, Test: test}
+		c.Entry.Text.Add(m[2] + m[3])
 	}
 }

@@ -12,7 +12,7 @@ const maxOpenTests = 20_000
 
 // A goPackage is the output of one test binary.
 type goPackage struct {
-	results.Batch
+	results.Run
 	verbose bool
 	// verdict is the binary's own last word, PASS or FAIL.
 	verdict string
@@ -33,17 +33,7 @@ type goCase struct {
 	nestedAt int
 }
 
-func goStatus(word string) facts.Status {
-	switch word {
-	case "PASS":
-		return facts.Passed
-	case "FAIL":
-		return facts.Failed
-	case "SKIP":
-		return facts.Skipped
-	}
-	return ""
-}
+var goMarks = results.Marks{Passed: "PASS", Failed: "FAIL", Skipped: "SKIP"}
 
 // goResult reads "--- PASS: TestName (0.00s)", which may follow output that lacked a line feed.
 func goResult(line string) (status facts.Status, name string, indent int) {
@@ -54,17 +44,17 @@ func goResult(line string) (status facts.Status, name string, indent int) {
 	if at < 0 || end < at+len("--- PASS: x") || line[at+8:at+10] != ": " {
 		return "", "", 0
 	}
-	if status = goStatus(line[at+4 : at+8]); status == "" {
+	if status = goMarks.Status(line[at+4 : at+8]); status == "" {
 		return "", "", 0
 	}
 	return status, line[at+10 : end], at
 }
 
-func (p *goPackage) read(s results.Scope, line string) bool {
-	if strings.HasPrefix(line, "=== ") && p.readMarker(s, line) {
+func (p *goPackage) read(line string) bool {
+	if strings.HasPrefix(line, "=== ") && p.readMarker(line) {
 		return true
 	}
-	if status, name, indent := goResult(line); status != "" && p.readResult(s, line[:indent], name, status) {
+	if status, name, indent := goResult(line); status != "" && p.readResult(line[:indent], name, status) {
 		return true
 	}
 	switch {
@@ -76,7 +66,7 @@ func (p *goPackage) read(s results.Scope, line string) bool {
 			p.verdict = ""
 		}
 	case results.HasAnyPrefix(line, "panic: ", "fatal error: ") || !p.crash.Empty():
-		p.readCrash(s, line)
+		p.readCrash(line)
 	case p.speaker != nil:
 		p.speaker.log.Add(strings.TrimPrefix(line, "    "))
 	case line != "" && len(p.stray.Tail) == 0:
@@ -86,20 +76,20 @@ func (p *goPackage) read(s results.Scope, line string) bool {
 }
 
 // readCrash keeps a panic's words and the frames that are in the checkout, without the addresses that differ on every run.
-func (p *goPackage) readCrash(s results.Scope, line string) {
+func (p *goPackage) readCrash(line string) {
 	p.inStack = p.inStack || strings.HasPrefix(line, "goroutine ")
 	if len(p.crash.Tail) > 0 || line == "" || strings.HasPrefix(line, "[signal ") {
 		return
 	}
 	if !p.inStack {
 		p.crash.Add(line)
-	} else if frame := s.Scrub(line); frame != line {
+	} else if frame := p.Scrub(line); frame != line {
 		frame, _, _ = strings.Cut(frame, " +0x")
 		p.crash.Add(frame)
 	}
 }
 
-func (p *goPackage) readMarker(s results.Scope, line string) bool {
+func (p *goPackage) readMarker(line string) bool {
 	verb, name, _ := strings.Cut(line[4:], " ")
 	name = strings.TrimLeft(name, " ")
 	switch verb {
@@ -107,7 +97,7 @@ func (p *goPackage) readMarker(s results.Scope, line string) bool {
 		if !results.HasAnyPrefix(name, "Test", "Example", "Fuzz") {
 			return false
 		}
-		p.start(s, name)
+		p.start(name)
 	case "PAUSE":
 		if p.serial == p.open[name] {
 			p.serial = nil
@@ -120,8 +110,8 @@ func (p *goPackage) readMarker(s results.Scope, line string) bool {
 	return p.verbose
 }
 
-func (p *goPackage) start(s results.Scope, name string) {
-	p.flush(s)
+func (p *goPackage) start(name string) {
+	p.flush()
 	p.verbose, p.verdict = true, ""
 	if p.open == nil {
 		p.open = map[string]*goCase{}
@@ -139,7 +129,7 @@ func (p *goPackage) start(s results.Scope, name string) {
 	} else if p.serial.nestedAt == 0 {
 		p.serial.nestedAt = len(p.Tests)
 	}
-	started.kept = s.Keep(&p.Batch, started.test)
+	started.kept = p.Keep(started.test)
 	if p.speaker = started; len(p.open) < maxOpenTests {
 		p.open[name] = started
 	} else {
@@ -147,7 +137,7 @@ func (p *goPackage) start(s results.Scope, name string) {
 	}
 }
 
-func (p *goPackage) readResult(s results.Scope, before, name string, status facts.Status) bool {
+func (p *goPackage) readResult(before, name string, status facts.Status) bool {
 	ended := p.open[name]
 	indented := strings.HasPrefix(before, " ")
 	switch {
@@ -162,11 +152,11 @@ func (p *goPackage) readResult(s results.Scope, before, name string, status fact
 		}
 		ended = &goCase{test: &facts.Test{Name: name, Status: facts.Unfinished}}
 	}
-	p.flush(s)
+	p.flush()
 	delete(p.open, name)
 	p.Settle(ended.test, status)
 	if !ended.kept {
-		s.Keep(&p.Batch, ended.test)
+		p.Keep(ended.test)
 	}
 	if ended == p.serial {
 		p.dropNested(ended)
@@ -193,19 +183,19 @@ func (p *goPackage) dropNested(outer *goCase) {
 }
 
 // flush stores the speaker's log once it has ended. Without -v, and for examples, the log follows the result.
-func (p *goPackage) flush(s results.Scope) {
+func (p *goPackage) flush() {
 	if c := p.speaker; c != nil && (c.test.Status == facts.Failed || c.test.Status == facts.Skipped) {
-		s.Describe(c.test, c.log.String())
+		p.Describe(c.test, c.log.String())
 	}
 }
 
 // explain gives a crash to the tests that it ended.
-func (p *goPackage) explain(s results.Scope) {
-	p.flush(s)
+func (p *goPackage) explain() {
+	p.flush()
 	for _, c := range p.open {
-		s.Describe(c.test, c.log.String()+p.crash.String())
+		p.Describe(c.test, c.log.String()+p.crash.String())
 	}
 	if c := p.speaker; c != nil && c.test.Status == facts.Failed && !p.crash.Empty() {
-		s.Describe(c.test, c.log.String()+p.crash.String())
+		p.Describe(c.test, c.log.String()+p.crash.String())
 	}
 }

@@ -36,8 +36,7 @@ type goTest struct {
 	building            bool
 	verbose, sawPackage bool
 	silentPass          bool
-	digest              results.Batch
-	digestEntry         results.Failure
+	digest              results.Run
 }
 
 func (g *goTest) Active() bool { return g.current.verbose && g.current.verdict == "" }
@@ -66,7 +65,7 @@ func (g *goTest) readText(pkg *goPackage, line string) bool {
 	} else if g.building = g.building && !pkg.verbose && line != "" && !results.HasAnyPrefix(line, "=== ", "--- "); g.building && len(g.buildErrors.Tail) == 0 {
 		g.buildErrors.Add(line)
 	}
-	return pkg.read(g.Scope, line)
+	return pkg.read(line)
 }
 
 func (g *goTest) readPackageLine(pkg *goPackage, line string) bool {
@@ -108,7 +107,7 @@ func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 		pkg.Tests = slices.DeleteFunc(pkg.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed || t.Status == facts.Unfinished })
 		pkg.Named.Failed, pkg.open = 0, nil
 	}
-	pkg.explain(g.Scope)
+	pkg.explain()
 	for _, test := range pkg.Tests {
 		if test.Suite = importPath; test.Message != "" {
 			g.locateSource(test)
@@ -120,13 +119,13 @@ func (g *goTest) close(pkg *goPackage, importPath string, ok bool) {
 	}
 	switch {
 	case len(pkg.open) > 0 || pkg.verbose && pkg.verdict == "" && (ok || crashed):
-		g.CutShort(goRunner, &pkg.Batch)
+		pkg.CutShort()
 	case pkg.verbose:
-		g.Commit(goRunner, &pkg.Batch, pkg.Named)
+		pkg.Commit(pkg.Named)
 	default:
-		g.Take(goRunner, &pkg.Batch, pkg.Named)
+		pkg.Take(pkg.Named)
 	}
-	*pkg = goPackage{}
+	*pkg = goPackage{Run: pkg.Run}
 }
 
 // locateSource finds the file that a message names. Go prints only its base name, so
@@ -165,9 +164,6 @@ func (g *goTest) readEvent(line string) bool {
 		g.buildErrors.Add(text)
 		g.NewFindings().Read(text)
 	}
-	if g.byImportPath == nil {
-		g.byImportPath = map[string]*goPackage{}
-	}
 	if event.Action != "output" {
 		return true
 	}
@@ -177,13 +173,13 @@ func (g *goTest) readEvent(line string) bool {
 			g.Report.Partial = true
 			return true
 		}
-		pkg = &goPackage{}
+		pkg = &goPackage{Run: g.NewRun(goRunner)}
 		g.byImportPath[event.Package] = pkg
 	}
 	if strings.Contains(text, "\t"+event.Package) && g.readPackageLine(pkg, text) {
 		delete(g.byImportPath, event.Package)
 	} else {
-		pkg.read(g.Scope, results.Clean([]byte(text)))
+		pkg.read(results.Clean(text))
 	}
 	return true
 }
@@ -193,20 +189,20 @@ func (g *goTest) readDigest(line string) bool {
 	switch {
 	case results.HasAnyPrefix(line, "=== FAIL: ", "=== SKIP: "):
 		m := gotestsumEntry().FindStringSubmatch(line)
-		if g.digestEntry.Close(g.Scope); m != nil {
-			g.digestEntry = results.Failure{Open: true, Test: g.Add(&g.digest, m[2], m[3], goStatus(m[1]))}
+		if g.digest.CloseEntry(); m != nil {
+			g.digest.Entry = results.Failure{Open: true, Test: g.digest.Add(m[2], m[3], goMarks.Status(m[1]))}
 		}
 	case strings.HasPrefix(line, "DONE ") && strings.Contains(line, " test") && strings.Contains(line, " in ") && results.StartsWithDigit(line[5:]):
-		g.digestEntry.Close(g.Scope)
+		g.digest.CloseEntry()
 		if totals := results.CountWords(line); !g.sawPackage {
 			totals.Passed = max(0, results.Number(strings.Fields(line)[1])-results.Total(totals))
-			g.Commit(goRunner, &g.digest, totals)
+			g.digest.Commit(totals)
 		}
-		g.Discard(&g.digest)
-	case g.digestEntry.Open && strings.HasPrefix(line, "=== "):
-		g.digestEntry.Close(g.Scope)
-	case g.digestEntry.Open:
-		g.digestEntry.Read(g.Place, line)
+		g.digest.Discard()
+	case g.digest.Entry.Open && strings.HasPrefix(line, "=== "):
+		g.digest.CloseEntry()
+	case g.digest.Entry.Open:
+		g.digest.Entry.Read(g.Place, line)
 	default:
 		return false
 	}

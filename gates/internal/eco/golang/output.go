@@ -80,7 +80,10 @@ func adjustGo(inv *results.Invocation, c shell.Command) []shell.Edit {
 	return c.After(at, strings.Join(flags, " "))
 }
 
-func formats(s results.Scope) []results.Format { return []results.Format{&goTest{Scope: s}} }
+func formats(s results.Scope) []results.Format {
+	run := s.NewRun(goRunner)
+	return []results.Format{&goTest{Scope: s, current: goPackage{Run: run}, byImportPath: map[string]*goPackage{}, digest: run}}
+}
 
 // findings reads gofmt -l, which prints bare file names and exits with 0.
 func findings(f *results.Findings) func(string) bool {

@@ -35,7 +35,8 @@ func formats(s results.Scope) []results.Format {
 		case m != nil:
 			totals := evidence.TestCounts{Failed: results.Number(m[2]) + results.Number(m[3]), Skipped: results.Number(m[4])}
 			totals.Passed = max(0, results.Number(m[1])-results.Total(totals))
-			s.Commit("maven", &results.Batch{}, totals)
+			run := s.NewRun("maven")
+			run.Commit(totals)
 		case line == "[INFO] No tests to run." || line == "[INFO] Tests are skipped.":
 			s.Recognise("maven")
 		case strings.HasPrefix(line, "> Task ") && results.ContainsAny(line, ":test NO-SOURCE", ":test SKIPPED"):

@@ -16,38 +16,30 @@ var (
 	mochaTime     = lazy.Regexp(` \(\d+ms\)$`)
 )
 
-// mocha reads the spec reporter. It has no header, so a list of ticks counts only once totals follow it.
+// mocha reads the spec reporter. It has no header, so a list of ticks counts only once totals follow it,
+// and only from then on is it Running.
 type mocha struct {
-	results.Scope
-	mochaRun
-}
-
-type mochaRun struct {
-	results.Batch
-	groups  headings
-	summing bool
-	totals  evidence.TestCounts
+	results.Run
+	groups headings
+	totals evidence.TestCounts
 	// failures are in the order of their numbers.
 	failures  []*facts.Test
 	explained int
 	// title gathers the lines that name a failure.
 	title   []string
-	entry   results.Failure
 	settled bool
 }
-
-func (m *mocha) Active() bool { return m.summing }
 
 func (m *mocha) Read(line string) bool {
 	indent, text := results.IndentOf(line)
 	switch {
-	case indent == 2 && results.StartsWithDigit(text) && (m.summing || strings.Contains(text, " passing (")) && mochaTotal().MatchString(line):
-		if m.summing && strings.Contains(text, "passing") {
+	case indent == 2 && results.StartsWithDigit(text) && (m.Running || strings.Contains(text, " passing (")) && mochaTotal().MatchString(line):
+		if m.Running && strings.Contains(text, "passing") {
 			m.End()
 		}
-		m.summing, m.totals = true, results.Sum(m.totals, results.CountWords(text))
+		m.Running, m.totals = true, results.Sum(m.totals, results.CountWords(text))
 		return true
-	case m.summing:
+	case m.Running:
 		return m.readEpilogue(indent, text)
 	case indent >= 2 && indent%2 == 0:
 		m.readListed(indent, text)
@@ -84,13 +76,13 @@ func (m *mocha) readListed(indent int, text string) {
 }
 
 func (m *mocha) listed(indent int, title string, status facts.Status) *facts.Test {
-	return m.Add(&m.Batch, "", m.groups.name(indent, title), status)
+	return m.Add("", m.groups.name(indent, title), status)
 }
 
 func (m *mocha) readEpilogue(indent int, text string) bool {
 	if indent == 2 && results.StartsWithDigit(text) && m.totals.Failed > 0 {
 		if n := mochaNumbered().FindStringSubmatch(text); n != nil && results.Number(n[1]) == m.explained+1 {
-			m.entry.Close(m.Scope)
+			m.CloseEntry()
 			m.explained, m.settled, m.title, text = m.explained+1, false, []string{}, n[2]
 		}
 	}
@@ -105,17 +97,17 @@ func (m *mocha) readEpilogue(indent int, text string) bool {
 		return false
 	default:
 		m.settled = m.settled || strings.HasPrefix(text, "at ")
-		m.entry.Read(m.Place, text)
+		m.Entry.Read(m.Place, text)
 	}
 	return true
 }
 
 func (m *mocha) openEntry() {
-	m.entry.Open = true
+	m.Entry.Open = true
 	if m.explained <= len(m.failures) {
-		m.entry.Test = m.failures[m.explained-1]
+		m.Entry.Test = m.failures[m.explained-1]
 	} else {
-		m.entry.Test = m.Add(&m.Batch, "", strings.Join(m.title, results.NameSeparator), facts.Failed)
+		m.Entry.Test = m.Add("", strings.Join(m.title, results.NameSeparator), facts.Failed)
 	}
 	m.title = nil
 }
@@ -132,15 +124,15 @@ func (m *mocha) dropEarlierLists() {
 }
 
 func (m *mocha) End() {
-	m.entry.Close(m.Scope)
+	m.CloseEntry()
 	switch {
-	case m.summing:
+	case m.Running:
 		m.dropEarlierLists()
-		m.Commit("mocha", &m.Batch, m.totals)
+		m.Commit(m.totals)
 	case m.Hints.Runs["mocha"] && (m.Named.Passed > 0 || len(m.groups) > 0) && len(m.Report.Runners) == 0:
-		m.CutShort("mocha", &m.Batch)
+		m.CutShort()
 	default:
-		m.Discard(&m.Batch)
+		m.Discard()
 	}
-	m.mochaRun = mochaRun{}
+	*m = mocha{Run: m.Run}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 )
 
 const nodeRunner = "node:test"
@@ -19,26 +20,19 @@ var (
 
 // nodeSpec reads the spec reporter of node:test, which names no files.
 type nodeSpec struct {
-	results.Scope
-	nodeRun
-	// recap is true while the failures are listed again after the totals.
-	recap   bool
-	failed  []*facts.Test
-	recapAt facts.Test
-	entry   results.Failure
-}
-
-type nodeRun struct {
-	results.Batch
-	running bool
+	results.Run
 	groups  headings
 	totals  evidence.TestCounts
 	summing bool
 	// stray is what was printed since the last result, such as the error of a file that did not load.
 	stray results.Excerpt
+	// recap is true while the failures are listed again after the totals.
+	recap   bool
+	failed  []*facts.Test
+	recapAt facts.Test
 }
 
-func (n *nodeSpec) Active() bool { return n.running || n.recap }
+func (n *nodeSpec) Active() bool { return n.Running || n.recap }
 
 func (n *nodeSpec) Read(line string) bool {
 	if line == "✖ failing tests:" {
@@ -53,20 +47,20 @@ func (n *nodeSpec) Read(line string) bool {
 	case strings.HasPrefix(line, "ℹ ") && n.readTotal(line[len("ℹ "):]):
 	case strings.Contains(text, "ms)") && n.readResult(line):
 	case strings.HasPrefix(text, "▶ "):
-		n.entry.Close(n.Scope)
-		if !n.running && indent == 0 {
+		n.CloseEntry()
+		if !n.Running && indent == 0 {
 			n.groups = nil
 		}
 		n.groups.enter(indent, text[len("▶ "):])
-		return n.running
-	case n.entry.Open && (indent > 0 || text == ""):
-		n.entry.Read(n.Place, line)
+		return n.Running
+	case n.Entry.Open && (indent > 0 || text == ""):
+		n.Entry.Read(n.Place, line)
 	default:
-		n.entry.Close(n.Scope)
-		if text != "" && !strings.HasPrefix(text, "at ") && (n.running || n.Hints.Runs[nodeRunner]) {
+		n.CloseEntry()
+		if text != "" && !strings.HasPrefix(text, "at ") && (n.Running || n.Hints.Runs[nodeRunner]) {
 			n.stray.Add(text)
 		}
-		return n.running
+		return n.Running
 	}
 	return true
 }
@@ -74,28 +68,26 @@ func (n *nodeSpec) Read(line string) bool {
 func (n *nodeSpec) readResult(line string) bool {
 	m := nodeResult().FindStringSubmatch(line)
 	// Only node:test gives times to a fraction of a microsecond.
-	if m == nil || !n.running && len(m[4]) < 4 {
+	if m == nil || !n.Running && len(m[4]) < 4 {
 		return false
 	}
-	n.entry.Close(n.Scope)
-	n.running = true
+	n.CloseEntry()
+	n.Running = true
 	indent, title, note := len(m[1])-len(strings.TrimRight(m[1], " ")), m[3], m[5]
-	status := facts.Passed
-	if m[2] == "﹣" || m[2] == "⚠" || note != "" {
+	status := results.Marks{Passed: "✔ ▶", Failed: "✖", Skipped: "﹣ ⚠"}.Status(m[2])
+	if note != "" {
 		status = facts.Skipped
-	} else if m[2] == "✖" {
-		status = facts.Failed
 	}
 	n.groups.leave(indent + 1)
 	isGroup := len(n.groups) > 0 && n.groups[len(n.groups)-1] == heading{indent, title}
-	test := n.Add(&n.Batch, "", n.groups.name(indent, title), status)
+	test := n.Add("", n.groups.name(indent, title), status)
 	if test.Parent = isGroup; status == facts.Skipped {
 		n.Describe(test, note)
 	}
 	if isFile(n.Place, title) && indent == 0 {
 		wholeFile(n.Scope, test, title, n.stray.String())
 	} else if status == facts.Failed {
-		n.entry = results.Failure{Test: test, Open: true}
+		n.Entry = results.Failure{Test: test, Open: true}
 	}
 	n.stray = results.Excerpt{}
 	return true
@@ -141,15 +133,10 @@ func (n *nodeSpec) readTotal(text string) bool {
 	if !n.summing || !nodeTotal(&n.totals, text) {
 		return false
 	}
-	if n.entry.Close(n.Scope); strings.HasPrefix(text, "duration_ms ") {
-		n.failed = nil
-		for _, test := range n.Tests {
-			if test.Status == facts.Failed {
-				n.failed = append(n.failed, test)
-			}
-		}
-		n.Commit(nodeRunner, &n.Batch, n.totals)
-		n.nodeRun = nodeRun{}
+	if n.CloseEntry(); strings.HasPrefix(text, "duration_ms ") {
+		n.failed = list.Filter(n.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed })
+		n.Commit(n.totals)
+		n.groups, n.summing, n.stray = nil, false, results.Excerpt{}
 	}
 	return true
 }
@@ -158,12 +145,12 @@ func (n *nodeSpec) readTotal(text string) bool {
 func (n *nodeSpec) readRecap(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "test at "):
-		n.entry.Close(n.Scope)
+		n.CloseEntry()
 		if m := results.ScriptFrame().FindStringSubmatch(line); m != nil {
 			n.Locate(&n.recapAt, m[1], m[2])
 		}
 	case results.HasAnyPrefix(line, "✖ ", "⚠ ") && nodeResult().MatchString(line):
-		n.entry.Close(n.Scope)
+		n.CloseEntry()
 		title := nodeResult().FindStringSubmatch(line)[3]
 		for i, test := range n.failed {
 			if test != nil && (test.Name == title || strings.HasSuffix(test.Name, results.NameSeparator+title)) {
@@ -171,23 +158,17 @@ func (n *nodeSpec) readRecap(line string) bool {
 					test.File, test.Line = n.recapAt.File, n.recapAt.Line
 				}
 				if test.Message == "" {
-					n.entry = results.Failure{Test: test, Open: true}
+					n.Entry = results.Failure{Test: test, Open: true}
 				}
 				break
 			}
 		}
 		n.recapAt = facts.Test{}
 	case line == "" || line[0] == ' ':
-		n.entry.Read(n.Place, line)
+		n.Entry.Read(n.Place, line)
 	default:
-		n.entry.Close(n.Scope)
+		n.CloseEntry()
 		n.recap = false
 	}
 	return n.recap
-}
-
-func (n *nodeSpec) End() {
-	if n.entry.Close(n.Scope); n.running {
-		n.CutShort(nodeRunner, &n.Batch)
-	}
 }

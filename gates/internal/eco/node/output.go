@@ -101,7 +101,8 @@ func formats(s results.Scope) []results.Format {
 		return true
 	})
 	return []results.Format{
-		&vitest{Scope: s}, &jest{Scope: s}, &nodeSpec{Scope: s}, &tap{Scope: s}, &mocha{Scope: s},
+		&vitest{Run: s.NewRun("vitest")}, &jest{Run: s.NewRun("jest")}, &nodeSpec{Run: s.NewRun(nodeRunner)},
+		&tap{Run: s.NewRun(tapRunner)}, &mocha{Run: s.NewRun("mocha")},
 		placeholder, s.BreaksOn("● Validation Error", "failed to load config from "),
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/flow/flow/internal/lazy"
 )
 
+const tapRunner = "TAP"
+
 var (
 	tapResult = lazy.Regexp(`^(not )?ok(?: (\d+))?(?: -)?(?: (.*?))??(?: +# *(?i:(skip|todo)\S*) ?(.*)| # time=.*)?$`)
 	tapPlan   = lazy.Regexp(`^1\.\.(\d+)(?: *#.*)?$`)
@@ -17,12 +19,7 @@ var (
 
 // tap reads the Test Anything Protocol, with node:test's additions.
 type tap struct {
-	results.Scope
-	tapRun
-}
-
-type tapRun struct {
-	results.Batch
+	results.Run
 	// declared means that a version or a plan was seen. "ok 1" alone could be anything.
 	declared, hasPlan bool
 	planned, results  int
@@ -36,7 +33,6 @@ type tapRun struct {
 	text      results.Excerpt
 	comments  results.Excerpt
 	totals    evidence.TestCounts
-	isNode    bool
 }
 
 type tapLevel struct{ indent, start int }
@@ -82,7 +78,7 @@ func (t *tap) readComment(indent int, text string) {
 	switch {
 	case indent == 0 && t.complete() && nodeTotal(&t.totals, text):
 		if strings.HasPrefix(text, "duration_ms ") {
-			t.isNode = true
+			t.Runner = nodeRunner
 			t.End()
 		}
 	case strings.HasPrefix(text, "Subtest"):
@@ -123,7 +119,7 @@ func (t *tap) readResult(indent int, text string) bool {
 	if len(t.children) == 0 || t.children[len(t.children)-1].indent < indent {
 		t.children = append(t.children, tapLevel{indent, start})
 	}
-	t.last = t.Add(&t.Batch, "", title, status)
+	t.last = t.Add("", title, status)
 	if t.last.Parent = isParent; !isParent || status == facts.Failed && t.leaves.Failed == 0 {
 		results.Tally(&t.leaves, status, 1)
 	}
@@ -176,14 +172,14 @@ func (t *tap) closeTest() {
 func (t *tap) End() {
 	t.closeTest()
 	switch {
-	case t.isNode:
-		t.Commit(nodeRunner, &t.Batch, t.totals)
+	case t.Runner == nodeRunner:
+		t.Commit(t.totals)
 	case !t.declared || t.hasPlan && t.planned > 0 && t.results == 0 && !t.Hints.IsTest:
-		t.Discard(&t.Batch)
+		t.Discard()
 	case t.complete():
-		t.Commit("TAP", &t.Batch, t.leaves)
+		t.Commit(t.leaves)
 	default:
-		t.CutShort("TAP", &t.Batch)
+		t.CutShort()
 	}
-	t.tapRun = tapRun{}
+	*t = tap{Run: t.NewRun(tapRunner)}
 }

@@ -16,13 +16,7 @@ var (
 )
 
 type vitest struct {
-	results.Scope
-	vitestRun
-}
-
-type vitestRun struct {
-	results.Batch
-	running bool
+	results.Run
 	// at is the folder that vitest's paths start from.
 	at results.Place
 	// section is the title of the last rule, and empty while tests run.
@@ -31,18 +25,16 @@ type vitestRun struct {
 	entries []results.Failure
 }
 
-func (v *vitest) Active() bool { return v.running }
-
 func (v *vitest) Read(line string) bool {
-	if !v.running {
+	if !v.Running {
 		return results.HasAnyPrefix(line, " RUN ", " DEV ") && v.begin(line)
 	}
 	indent, text := results.IndentOf(line)
 	switch {
 	case strings.HasPrefix(line, "      Tests  "), strings.HasPrefix(line, "No test files found"):
 		v.closeEntries()
-		v.Commit("vitest", &v.Batch, results.CountWords(line))
-		v.vitestRun = vitestRun{}
+		v.Commit(results.CountWords(line))
+		*v = vitest{Run: v.Run}
 	case strings.HasPrefix(line, " Test Files  "):
 		v.closeEntries()
 	case strings.HasPrefix(line, "⎯"):
@@ -69,7 +61,7 @@ func (v *vitest) begin(line string) bool {
 	if m == nil {
 		return false
 	}
-	v.running, v.at = true, v.Place
+	v.Running, v.at = true, v.Place
 	if dir := v.Relative(m[2]); !filepath.IsAbs(dir) {
 		v.at.Dir = dir
 	}
@@ -88,18 +80,12 @@ func (v *vitest) identify(id string) (suite, file, name string) {
 
 func (v *vitest) readResult(text string) {
 	mark, id, _ := strings.Cut(text, " ")
-	status := facts.Skipped
-	switch mark {
-	case "✓":
-		status = facts.Passed
-	case "×":
-		status = facts.Failed
-	case "↓", "□":
-	default:
+	status := results.Marks{Passed: "✓", Failed: "×", Skipped: "↓ □"}.Status(mark)
+	if status == "" {
 		return
 	}
 	if suite, file, name := v.identify(id); name != "" {
-		v.Add(&v.Batch, suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
+		v.Add(suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
 	}
 }
 
@@ -115,7 +101,7 @@ func (v *vitest) openEntry(id string) {
 	name = v.Scrub(name)
 	test := v.Undescribed(func(t *facts.Test) bool { return t.Suite == suite && t.Name == name })
 	if test == nil && v.Named.Failed < results.Number(v.section[strings.LastIndexByte(v.section, ' ')+1:]) {
-		test = v.Add(&v.Batch, suite, name, facts.Failed)
+		test = v.Add(suite, name, facts.Failed)
 		test.File = file
 	}
 	if test != nil {
@@ -131,7 +117,6 @@ func (v *vitest) closeEntries() {
 }
 
 func (v *vitest) End() {
-	if v.closeEntries(); v.running {
-		v.CutShort("vitest", &v.Batch)
-	}
+	v.closeEntries()
+	v.Run.End()
 }

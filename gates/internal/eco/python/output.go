@@ -68,7 +68,7 @@ func askPytest(inv *results.Invocation) {
 }
 
 func formats(s results.Scope) []results.Format {
-	return []results.Format{&pytest{Scope: s}, &unittest{Scope: s}}
+	return []results.Format{&pytest{Run: s.NewRun("pytest")}, &unittest{Run: s.NewRun("unittest")}}
 }
 
 // findings reads black and ruff format.

@@ -24,13 +24,8 @@ var (
 )
 
 type pytest struct {
-	results.Scope
-	pytestSession
-}
-
-type pytestSession struct {
-	results.Batch
-	running, hasHeader, reachedEnd bool
+	results.Run
+	hasHeader, reachedEnd bool
 	// nested counts the sessions that a test is printing.
 	nested int
 	// section is the title of the last banner, and empty while tests run.
@@ -46,16 +41,8 @@ type pytestSession struct {
 	unloaded      int
 }
 
-func (p *pytest) Active() bool { return p.running }
-
 func pytestStatus(word string) facts.Status {
-	switch word {
-	case "PASSED", "XPASS":
-		return facts.Passed
-	case "SKIPPED", "XFAIL":
-		return facts.Skipped
-	}
-	return facts.Failed
+	return cmp.Or(results.Marks{Passed: "PASSED XPASS", Skipped: "SKIPPED XFAIL"}.Status(word), facts.Failed)
 }
 
 // banner returns the title of a line like "==== title ====".
@@ -77,10 +64,10 @@ func (p *pytest) Read(line string) bool {
 	}
 	switch {
 	case strings.HasSuffix(line, "==") && strings.Contains(line, "= test session starts ="):
-		if p.running {
+		if p.Running {
 			p.nested++
 		} else {
-			p.running, p.hasHeader = true, true
+			p.Running, p.hasHeader = true, true
 		}
 	case (isBanner || !p.hasHeader) && isPytestTotals(title):
 		if p.nested > 0 {
@@ -89,7 +76,7 @@ func (p *pytest) Read(line string) bool {
 			p.finish(results.CountWords(title))
 		}
 	case p.nested > 0:
-	case !p.running && !p.beginsQuietly(line, title, isBanner):
+	case !p.Running && !p.beginsQuietly(line, title, isBanner):
 		return false
 	case isBanner && (p.section != "" || p.pending == nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info"):
 		p.closeEntry()
@@ -124,19 +111,17 @@ func (p *pytest) beginsQuietly(line, title string, isBanner bool) bool {
 		p.Recognise("pytest")
 		p.Broke("", "", line)
 	case isBanner:
-		p.running = title == "short test summary info" || p.Hints.Runs["pytest"] && (title == "ERRORS" || title == "FAILURES")
+		p.Running = title == "short test summary info" || p.Hints.Runs["pytest"] && (title == "ERRORS" || title == "FAILURES")
 	case strings.HasSuffix(line, "%]"):
-		p.running = pytestProgress().MatchString(line) || strings.Contains(line, ".py::") && pytestStart().MatchString(line)
+		p.Running = pytestProgress().MatchString(line) || strings.Contains(line, ".py::") && pytestStart().MatchString(line)
 	}
-	return p.running
+	return p.Running
 }
 
 func (p *pytest) readInterruption(line string) {
 	title, _ := banner(line, '!')
 	switch {
-	case strings.Contains(title, "stopping after"):
-		p.Report.Partial = true
-	case strings.Contains(title, "during collection"):
+	case results.ContainsAny(title, "stopping after", "during collection"):
 		p.Report.Partial = true
 	case results.ContainsAny(title, "Interrupt", "Exit"):
 		p.Report.CutShort = true
@@ -149,10 +134,8 @@ func (p *pytest) readProgress(line string) {
 		p.readListed(line)
 		return
 	}
-	if first, _, _ := strings.Cut(line, " "); strings.Contains(first, "::") {
-		if m := pytestStart().FindStringSubmatch(line); m != nil {
-			p.pending, line = p.test(m[1], m[2]), m[3]
-		}
+	if m := results.Submatch(line, "::", pytestStart); m != nil {
+		p.pending, line = p.test(m[1], m[2]), m[3]
 	}
 	if p.pending == nil || !results.HasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS") {
 		return
@@ -175,7 +158,7 @@ func (p *pytest) test(file, name string) *facts.Test {
 		p.byID, p.files = map[string]*facts.Test{}, map[string]bool{}
 	}
 	test := &facts.Test{Suite: p.Relative(file), Name: name, Status: facts.Unfinished}
-	if p.Keep(&p.Batch, test) {
+	if p.Keep(test) {
 		p.byID[id], p.files[test.Suite], test.File = test, true, test.Suite
 	}
 	return test
@@ -192,14 +175,11 @@ func (p *pytest) readListed(line string) {
 	if strings.HasPrefix(line, "SKIPPED [") {
 		// A file that skips itself has no tests to name.
 		if m := pytestSkip().FindStringSubmatch(line); m != nil && len(p.files) > 0 && !p.files[p.Relative(m[1])] && isPythonTestFile(m[1]) {
-			p.Describe(p.Add(&p.Batch, p.Relative(m[1]), p.Relative(m[1]), facts.Skipped), m[3])
+			p.Describe(p.Add(p.Relative(m[1]), p.Relative(m[1]), facts.Skipped), m[3])
 		}
 		return
 	}
-	if !strings.Contains(line, "::") {
-		return
-	}
-	if m := pytestListed().FindStringSubmatch(line); m != nil {
+	if m := results.Submatch(line, "::", pytestListed); m != nil {
 		test := p.test(m[2], m[3])
 		if p.record(test, pytestStatus(m[1])); test.Message == "" && test.Status != facts.Passed {
 			p.Describe(test, m[4])
@@ -255,11 +235,16 @@ func (p *pytest) closeEntry() {
 	p.title, p.errors, p.other, p.frame, p.captured = "", results.Excerpt{}, results.Excerpt{}, facts.Test{}, false
 }
 
-func (p *pytest) finish(totals evidence.TestCounts) {
+// closeSession also reports an internal error, which stands outside any section.
+func (p *pytest) closeSession() {
 	if p.section == "" && !p.other.Empty() {
 		p.Broke("", "", p.other.String())
 	}
 	p.closeEntry()
+}
+
+func (p *pytest) finish(totals evidence.TestCounts) {
+	p.closeSession()
 	totals.Failed = max(0, totals.Failed-p.unloaded)
 	// Under -s, a result can be lost in the test's own output.
 	p.Tests = slices.DeleteFunc(p.Tests, func(t *facts.Test) bool { return t.Status == facts.Unfinished && !p.Report.CutShort })
@@ -267,8 +252,8 @@ func (p *pytest) finish(totals evidence.TestCounts) {
 	if p.Named.Failed > 0 && p.Named.Failed < totals.Failed && p.Named.Passed+p.Named.Failed >= totals.Passed && p.Named.Skipped >= totals.Skipped {
 		p.Named = totals
 	}
-	p.Commit("pytest", &p.Batch, totals)
-	p.pytestSession = pytestSession{}
+	p.Commit(totals)
+	*p = pytest{Run: p.Run}
 }
 
 // finishUncounted ends a session whose settings leave the totals out.
@@ -282,11 +267,8 @@ func (p *pytest) finishUncounted() {
 func (p *pytest) End() {
 	if p.reachedEnd && !p.hasHeader {
 		p.finishUncounted()
-	} else if p.running {
-		if p.section == "" && !p.other.Empty() {
-			p.Broke("", "", p.other.String())
-		}
-		p.closeEntry()
-		p.CutShort("pytest", &p.Batch)
+	} else if p.Running {
+		p.closeSession()
+		p.CutShort()
 	}
 }

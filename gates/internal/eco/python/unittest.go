@@ -18,23 +18,14 @@ var (
 )
 
 type unittest struct {
-	results.Scope
-	unittestRun
-}
-
-type unittestRun struct {
-	results.Batch
-	running bool
+	results.Run
 	pending *facts.Test
 	// afterRule means that the last line was the one that opens a failure.
 	afterRule bool
-	entry     results.Failure
 	unloaded  int
 	ran       int
 	hasRan    bool
 }
-
-func (u *unittest) Active() bool { return u.running }
 
 const (
 	unittestEntryRule = "======================================================================"
@@ -50,18 +41,18 @@ func (u *unittest) Read(line string) bool {
 		u.finish(line)
 		return true
 	case strings.HasPrefix(line, "Ran ") && unittestRan().MatchString(line):
-		u.entry.Close(u.Scope)
+		u.CloseEntry()
 		u.ran, u.hasRan = results.Number(strings.Fields(line)[1]), true
 		return true
 	case afterRule && results.HasAnyPrefix(line, "FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "):
 		_, title, _ := strings.Cut(line, ": ")
 		u.openEntry(title)
-	case u.entry.Open:
+	case u.Entry.Open:
 		u.readTraceback(line)
 	default:
 		u.readProgress(line)
 	}
-	return u.running
+	return u.Running
 }
 
 func unittestID(m []string) (suite, name string) {
@@ -69,19 +60,19 @@ func unittestID(m []string) (suite, name string) {
 }
 
 func (u *unittest) readProgress(line string) {
-	named := strings.HasPrefix(line, "test") || u.running
+	named := strings.HasPrefix(line, "test") || u.Running
 	if named && strings.Contains(line, " (") && (strings.Contains(line, ") ...") || strings.HasSuffix(line, ")")) {
 		if m := unittestName().FindStringSubmatch(line); m != nil && strings.Contains(m[2], ".") && (m[3] == "" || strings.HasPrefix(m[3], " ...")) {
 			if u.pending = nil; !strings.HasPrefix(m[2], unittestUnloaded) {
 				suite, name := unittestID(m)
-				u.pending = u.Add(&u.Batch, suite, name, facts.Unfinished)
+				u.pending = u.Add(suite, name, facts.Unfinished)
 			}
 		}
 	}
 	if u.pending == nil {
 		return
 	}
-	u.running = u.running || strings.Contains(line, " ...")
+	u.Running = u.Running || strings.Contains(line, " ...")
 	if m := unittestEnding().FindStringSubmatch(line); m != nil {
 		status := facts.Failed
 		if m[1] == "ok" {
@@ -100,12 +91,12 @@ func (u *unittest) readProgress(line string) {
 }
 
 func (u *unittest) openEntry(title string) {
-	u.entry.Close(u.Scope)
+	u.CloseEntry()
 	m := unittestName().FindStringSubmatch(title)
 	if m == nil {
 		return
 	}
-	u.running, u.entry.Open = true, true
+	u.Running, u.Entry.Open = true, true
 	suite, name := unittestID(m)
 	if strings.HasPrefix(suite, unittestUnloaded) {
 		u.unloaded++
@@ -114,21 +105,21 @@ func (u *unittest) openEntry(title string) {
 	for _, test := range u.Tests {
 		if test.Suite == suite && test.Name == name {
 			u.Settle(test, facts.Failed)
-			u.entry.Test = test
-			u.entry.Text.Add(test.Message)
+			u.Entry.Test = test
+			u.Entry.Text.Add(test.Message)
 			return
 		}
 	}
-	u.entry.Test = u.Add(&u.Batch, suite, name, facts.Failed)
+	u.Entry.Test = u.Add(suite, name, facts.Failed)
 }
 
 func (u *unittest) readTraceback(line string) {
 	if m := pythonTraceback().FindStringSubmatch(line); m != nil {
-		if test := u.entry.Test; test != nil && test.Line == 0 {
+		if test := u.Entry.Test; test != nil && test.Line == 0 {
 			u.Locate(test, m[1], m[2])
 		}
 	} else if line != "" && line != unittestEntryRule && line != unittestTextRule && !results.HasAnyPrefix(line, "    ", "Traceback (") {
-		u.entry.Text.Add(line)
+		u.Entry.Text.Add(line)
 	}
 }
 
@@ -155,13 +146,6 @@ func (u *unittest) finish(line string) {
 	if u.Named.Passed > totals.Passed && results.Total(u.Named) >= u.ran && u.Named.Failed == totals.Failed {
 		totals.Passed = u.Named.Passed
 	}
-	u.Commit("unittest", &u.Batch, totals)
-	u.unittestRun = unittestRun{}
-}
-
-func (u *unittest) End() {
-	if u.running {
-		u.entry.Close(u.Scope)
-		u.CutShort("unittest", &u.Batch)
-	}
+	u.Commit(totals)
+	*u = unittest{Run: u.Run}
 }

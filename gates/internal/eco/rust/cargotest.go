@@ -24,17 +24,12 @@ var (
 )
 
 type cargoTest struct {
-	results.Scope
+	results.Run
 	suite string
-	cargoBinaryRun
 	// stopped means that cargo gave up at a failing binary, and ran none after it.
 	stopped bool
-}
-
-type cargoBinaryRun struct {
-	results.Batch
-	running bool
-	nested  int
+	// The rest is about one binary.
+	nested int
 	// byLabel finds a failure by the name that was printed, line number included.
 	byLabel   map[string]*facts.Test
 	pending   *facts.Test
@@ -43,30 +38,33 @@ type cargoBinaryRun struct {
 	stray     results.Excerpt
 }
 
+// Active asks for more than Running, since other programs also say "running 3 tests".
 func (c *cargoTest) Active() bool {
-	return c.running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"])
+	return c.Running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"])
 }
 
 func (c *cargoTest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "     Running ") && cargoBinary().MatchString(line):
 		m := cargoBinary().FindStringSubmatch(line)
-		c.begin(m[2] + " " + m[1])
+		c.abandon()
+		c.suite = m[2] + " " + m[1]
 	case strings.HasPrefix(line, "   Doc-tests "):
-		c.begin(strings.TrimPrefix(line, "   Doc-tests ") + docTests)
+		c.abandon()
+		c.suite = strings.TrimPrefix(line, "   Doc-tests ") + docTests
 	case strings.HasPrefix(line, "running ") && cargoRunning().MatchString(line):
-		if c.running && c.suite != "" {
+		if c.Running && c.suite != "" {
 			c.nested++
 		} else {
 			c.abandon()
-			c.running = true
+			c.Running = true
 		}
 	case results.HasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):
 		c.abandon()
 		c.stopped = true
 	case strings.HasPrefix(line, "error: ") && results.ContainsAny(line, " target failed:", " targets failed:"):
 		c.stopped = false
-	case !c.running:
+	case !c.Running:
 		return false
 	case strings.HasPrefix(line, "test result: "):
 		if c.nested > 0 {
@@ -78,8 +76,8 @@ func (c *cargoTest) Read(line string) bool {
 			// They end in any order, and those of one item share a name.
 			slices.SortStableFunc(c.Tests, func(a, b *facts.Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
 		}
-		c.Commit(cargoRunner, &c.Batch, results.CountWords(line))
-		c.cargoBinaryRun = cargoBinaryRun{}
+		c.Commit(results.CountWords(line))
+		c.nextBinary()
 	case c.nested > 0:
 	case line == "failures:" || line == "successes:":
 		c.entry.close(c.Scope)
@@ -93,9 +91,8 @@ func (c *cargoTest) Read(line string) bool {
 	return true
 }
 
-func (c *cargoTest) begin(suite string) {
-	c.abandon()
-	c.suite = suite
+func (c *cargoTest) nextBinary() {
+	*c = cargoTest{Run: c.NewRun(cargoRunner), suite: c.suite, stopped: c.stopped}
 }
 
 func (c *cargoTest) readProgress(line string) {
@@ -127,13 +124,11 @@ func (c *cargoTest) test(label string) *facts.Test {
 		label = strings.TrimSuffix(label, mode)
 	}
 	test := &facts.Test{Suite: c.suite, Name: label, Status: facts.Unfinished}
-	if strings.HasSuffix(label, ")") {
-		if m := docTestLine().FindStringSubmatch(label); m != nil {
-			test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
-			c.Locate(test, m[1], m[3])
-		}
+	if m := results.Submatch(label, "(line ", docTestLine); m != nil && strings.HasSuffix(label, ")") {
+		test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
+		c.Locate(test, m[1], m[3])
 	}
-	if c.Keep(&c.Batch, test) {
+	if c.Keep(test) {
 		if c.byLabel == nil {
 			c.byLabel = map[string]*facts.Test{}
 		}
@@ -159,13 +154,12 @@ func (c *cargoTest) readReport(line string) {
 
 // abandon ends a binary that never printed its result.
 func (c *cargoTest) abandon() {
-	// Other programs also say "running 3 tests".
-	if c.running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"]) {
+	if c.Active() {
 		c.entry.close(c.Scope)
 		c.Broke(c.suite, "", cmp.Or(strings.TrimSpace(c.stray.String()), "the test binary exited before its tests ended"))
-		c.CutShort(cargoRunner, &c.Batch)
+		c.CutShort()
 	}
-	c.cargoBinaryRun = cargoBinaryRun{}
+	c.nextBinary()
 }
 
 func (c *cargoTest) End() {
@@ -203,40 +197,29 @@ func (f *rustFailure) close(s results.Scope) {
 }
 
 type nextest struct {
-	results.Scope
-	results.Batch
-	running bool
-	entry   rustFailure
+	results.Run
+	entry rustFailure
 }
-
-func (n *nextest) Active() bool { return n.running }
 
 func (n *nextest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "    Starting ") && strings.Contains(line, " across ") && strings.Contains(line, " binar"):
-		n.running = true
-	case !n.running:
+		n.Running = true
+	case !n.Running:
 		return false
 	case strings.HasPrefix(line, "     Summary ["):
 		n.entry.close(n.Scope)
 		totals := results.CountWords(line)
 		// Ignored tests are counted but not listed.
 		n.Named.Skipped = totals.Skipped
-		n.Commit("cargo nextest", &n.Batch, totals)
-		n.running = false
+		n.Commit(totals)
 	case strings.Contains(line, "] ") && nextestLine().MatchString(line):
 		n.entry.close(n.Scope)
 		m := nextestLine().FindStringSubmatch(line)
-		status := cmp.Or(map[string]facts.Status{"PASS": facts.Passed, "LEAK": facts.Passed, "SKIP": facts.Skipped}[m[1]], facts.Failed)
-		n.entry.test = n.Add(&n.Batch, m[2], m[3], status)
+		status := cmp.Or(results.Marks{Passed: "PASS LEAK", Skipped: "SKIP"}.Status(m[1]), facts.Failed)
+		n.entry.test = n.Add(m[2], m[3], status)
 	case !results.HasAnyPrefix(line, "────", "  Cancelling "):
 		n.entry.read(n.Place, strings.TrimPrefix(line, "    "))
 	}
 	return true
-}
-
-func (n *nextest) End() {
-	if n.running {
-		n.CutShort("cargo nextest", &n.Batch)
-	}
 }

@@ -28,7 +28,9 @@ func adjust(inv *results.Invocation, c shell.Command) (edits []shell.Edit, known
 }
 
 func formats(s results.Scope) []results.Format {
-	return []results.Format{&cargoTest{Scope: s}, &nextest{Scope: s}, s.BreaksOn("error: could not compile `")}
+	return []results.Format{
+		&cargoTest{Run: s.NewRun(cargoRunner)}, &nextest{Run: s.NewRun("cargo nextest")}, s.BreaksOn("error: could not compile `"),
+	}
 }
 
 var (
