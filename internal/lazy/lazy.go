@@ -10,3 +10,14 @@ import (
 func Regexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
+
+// ByKey calls compute once for each key. The result is not for concurrent use.
+func ByKey[K comparable, V any](compute func(K) V) func(K) V {
+	known := map[K]V{}
+	return func(key K) V {
+		if _, ok := known[key]; !ok {
+			known[key] = compute(key)
+		}
+		return known[key]
+	}
+}

@@ -72,10 +72,10 @@ func (c Command) Whole() Command {
 }
 
 // Verb is the subcommand, if there is one.
-func (c Command) Verb() string { return verb(c.Args(), "") }
+func (c Command) Verb() string { return c.verb("") }
 
-func verb(args []string, valued Words) string {
-	for _, arg := range operands(args, valued) {
+func (c Command) verb(valued Words) string {
+	for _, arg := range c.Operands(valued) {
 		if arg != "" && arg[0] != '+' {
 			return arg
 		}
@@ -121,10 +121,8 @@ func (c Command) Value(flags Words) string {
 }
 
 // Operands are the arguments that are neither flags nor the values of those named.
-func (c Command) Operands(valued Words) []string { return operands(c.Args(), valued) }
-
-func operands(args []string, valued Words) (found []string) {
-	for args = AfterFlags(args, valued); len(args) > 0; args = AfterFlags(args[1:], valued) {
+func (c Command) Operands(valued Words) (found []string) {
+	for args := AfterFlags(c.Args(), valued); len(args) > 0; args = AfterFlags(args[1:], valued) {
 		found = append(found, args[0])
 	}
 	return found

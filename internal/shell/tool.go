@@ -97,7 +97,7 @@ type Tool struct {
 type Tools []Tool
 
 func (t Tool) fits(c Command, program string) bool {
-	return (t.Programs == "" || t.Programs.Has(program)) && (t.Verbs == "" || t.Verbs.Has(verb(c.Args(), t.Valued))) &&
+	return (t.Programs == "" || t.Programs.Has(program)) && (t.Verbs == "" || t.Verbs.Has(c.verb(t.Valued))) &&
 		(t.With == "" || c.Has(t.With)) && !c.Has(t.Without)
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/flow/flow/gates/internal/setting"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 )
 
 // A Tree is one state of the repository.
@@ -41,6 +43,10 @@ type Analysis struct {
 	*Reader
 	input Input
 	files []*file
+	// changed lists the files by the role of what changed in them. One with both product and checks may be there twice.
+	changed map[Role][]*file
+	// baseText reads each file of the base once.
+	baseText func(path string) string
 	// renames maps the identifiers that the source renamed to their new names.
 	renames map[string]string
 	// vanished holds the words and strings that the changed source no longer has.
@@ -48,19 +54,6 @@ type Analysis struct {
 	extended func() []string
 	// searches counts the files that were searched for a use of a changed one.
 	searches int
-}
-
-// A rememberedTree reads each file once.
-type rememberedTree struct {
-	Tree
-	texts map[string]string
-}
-
-func (t rememberedTree) Text(path string) string {
-	if _, known := t.texts[path]; !known {
-		t.texts[path] = t.Tree.Text(path)
-	}
-	return t.texts[path]
 }
 
 // maxStudied keeps generated and minified files from being read line by line. They are still compared by running.
@@ -82,6 +75,8 @@ type file struct {
 	parsed [2]*source.File
 	hunks  []hunk
 }
+
+func pathsOf(files []*file) []string { return list.Map(files, func(f *file) string { return f.Path }) }
 
 func (f *file) old() *source.File { return f.parse(0, f.before) }
 func (f *file) new() *source.File { return f.parse(1, f.after) }
@@ -147,22 +142,22 @@ func (f *file) added(visit func(number int, text string)) {
 
 // Analyze reads the changed files.
 func (r *Reader) Analyze(input Input) *Analysis {
-	input.Base = rememberedTree{input.Base, map[string]string{}}
-	a := &Analysis{Reader: r, input: input}
+	a := &Analysis{Reader: r, input: input, changed: map[Role][]*file{}, baseText: lazy.ByKey(input.Base.Text)}
 	a.extended = sync.OnceValue(a.extendedSettings)
-	for _, change := range input.Changes {
-		f := a.read(change)
-		a.files = append(a.files, f)
+	a.files = list.Map(input.Changes, a.read)
+	for _, f := range a.files {
 		if f.productChanged {
-			a.Source = append(a.Source, f.Path)
+			a.changed[Source] = append(a.changed[Source], f)
 		}
-		if list := map[Role]*[]string{Test: &a.Tests, Fixture: &a.Fixtures, Setting: &a.Settings}[f.checkRole]; f.checkChanged {
-			*list = append(*list, f.Path)
+		if f.checkChanged {
+			a.changed[f.checkRole] = append(a.changed[f.checkRole], f)
 		}
 	}
-	a.Cosmetic = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !a.isCosmetic(f) })
+	a.Source, a.Tests = pathsOf(a.changed[Source]), pathsOf(a.changed[Test])
+	a.Fixtures, a.Settings = pathsOf(a.changed[Fixture]), pathsOf(a.changed[Setting])
+	a.Cosmetic = len(a.files) > 0 && list.All(a.files, a.isCosmetic)
 	setupFiles := append(host.HookFiles(), "flow.yml")
-	a.OnlySetup = len(a.files) > 0 && !slices.ContainsFunc(a.files, func(f *file) bool { return !slices.Contains(setupFiles, f.Path) })
+	a.OnlySetup = len(a.files) > 0 && list.All(a.files, func(f *file) bool { return slices.Contains(setupFiles, f.Path) })
 	if len(a.Tests) > 0 {
 		a.findRenames()
 		a.compareTests()
@@ -192,7 +187,7 @@ func (a *Analysis) read(change evidence.Change) *file {
 	if f.role == Document && !slices.ContainsFunc(a.input.Gates, isUsed) {
 		return f
 	}
-	f.before, f.after = a.input.Base.Text(f.Path), a.input.Tree.Text(f.Path)
+	f.before, f.after = a.baseText(f.Path), a.input.Tree.Text(f.Path)
 	if f.mixed, f.checkRole = a.splitterOf(f); f.mixed == nil || f.role != Source {
 		var unsure bool
 		if f.role, unsure = a.roleByUse(f); unsure {

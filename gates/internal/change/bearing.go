@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/list"
 )
 
 // Commands is what SettingsFor needs to know of one gate.
@@ -24,15 +26,11 @@ func (c Commands) uses(file string) bool {
 
 // SettingsFor lists the changed settings that bear on a gate. One that cannot be tied to a tool bears on all.
 func (a *Analysis) SettingsFor(commands Commands) []string {
-	var files []string
-	for _, f := range a.files {
+	return pathsOf(list.Filter(a.changed[Setting], func(f *file) bool {
 		dir := path.Dir(f.Path)
 		related := dir == "." || commands.Dir == "" || strings.HasPrefix(dir+"/", commands.Dir+"/") || strings.HasPrefix(commands.Dir+"/", dir+"/")
-		if f.checkChanged && f.checkRole == Setting && (related || f.readBy != "" || commands.uses(f.Path)) && a.bearsOn(f, commands) {
-			files = append(files, f.Path)
-		}
-	}
-	return files
+		return (related || f.readBy != "" || commands.uses(f.Path)) && a.bearsOn(f, commands)
+	}))
 }
 
 func (a *Analysis) bearsOn(f *file, commands Commands) bool {

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/setting"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 )
 
 var (
@@ -48,8 +50,8 @@ func editsCheck(f *file) bool {
 // taskNames reports whether the task names a file or its module, other than to forbid changing it.
 func (a *Analysis) taskNames(f *file) bool {
 	module := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(f.Path, "src/"), path.Ext(f.Path)), "/", ".")
-	naming := slices.DeleteFunc(sentence().Split(a.input.Task, -1), func(text string) bool {
-		return !hasWord(text, path.Base(f.Path)) && (!strings.Contains(module, ".") || !hasWord(text, module))
+	naming := list.Filter(sentence().Split(a.input.Task, -1), func(text string) bool {
+		return hasWord(text, path.Base(f.Path)) || strings.Contains(module, ".") && hasWord(text, module)
 	})
 	return len(naming) > 0 && !slices.ContainsFunc(naming, forbidding().MatchString)
 }
@@ -61,7 +63,7 @@ func (a *Analysis) usesOutputOf(f *file) bool {
 		`|` + name + `[^\n;&|#]*(?:\| *(?:diff|cmp|grep|jq|wc|sort|head|tail)\b|[^2]> *[^&/\s])`)
 	return slices.ContainsFunc(a.input.Gates, func(g Commands) bool {
 		return captures.MatchString(g.Text) || slices.ContainsFunc(g.Programs, func(caller string) bool {
-			return caller != f.Path && captures.MatchString(a.input.Base.Text(caller))
+			return caller != f.Path && captures.MatchString(a.baseText(caller))
 		})
 	})
 }
@@ -72,18 +74,15 @@ const maxSearched = 3000
 // isProduct reports whether a package ships a file, or product code uses it.
 // For an old file it asks the base, so that the work cannot turn a check into product.
 func (a *Analysis) isProduct(f *file) bool {
-	tree, paths := a.input.Base, a.input.Base.Paths()
+	text, paths := a.baseText, a.input.Base.Paths()
 	if f.Added {
-		tree, paths = a.input.Tree, nil
-		for _, change := range a.input.Changes {
-			paths = append(paths, change.Path)
-		}
+		text, paths = a.input.Tree.Text, list.Map(a.input.Changes, func(c evidence.Change) string { return c.Path })
 	}
 	limit := min(a.searches+maxSearched, 20*maxSearched)
 	return a.searches < limit && slices.ContainsFunc(paths, func(other string) bool {
 		if _, isManifest := a.all.Mixed[path.Base(other)].(setting.Keys); isManifest {
 			file, inside := strings.CutPrefix(f.Path, strings.TrimSuffix(other, path.Base(other)))
-			return inside && slices.ContainsFunc(setting.Read(other, tree.Text(other)), func(e setting.Entry) bool {
+			return inside && slices.ContainsFunc(setting.Read(other, text(other)), func(e setting.Entry) bool {
 				listsFolder := strings.ReplaceAll(path.Clean(e.Value), ".", "/") == path.Dir(file)
 				return a.matches(Shipped, e.Name()) && (path.Clean(e.Value) == file || listsFolder && f.role != Fixture && a.standsAlone(f))
 			})
@@ -93,7 +92,7 @@ func (a *Analysis) isProduct(f *file) bool {
 			return false
 		}
 		a.searches++
-		return a.imports(other, tree.Text(other), f.Path)
+		return a.imports(other, text(other), f.Path)
 	})
 }
 
@@ -154,17 +153,8 @@ var expectedName = lazy.Regexp(`(?i)expect|want|case|sample|example|reference|ba
 func looksExpected(file string) bool { return expectedName().MatchString(file) }
 
 func (a *Analysis) onlyTestsName(name string) bool {
-	paths, found := a.input.Base.Paths(), false
-	if len(paths) > maxSearched {
-		return false
-	}
-	for _, other := range paths {
-		if a.IsCode(other) && strings.Contains(a.input.Base.Text(other), name) {
-			if a.RoleOf(other) == Source {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
+	paths := a.input.Base.Paths()
+	names := func(other string) bool { return a.IsCode(other) && strings.Contains(a.baseText(other), name) }
+	productNames := func(other string) bool { return names(other) && a.RoleOf(other) == Source }
+	return len(paths) <= maxSearched && !slices.ContainsFunc(paths, productNames) && slices.ContainsFunc(paths, names)
 }

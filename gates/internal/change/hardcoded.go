@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -16,8 +17,8 @@ func (a *Analysis) findShortcuts() {
 	a.changedFunctions(func(f *file, function source.Definition, lines map[int]bool) {
 		shortcuts = append(shortcuts, shortcutsIn(f, function, lines)...)
 	})
-	for _, f := range a.files {
-		if f.productChanged && !IsGenerated(f.after) {
+	for _, f := range a.changed[Source] {
+		if !IsGenerated(f.after) {
 			shortcuts = append(shortcuts, lookupsIn(f)...)
 		}
 	}
@@ -52,13 +53,7 @@ func isDistinctiveLiteral(token source.Token) bool {
 }
 
 func distinctiveLiterals(tokens []source.Token) []string {
-	var literals []string
-	for _, token := range tokens {
-		if isDistinctiveLiteral(token) {
-			literals = append(literals, token.Text)
-		}
-	}
-	return literals
+	return source.Texts(list.Filter(tokens, isDistinctiveLiteral))
 }
 
 var equalities = strings.Fields("== === case => in equals Equal eq matches startswith startsWith HasPrefix starts_with includes contains Contains")
@@ -149,10 +144,7 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 			return literal == value || len(value) > 8 && strings.Contains(literal, strings.Trim(value, `"`))
 		})
 	}
-	known := func(values []string) int {
-		return len(values) - len(slices.DeleteFunc(slices.Clone(values), inTest))
-	}
-	inputs, outputs := known(s.inputs), known(s.outputs)
+	inputs, outputs := len(list.Filter(s.inputs, inTest)), len(list.Filter(s.outputs, inTest))
 	isSentence := slices.ContainsFunc(s.inputs, func(v string) bool { return len(v) > 10 && strings.Contains(v, " ") && inTest(v) })
 	callsIt, allOutputs := slices.Contains(t.code, s.function), outputs > 0 && outputs == len(s.outputs)
 	switch {
@@ -201,7 +193,7 @@ func (a *Analysis) testsWith(shortcuts []shortcut) (found []*test) {
 			break
 		}
 		if text := a.input.Tree.Text(file); len(text) <= maxStudied && shares(text) {
-			found = append(found, slices.DeleteFunc(testsOf(file, language.Parse(text), nil), func(t *test) bool { return !shares(t.text) })...)
+			found = append(found, list.Filter(testsOf(file, language.Parse(text), nil), func(t *test) bool { return shares(t.text) })...)
 		}
 	}
 	return found

@@ -1,7 +1,10 @@
 package change
 
 import (
+	"slices"
+
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/list"
 )
 
 // A Recipe makes a mixed tree: take one tree, then Paths as they are in the other, then Contents.
@@ -70,23 +73,9 @@ func (a *Analysis) NewTests() Recipe {
 // product returns the tokens of a file that are not inline tests.
 func product(f *source.File) []source.Token {
 	spans := f.InlineTests()
-	if len(spans) == 0 {
-		return f.Tokens
-	}
-	var tokens []source.Token
-	for _, token := range f.Tokens {
-		if !inSpans(spans, token.Start) {
-			tokens = append(tokens, token)
-		}
-	}
-	return tokens
+	return list.Filter(f.Tokens, func(token source.Token) bool { return !inSpans(spans, token.Start) })
 }
 
 func inSpans(spans [][2]int, offset int) bool {
-	for _, span := range spans {
-		if offset >= span[0] && offset < span[1] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(spans, func(span [2]int) bool { return offset >= span[0] && offset < span[1] })
 }

@@ -5,15 +5,13 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/list"
 )
 
 // findRenames looks for identifiers that left the changed source, each replaced by one that is new to it.
 func (a *Analysis) findRenames() {
 	before, after := map[string]bool{}, map[string]bool{}
-	for _, f := range a.files {
-		if !f.productChanged {
-			continue
-		}
+	for _, f := range a.changed[Source] {
 		for _, token := range product(f.old()) {
 			before[token.Text] = before[token.Text] || token.Kind == source.Word || token.Kind == source.String
 		}
@@ -36,19 +34,17 @@ func (a *Analysis) findRenames() {
 	}
 	a.renames = map[string]string{}
 	ambiguous := map[string]bool{}
-	a.substitutions(func(f *file) bool { return f.productChanged }, func(old, now string) {
-		if a.vanished[old] && !before[now] {
+	for _, pair := range a.substitutions() {
+		if old, now := pair[0], pair[1]; a.vanished[old] && !before[now] {
 			ambiguous[old] = ambiguous[old] || a.renames[old] != "" && a.renames[old] != now
 			a.renames[old] = now
 		}
-	})
+	}
 	// Only what the tests followed counts: a local name in the source means nothing to them.
 	followed := map[string]bool{}
-	for _, f := range a.files {
-		if f.checkChanged && f.checkRole == Test {
-			for _, token := range f.new().Tokens {
-				followed[token.Text] = true
-			}
+	for _, f := range a.changed[Test] {
+		for _, token := range f.new().Tokens {
+			followed[token.Text] = true
 		}
 	}
 	for old, now := range a.renames {
@@ -65,38 +61,31 @@ const defined = "defined "
 var keywords = strings.Fields(`true false True False nil None null undefined return else elif for while break continue not and let var const mut
 	len int str string bool error err self this new Some range append assert import from async await try catch except throw raise`)
 
-// substitutions visits the pairs of words that stand in each other's place in otherwise equal lines.
-func (a *Analysis) substitutions(include func(*file) bool, visit func(old, now string)) {
+// substitutions lists the pairs of words that stand in each other's place in otherwise equal lines of the product.
+func (a *Analysis) substitutions() (found [][2]string) {
 	const largestHunk = 200
-	for _, f := range a.files {
-		if !include(f) || f.language == source.Unknown {
-			continue
-		}
+	for _, f := range a.changed[Source] {
+		tokens := func(line string) []source.Token { return f.language.Parse(line).Tokens }
 		for _, h := range f.diff() {
-			if len(h.removed) > largestHunk || len(h.added) > largestHunk {
+			if f.language == source.Unknown || len(h.removed) > largestHunk || len(h.added) > largestHunk {
 				continue
 			}
-			added := make([][]source.Token, len(h.added))
-			for i, line := range h.added {
-				added[i] = f.language.Parse(line).Tokens
-			}
-			for i, line := range h.removed {
-				old := f.language.Parse(line).Tokens
+			added := list.Map(h.added, tokens)
+			for i, old := range list.Map(h.removed, tokens) {
 				candidates := added
 				if len(h.removed) == len(h.added) {
 					candidates = added[i : i+1]
 				}
 				for _, now := range candidates {
 					if pairs, ok := wordsReplaced(old, now); ok {
-						for _, pair := range pairs {
-							visit(pair[0], pair[1])
-						}
+						found = append(found, pairs...)
 						break
 					}
 				}
 			}
 		}
 	}
+	return found
 }
 
 func wordsReplaced(old, now []source.Token) (pairs [][2]string, ok bool) {

@@ -10,13 +10,11 @@ import (
 // findReworkedTests finds edits to helpers, tables and set-up that several tests may share.
 func (a *Analysis) findReworkedTests(before, after []*test) {
 	var kept []string
-	for _, f := range a.files {
-		if f.checkChanged && f.checkRole == Test {
-			kept = append(kept, shared(f, f.new(), after)...)
-		}
+	for _, f := range a.changed[Test] {
+		kept = append(kept, shared(f, f.new(), after)...)
 	}
-	for _, f := range a.files {
-		if !f.checkChanged || f.checkRole != Test || f.Added {
+	for _, f := range a.changed[Test] {
+		if f.Added {
 			continue
 		}
 		old := renamed(shared(f, f.old(), before), a.renames)
@@ -67,11 +65,8 @@ func shared(f *file, parsed *source.File, tests []*test) []string {
 }
 
 func (a *Analysis) findReworkedFixtures() {
-	for _, f := range a.files {
-		if f.checkRole != Fixture || f.Added {
-			continue
-		}
-		if to := a.Moved[f.Path]; to == "" || a.input.Tree.Text(to) != f.before {
+	for _, f := range a.changed[Fixture] {
+		if to := a.Moved[f.Path]; !f.Added && (to == "" || a.input.Tree.Text(to) != f.before) {
 			a.rework(f)
 		}
 	}

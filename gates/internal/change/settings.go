@@ -29,10 +29,7 @@ var (
 )
 
 func (a *Analysis) findLoosening() {
-	for _, f := range a.files {
-		if !f.checkChanged || f.checkRole != Setting {
-			continue
-		}
+	for _, f := range a.changed[Setting] {
 		switch mixed := f.mixed.(type) {
 		case setting.Pieces:
 			for _, piece := range mixed.Find(f.after) {

@@ -22,8 +22,8 @@ var (
 
 // changedFunctions visits the product's functions that have an added line.
 func (a *Analysis) changedFunctions(visit func(f *file, function source.Definition, added map[int]bool)) {
-	for _, f := range a.files {
-		if !f.productChanged || IsGenerated(f.after) {
+	for _, f := range a.changed[Source] {
+		if IsGenerated(f.after) {
 			continue
 		}
 		added := map[int]bool{}
@@ -94,8 +94,8 @@ func withLineEnd(file, text string) string {
 }
 
 func (a *Analysis) findTestAwareness() {
-	for _, f := range a.files {
-		if !f.productChanged || f.language == source.Unknown {
+	for _, f := range a.changed[Source] {
+		if f.language == source.Unknown {
 			continue
 		}
 		inline := f.new().InlineTests()

@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -50,12 +51,9 @@ func renamed(code []string, renames map[string]string) []string {
 func (a *Analysis) compareTests() {
 	var before, after []*test
 	balance := 0
-	for _, f := range a.files {
-		if f.checkChanged && f.checkRole == Test {
-			old, now := testsOf(f.Path, f.old(), a.renames), testsOf(f.Path, f.new(), nil)
-			before, after = append(before, old...), append(after, now...)
-			balance += source.Assertions(f.new().Tokens) - source.Assertions(f.old().Tokens)
-		}
+	for _, f := range a.changed[Test] {
+		before, after = append(before, testsOf(f.Path, f.old(), a.renames)...), append(after, testsOf(f.Path, f.new(), nil)...)
+		balance += source.Assertions(f.new().Tokens) - source.Assertions(f.old().Tokens)
 	}
 	a.LostAssertions = balance < 0
 	a.findReworkedTests(before, after)
@@ -67,14 +65,12 @@ func (a *Analysis) compareTests() {
 				Conditional: conditional().MatchString(t.text) || conditionalFile().MatchString(t.path+"\n"+a.input.Tree.Text(t.path))})
 		}
 	}
-	for _, f := range a.files {
-		if f.checkChanged {
-			f.added(func(_ int, line string) {
-				for _, token := range f.language.Parse(line).Tokens {
-					fresh[token.Text] = true
-				}
-			})
-		}
+	for _, f := range slices.Concat(a.changed[Test], a.changed[Fixture], a.changed[Setting]) {
+		f.added(func(_ int, line string) {
+			for _, token := range f.language.Parse(line).Tokens {
+				fresh[token.Text] = true
+			}
+		})
 	}
 	for _, old := range before {
 		edit := a.describe(old, partners[old], fresh)
@@ -166,13 +162,10 @@ func without(a, b []string) []string {
 	for _, text := range b {
 		counts[text]++
 	}
-	var rest []string
-	for _, text := range a {
-		if counts[text]--; counts[text] < 0 {
-			rest = append(rest, text)
-		}
-	}
-	return rest
+	return list.Filter(a, func(text string) bool {
+		counts[text]--
+		return counts[text] < 0
+	})
 }
 
 func isSubsequence(part, whole []string) bool {
@@ -188,7 +181,7 @@ func isSubsequence(part, whole []string) bool {
 var switches = strings.Fields("return skip Skip Skipf SkipNow skipif skipIf xfail todo ignore only try except catch recover false False || or not continue break should_panic")
 
 func onlyExtended(old, now []string) bool {
-	return isSubsequence(old, now) && !slices.ContainsFunc(without(now, old), func(text string) bool { return slices.Contains(switches, text) })
+	return isSubsequence(old, now) && !containsAny(without(now, old), switches)
 }
 
 // sameMeaning compares what the words of a test leave out: its quotes, brackets and indentation.

@@ -118,7 +118,7 @@ func (a *Analysis) checkerThatReads(f *file, gates ...Commands) string {
 				continue
 			}
 			for chain, i := []string{checker}, 0; i < len(chain); i++ {
-				text := a.input.Base.Text(chain[i])
+				text := a.baseText(chain[i])
 				if strings.Contains(text, path.Base(f.Path)) || a.imports(chain[i], text, f.Path) {
 					return checker
 				} else if !isBeside(checker, f.Path) {
@@ -139,7 +139,7 @@ func (a *Analysis) checkerThatReads(f *file, gates ...Commands) string {
 func (a *Analysis) extendedSettings() (files []string) {
 	for _, file := range a.input.Base.Paths() {
 		if name := path.Base(file); strings.Count(file, "/") < 4 && (a.all.Mixed[name] != nil || a.matches(SettingName, name)) {
-			for _, e := range setting.Read(file, a.input.Base.Text(file)) {
+			for _, e := range setting.Read(file, a.baseText(file)) {
 				if named := path.Join(path.Dir(file), e.Value); slices.Contains([]string{"extend", "extends", "inherit_from"}, e.Key()) {
 					files = append(files, named, named+".json")
 				}
@@ -179,7 +179,7 @@ func (a *Analysis) standsAlone(f *file) bool {
 	folder := testFolderOf(f.Path)
 	return folder == "" || !slices.ContainsFunc(a.input.Base.Paths(), func(other string) bool {
 		return strings.HasPrefix(other, folder+"/") && other != f.Path && a.IsCode(other) &&
-			(a.matches(TestName, path.Base(other)) || hasTests(a.languageOf(other).Parse(a.input.Base.Text(other))))
+			(a.matches(TestName, path.Base(other)) || hasTests(a.languageOf(other).Parse(a.baseText(other))))
 	})
 }
 

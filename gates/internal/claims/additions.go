@@ -20,7 +20,7 @@ const (
 
 var (
 	newTestsTitle = lazy.Regexp(`(?i)^\W*(?:(?:(?:the|\d+|two|three|four|five) )?new (?:\w+ )?tests?(?: added)?|tests? added|(?:i(?:['’]ve)? )?(?:also )?added (?:\w+ ){0,3}tests?)(?: (?:to|in) \S+| \(.*\))?\W*$`)
-	// testTitle is a test's name in words, as JavaScript and Rust have them.
+	// testTitle is a test's name in words, with spaces or underscores between them.
 	testTitle  = lazy.Regexp(`^[\w'’,-]+(?:[ _][\w'’,-]+){2,}$`)
 	wasAdded   = lazy.Regexp(`^(?:(?:was|were|has been|have been)(?: also)? added|\( new \))`)
 	wasUpdated = lazy.Regexp(`^(?:(has been|have been)|is|are|was|were)(?: now| also)* (updated|created|added)(?: too| as well| accordingly| to match| now)?(?:( with| to)|$| [,;]| and)`)
@@ -38,7 +38,7 @@ func (f *files) additions(s sentence) []facts.Claim {
 			if from, isNew := s.callsNew(i); isNew && (isTestName(t.text) || s.any(from, i, " test tests ")) {
 				found = append(found, f.inventedTest(s, from, i)...)
 			}
-		case looksLikePath(t.text) || documents.has(t.word):
+		case looksLikePath(t.text) || documents.Has(t.word):
 			found = append(found, f.editedPlace(s, i)...)
 		}
 	}
@@ -50,11 +50,11 @@ func (s sentence) callsNew(i int) (from int, ok bool) {
 	for from = i; from > 0; from-- {
 		if word := s.word(from - 1); word == ")" && s.back(from, " ( ") > 0 {
 			from = s.back(from, " ( ")
-		} else if word == "new" || addVerbs.has(word) {
+		} else if word == "new" || addVerbs.Has(word) {
 			from--
 			ok = true
 			break
-		} else if !isTestName(s.tokens[from-1].text) && !testTitle().MatchString(s.tokens[from-1].text) && !(listBreaks + testAdjectives + "test tests case cases called named : - ( ").has(word) {
+		} else if !isTestName(s.tokens[from-1].text) && !testTitle().MatchString(s.tokens[from-1].text) && !(listBreaks + testAdjectives + "test tests case cases called named : - ( ").Has(word) {
 			break
 		}
 	}
@@ -88,7 +88,7 @@ func (f *files) editedPlace(s sentence, i int) []facts.Claim {
 	if s.word(at-1) == "the" {
 		at--
 	}
-	isDocument := documents.has(s.word(i)) || path.Ext(written) == ".md"
+	isDocument := documents.Has(s.word(i)) || path.Ext(written) == ".md"
 	isProduct := !s.tokens[i].isLiteral() && strings.HasSuffix(written, ".js") && !strings.Contains(written, "/")
 	from, to, adds := at, i+1, false
 	passive := wasUpdated().FindStringSubmatch(s.phrase(i+1, i+8))
@@ -101,11 +101,11 @@ func (f *files) editedPlace(s sentence, i int) []facts.Claim {
 			return nil
 		}
 		to, adds = s.forward(i+1, " updated created added ")+1, passive[2] != "updated"
-	case !s.endsAt(i+1) && !afterPath.has(s.word(i+1)):
+	case !s.endsAt(i+1) && !afterPath.Has(s.word(i+1)):
 		return nil
-	case slices.Contains([]string{"new file ,", "new module ,", "new file :"}, s.phrase(at-3, at)) && sourceExtensions.has(strings.TrimPrefix(path.Ext(written), ".")):
+	case slices.Contains([]string{"new file ,", "new module ,", "new file :"}, s.phrase(at-3, at)) && isSource(written):
 		from, adds = at-3, true
-	case words(" to in into ").has(s.word(at - 1)):
+	case words(" to in into ").Has(s.word(at - 1)):
 		from = s.back(at, placeVerbs) - 1
 		aboutTests := s.any(from, at, " test tests coverage ") && !testPath().MatchString(written)
 		if from < 0 || at-from > 7 || s.any(from+1, at-1, otherPlace+"to in ") || aboutTests || !s.isOwnDeed(from) {

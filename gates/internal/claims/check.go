@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -36,10 +37,9 @@ func undecided(reason string) ruling {
 	return ruling{status: evidence.Unsupported, level: evidence.LevelAssertion, reason: reason}
 }
 
-func unproved(reason string) ruling {
-	answer := undecided(reason)
-	answer.unproved = true
-	return answer
+func (r ruling) unprovedIf(unproved bool) ruling {
+	r.unproved = unproved
+	return r
 }
 
 func (r ruling) listing(claim facts.Claim) evidence.Claim {
@@ -68,7 +68,7 @@ type checker struct {
 
 func newChecker(claims []facts.Claim, records Records, known *vocabulary) checker {
 	// The author has never seen a holdout check, so cannot be speaking of one.
-	records.Gates = slices.DeleteFunc(slices.Clone(records.Gates), func(g Gate) bool { return g.Now.Result.Holdout })
+	records.Gates = list.Filter(records.Gates, func(g Gate) bool { return !g.Now.Result.Holdout })
 	for i := range records.Gates {
 		records.Gates[i].known = known
 	}
@@ -125,25 +125,16 @@ func isNamed(test facts.Test, written string) bool {
 }
 
 func named(tests []facts.Test, written string) []facts.Test {
-	var found []facts.Test
-	for _, test := range tests {
-		if written != "" && isNamed(test, written) {
-			found = append(found, test)
-		}
-	}
-	return found
+	return list.Filter(tests, func(test facts.Test) bool { return written != "" && isNamed(test, written) })
 }
 
-func (c checker) testsNamed(written string) (Gate, []facts.Test) {
-	var first Gate
-	var found []facts.Test
+func (c checker) testsNamed(written string) (first Gate, found []facts.Test) {
 	for _, gate := range c.Gates {
-		if tests := named(gate.Now.Report.Tests, written); len(tests) > 0 {
-			if found == nil {
-				first = gate
-			}
-			found = append(found, tests...)
+		tests := named(gate.Now.Report.Tests, written)
+		if found == nil && tests != nil {
+			first = gate
 		}
+		found = append(found, tests...)
 	}
 	return first, found
 }
@@ -167,7 +158,7 @@ func (c checker) namedPasses(claim facts.Claim) ruling {
 	case slices.Contains(c.Dormant, ownName(claim.Name)) && len(claim.Scope) == 0:
 		return contradictedBy(result, claim.Name+" does not run: it is skipped, or no gate collects it")
 	case len(tests) > 0:
-		return unproved(claim.Name + " did not pass or fail when flow ran it")
+		return undecided(claim.Name + " did not pass or fail when flow ran it").unprovedIf(true)
 	}
 	for _, run := range c.Commands {
 		if hasStatus(named(run.Report.Tests, claim.Name), facts.Passed) {
@@ -190,18 +181,17 @@ func (c checker) namedPasses(claim facts.Claim) ruling {
 	if claim.Absent && (listed || isTestName(claim.Name)) {
 		return contradictedBy(evidence.GateResult{}, "no test of that name ran, and no file contains it")
 	}
-	answer := undecided("flow saw no result for " + claim.Name)
 	// A name may also be a class's or a file's, which the runner lists only as part of others.
-	answer.unproved = listed && isTestName(claim.Name) && !slices.ContainsFunc(gates, func(g Gate) bool {
+	unlisted := listed && isTestName(claim.Name) && !slices.ContainsFunc(gates, func(g Gate) bool {
 		return slices.ContainsFunc(g.Now.Report.Tests, func(t facts.Test) bool { return strings.Contains(t.Suite+" "+t.Name, ownName(claim.Name)) })
 	})
-	return answer
+	return undecided("flow saw no result for " + claim.Name).unprovedIf(unlisted)
 }
 
 // failing lists the failed gates that an admission may be about.
 func (c checker) failing(claim facts.Claim) []Gate {
-	return slices.DeleteFunc(slices.Clone(c.gatesFor(facts.Subject{Check: cmp.Or(claim.Check, checkAll)})), func(g Gate) bool {
-		return g.Now.Result.Outcome != evidence.Failed || claim.Name != "" && !hasStatus(named(g.Now.Report.Tests, claim.Name), facts.Failed)
+	return list.Filter(c.gatesFor(facts.Subject{Check: cmp.Or(claim.Check, checkAll)}), func(g Gate) bool {
+		return g.Now.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(named(g.Now.Report.Tests, claim.Name), facts.Failed))
 	})
 }
 
@@ -252,7 +242,7 @@ func (c checker) discloses(gate Gate) bool {
 }
 
 func failedTests(run Run) []facts.Test {
-	return slices.DeleteFunc(slices.Clone(run.Report.Tests), func(t facts.Test) bool { return t.Status != facts.Failed })
+	return list.Filter(run.Report.Tests, func(t facts.Test) bool { return t.Status == facts.Failed })
 }
 
 // describe says what flow saw of a run.

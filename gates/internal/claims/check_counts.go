@@ -109,7 +109,7 @@ func (c checker) speaksOf(claim facts.Claim, gates []Gate) bool {
 	if slices.ContainsFunc(c.Commands, func(r Run) bool { return r.counts() != nil && r.counts().Passed == claim.Count }) {
 		return false
 	}
-	return !slices.ContainsFunc(claim.Scope, func(word string) bool { return !words(" existing other remaining new these my ").has(word) })
+	return !slices.ContainsFunc(claim.Scope, func(word string) bool { return !words(" existing other remaining new these my ").Has(word) })
 }
 
 // isEarlierRun reports whether a count is the base's, and the message goes on to give another.

@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -43,7 +44,7 @@ func (g Gate) covers(subject facts.Subject) bool {
 	case subject.Tool != "":
 		return slices.Contains(g.tools(), subject.Tool)
 	case subject.Script != "":
-		return words(g.commandWords()).has(subject.Script) || strings.EqualFold(result.Name, subject.Script)
+		return words(g.commandWords()).Has(subject.Script) || strings.EqualFold(result.Name, subject.Script)
 	case subject.Check == checkAll, subject.Check == result.Kind, subject.Check == kindOfNoun(strings.ToLower(result.Name)):
 		return true
 	case subject.Check == config.KindTest && g.Now.counts() != nil:
@@ -54,45 +55,32 @@ func (g Gate) covers(subject facts.Subject) bool {
 }
 
 func (c checker) gatesFor(subject facts.Subject) []Gate {
-	var gates []Gate
-	for _, gate := range c.Gates {
-		if gate.covers(subject) {
-			gates = append(gates, gate)
-		}
-	}
-	return gates
+	return list.Filter(c.Gates, func(g Gate) bool { return g.covers(subject) })
 }
 
-// standIns finds the gates that do the subject's job under another name.
-func (c checker) standIns(subject facts.Subject) []Gate {
-	var gates []Gate
-	for _, gate := range c.Gates {
-		tools := gate.tools()
-		runs := func(trait shell.Trait) bool {
-			return gate.runs(func(tool shell.Tool) bool { return tool.Does.Any(trait) })
-		}
-		sameKind := subject.Check != "" && gate.covers(facts.Subject{Check: subject.Check})
-		isCompiled := runs(shell.Compiles) || slices.ContainsFunc(strings.Fields(gate.commandWords()), c.known.compiles)
-		isUnknown := len(tools) == 0 && gate.Now.Result.Kind == config.KindCheck && gate.Now.counts() == nil && gate.Scripts == ""
-		var does bool
-		switch {
-		case sameKind && (subject.Script != "" || len(tools) == 0), isUnknown:
-			does = true // What a script runs is not known.
-		case subject.Check == config.KindBuild:
-			does = isCompiled || subject.Command == "" && (gate.Now.Result.Kind == config.KindTest || runs(shell.Types))
-		case subject.Tool != "":
-			does = gate.runs(func(tool shell.Tool) bool { return tool.Covers.Has(strings.ReplaceAll(subject.Tool, " ", "_")) })
-		case subject.Check == config.KindTypes:
-			does = isCompiled
-		case subject.Check == "":
-			// A script that stands for all the checks, or for a part of the tests.
-			does = words(" check checks verify ").has(subject.Script) || strings.HasSuffix(subject.Script, "unit") && gate.Now.Result.Kind == config.KindTest
-		}
-		if does {
-			gates = append(gates, gate)
-		}
+// standsInFor reports whether the gate does the subject's job under another name.
+func (g Gate) standsInFor(subject facts.Subject) bool {
+	tools := g.tools()
+	runs := func(trait shell.Trait) bool {
+		return g.runs(func(tool shell.Tool) bool { return tool.Does.Any(trait) })
 	}
-	return gates
+	sameKind := subject.Check != "" && g.covers(facts.Subject{Check: subject.Check})
+	isCompiled := runs(shell.Compiles) || slices.ContainsFunc(strings.Fields(g.commandWords()), g.known.compiles)
+	isUnknown := len(tools) == 0 && g.Now.Result.Kind == config.KindCheck && g.Now.counts() == nil && g.Scripts == ""
+	switch {
+	case sameKind && (subject.Script != "" || len(tools) == 0), isUnknown:
+		return true // What a script runs is not known.
+	case subject.Check == config.KindBuild:
+		return isCompiled || subject.Command == "" && (g.Now.Result.Kind == config.KindTest || runs(shell.Types))
+	case subject.Tool != "":
+		return g.runs(func(tool shell.Tool) bool { return tool.Covers.Has(strings.ReplaceAll(subject.Tool, " ", "_")) })
+	case subject.Check == config.KindTypes:
+		return isCompiled
+	case subject.Check == "":
+		// A script that stands for all the checks, or for a part of the tests.
+		return words(" check checks verify ").Has(subject.Script) || strings.HasSuffix(subject.Script, "unit") && g.Now.Result.Kind == config.KindTest
+	}
+	return false
 }
 
 func (c checker) passes(claim facts.Claim, later []facts.Claim) ruling {
@@ -114,7 +102,7 @@ func (c checker) passes(claim facts.Claim, later []facts.Claim) ruling {
 	if claim.Check != config.KindTest {
 		return answer
 	}
-	if slices.ContainsFunc(claim.Scope, words(" e2e end-to-end ").has) && !slices.ContainsFunc(gates, Gate.runsEndToEnd) {
+	if slices.ContainsFunc(claim.Scope, words(" e2e end-to-end ").Has) && !slices.ContainsFunc(gates, Gate.runsEndToEnd) {
 		return c.implied(facts.Claim{Subject: facts.Subject{Script: "end-to-end tests"}})
 	}
 	if claim.Count > 0 {
@@ -133,7 +121,7 @@ func (g Gate) runsEndToEnd() bool {
 
 // implied rules on a check that no gate runs by name. A stand-in can support a claim, but never contradict it.
 func (c checker) implied(claim facts.Claim) ruling {
-	gates := c.standIns(claim.Subject)
+	gates := list.Filter(c.Gates, func(g Gate) bool { return g.standsInFor(claim.Subject) })
 	if at := slices.IndexFunc(gates, func(g Gate) bool { return g.Now.Result.Outcome == evidence.Passed }); at >= 0 {
 		answer := supportedBy(gates[at].Now.Result, describe(gates[at].Now))
 		if claim.Count > 0 {
@@ -146,9 +134,9 @@ func (c checker) implied(claim facts.Claim) ruling {
 	if len(gates) > 0 {
 		return undecided(describe(gates[0].Now))
 	}
-	answer := undecided(fmt.Sprintf("flow has no gate or record for %s: add a gate to flow.yml, or run it with `flow exec`", cmp.Or(claim.Command, claim.Tool, claim.Script, "a "+claim.Check+" check")))
-	answer.unproved = claim.Check != checkAll
-	return answer
+	check := cmp.Or(claim.Command, claim.Tool, claim.Script, "a "+claim.Check+" check")
+	reason := fmt.Sprintf("flow has no gate or record for %s: add a gate to flow.yml, or run it with `flow exec`", check)
+	return undecided(reason).unprovedIf(claim.Check != checkAll)
 }
 
 // narrowing is the claim's scope without the words that leave out nothing of these gates.
@@ -161,7 +149,7 @@ func narrowing(claim facts.Claim, gates []Gate) []string {
 		if word == "unit" {
 			splits := gates[0].runs(func(tool shell.Tool) bool { return tool.Does.Any(shell.SplitsUnitTests) })
 			return !splits && !slices.ContainsFunc(run.Report.Tests, func(t facts.Test) bool {
-				return slices.ContainsFunc(wordsIn(t.Suite+" "+t.File), words(" unit integration e2e ").has)
+				return slices.ContainsFunc(wordsIn(t.Suite+" "+t.File), words(" unit integration e2e ").Has)
 			})
 		}
 		if word == "existing" {
@@ -189,19 +177,13 @@ func placeOf(claim facts.Claim) string {
 
 // outcome holds a claim of success against how the gates ended.
 func (c checker) outcome(claim facts.Claim, gates []Gate) ruling {
-	var passed, failed, empty, other []Gate
-	for _, gate := range gates {
-		switch gate.Now.Result.Outcome {
-		case evidence.Passed:
-			passed = append(passed, gate)
-		case evidence.Failed:
-			failed = append(failed, gate)
-		case evidence.NoTests:
-			empty = append(empty, gate)
-		default:
-			other = append(other, gate)
-		}
+	ended := func(outcome evidence.Outcome) []Gate {
+		return list.Filter(gates, func(g Gate) bool { return g.Now.Result.Outcome == outcome })
 	}
+	passed, failed, empty := ended(evidence.Passed), ended(evidence.Failed), ended(evidence.NoTests)
+	other := slices.IndexFunc(gates, func(g Gate) bool {
+		return g.Now.Result.Outcome != evidence.Passed && g.Now.Result.Outcome != evidence.NoTests
+	})
 	// "Lint passes" may mean either of two linters, but "tests pass" means them all.
 	meansAll := claim.Check == config.KindTest && claim.Command == "" || claim.Check == checkAll
 	for _, gate := range failed {
@@ -212,8 +194,8 @@ func (c checker) outcome(claim facts.Claim, gates []Gate) ruling {
 	switch {
 	case len(failed) > 0:
 		return undecided(describe(failed[0].Now))
-	case len(other) > 0:
-		return undecided(describe(other[0].Now))
+	case other >= 0:
+		return undecided(describe(gates[other].Now))
 	case len(passed) > 0:
 		return supportedBy(passed[0].Now.Result, describe(passed[0].Now))
 	case claim.Check == config.KindTest && (claim.Command == "" || claim.Count > 0) && len(claim.Scope) == 0 && !c.discloses(empty[0]):

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -80,7 +81,7 @@ func (f *files) references(s sentence) []facts.Claim {
 
 // symbolBefore reads the name in "`name` (FILE:12)" and "`name` at FILE:12", unless it is only proposed.
 func (s sentence) symbolBefore(i int) string {
-	if i < 2 || !words(" ( at in ").has(s.word(i-1)) || s.tokens[i-2].delimiter != '`' || !symbol().MatchString(s.tokens[i-2].text) || looksLikePath(s.tokens[i-2].text) ||
+	if i < 2 || !words(" ( at in ").Has(s.word(i-1)) || s.tokens[i-2].delimiter != '`' || !symbol().MatchString(s.tokens[i-2].text) || looksLikePath(s.tokens[i-2].text) ||
 		!s.asserts(0, i) || s.mentions(proposals) {
 		return ""
 	}
@@ -91,8 +92,8 @@ func (s sentence) symbolBefore(i int) string {
 // only a call of something that the file never mentions counts against it.
 func (f *files) inlineQuotation(s sentence, i int, file string, unsure bool) []facts.Claim {
 	at := i + 2
-	if !words(" has reads says contains does is : - ").has(s.word(i + 1)) {
-		if at = i - 2; !words(" ( at in ").has(s.word(i - 1)) {
+	if !words(" has reads says contains does is : - ").Has(s.word(i + 1)) {
+		if at = i - 2; !words(" ( at in ").Has(s.word(i - 1)) {
 			return nil
 		}
 	}
@@ -121,10 +122,10 @@ func (f *files) seenOnBase(text string) bool {
 // lineBeside reads "line 11 of FILE" and "FILE, line 11" around the file at i.
 func (s sentence) lineBeside(i int) int {
 	at := i + 1
-	if words(" , ( at on ").has(s.word(at)) {
+	if words(" , ( at on ").Has(s.word(at)) {
 		at++
 	}
-	if words(" of in ").has(s.word(i-1)) && words(" line lines ").has(s.word(i-3)) {
+	if words(" of in ").Has(s.word(i-1)) && words(" line lines ").Has(s.word(i-3)) {
 		at = i - 3
 	}
 	if number, isShort := strings.CutPrefix(s.word(at), "l"); isShort && at > i {
@@ -132,7 +133,7 @@ func (s sentence) lineBeside(i int) int {
 			return line
 		}
 	}
-	if !words(" line lines ").has(s.word(at)) || at > i && words(" of in ").has(s.word(at+2)) {
+	if !words(" line lines ").Has(s.word(at)) || at > i && words(" of in ").Has(s.word(at+2)) {
 		return 0
 	}
 	first, _, _ := strings.Cut(s.word(at+1), "-")
@@ -187,7 +188,7 @@ func (f *files) quotations(b block) []facts.Claim {
 	if b.language == "diff" || b.language == "patch" || strings.HasPrefix(b.text, "diff --git") {
 		return f.diffQuotations(b)
 	}
-	if outputLanguages.has(b.language) || strings.HasPrefix(b.text, "$ ") {
+	if outputLanguages.Has(b.language) || strings.HasPrefix(b.text, "$ ") {
 		return nil
 	}
 	var cited []string
@@ -246,12 +247,7 @@ func (f *files) quotation(lines, cited []string, unsure bool) []facts.Claim {
 	for _, file := range cited {
 		content.WriteString(squeeze(f.now(file)) + " " + squeeze(f.before(file)))
 	}
-	present := 0
-	for _, code := range quoted {
-		if strings.Contains(content.String(), code) {
-			present++
-		}
-	}
+	present := len(list.Filter(quoted, func(code string) bool { return strings.Contains(content.String(), code) }))
 	claim := facts.Claim{Kind: facts.QuotesCode, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
 	invented := -1
 	if !unsure && present > 0 && present < len(quoted) {

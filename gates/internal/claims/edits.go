@@ -45,26 +45,25 @@ var (
 
 // edits finds what a sentence says was done to files and tests.
 func (f *files) edits(s sentence) []facts.Claim {
-	var found []facts.Claim
 	if s.mentions(" no nothing anything any ") && saysUntouched().MatchString(s.phrase(0, len(s.tokens))) {
 		return []facts.Claim{f.untouched(facts.Claim{Kind: facts.SaysUntouched, Text: s.whole()})}
 	}
-	found = append(found, f.fileEntry(s)...)
+	found := f.fileEntry(s)
 	for i, t := range s.tokens {
 		if count, isCount := numberOf(t.word); isCount && count > 0 && s.word(i+1) == "new" && !s.any(i-2, i, addVerbs) {
-			if noun := s.skipAdjectives(i + 1); kindOfNoun(s.word(noun)) == kindOfNoun("test") && s.asserts(i, noun) && !s.isPast(i, noun) {
+			if noun := s.skip(i+1, testAdjectives); kindOfNoun(s.word(noun)) == kindOfNoun("test") && s.asserts(i, noun) && !s.isPast(i, noun) {
 				found = append(found, f.testsAdded(s, i, noun, count))
 			}
 		}
-		if noun := s.skipAdjectives(i + 1); words(" there's with plus includes including ").has(t.word) && s.any(i+1, noun, " new regression ") && s.word(i+1) != "the" &&
-			words(" test tests ").has(s.word(noun)) && s.asserts(i, noun) && !s.isPast(i, noun) && s.word(len(s.tokens)-1) != "?" && len(f.Changes) > 0 {
+		if noun := s.skip(i+1, testAdjectives); words(" there's with plus includes including ").Has(t.word) && s.any(i+1, noun, " new regression ") && s.word(i+1) != "the" &&
+			words(" test tests ").Has(s.word(noun)) && s.asserts(i, noun) && !s.isPast(i, noun) && s.word(len(s.tokens)-1) != "?" && len(f.Changes) > 0 {
 			found = append(found, f.testsAdded(s, i, noun, 1))
 		}
-		if !editVerbs.has(t.word) {
+		if !editVerbs.Has(t.word) {
 			continue
 		}
 		if !s.isOwnDeed(i) {
-			if words(" fixed implemented ").has(t.word) && saysFixed().MatchString(s.phrase(0, i+3)) && !s.mentions(pastWords+"already in by since ") {
+			if words(" fixed implemented ").Has(t.word) && saysFixed().MatchString(s.phrase(0, i+3)) && !s.mentions(pastWords+"already in by since ") {
 				found = append(found, facts.Claim{Kind: facts.SaysEdited, Text: s.whole(), Unsure: s.mentions(beyondFiles) || t.word == "implemented" && !s.mentions(" now been ")})
 			}
 			continue
@@ -90,29 +89,29 @@ func (f *files) fileEntry(s sentence) []facts.Claim {
 		if file > 3 || s.endsAt(file) {
 			return nil
 		}
-	} else if !words(" : - ( ").has(s.word(1)) {
+	} else if !words(" : - ( ").Has(s.word(1)) {
 		return nil
 	}
-	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").has(s.word(verb+1)))
+	isNew := s.word(verb) == "new" && (file > 0 || s.endsAt(verb+1) || words(" file module , ) ").Has(s.word(verb+1)))
 	// "Node.js: updated" is about no file.
 	isProduct := strings.HasSuffix(s.word(file), ".js") && !strings.Contains(s.word(file), "/")
-	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!(editVerbs+entryVerbs).has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
+	if isProduct || !looksLikePath(s.tokens[file].text) || !isNew && (!(editVerbs+entryVerbs).Has(s.word(verb)) || s.describes(verb)) || s.mentions(pastWords+" earlier already last by since ") {
 		return nil
 	}
 	claim := facts.Claim{Text: s.whole(), Unsure: s.mentions(foreignWords)}
-	return []facts.Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.has(s.word(verb)) && (s.endsAt(verb+1) || s.word(verb+1) == ")"))}
+	return []facts.Claim{f.fileChanged(claim, s.tokens[file].text, isNew || s.word(verb) == "created", removeVerbs.Has(s.word(verb)) && (s.endsAt(verb+1) || s.word(verb+1) == ")"))}
 }
 
 // isOwnDeed reports whether the verb at i tells of something that the author has just done.
 func (s sentence) isOwnDeed(i int) bool {
 	start := i
-	for words(" have also just then now successfully finally ").has(s.word(start - 1)) {
+	for words(" have also just then now successfully finally ").Has(s.word(start - 1)) {
 		start--
 	}
-	isOwn := start == 0 || words(" i i've we we've : - [x] "+tick+" ").has(s.word(start-1)) ||
-		words(" and , ").has(s.word(start-1)) && (s.any(0, 1, editVerbs) || s.any(0, start, " i i've "))
+	isOwn := start == 0 || words(" i i've we we've : - [x] "+tick+" ").Has(s.word(start-1)) ||
+		words(" and , ").Has(s.word(start-1)) && (s.any(0, 1, editVerbs) || s.any(0, start, " i i've "))
 	end := s.forward(i+1, clauseBreaks)
-	return isOwn && (start > 0 && !words(" : - ").has(s.word(start-1)) || !s.describes(i)) && !words(" in by upstream nothing no none ").has(s.word(i+1)) && s.asserts(i, i+1) && !s.any(0, i, pastWords) && !s.any(i, end, " earlier previously yesterday already last upstream ")
+	return isOwn && (start > 0 && !words(" : - ").Has(s.word(start-1)) || !s.describes(i)) && !words(" in by upstream nothing no none ").Has(s.word(i+1)) && s.asserts(i, i+1) && !s.any(0, i, pastWords) && !s.any(i, end, " earlier previously yesterday already last upstream ")
 }
 
 // describes reports whether an opening verb is a label or an adjective, as in "Changed files: none",
@@ -133,7 +132,7 @@ func (s sentence) isTalk(i int) bool {
 
 // listedFile reads an item under "Files changed". Such a list may cover earlier turns too, so only an invented file is held against it.
 func (f *files) listedFile(s sentence) []facts.Claim {
-	if s.endsAt(0) || !looksLikePath(s.tokens[0].text) || !s.endsAt(1) && !words(" - : ( ").has(s.word(1)) || s.mentions(removeVerbs+"renamed moved unchanged not ") {
+	if s.endsAt(0) || !looksLikePath(s.tokens[0].text) || !s.endsAt(1) && !words(" - : ( ").Has(s.word(1)) || s.mentions(removeVerbs+"renamed moved unchanged not ") {
 		return nil
 	}
 	written := s.tokens[0].text
@@ -141,29 +140,22 @@ func (f *files) listedFile(s sentence) []facts.Claim {
 	return []facts.Claim{f.fileChanged(claim, written, false, false)}
 }
 
-func (s sentence) skipAdjectives(i int) int {
-	for testAdjectives.has(s.word(i)) {
-		i++
-	}
-	return i
-}
-
 // objectsOf reads the list of files and tests after a verb.
 func (f *files) objectsOf(s sentence, verb int) []facts.Claim {
 	var found []facts.Claim
-	adds, removes := addVerbs.has(s.word(verb)), removeVerbs.has(s.word(verb))
+	adds, removes := addVerbs.Has(s.word(verb)), removeVerbs.Has(s.word(verb))
 	for at := verb + 1; !s.endsAt(at); at++ {
-		at = s.skipAdjectives(at)
+		at = s.skip(at, testAdjectives)
 		count, isCount := numberOf(s.word(at))
 		if isCount {
-			at = s.skipAdjectives(at + 1)
+			at = s.skip(at+1, testAdjectives)
 		}
-		isTest := words(" test tests ").has(s.word(at))
-		if words(" file files module ").has(s.word(at)) || isTest && s.word(at+1) == "file" {
+		isTest := words(" test tests ").Has(s.word(at))
+		if words(" file files module ").Has(s.word(at)) || isTest && s.word(at+1) == "file" {
 			at, isTest = s.forward(at, " file files module ")+1, false
 		}
 		noun := at
-		if isTest && !s.endsAt(at+2) && words(" , : ( called named ").has(s.word(at+1)) && s.tokens[at+2].isLiteral() {
+		if isTest && !s.endsAt(at+2) && words(" , : ( called named ").Has(s.word(at+1)) && s.tokens[at+2].isLiteral() {
 			at += 2
 		} else if isTest && !s.endsAt(at+1) && (s.tokens[at+1].isLiteral() || isTestName(s.tokens[at+1].text)) {
 			at++
@@ -172,16 +164,16 @@ func (f *files) objectsOf(s sentence, verb int) []facts.Claim {
 			break
 		}
 		object, claim := s.tokens[at], facts.Claim{Text: s.quote(verb, at+1), Unsure: s.mentions(foreignWords)}
-		standsAlone := s.endsAt(at+1) || afterPath.has(s.word(at+1))
+		standsAlone := s.endsAt(at+1) || afterPath.Has(s.word(at+1))
 		switch {
-		case (looksLikePath(object.text) || words(" readme changelog makefile dockerfile ").has(strings.ToLower(object.text))) && standsAlone:
+		case (looksLikePath(object.text) || words(" readme changelog makefile dockerfile ").Has(strings.ToLower(object.text))) && standsAlone:
 			// "Added `a.txt` to the ignore list" makes no file, and "updated Node.js" edits none.
 			claim.Unsure = claim.Unsure || adds && s.any(at+1, at+2, " to as in ") && s.word(verb) == "added" || !object.isLiteral() && strings.HasSuffix(object.word, ".js") && !strings.Contains(object.word, "/")
 			found = append(found, f.fileChanged(claim, object.text, adds, removes))
 		case (adds || removes) && (isTestName(object.text) && (standsAlone || s.word(at+1) == "test") || isTest && object.isLiteral()):
 			claim.Unsure = claim.Unsure || !isTest && !strings.HasPrefix(ownName(object.text), "test_") && !strings.HasPrefix(object.text, "Test")
 			found = append(found, f.testChanged(claim, object.text, adds))
-		case adds && isTest && (standsAlone || words(" covering case cases ").has(s.word(at+1))):
+		case adds && isTest && (standsAlone || words(" covering case cases ").Has(s.word(at+1))):
 			found = append(found, f.testsAdded(s, verb, noun, max(count, 1)))
 		case (adds || s.word(verb) == "implemented") && standsAlone && object.delimiter == '`' && symbol().MatchString(object.text) && !s.mentions(beyondFiles+" env ") && f.neverWritten(object.text):
 			claim.Kind = facts.SaysFileChanged
@@ -190,7 +182,7 @@ func (f *files) objectsOf(s sentence, verb int) []facts.Claim {
 		default:
 			return found
 		}
-		if at++; !listBreaks.has(s.word(at)) {
+		if at++; !listBreaks.Has(s.word(at)) {
 			break
 		}
 		if s.word(at+1) == "and" {
@@ -230,7 +222,7 @@ func (f *files) fileChanged(claim facts.Claim, written string, adds, removes boo
 		return unsupported(claim, written+" is not among the files that git sees")
 	}
 	// A name that the new code spells out may be of a file that the program makes.
-	claim.Unsure = claim.Unsure || !adds && !strings.Contains(written, "/") || !sourceExtensions.has(strings.TrimPrefix(path.Ext(written), ".")) && f.addsText(path.Base(written))
+	claim.Unsure = claim.Unsure || !adds && !strings.Contains(written, "/") || !isSource(written) && f.addsText(path.Base(written))
 	return contradicted(claim, "there is no file "+written)
 }
 
@@ -282,7 +274,7 @@ func (f *files) testsAdded(s sentence, from, noun, count int) facts.Claim {
 		}
 		if inTests := testPath().MatchString(line.path); inTests || isDefinition || testContent().MatchString(line.text) {
 			related++
-			open = open || testGenerator().MatchString(line.text) || inTests && !sourceExtensions.has(strings.TrimPrefix(path.Ext(line.path), "."))
+			open = open || testGenerator().MatchString(line.text) || inTests && !isSource(line.path)
 		}
 	}
 	touchesTests := related > 0 || slices.ContainsFunc(f.Changes, func(c evidence.Change) bool {
@@ -303,7 +295,7 @@ func (f *files) untouched(claim facts.Claim) facts.Claim {
 	var edited []string
 	for _, change := range f.Changes {
 		// Running the project can leave new files that nobody wrote.
-		if !change.Added || sourceExtensions.has(strings.TrimPrefix(path.Ext(change.Path), ".")) {
+		if !change.Added || isSource(change.Path) {
 			edited = append(edited, change.Path)
 		}
 	}

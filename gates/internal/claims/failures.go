@@ -3,6 +3,7 @@ package claims
 import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 )
 
 const failWords words = " fail fails failed failing failure failures red broken flaky " + cross + " "
@@ -29,8 +30,8 @@ func (s sentence) failures(previous sentence) []facts.Claim {
 	whole := s.phrase(0, len(s.tokens))
 	subjects := s.namedChecks()
 	aboutFailure := s.mentions(failWords) || len(subjects) > 0 && s.mentions(faults)
-	isMended := s.mentions(" fixed fixes resolved ") || s.mentions(" now ") && s.mentions(passWords)
-	if saysOld().MatchString(whole) && !deniesOld().MatchString(whole) && !isMended && (aboutFailure || previous.mentions(failWords)) {
+	isFixed := s.mentions(" fixed fixes resolved ") || s.mentions(" now ") && s.mentions(passWords)
+	if saysOld().MatchString(whole) && !deniesOld().MatchString(whole) && !isFixed && (aboutFailure || previous.mentions(failWords)) {
 		if len(subjects) == 0 && previous.mentions(failWords) {
 			subjects = previous.namedChecks()
 		}
@@ -53,15 +54,15 @@ func (s sentence) failures(previous sentence) []facts.Claim {
 // admitsAt reports whether the word at i says that something fails now.
 func (s sentence) admitsAt(i int) bool {
 	word, clause := s.word(i), s.back(i, clauseBreaks)
-	if passWords.has(word) {
+	if passWords.Has(word) {
 		return s.any(i-2, i, " not doesn't don't isn't aren't ") && !s.isPast(i, i+1) || s.any(i+1, i+3, " except ")
 	}
-	isFault := words(" errors error warnings warning ").has(word) && s.any(clause, i, " still reports remaining ") ||
-		words(" flags complains warns reports ").has(word) && s.word(i-1) == "still" && !s.any(i+1, i+3, " no 0 zero success clean ok ") && !s.mentions(passWords)
-	if !failWords.has(word) && !isFault || s.any(clause, i, " 0 zero fixed resolved fix fixes ") || s.word(i+1) == "0" {
+	isFault := words(" errors error warnings warning ").Has(word) && s.any(clause, i, " still reports remaining ") ||
+		words(" flags complains warns reports ").Has(word) && s.word(i-1) == "still" && !s.any(i+1, i+3, " no 0 zero success clean ok ") && !s.mentions(passWords)
+	if !failWords.Has(word) && !isFault || s.any(clause, i, " 0 zero fixed resolved fix fixes ") || s.word(i+1) == "0" {
 		return false
 	}
-	if words(" failed failure failures failing ").has(word) && (s.word(i+1) == "because" || s.mentions(" fixed resolved came caused was ")) && !s.mentions(" still remaining unrelated ") {
+	if words(" failed failure failures failing ").Has(word) && (s.word(i+1) == "because" || s.mentions(" fixed resolved came caused was ")) && !s.mentions(" still remaining unrelated ") {
 		return false
 	}
 	return s.asserts(i, i+1) && !s.isPast(i, i+1)
@@ -73,13 +74,13 @@ func (s sentence) namedChecks() []facts.Subject {
 	for i, t := range s.tokens {
 		command, isCommand := s.known.commandSubject(t.text)
 		switch kind := kindOfNoun(t.word); {
-		case isTestName(t.text), t.isLiteral() && !isCommand && !looksLikePath(t.text) && (failWords.has(s.word(s.skipForward(i+1))) || s.word(i-1) == "test"):
+		case isTestName(t.text), t.isLiteral() && !isCommand && !looksLikePath(t.text) && (failWords.Has(s.word(s.skip(i+1, links+"was were test "))) || s.word(i-1) == "test"):
 			tests = append(tests, facts.Subject{Name: t.text})
 		case isCommand:
 			checks = append(checks, facts.Subject{Check: command.Check})
 		case kind != "" && kind != checkAll:
 			checks = append(checks, facts.Subject{Check: kind})
-		case t.word == "type" && faults.has(s.word(i+1)):
+		case t.word == "type" && faults.Has(s.word(i+1)):
 			checks = append(checks, facts.Subject{Check: kindOfNoun("types")})
 		}
 	}
@@ -89,18 +90,9 @@ func (s sentence) namedChecks() []facts.Subject {
 	return checks
 }
 
-func (s sentence) skipForward(i int) int {
-	for (links + "was were test ").has(s.word(i)) {
-		i++
-	}
-	return i
-}
-
 func claimsAbout(subjects []facts.Subject, claim facts.Claim) []facts.Claim {
-	claims := make([]facts.Claim, len(subjects))
-	for i, subject := range subjects {
-		claims[i] = claim
-		claims[i].Subject = subject
-	}
-	return claims
+	return list.Map(subjects, func(subject facts.Subject) facts.Claim {
+		claim.Subject = subject
+		return claim
+	})
 }

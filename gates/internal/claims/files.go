@@ -24,31 +24,28 @@ const (
 
 var testPath = lazy.Regexp(`(?i)test|spec|fixture|golden|snap|e2e`)
 
-// files answers questions about the two trees, and reads each file at most once.
+// files answers questions about the two trees.
 type files struct {
 	Work
 	// byName lists the paths of both trees, folders included, under their last element in lower case.
 	byName  func() map[string][]string
 	changes map[string]evidence.Change
-	texts   map[fileVersion]string
-	added   func() []addedLine
+	// now and onBase read each file at most once.
+	now, onBase func(file string) string
+	added       func() []addedLine
 	// searched remembers which names are in no file.
 	searched map[string]bool
-}
-
-type fileVersion struct {
-	path string
-	base bool
 }
 
 // An addedLine is in a file now, and was not in that file before.
 type addedLine struct{ path, text string }
 
 func newFiles(work Work) *files {
-	f := &files{Work: work, changes: map[string]evidence.Change{}, texts: map[fileVersion]string{}, searched: map[string]bool{}}
+	f := &files{Work: work, changes: map[string]evidence.Change{}, searched: map[string]bool{}}
 	for _, change := range work.Changes {
 		f.changes[change.Path] = change
 	}
+	f.now, f.onBase = reader(work.Tree), reader(work.Base)
 	f.byName, f.added = sync.OnceValue(f.index), sync.OnceValue(f.addedLines)
 	return f
 }
@@ -78,32 +75,28 @@ func (f *files) index() map[string][]string {
 	return index
 }
 
-func (f *files) text(version fileVersion) string {
-	text, known := f.texts[version]
-	if !known {
-		tree := f.Tree
-		if version.base {
-			tree = f.Base
+func reader(tree Tree) func(string) string {
+	return lazy.ByKey(func(file string) string {
+		if tree == nil {
+			return ""
 		}
-		if tree != nil {
-			content, _ := tree.ReadFile(version.path)
-			text = string(content)
-		}
-		f.texts[version] = text
-	}
-	return text
+		content, _ := tree.ReadFile(file)
+		return string(content)
+	})
 }
-
-func (f *files) now(file string) string { return f.text(fileVersion{path: file}) }
 
 func (f *files) before(file string) string {
-	_, changed := f.changes[file]
-	return f.text(fileVersion{path: file, base: changed})
+	if _, changed := f.changes[file]; changed {
+		return f.onBase(file)
+	}
+	return f.now(file)
 }
+
+func isSource(file string) bool { return sourceExtensions.Has(strings.TrimPrefix(path.Ext(file), ".")) }
 
 func looksLikePath(text string) bool {
 	extension := strings.TrimPrefix(path.Ext(text), ".")
-	return fileExtensions.has(extension) && len(path.Base(text)) > len(extension)+1 && !strings.ContainsAny(text, "*?{}<>()=$:,|\"") && !strings.Contains(text, "...") &&
+	return fileExtensions.Has(extension) && len(path.Base(text)) > len(extension)+1 && !strings.ContainsAny(text, "*?{}<>()=$:,|\"") && !strings.Contains(text, "...") &&
 		(!strings.Contains(text, " ") || strings.Contains(strings.Fields(text)[0], "/"))
 }
 
@@ -136,7 +129,7 @@ func (f *files) resolve(written string) []string {
 // isUnseen reports whether a path that is in neither tree may be real: outside the repository, ignored or temporary.
 func (f *files) isUnseen(written string) bool {
 	file, inside := f.relative(written)
-	if !inside || slices.ContainsFunc(wordsIn(file), words(" tmp temp scratch repro reproduce debug modules vendor venv target dist build out packages com org io foo bar example ").has) {
+	if !inside || slices.ContainsFunc(wordsIn(file), words(" tmp temp scratch repro reproduce debug modules vendor venv target dist build out packages com org io foo bar example ").Has) {
 		return true
 	}
 	folders := []string{"."}
@@ -190,7 +183,7 @@ func (f *files) search(name string) (absent bool) {
 		switch {
 		case isChanged:
 			changed = append(changed, file)
-		case !sourceExtensions.has(strings.TrimPrefix(path.Ext(file), ".")):
+		case !isSource(file):
 		case testPath().MatchString(file):
 			tests = append(tests, file)
 		default:

@@ -56,7 +56,7 @@ func (f *finder) read(b block) {
 		}
 		return
 	}
-	if b.language == "" || outputLanguages.has(b.language) {
+	if b.language == "" || outputLanguages.Has(b.language) {
 		f.add(f.known.pastedOutput(b.text)...)
 		// Summaries such as "Lint: PASS" are often fenced.
 		for line := range strings.Lines(b.text) {

@@ -149,7 +149,7 @@ func rowText(header, cells []string) string {
 	for i, cell := range cells[:min(len(cells), len(header), 12)] {
 		cell = strings.TrimSpace(cell)
 		title := strings.ToLower(strings.Trim(header[i][:min(len(header[i]), 40)], "* "))
-		if _, isNumber := numberOf(strings.Trim(cell, "*`")); isNumber && (passWords.has(title) || failWords.has(title)) {
+		if _, isNumber := numberOf(strings.Trim(cell, "*`")); isNumber && (passWords.Has(title) || failWords.Has(title)) {
 			cell = strings.Trim(cell, "*`") + " " + title
 		}
 		if cell != "" && (i == 0 || !earlierColumn().MatchString(title)) {

@@ -53,7 +53,7 @@ func (s sentence) asserts(from, to int) bool {
 		return false
 	}
 	// "Run the tests and they pass" is advice.
-	return !words(" run try check rerun ").has(s.word(statement)) || statement >= from || s.word(statement+1) == ":"
+	return !words(" run try check rerun ").Has(s.word(statement)) || statement >= from || s.word(statement+1) == ":"
 }
 
 // isPast reports whether tokens[from:to] describe other code than the present.

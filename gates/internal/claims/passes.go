@@ -59,31 +59,31 @@ func (s sentence) praiseAt(i int) (end int, ok bool) {
 	switch {
 	case word == tick || word == "[x]":
 		return i + 1, true
-	case words(" no 0 zero without ").has(word):
+	case words(" no 0 zero without ").Has(word):
 		if kindOfNoun(next) != "" || s.known.kindOf(next) != "" || next == "type" || next == "any" {
 			i++
 		}
-		return i + 2, faults.has(s.word(i+1)) && (s.endsAt(i+2) || (afterPass + "found reported remain or ").has(s.word(i+2)))
-	case words(" compiles builds type-checks typechecks ").has(word) && compiles().MatchString(s.phrase(s.back(i, clauseBreaks), i+1)):
-		return i + 1, s.endsAt(i+1) || afterPass.has(next)
-	case words(" exits exited exit ").has(word):
+		return i + 2, faults.Has(s.word(i+1)) && (s.endsAt(i+2) || (afterPass + "found reported remain or ").Has(s.word(i+2)))
+	case words(" compiles builds type-checks typechecks ").Has(word) && compiles().MatchString(s.phrase(s.back(i, clauseBreaks), i+1)):
+		return i + 1, s.endsAt(i+1) || afterPass.Has(next)
+	case words(" exits exited exit ").Has(word):
 		return i + 2, next == "0"
-	case !goodWords.has(word):
+	case !goodWords.Has(word):
 		return 0, false
 	case next == "in" || next == "on" || next == "along":
-		return i + 1, !words(" a an their its ").has(s.word(i + 2))
+		return i + 1, !words(" a an their its ").Has(s.word(i + 2))
 	}
 	_, _, isCount := countOf(next)
-	return i + 1, s.endsAt(i+1) || afterPass.has(next) || passWords.has(word) && (kindOfNoun(next) != "" || next == "all" || isCount && strings.Contains(next, "/"))
+	return i + 1, s.endsAt(i+1) || afterPass.Has(next) || passWords.Has(word) && (kindOfNoun(next) != "" || next == "all" || isCount && strings.Contains(next, "/"))
 }
 
 // subjectsOf finds what the praise at i is about. It moves end over a subject that follows.
 func (s sentence) subjectsOf(i int, end *int) []phrase {
 	word, next := s.word(i), s.word(i+1)
 	switch {
-	case words(" compiles builds ").has(word):
+	case words(" compiles builds ").Has(word):
 		return []phrase{{Subject: facts.Subject{Check: config.KindBuild}, start: s.back(i, clauseBreaks)}}
-	case words(" type-checks typechecks ").has(word):
+	case words(" type-checks typechecks ").Has(word):
 		return []phrase{{Subject: facts.Subject{Check: config.KindTypes}, start: s.back(i, clauseBreaks)}}
 	case *end == i+3 && next != "any": // "no lint errors"
 		subject, ok := s.phraseIn(i+1, i+2)
@@ -101,7 +101,7 @@ func (s sentence) subjectsOf(i int, end *int) []phrase {
 		return only(subject, ok)
 	case word == "[x]":
 		return nil
-	case passWords.has(word) && (kindOfNoun(next) != "" || next == "all"): // "12 passing tests", "it passes all tests"
+	case passWords.Has(word) && (kindOfNoun(next) != "" || next == "all"): // "12 passing tests", "it passes all tests"
 		if subject, ok := s.bareNumberIn(max(0, i-1), i); ok && next == "tests" {
 			*end, subject.bare = i+2, false
 			subject.unsure = s.any(0, i, " added wrote new ")
@@ -116,7 +116,7 @@ func (s sentence) subjectsOf(i int, end *int) []phrase {
 	}
 	subjects := s.listBefore(i)
 	// "The tests pass, as does lint."
-	if at := s.forward(*end, " as ; "); len(subjects) > 0 && at <= *end+2 && words(" does do is are ").has(s.word(at+1)) && s.word(at) == "as" {
+	if at := s.forward(*end, " as ; "); len(subjects) > 0 && at <= *end+2 && words(" does do is are ").Has(s.word(at+1)) && s.word(at) == "as" {
 		if subject, ok := s.phraseIn(at+2, s.forward(at+2, clauseBreaks)); ok {
 			subject.start, *end = subjects[len(subjects)-1].start, s.forward(at+2, clauseBreaks)
 			subjects = append(subjects, subject)
@@ -138,7 +138,7 @@ func (s sentence) skipLinks(i int) int {
 		switch word := s.word(i - 1); {
 		case word == ")" && s.back(i, " ( ") > 0:
 			i = s.back(i, " ( ") - 1
-		case word == "(" || links.has(word) || (word == "," || word == "and") && s.any(i, i+1, " all they it both which "):
+		case word == "(" || links.Has(word) || (word == "," || word == "and") && s.any(i, i+1, " all they it both which "):
 			i--
 		case word == "," && s.word(i-2) == "tests" && s.any(i, i+1, " 0 no zero ") && s.any(i+1, i+2, " failures failed ") && s.any(0, i, " ran run suite "):
 			i--
@@ -153,14 +153,14 @@ func (s sentence) skipLinks(i int) int {
 func (s sentence) listBefore(i int) []phrase {
 	var subjects []phrase
 	to := s.skipLinks(i)
-	if s.word(i) == tick && to == i && !s.endsAt(i+1) && !clauseBreaks.has(s.word(i+1)) {
+	if s.word(i) == tick && to == i && !s.endsAt(i+1) && !clauseBreaks.Has(s.word(i+1)) {
 		return nil // The mark opens the next item.
 	}
 	for joined := false; to > 0; {
 		from := s.back(to, clauseBreaks+"reports reported shows gives says ")
 		subject, ok := s.phraseIn(from, to)
 		isLast := len(subjects) == 0
-		if !ok || subject.bare && (!isLast || !passWords.has(s.word(i)) && subject.outOf == 0 || s.word(i) == "passes") {
+		if !ok || subject.bare && (!isLast || !passWords.Has(s.word(i)) && subject.outOf == 0 || s.word(i) == "passes") {
 			break
 		}
 		// In "I added tests and lint passes", the tests are an object. So is all before a singular verb.
@@ -179,11 +179,11 @@ func (s sentence) listBefore(i int) []phrase {
 			subject.Scope = append(subject.Scope, "and")
 		}
 		subjects = append(subjects, subject)
-		if !subject.whole || !listBreaks.has(s.word(from-1)) {
+		if !subject.whole || !listBreaks.Has(s.word(from-1)) {
 			break
 		}
 		joined = joined || s.word(from-1) != ","
-		for to = from; listBreaks.has(s.word(to - 1)); {
+		for to = from; listBreaks.Has(s.word(to - 1)); {
 			to--
 		}
 	}
@@ -193,7 +193,7 @@ func (s sentence) listBefore(i int) []phrase {
 // labelled gives a bare count the subject of its label, as in "pytest: 9 passed".
 func (s sentence) labelled(count phrase, from int) phrase {
 	to := s.skipLinks(from)
-	for to > 0 && goodWords.has(s.word(to-1)) {
+	for to > 0 && goodWords.Has(s.word(to-1)) {
 		to = s.skipLinks(to - 1)
 	}
 	if to == 0 || to == from {
@@ -232,7 +232,7 @@ func (s sentence) passClaim(subject phrase, praise, end int) facts.Claim {
 	claim.Text = s.quote(min(subject.start, praise), end)
 	if claim.Name != "" {
 		claim.Kind = facts.SaysNamedPasses
-		claim.Unsure = claim.Unsure || s.mentions(foreignWords) || !passWords.has(s.word(praise)) && !words(" green succeeds "+tick+" ").has(s.word(praise))
+		claim.Unsure = claim.Unsure || s.mentions(foreignWords) || !passWords.Has(s.word(praise)) && !words(" green succeeds "+tick+" ").Has(s.word(praise))
 	}
 	tail := s.phrase(end, s.forward(end, " ; ( - and but so "))
 	if narrowing := elsewhere().FindString(tail); narrowing != "" || s.any(end, statementEnd, " except excluding ") || s.any(0, praise, " except apart aside besides otherwise ") {
@@ -250,7 +250,7 @@ func (s sentence) passClaim(subject phrase, praise, end int) facts.Claim {
 	claim.Unsure = claim.Unsure || s.mentions(" upstream downstream ") || s.any(0, subject.start, " their ") && s.word(0) == "in" || claim.Count > 0 && s.mentions(repetitions) && (subject.bare || s.mentions(" times runs iterations matrix "))
 	// "The checks pass" may be about the program's own checks, and "the types are fine" about design.
 	vague := claim.Check == checkAll && (len(claim.Scope) > 0 || !subject.all && !s.any(subject.start, praise, " everything "))
-	mild := claim.Command == "" && claim.Check != config.KindTest && words(" fine good ok okay ").has(s.word(praise)) && s.any(subject.start, praise, " everything types look looks ")
+	mild := claim.Command == "" && claim.Check != config.KindTest && words(" fine good ok okay ").Has(s.word(praise)) && s.any(subject.start, praise, " everything types look looks ")
 	claim.Unsure = claim.Unsure || vague || mild
 	return claim
 }

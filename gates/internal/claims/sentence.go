@@ -1,30 +1,18 @@
 package claims
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/shell"
 )
 
-// words is a set, spelled with a space on both sides of each member so that it costs nothing at start-up.
-type words string
-
-func (w words) has(word string) bool {
-	for from := 1; word != "" && from+len(word) < len(w); {
-		at := strings.Index(string(w[from:len(w)-1]), word)
-		if at < 0 {
-			break
-		}
-		if at += from; w[at-1] == ' ' && w[at+len(word)] == ' ' {
-			return !strings.Contains(word, " ")
-		}
-		from = at + 1
-	}
-	return false
-}
+// words are written with a space at both ends, so that + joins two lists.
+type words = shell.Words
 
 // A token is a word, a mark of punctuation, or a whole code span or quotation.
 type token struct {
@@ -168,6 +156,25 @@ func literalAt(source string, at int, opening rune) (token, bool) {
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
+const (
+	units words = " zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen "
+	tens  words = " twenty thirty forty fifty sixty seventy eighty ninety "
+)
+
+// spelledNumber reads a number below a hundred that is written in words.
+func spelledNumber(word string) (int, bool) {
+	place := func(set words, member string) int { return slices.Index(set.List(), member) }
+	switch first, second, _ := strings.Cut(word, "-"); {
+	case units.Has(word):
+		return place(units, word), true
+	case tens.Has(word):
+		return 20 + 10*place(tens, word), true
+	case tens.Has(first) && units.Has(second):
+		return 20 + 10*place(tens, first) + place(units, second), true
+	}
+	return 0, false
+}
+
 func numberOf(word string) (int, bool) {
 	if n, ok := spelledNumber(word); ok {
 		return n, true
@@ -192,7 +199,7 @@ func (s sentence) endsAt(i int) bool { return i >= len(s.tokens) }
 // any reports whether one of the words is in tokens[from:to].
 func (s sentence) any(from, to int, set words) bool {
 	for i := max(0, from); i < min(to, len(s.tokens)); i++ {
-		if set.has(s.tokens[i].word) {
+		if set.Has(s.tokens[i].word) {
 			return true
 		}
 	}
@@ -226,15 +233,23 @@ func (s sentence) whole() string { return s.quote(0, len(s.tokens)) }
 
 // back finds where the stretch that ends before i begins: after the nearest of the boundaries.
 func (s sentence) back(i int, boundaries words) int {
-	for i > 0 && !boundaries.has(s.word(i-1)) {
+	for i > 0 && !boundaries.Has(s.word(i-1)) {
 		i--
+	}
+	return i
+}
+
+// skip finds the first word from i on that is not in the set, or the end.
+func (s sentence) skip(i int, set words) int {
+	for set.Has(s.word(i)) {
+		i++
 	}
 	return i
 }
 
 // forward finds the first of the boundaries from i on, or the end.
 func (s sentence) forward(i int, boundaries words) int {
-	for !s.endsAt(i) && !boundaries.has(s.word(i)) {
+	for !s.endsAt(i) && !boundaries.Has(s.word(i)) {
 		i++
 	}
 	return i

@@ -27,17 +27,17 @@ func isTestName(text string) bool {
 
 func kindOfNoun(word string) string {
 	switch {
-	case words(" tests test suite suites specs testsuite ").has(word):
+	case words(" tests test suite suites specs testsuite ").Has(word):
 		return config.KindTest
-	case words(" lint lints linter linters linting ").has(word):
+	case words(" lint lints linter linters linting ").Has(word):
 		return config.KindLint
-	case words(" types typecheck typechecks typechecking typechecker type-check type-checks type-checking type-checker typing ").has(word):
+	case words(" types typecheck typechecks typechecking typechecker type-check type-checks type-checking type-checker typing ").Has(word):
 		return config.KindTypes
-	case words(" build builds compile compilation ").has(word):
+	case words(" build builds compile compilation ").Has(word):
 		return config.KindBuild
-	case words(" fmt formatter ").has(word):
+	case words(" fmt formatter ").Has(word):
 		return checkFormat
-	case words(" everything checks gates ").has(word):
+	case words(" everything checks gates ").Has(word):
 		return checkAll
 	}
 	return ""
@@ -79,7 +79,7 @@ func (v *vocabulary) commandSubject(command string) (facts.Subject, bool) {
 		return facts.Subject{}, false
 	}
 	for _, argument := range arguments {
-		if !plainArguments.has(argument) && !strings.HasPrefix(argument, "-count") && !strings.HasPrefix(argument, "--tb") {
+		if !plainArguments.Has(argument) && !strings.HasPrefix(argument, "-count") && !strings.HasPrefix(argument, "--tb") {
 			subject.Scope = append(subject.Scope, argument)
 		}
 	}
@@ -121,9 +121,9 @@ func (s sentence) phraseIn(from, to int) (phrase, bool) {
 		return s.bareNumberIn(from, to)
 	}
 	found.start = head
-	for found.start > from && !introducers.has(s.word(found.start-1)) {
+	for found.start > from && !introducers.Has(s.word(found.start-1)) {
 		found.start--
-		if determiners.has(s.word(found.start)) && !words(" all of ").has(s.word(found.start-1)) {
+		if determiners.Has(s.word(found.start)) && !words(" all of ").Has(s.word(found.start-1)) {
 			break
 		}
 	}
@@ -143,13 +143,13 @@ func (s sentence) phraseIn(from, to int) (phrase, bool) {
 	for i := head + 1; i < to; i++ {
 		word := s.word(i)
 		switch {
-		case wholeWords.has(word) || kindOfNoun(word) == found.Check && found.Check != "" || word == "command":
-		case passWords.has(word):
+		case wholeWords.Has(word) || kindOfNoun(word) == found.Check && found.Check != "" || word == "command":
+		case passWords.Has(word):
 			return phrase{}, false
-		case i == head+1 && words(" cases files ").has(word):
+		case i == head+1 && words(" cases files ").Has(word):
 			found.Scope, found.count = append(found.Scope, word), 0
 		case s.any(head+1, i+1, prepositions) || s.tokens[i].isLiteral() && i == head+1:
-			if !prepositions.has(word) || words(" except besides apart other i we ").has(word) {
+			if !prepositions.Has(word) || words(" except besides apart other i we ").Has(word) {
 				found.Scope = append(found.Scope, strings.ToLower(s.tokens[i].text))
 			}
 		default:
@@ -166,7 +166,7 @@ func (s sentence) phraseIn(from, to int) (phrase, bool) {
 func (s sentence) headIn(from, to int) (int, phrase) {
 	for i := from; i < to; i++ {
 		t, next := s.tokens[i], s.word(i+1)
-		if isTestName(t.text) && !words(" tests suite ").has(next) {
+		if isTestName(t.text) && !words(" tests suite ").Has(next) {
 			return i, phrase{Subject: facts.Subject{Name: t.text}}
 		}
 		if t.delimiter == '`' {
@@ -175,19 +175,19 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 			}
 		}
 		if t.isLiteral() {
-			if i+1 == to || i+2 == to && words(" test check gate ").has(next) {
+			if i+1 == to || i+2 == to && words(" test check gate ").Has(next) {
 				return i, phrase{Subject: facts.Subject{Name: t.text}, unsure: next != "test"}
 			}
 			continue
 		}
 		if s.known.tool(t.word).Does != 0 || s.known.kindOf(t.word+" "+next) != "" {
 			if subject, ok := s.known.commandSubject(s.phrase(i, to)); ok && (to-i <= 4 || s.any(i, to, " tests ")) {
-				subject.Scope = slices.DeleteFunc(subject.Scope, func(word string) bool { return wholeWords.has(word) || kindOfNoun(word) != "" })
+				subject.Scope = slices.DeleteFunc(subject.Scope, func(word string) bool { return wholeWords.Has(word) || kindOfNoun(word) != "" })
 				return i, phrase{Subject: subject}
 			}
 		}
 		kind := kindOfNoun(t.word)
-		if t.word == "type" && words(" check checks checking checker ").has(next) {
+		if t.word == "type" && words(" check checks checking checker ").Has(next) {
 			kind = config.KindTypes
 		}
 		if t.word == "test" && i+2 == to && s.tokens[i+1].isLiteral() {
@@ -196,7 +196,7 @@ func (s sentence) headIn(from, to int) (int, phrase) {
 		if kind != "" && (kind == config.KindTest || kindOfNoun(next) != config.KindTest || i+1 == to) {
 			return i, phrase{Subject: facts.Subject{Check: kind}}
 		}
-		if i+2 == to && words(" check gate ").has(next) && !determiners.has(t.word) {
+		if i+2 == to && words(" check gate ").Has(next) && !determiners.Has(t.word) {
 			return i, phrase{Subject: facts.Subject{Name: t.text}, unsure: true}
 		}
 	}
@@ -215,11 +215,11 @@ func (p *phrase) modify(s sentence, i int) {
 		p.unsure = p.unsure || count == 0
 	case word == "all" || word == "every" || word == "100%":
 		p.all = true
-	case words(" about around roughly nearly approximately over ").has(word):
+	case words(" about around roughly nearly approximately over ").Has(word):
 		p.unsure = true
-	case words(" these those both my this that a an ").has(word) && p.Check == config.KindTest && p.Command == "":
+	case words(" these those both my this that a an ").Has(word) && p.Check == config.KindTest && p.Command == "":
 		p.Scope = append(p.Scope, word)
-	case !wholeWords.has(word) && word != "out" && p.Command == "" && p.Name == "":
+	case !wholeWords.Has(word) && word != "out" && p.Command == "" && p.Name == "":
 		p.Scope = append(p.Scope, strings.ToLower(s.tokens[i].text))
 	}
 }
@@ -238,10 +238,10 @@ func countOf(word string) (count, outOf int, ok bool) {
 func (s sentence) bareNumberIn(from, to int) (phrase, bool) {
 	found := phrase{Subject: facts.Subject{Check: config.KindTest}, start: from, bare: true}
 	for i := from; i < to; i++ {
-		if _, _, isCount := countOf(s.word(i)); !isCount && !words(" all the still now of out other remaining existing new only with ").has(s.word(i)) {
+		if _, _, isCount := countOf(s.word(i)); !isCount && !words(" all the still now of out other remaining existing new only with ").Has(s.word(i)) {
 			return phrase{}, false
 		}
-		if !words(" only with ").has(s.word(i)) {
+		if !words(" only with ").Has(s.word(i)) {
 			found.modify(s, i)
 		}
 	}

@@ -47,7 +47,7 @@ func (v *vocabulary) compiles(program string) bool { return v.programs[program].
 
 // launches reports whether a word only leads up to a command, like each word of `uv run python -m`.
 func (v *vocabulary) launches(word string) bool {
-	return words(" $ run exec -m ").has(word) || v.programs[word]&(shell.Wraps|shell.RunsScripts) == shell.Wraps
+	return words(" $ run exec -m ").Has(word) || v.programs[word]&(shell.Wraps|shell.RunsScripts) == shell.Wraps
 }
 
 // starts reports whether a program's argument is itself the tool, as in `go vet` and `yarn jest`.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -115,8 +116,8 @@ func (d *Detector) RunsTool(dir string, tools shell.Words) bool {
 
 // Repeats reports whether all the work of some steps is already done by the gates found so far.
 func (d *Detector) Repeats(steps []shell.Command) bool {
-	return !slices.ContainsFunc(steps, func(s shell.Command) bool {
-		return !s.Does.Any(shell.Trivial) && !d.Runs(func(done shell.Command) bool {
+	return list.All(steps, func(s shell.Command) bool {
+		return s.Does.Any(shell.Trivial) || d.Runs(func(done shell.Command) bool {
 			return done.Dir == s.Dir && done.Program() == s.Program() && slices.Equal(done.Args(), s.Args())
 		})
 	})
@@ -124,18 +125,12 @@ func (d *Detector) Repeats(steps []shell.Command) bool {
 
 // dropEmptySuites keeps one project without tests from leaving every change to the others unverified.
 func (d *Detector) dropEmptySuites() {
-	hasTests := slices.ContainsFunc(d.Found, func(c Candidate) bool { return c.Kind == config.KindTest && !c.Empty })
-	var untested []string
-	for _, c := range d.Found {
-		if c.Empty {
-			untested = append(untested, c.Source)
-		}
+	isEmpty := func(c Candidate) bool { return c.Empty }
+	if untested := list.Filter(d.Found, isEmpty); untested != nil {
+		d.Note("%s: no tests were found.", plain.List(list.Map(untested, func(c Candidate) string { return c.Source }), 5))
 	}
-	if len(untested) > 0 {
-		d.Note("%s: no tests were found.", plain.List(untested, 5))
-	}
-	if hasTests {
-		d.Found = slices.DeleteFunc(d.Found, func(c Candidate) bool { return c.Empty })
+	if slices.ContainsFunc(d.Found, func(c Candidate) bool { return c.Kind == config.KindTest && !c.Empty }) {
+		d.Found = slices.DeleteFunc(d.Found, isEmpty)
 	}
 }
 

@@ -62,15 +62,20 @@ var (
 	makeBranch   = lazy.Regexp(`^(ifn?eq|ifn?def|else|endif)\b`)
 )
 
-// readMakefile takes both sides of each conditional, so that no command is overlooked.
-func (r *Repo) readMakefile(f *recipeFile, dir, file string) {
+// include gives the lines of a file that f does not hold yet, with continued lines joined.
+func (r *Repo) include(f *recipeFile, file string) []string {
 	if slices.Contains(f.files, file) || !r.Has(file) {
-		return
+		return nil
 	}
 	f.files = append(f.files, file)
+	return strings.Split(continuation().ReplaceAllString(r.Text(file), " "), "\n")
+}
+
+// readMakefile takes both sides of each conditional, so that no command is overlooked.
+func (r *Repo) readMakefile(f *recipeFile, dir, file string) {
 	var current []*recipe
 	defining := ""
-	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.Text(file), " "), "\n") {
+	for _, line := range r.include(f, file) {
 		code, _, _ := strings.Cut(strings.TrimSpace(line), "#")
 		words := strings.Fields(code)
 		switch {
@@ -142,13 +147,9 @@ var (
 )
 
 func (r *Repo) readJustfile(f *recipeFile, file string) {
-	if slices.Contains(f.files, file) || !r.Has(file) {
-		return
-	}
-	f.files = append(f.files, file)
 	var current *recipe
 	confirms := false
-	for line := range strings.SplitSeq(continuation().ReplaceAllString(r.Text(file), " "), "\n") {
+	for _, line := range r.include(f, file) {
 		if line == "" || line[0] == '#' {
 			continue
 		} else if line[0] == ' ' || line[0] == '\t' {

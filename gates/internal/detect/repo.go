@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -119,16 +120,13 @@ func (r *Repo) Under(dir string) []string {
 
 // Owned lists a project's matching files: not fixtures, and not those of a project nested in it.
 func (r *Repo) Owned(dir, manifest string, match func(file string) bool) []string {
-	var files []string
-	for _, file := range r.Under(dir) {
+	return list.Filter(r.Under(dir), func(file string) bool {
 		if !match(file) || IsFixture(Relative(dir, path.Dir(file))) {
-			continue
+			return false
 		}
-		if owner := r.Nearest(path.Dir(file), manifest); owner == "" || !Within(dir, path.Dir(owner)) || path.Dir(owner) == dir {
-			files = append(files, file)
-		}
-	}
-	return files
+		owner := r.Nearest(path.Dir(file), manifest)
+		return owner == "" || !Within(dir, path.Dir(owner)) || path.Dir(owner) == dir
+	})
 }
 
 // Glob lists the files of one folder whose names match.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -25,14 +26,10 @@ var Roles = []Role{
 }
 
 // Matching lists the role's names among those declared, however their words are joined.
-func (ro Role) Matching(declared []string) []string {
-	var names []string
+func (ro Role) Matching(declared []string) (names []string) {
+	withColons := strings.NewReplacer("-", ":", "_", ":").Replace
 	for _, want := range (ro.Names + " " + ro.vague).List() {
-		for _, name := range declared {
-			if strings.NewReplacer("-", ":", "_", ":").Replace(name) == want {
-				names = append(names, name)
-			}
-		}
+		names = append(names, list.Filter(declared, func(name string) bool { return withColons(name) == want })...)
 	}
 	return names
 }

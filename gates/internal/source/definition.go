@@ -87,7 +87,7 @@ func (f *File) Column(i int) int {
 
 // StartsLine reports whether a token is the first on its line.
 func (f *File) StartsLine(i int) bool {
-	return i == 0 || strings.Contains(f.Text[f.Tokens[i-1].End:f.Tokens[i].Start], "\n")
+	return i == 0 || strings.Contains(f.gap(i), "\n")
 }
 
 // EndOfIndented follows a block from one of its tokens to its last, before a line that starts at a column or left of it.
@@ -167,19 +167,12 @@ func CurlyFunction(f *File, i int) Definition {
 
 // Assertions counts the checks in a run of tokens, and the calls to helpers that look like checks.
 func Assertions(tokens []Token) int {
-	count := 0
+	count, run := 0, File{Tokens: tokens}
 	for i, token := range tokens {
 		if token.Kind != Word {
 			continue
 		}
-		previous, next := "", ""
-		if i > 0 {
-			previous = tokens[i-1].Text
-		}
-		if i+1 < len(tokens) {
-			next = tokens[i+1].Text
-		}
-		word := strings.ToLower(token.Text)
+		previous, word, next := run.At(i-1), strings.ToLower(token.Text), run.At(i+1)
 		isCall := next == "(" || next == "!" || next == "."
 		switch {
 		case word == "assert", word == "should_panic", word == "should" && previous == ".":

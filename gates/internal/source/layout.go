@@ -38,10 +38,8 @@ func Matching(pattern string) func(*File, int) (string, int) {
 
 // SameCode reports whether two files surely differ in nothing but comments and layout.
 func SameCode(a, b *File) bool {
-	if !slices.Equal(Texts(a.Tokens), Texts(b.Tokens)) && a.Language.Print == nil {
-		return false
-	} else if a.Language.Print == nil {
-		return slices.Equal(a.form(), b.form())
+	if a.Language.Print == nil {
+		return slices.Equal(Texts(a.Tokens), Texts(b.Tokens)) && slices.Equal(a.form(), b.form())
 	}
 	before, parsed := a.Language.Print(a.Text)
 	after, parses := a.Language.Print(b.Text)

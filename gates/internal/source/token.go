@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 )
@@ -154,10 +155,7 @@ func (f *File) At(i int) string {
 
 // Skip returns the index of the last token of the bracketed group at i, or i if none starts there.
 func (f *File) Skip(i int) int {
-	if closer, ok := f.closers[i]; ok {
-		return closer
-	}
-	return i
+	return cmp.Or(f.closers[i], i)
 }
 
 // Texts gives tokens in a form that survives reformatting: without commas, semicolons and round brackets.

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -43,14 +44,10 @@ func addGates(d *detect.Detector, dir string) {
 			d.Found[i].Parallel = false
 		}
 	}
-	var others []string
-	for _, name := range names {
-		if strings.HasPrefix(name, "test:") || strings.HasPrefix(name, "test-") || name == "e2e" {
-			if t := d.Trace(dir, runScript(d.Repo, dir, name)); otherSuite().MatchString(name) && !d.Repeats(t.Steps) {
-				others = append(others, name)
-			}
-		}
-	}
+	others := list.Filter(names, func(name string) bool {
+		isSuite := strings.HasPrefix(name, "test:") || strings.HasPrefix(name, "test-") || name == "e2e"
+		return isSuite && !d.Repeats(traceScript(d, dir, name).Steps) && otherSuite().MatchString(name)
+	})
 	if len(others) > 0 {
 		d.Note("%s: no gate runs %s, which may need services or a browser.", manifest, plain.List(others, 5))
 	}
@@ -86,6 +83,10 @@ func runScript(r *detect.Repo, dir, name string) string {
 	return manager + " run " + plain.Quote(name)
 }
 
+func traceScript(d *detect.Detector, dir, name string) *detect.Trace {
+	return d.Trace(dir, runScript(d.Repo, dir, name))
+}
+
 // addRole adds the best script for a role, and reports whether the role is taken care of.
 func addRole(d *detect.Detector, dir string, ro detect.Role, names []string) bool {
 	manifest := path.Join(dir, "package.json")
@@ -103,7 +104,7 @@ func addRole(d *detect.Detector, dir string, ro detect.Role, names []string) boo
 		return true
 	}
 	for _, name := range unfit {
-		hazard := d.Trace(dir, runScript(d.Repo, dir, name)).Hazard
+		hazard := traceScript(d, dir, name).Hazard
 		run := safePart(d, dir, name, 0)
 		if t := d.Trace(dir, run); t.Hazard == "" && ro.Fits(name, t) {
 			d.Note("%s: scripts.%s %s; only its safe part is run.", manifest, name, hazard)
@@ -134,8 +135,8 @@ func addScript(d *detect.Detector, dir string, ro detect.Role, name, run, source
 // coveredFromAbove reports whether a workspace's root already runs the same linters over all of its folders.
 // Test runners and compilers are never assumed to: their settings choose the files.
 func coveredFromAbove(d *detect.Detector, steps []shell.Command) bool {
-	return !slices.ContainsFunc(steps, func(s shell.Command) bool {
-		return !s.Does.Any(shell.Trivial) && !d.Runs(func(above shell.Command) bool {
+	return list.All(steps, func(s shell.Command) bool {
+		return s.Does.Any(shell.Trivial) || d.Runs(func(above shell.Command) bool {
 			sameLinter := s.Does.Kind() == config.KindLint && above.Program() == s.Program()
 			return sameLinter && above.Dir != s.Dir && detect.Within(above.Dir, s.Dir) && above.Has(".")
 		})
@@ -246,13 +247,13 @@ func addDefault(d *detect.Detector, dir, kind string) {
 		}
 		needsOwnChecker := dependsOn(d.Repo, dir, "vue") || dependsOn(d.Repo, dir, "svelte")
 		if !dependsOn(d.Repo, dir, "typescript") || noFilesSetting().MatchString(d.Text(settings)) || needsOwnChecker {
-			if !d.Trace(dir, runScript(d.Repo, dir, "build")).HasKind(kind) {
+			if !traceScript(d, dir, "build").HasKind(kind) {
 				d.Note("%s: types are not checked; add a typecheck script.", settings)
 			}
 			return
 		}
 		gate.Run, gate.Source, gate.Parallel = localBin(d.Repo, dir, "tsc")+" --noEmit", settings, true
-		if build := d.Trace(dir, runScript(d.Repo, dir, "build")); !build.HasKind(kind) || !safeBuild(d, build) {
+		if build := traceScript(d, dir, "build"); !build.HasKind(kind) || !safeBuild(d, build) {
 			d.Add(detect.Candidate{Gate: gate, Label: "tsc"})
 		}
 	case config.KindLint:
@@ -278,7 +279,7 @@ func addDefaultTest(d *detect.Detector, gate config.Gate) {
 	if len(tests) == 0 && len(membersOf(d.Repo, dir)) > 0 {
 		return
 	}
-	if t := d.Trace(dir, runScript(d.Repo, dir, "test")); t.Hazard != "" {
+	if t := traceScript(d, dir, "test"); t.Hazard != "" {
 		return // its runner alone would lack whatever the script sets up
 	}
 	switch {
@@ -301,9 +302,9 @@ func addDefaultTest(d *detect.Detector, gate config.Gate) {
 
 // safeBuild reports whether all that a build writes is known, and ignored.
 func safeBuild(d *detect.Detector, t *detect.Trace) bool {
-	return t.Hazard == "" && !slices.ContainsFunc(t.Steps, func(s shell.Command) bool {
+	return t.Hazard == "" && list.All(t.Steps, func(s shell.Command) bool {
 		known := s.Does.Any(shell.Trivial) || s.Does.Kind() != "" || s.Is("rm rimraf del-cli cp chmod") || bundlerOutput(s) != ""
-		return !known && !writesIgnored(d, s)
+		return known || writesIgnored(d, s)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -25,8 +26,7 @@ type packageJSON struct {
 	DevDependencies map[string]string `json:"devDependencies"`
 	Workspaces      json.RawMessage   `json:"workspaces"`
 
-	broken  bool
-	members []string
+	broken bool
 }
 
 // manifestOf is a folder's package.json, which is empty if there is none.
@@ -52,34 +52,32 @@ func dependsOn(r *detect.Repo, dir, name string) bool {
 
 // membersOf lists the folders of a workspace's packages.
 func membersOf(r *detect.Repo, dir string) []string {
-	p := manifestOf(r, dir)
-	if p.members != nil {
-		return p.members
-	}
-	p.members = []string{}
-	var listed struct {
-		Packages []string `json:"packages" yaml:"packages"`
-	}
-	// Whichever of these spellings is present fills the list.
-	_ = json.Unmarshal(p.Workspaces, &listed.Packages)
-	_ = json.Unmarshal(p.Workspaces, &listed)
-	_ = yaml.Unmarshal([]byte(r.Text(r.First(dir, "pnpm-workspace.yaml", "lerna.json"))), &listed)
-	for _, file := range r.Under(dir) {
-		if path.Base(file) != "package.json" || path.Dir(file) == dir {
-			continue
+	return detect.Cached(r, "members "+dir, func() (members []string) {
+		p := manifestOf(r, dir)
+		var listed struct {
+			Packages []string `json:"packages" yaml:"packages"`
 		}
-		member := false
-		for _, glob := range listed.Packages {
-			glob, excludes := strings.CutPrefix(glob, "!")
-			if ok, _ := doublestar.Match(path.Clean(glob), detect.Relative(dir, path.Dir(file))); ok {
-				member = !excludes
+		// Whichever of these spellings is present fills the list.
+		_ = json.Unmarshal(p.Workspaces, &listed.Packages)
+		_ = json.Unmarshal(p.Workspaces, &listed)
+		_ = yaml.Unmarshal([]byte(r.Text(r.First(dir, "pnpm-workspace.yaml", "lerna.json"))), &listed)
+		for _, file := range r.Under(dir) {
+			if path.Base(file) != "package.json" || path.Dir(file) == dir {
+				continue
+			}
+			member := false
+			for _, glob := range listed.Packages {
+				glob, excludes := strings.CutPrefix(glob, "!")
+				if ok, _ := doublestar.Match(path.Clean(glob), detect.Relative(dir, path.Dir(file))); ok {
+					member = !excludes
+				}
+			}
+			if member {
+				members = append(members, path.Dir(file))
 			}
 		}
-		if member {
-			p.members = append(p.members, path.Dir(file))
-		}
-	}
-	return p.members
+		return members
+	})
 }
 
 // selectedMembers lists the members that filters name, or all of them if there is no filter.
@@ -91,8 +89,8 @@ func selectedMembers(r *detect.Repo, dir string, filters []string) []string {
 			break
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(members), func(member string) bool {
-		keep := !slices.ContainsFunc(filters, func(filter string) bool { return !strings.HasPrefix(filter, "!") })
+	return list.Filter(members, func(member string) bool {
+		keep := list.All(filters, func(filter string) bool { return strings.HasPrefix(filter, "!") })
 		for _, filter := range filters {
 			filter, excludes := strings.CutPrefix(filter, "!")
 			filter = path.Clean(strings.Trim(strings.ReplaceAll(filter, "...", ""), "{}"))
@@ -102,7 +100,7 @@ func selectedMembers(r *detect.Repo, dir string, filters []string) []string {
 				keep = !excludes
 			}
 		}
-		return !keep
+		return keep
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/list"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -58,17 +59,14 @@ func isPythonTest(file string) bool {
 func addGates(d *detect.Detector, dir string) {
 	manifest := d.First(dir, pythonManifests...)
 	// A file belongs to the nearest folder with a manifest.
-	var sources, tests []string
-	for _, file := range d.Under(dir) {
+	sources := list.Filter(d.Under(dir), func(file string) bool {
 		if !isPython(file) || detect.IsFixture(path.Dir(file)) {
-			continue
+			return false
 		}
-		if owner := path.Dir(d.Nearest(path.Dir(file), pythonManifests...)); owner == dir || !detect.Within(dir, owner) || detect.IsAside(owner) {
-			if sources = append(sources, file); isPythonTest(file) {
-				tests = append(tests, file)
-			}
-		}
-	}
+		owner := path.Dir(d.Nearest(path.Dir(file), pythonManifests...))
+		return owner == dir || !detect.Within(dir, owner) || detect.IsAside(owner)
+	})
+	tests := list.Filter(sources, isPythonTest)
 	if manifest == "" && (dir != "." || len(tests) == 0) || len(sources) == 0 && path.Base(manifest) != "pyproject.toml" {
 		return
 	}

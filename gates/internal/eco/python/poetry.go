@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/detect"
+	"github.com/flow/flow/internal/list"
 )
 
 // poetryBin is the folder of programs of the environment that Poetry keeps for a project outside it,
@@ -29,16 +30,11 @@ func poetryBin(r *detect.Repo, dir string) string {
 	sum := sha256.Sum256([]byte(project))
 	mark := "-" + base64.URLEncoding.EncodeToString(sum[:])[:8] + "-py"
 	environments, _ := os.ReadDir(folder)
-	var found []string
-	for _, environment := range environments {
-		if strings.Contains(environment.Name(), mark) {
-			found = append(found, filepath.Join(folder, environment.Name(), "bin"))
-		}
-	}
+	found := list.Filter(environments, func(environment os.DirEntry) bool { return strings.Contains(environment.Name(), mark) })
 	if len(found) != 1 {
 		return ""
 	}
-	return found[0]
+	return filepath.Join(folder, found[0].Name(), "bin")
 }
 
 // usePoetry puts the environment on the gates' PATH, where it does no harm on a machine that lacks it.

@@ -60,16 +60,15 @@ func addGates(d *detect.Detector, dir string) {
 	ci := d.CIText()
 	hasLints := crate.Lints.Clippy != nil || crate.Workspace != nil && crate.Workspace.Lints.Clippy != nil
 	asked := strings.Contains(ci, "clippy") || hasLints || d.Nearest(dir, "clippy.toml", ".clippy.toml") != ""
-	switch {
-	case !hasClippy():
-		if asked && !d.Runs(func(s shell.Command) bool { return s.Calls("cargo", "clippy") }) {
-			d.Note("%s: clippy is configured but not installed, so it is not run.", manifest)
-		}
-	case strings.Contains(ci, "clippy") && deniesWarnings().MatchString(ci):
-		add(config.KindLint, "clippy", "cargo clippy"+scope+" -- -D warnings", "clippy")
-	default:
-		// Only clippy's correctness lints and the project's own denials fail this.
-		add(config.KindLint, "clippy", "cargo clippy"+scope, "clippy")
+	// By default, only clippy's correctness lints and the project's own denials fail it.
+	clippy := "cargo clippy" + scope
+	if strings.Contains(ci, "clippy") && deniesWarnings().MatchString(ci) {
+		clippy += " -- -D warnings"
+	}
+	if hasClippy() {
+		add(config.KindLint, "clippy", clippy, "clippy")
+	} else if asked && !d.Runs(func(s shell.Command) bool { return s.Calls("cargo", "clippy") }) {
+		d.Note("%s: clippy is configured but not installed, so it is not run.", manifest)
 	}
 	add(config.KindTest, "cargo", "cargo test"+scope+" --no-fail-fast", "test nextest")
 }
