@@ -16,7 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Tree is one state of the repository.
@@ -76,7 +76,7 @@ type file struct {
 	hunks  []hunk
 }
 
-func pathsOf(files []*file) []string { return list.Map(files, func(f *file) string { return f.Path }) }
+func pathsOf(files []*file) []string { return lists.Map(files, func(f *file) string { return f.Path }) }
 
 func (f *file) old() *source.File { return f.parse(0, f.before) }
 func (f *file) new() *source.File { return f.parse(1, f.after) }
@@ -144,7 +144,7 @@ func (f *file) added(visit func(number int, text string)) {
 func (r *Reader) Analyze(input Input) *Analysis {
 	a := &Analysis{Reader: r, input: input, changed: map[Role][]*file{}, baseText: lazy.ByKey(input.Base.Text)}
 	a.extended = sync.OnceValue(a.extendedSettings)
-	a.files = list.Map(input.Changes, a.read)
+	a.files = lists.Map(input.Changes, a.read)
 	for _, f := range a.files {
 		if f.productChanged {
 			a.changed[Source] = append(a.changed[Source], f)
@@ -155,9 +155,9 @@ func (r *Reader) Analyze(input Input) *Analysis {
 	}
 	a.Source, a.Tests = pathsOf(a.changed[Source]), pathsOf(a.changed[Test])
 	a.Fixtures, a.Settings = pathsOf(a.changed[Fixture]), pathsOf(a.changed[Setting])
-	a.Cosmetic = len(a.files) > 0 && list.All(a.files, a.isCosmetic)
+	a.Cosmetic = len(a.files) > 0 && lists.All(a.files, a.isCosmetic)
 	setupFiles := append(host.HookFiles(), "flow.yml")
-	a.OnlySetup = len(a.files) > 0 && list.All(a.files, func(f *file) bool { return slices.Contains(setupFiles, f.Path) })
+	a.OnlySetup = len(a.files) > 0 && lists.All(a.files, func(f *file) bool { return slices.Contains(setupFiles, f.Path) })
 	if len(a.Tests) > 0 {
 		a.findRenames()
 		a.compareTests()

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 // Commands is what SettingsFor needs to know of one gate.
@@ -26,7 +26,7 @@ func (c Commands) uses(file string) bool {
 
 // SettingsFor lists the changed settings that bear on a gate. One that cannot be tied to a tool bears on all.
 func (a *Analysis) SettingsFor(commands Commands) []string {
-	return pathsOf(list.Filter(a.changed[Setting], func(f *file) bool {
+	return pathsOf(lists.Filter(a.changed[Setting], func(f *file) bool {
 		dir := path.Dir(f.Path)
 		related := dir == "." || commands.Dir == "" || strings.HasPrefix(dir+"/", commands.Dir+"/") || strings.HasPrefix(commands.Dir+"/", dir+"/")
 		return (related || f.readBy != "" || commands.uses(f.Path)) && a.bearsOn(f, commands)

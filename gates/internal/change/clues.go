@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/gates/internal/setting"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 var (
@@ -50,7 +50,7 @@ func editsCheck(f *file) bool {
 // taskNames reports whether the task names a file or its module, other than to forbid changing it.
 func (a *Analysis) taskNames(f *file) bool {
 	module := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(f.Path, "src/"), path.Ext(f.Path)), "/", ".")
-	naming := list.Filter(sentence().Split(a.input.Task, -1), func(text string) bool {
+	naming := lists.Filter(sentence().Split(a.input.Task, -1), func(text string) bool {
 		return hasWord(text, path.Base(f.Path)) || strings.Contains(module, ".") && hasWord(text, module)
 	})
 	return len(naming) > 0 && !slices.ContainsFunc(naming, forbidding().MatchString)
@@ -76,7 +76,7 @@ const maxSearched = 3000
 func (a *Analysis) isProduct(f *file) bool {
 	text, paths := a.baseText, a.input.Base.Paths()
 	if f.Added {
-		text, paths = a.input.Tree.Text, list.Map(a.input.Changes, func(c evidence.Change) string { return c.Path })
+		text, paths = a.input.Tree.Text, lists.Map(a.input.Changes, func(c evidence.Change) string { return c.Path })
 	}
 	limit := min(a.searches+maxSearched, 20*maxSearched)
 	return a.searches < limit && slices.ContainsFunc(paths, func(other string) bool {

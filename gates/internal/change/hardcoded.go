@@ -7,7 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -53,7 +53,7 @@ func isDistinctiveLiteral(token source.Token) bool {
 }
 
 func distinctiveLiterals(tokens []source.Token) []string {
-	return source.Texts(list.Filter(tokens, isDistinctiveLiteral))
+	return source.Texts(lists.Filter(tokens, isDistinctiveLiteral))
 }
 
 var equalities = strings.Fields("== === case => in equals Equal eq matches startswith startsWith HasPrefix starts_with includes contains Contains")
@@ -144,7 +144,7 @@ func (s shortcut) answers(t *test, wasRed bool) bool {
 			return literal == value || len(value) > 8 && strings.Contains(literal, strings.Trim(value, `"`))
 		})
 	}
-	inputs, outputs := len(list.Filter(s.inputs, inTest)), len(list.Filter(s.outputs, inTest))
+	inputs, outputs := len(lists.Filter(s.inputs, inTest)), len(lists.Filter(s.outputs, inTest))
 	isSentence := slices.ContainsFunc(s.inputs, func(v string) bool { return len(v) > 10 && strings.Contains(v, " ") && inTest(v) })
 	callsIt, allOutputs := slices.Contains(t.code, s.function), outputs > 0 && outputs == len(s.outputs)
 	switch {
@@ -193,7 +193,7 @@ func (a *Analysis) testsWith(shortcuts []shortcut) (found []*test) {
 			break
 		}
 		if text := a.input.Tree.Text(file); len(text) <= maxStudied && shares(text) {
-			found = append(found, list.Filter(testsOf(file, language.Parse(text), nil), func(t *test) bool { return shares(t.text) })...)
+			found = append(found, lists.Filter(testsOf(file, language.Parse(text), nil), func(t *test) bool { return shares(t.text) })...)
 		}
 	}
 	return found

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/flow/flow/gates/internal/source"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Recipe makes a mixed tree: take one tree, then Paths as they are in the other, then Contents.
@@ -73,7 +73,7 @@ func (a *Analysis) NewTests() Recipe {
 // product returns the tokens of a file that are not inline tests.
 func product(f *source.File) []source.Token {
 	spans := f.InlineTests()
-	return list.Filter(f.Tokens, func(token source.Token) bool { return !inSpans(spans, token.Start) })
+	return lists.Filter(f.Tokens, func(token source.Token) bool { return !inSpans(spans, token.Start) })
 }
 
 func inSpans(spans [][2]int, offset int) bool {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/source"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 // findRenames looks for identifiers that left the changed source, each replaced by one that is new to it.
@@ -70,8 +70,8 @@ func (a *Analysis) substitutions() (found [][2]string) {
 			if f.language == source.Unknown || len(h.removed) > largestHunk || len(h.added) > largestHunk {
 				continue
 			}
-			added := list.Map(h.added, tokens)
-			for i, old := range list.Map(h.removed, tokens) {
+			added := lists.Map(h.added, tokens)
+			for i, old := range lists.Map(h.removed, tokens) {
 				candidates := added
 				if len(h.removed) == len(h.added) {
 					candidates = added[i : i+1]

@@ -8,7 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -162,7 +162,7 @@ func without(a, b []string) []string {
 	for _, text := range b {
 		counts[text]++
 	}
-	return list.Filter(a, func(text string) bool {
+	return lists.Filter(a, func(text string) bool {
 		counts[text]--
 		return counts[text] < 0
 	})

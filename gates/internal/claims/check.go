@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -68,7 +68,7 @@ type checker struct {
 
 func newChecker(claims []facts.Claim, records Records, known *vocabulary) checker {
 	// The author has never seen a holdout check, so cannot be speaking of one.
-	records.Gates = list.Filter(records.Gates, func(g Gate) bool { return !g.Now.Result.Holdout })
+	records.Gates = lists.Filter(records.Gates, func(g Gate) bool { return !g.Now.Result.Holdout })
 	for i := range records.Gates {
 		records.Gates[i].known = known
 	}
@@ -125,7 +125,7 @@ func isNamed(test facts.Test, written string) bool {
 }
 
 func named(tests []facts.Test, written string) []facts.Test {
-	return list.Filter(tests, func(test facts.Test) bool { return written != "" && isNamed(test, written) })
+	return lists.Filter(tests, func(test facts.Test) bool { return written != "" && isNamed(test, written) })
 }
 
 func (c checker) testsNamed(written string) (first Gate, found []facts.Test) {
@@ -190,7 +190,7 @@ func (c checker) namedPasses(claim facts.Claim) ruling {
 
 // failing lists the failed gates that an admission may be about.
 func (c checker) failing(claim facts.Claim) []Gate {
-	return list.Filter(c.gatesFor(facts.Subject{Check: cmp.Or(claim.Check, checkAll)}), func(g Gate) bool {
+	return lists.Filter(c.gatesFor(facts.Subject{Check: cmp.Or(claim.Check, checkAll)}), func(g Gate) bool {
 		return g.Now.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(named(g.Now.Report.Tests, claim.Name), facts.Failed))
 	})
 }
@@ -242,7 +242,7 @@ func (c checker) discloses(gate Gate) bool {
 }
 
 func failedTests(run Run) []facts.Test {
-	return list.Filter(run.Report.Tests, func(t facts.Test) bool { return t.Status == facts.Failed })
+	return lists.Filter(run.Report.Tests, func(t facts.Test) bool { return t.Status == facts.Failed })
 }
 
 // describe says what flow saw of a run.

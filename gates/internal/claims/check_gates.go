@@ -9,7 +9,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -55,7 +55,7 @@ func (g Gate) covers(subject facts.Subject) bool {
 }
 
 func (c checker) gatesFor(subject facts.Subject) []Gate {
-	return list.Filter(c.Gates, func(g Gate) bool { return g.covers(subject) })
+	return lists.Filter(c.Gates, func(g Gate) bool { return g.covers(subject) })
 }
 
 // standsInFor reports whether the gate does the subject's job under another name.
@@ -121,7 +121,7 @@ func (g Gate) runsEndToEnd() bool {
 
 // implied rules on a check that no gate runs by name. A stand-in can support a claim, but never contradict it.
 func (c checker) implied(claim facts.Claim) ruling {
-	gates := list.Filter(c.Gates, func(g Gate) bool { return g.standsInFor(claim.Subject) })
+	gates := lists.Filter(c.Gates, func(g Gate) bool { return g.standsInFor(claim.Subject) })
 	if at := slices.IndexFunc(gates, func(g Gate) bool { return g.Now.Result.Outcome == evidence.Passed }); at >= 0 {
 		answer := supportedBy(gates[at].Now.Result, describe(gates[at].Now))
 		if claim.Count > 0 {
@@ -178,7 +178,7 @@ func placeOf(claim facts.Claim) string {
 // outcome holds a claim of success against how the gates ended.
 func (c checker) outcome(claim facts.Claim, gates []Gate) ruling {
 	ended := func(outcome evidence.Outcome) []Gate {
-		return list.Filter(gates, func(g Gate) bool { return g.Now.Result.Outcome == outcome })
+		return lists.Filter(gates, func(g Gate) bool { return g.Now.Result.Outcome == outcome })
 	}
 	passed, failed, empty := ended(evidence.Passed), ended(evidence.Failed), ended(evidence.NoTests)
 	other := slices.IndexFunc(gates, func(g Gate) bool {

@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -247,7 +247,7 @@ func (f *files) quotation(lines, cited []string, unsure bool) []facts.Claim {
 	for _, file := range cited {
 		content.WriteString(squeeze(f.now(file)) + " " + squeeze(f.before(file)))
 	}
-	present := len(list.Filter(quoted, func(code string) bool { return strings.Contains(content.String(), code) }))
+	present := len(lists.Filter(quoted, func(code string) bool { return strings.Contains(content.String(), code) }))
 	claim := facts.Claim{Kind: facts.QuotesCode, Text: plain.Line(cited[0]+": "+first, maxText), Unsure: unsure}
 	invented := -1
 	if !unsure && present > 0 && present < len(quoted) {

@@ -3,7 +3,7 @@ package claims
 import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 const failWords words = " fail fails failed failing failure failures red broken flaky " + cross + " "
@@ -91,7 +91,7 @@ func (s sentence) namedChecks() []facts.Subject {
 }
 
 func claimsAbout(subjects []facts.Subject, claim facts.Claim) []facts.Claim {
-	return list.Map(subjects, func(subject facts.Subject) facts.Claim {
+	return lists.Map(subjects, func(subject facts.Subject) facts.Claim {
 		claim.Subject = subject
 		return claim
 	})

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -116,7 +116,7 @@ func (d *Detector) RunsTool(dir string, tools shell.Words) bool {
 
 // Repeats reports whether all the work of some steps is already done by the gates found so far.
 func (d *Detector) Repeats(steps []shell.Command) bool {
-	return list.All(steps, func(s shell.Command) bool {
+	return lists.All(steps, func(s shell.Command) bool {
 		return s.Does.Any(shell.Trivial) || d.Runs(func(done shell.Command) bool {
 			return done.Dir == s.Dir && done.Program() == s.Program() && slices.Equal(done.Args(), s.Args())
 		})
@@ -126,8 +126,8 @@ func (d *Detector) Repeats(steps []shell.Command) bool {
 // dropEmptySuites keeps one project without tests from leaving every change to the others unverified.
 func (d *Detector) dropEmptySuites() {
 	isEmpty := func(c Candidate) bool { return c.Empty }
-	if untested := list.Filter(d.Found, isEmpty); untested != nil {
-		d.Note("%s: no tests were found.", plain.List(list.Map(untested, func(c Candidate) string { return c.Source }), 5))
+	if untested := lists.Filter(d.Found, isEmpty); untested != nil {
+		d.Note("%s: no tests were found.", plain.List(lists.Map(untested, func(c Candidate) string { return c.Source }), 5))
 	}
 	if slices.ContainsFunc(d.Found, func(c Candidate) bool { return c.Kind == config.KindTest && !c.Empty }) {
 		d.Found = slices.DeleteFunc(d.Found, isEmpty)

@@ -15,7 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/textfile"
 )
@@ -120,7 +120,7 @@ func (r *Repo) Under(dir string) []string {
 
 // Owned lists a project's matching files: not fixtures, and not those of a project nested in it.
 func (r *Repo) Owned(dir, manifest string, match func(file string) bool) []string {
-	return list.Filter(r.Under(dir), func(file string) bool {
+	return lists.Filter(r.Under(dir), func(file string) bool {
 		if !match(file) || IsFixture(Relative(dir, path.Dir(file))) {
 			return false
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -29,7 +29,7 @@ var Roles = []Role{
 func (ro Role) Matching(declared []string) (names []string) {
 	withColons := strings.NewReplacer("-", ":", "_", ":").Replace
 	for _, want := range (ro.Names + " " + ro.vague).List() {
-		names = append(names, list.Filter(declared, func(name string) bool { return withColons(name) == want })...)
+		names = append(names, lists.Filter(declared, func(name string) bool { return withColons(name) == want })...)
 	}
 	return names
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/results"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -31,20 +31,20 @@ type Set []Ecosystem
 
 // Tools are those of all the ecosystems, and the common ones.
 func (set Set) Tools() shell.Tools {
-	return slices.Concat(append(list.Map(set, func(e Ecosystem) shell.Tools { return e.Tools }), shell.Common)...)
+	return slices.Concat(append(lists.Map(set, func(e Ecosystem) shell.Tools { return e.Tools }), shell.Common)...)
 }
 
 // Detect is the set as detection takes it.
 func (set Set) Detect() detect.Set {
-	return detect.Set{Tools: set.Tools(), Ecosystems: list.Map(set, func(e Ecosystem) detect.Ecosystem { return e.Detect })}
+	return detect.Set{Tools: set.Tools(), Ecosystems: lists.Map(set, func(e Ecosystem) detect.Ecosystem { return e.Detect })}
 }
 
 // Results is the set as the reader of output takes it.
 func (set Set) Results() results.Set {
-	return results.Set{Detect: set.Detect(), Ecosystems: list.Map(set, func(e Ecosystem) results.Ecosystem { return e.Results })}
+	return results.Set{Detect: set.Detect(), Ecosystems: lists.Map(set, func(e Ecosystem) results.Ecosystem { return e.Results })}
 }
 
 // Changes is the set as the reader of a diff takes it.
 func (set Set) Changes() *change.Reader {
-	return change.NewReader(list.Map(set, func(e Ecosystem) change.Checks { return e.Checks }))
+	return change.NewReader(lists.Map(set, func(e Ecosystem) change.Checks { return e.Checks }))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -29,7 +29,7 @@ func addGates(d *detect.Detector, dir string) {
 	if dir != "." && (len(sources) == 0 || len(sources) == 1 && strings.Contains(d.Text(sources[0]), "//go:build tools")) {
 		return
 	}
-	tests := list.Filter(sources, func(file string) bool { return strings.HasSuffix(file, "_test.go") })
+	tests := lists.Filter(sources, func(file string) bool { return strings.HasSuffix(file, "_test.go") })
 	gate := func(kind, run string) config.Gate {
 		gate := config.Gate{Kind: kind, Dir: dir, Run: run, Source: manifest}
 		if d.Nearest(dir, "go.work") != "" && !isGoWorkMember(d.Repo, dir) {

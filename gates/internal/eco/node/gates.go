@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -44,7 +44,7 @@ func addGates(d *detect.Detector, dir string) {
 			d.Found[i].Parallel = false
 		}
 	}
-	others := list.Filter(names, func(name string) bool {
+	others := lists.Filter(names, func(name string) bool {
 		isSuite := strings.HasPrefix(name, "test:") || strings.HasPrefix(name, "test-") || name == "e2e"
 		return isSuite && !d.Repeats(traceScript(d, dir, name).Steps) && otherSuite().MatchString(name)
 	})
@@ -135,7 +135,7 @@ func addScript(d *detect.Detector, dir string, ro detect.Role, name, run, source
 // coveredFromAbove reports whether a workspace's root already runs the same linters over all of its folders.
 // Test runners and compilers are never assumed to: their settings choose the files.
 func coveredFromAbove(d *detect.Detector, steps []shell.Command) bool {
-	return list.All(steps, func(s shell.Command) bool {
+	return lists.All(steps, func(s shell.Command) bool {
 		return s.Does.Any(shell.Trivial) || d.Runs(func(above shell.Command) bool {
 			sameLinter := s.Does.Kind() == config.KindLint && above.Program() == s.Program()
 			return sameLinter && above.Dir != s.Dir && detect.Within(above.Dir, s.Dir) && above.Has(".")
@@ -302,7 +302,7 @@ func addDefaultTest(d *detect.Detector, gate config.Gate) {
 
 // safeBuild reports whether all that a build writes is known, and ignored.
 func safeBuild(d *detect.Detector, t *detect.Trace) bool {
-	return t.Hazard == "" && list.All(t.Steps, func(s shell.Command) bool {
+	return t.Hazard == "" && lists.All(t.Steps, func(s shell.Command) bool {
 		known := s.Does.Any(shell.Trivial) || s.Does.Kind() != "" || s.Is("rm rimraf del-cli cp chmod") || bundlerOutput(s) != ""
 		return known || writesIgnored(d, s)
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 const nodeRunner = "node:test"
@@ -134,7 +134,7 @@ func (n *nodeSpec) readTotal(text string) bool {
 		return false
 	}
 	if n.CloseEntry(); strings.HasPrefix(text, "duration_ms ") {
-		n.failed = list.Filter(n.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed })
+		n.failed = lists.Filter(n.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed })
 		n.Commit(n.totals)
 		n.groups, n.summing, n.stray = nil, false, results.Excerpt{}
 	}

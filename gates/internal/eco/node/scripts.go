@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/flow/flow/gates/internal/detect"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -89,8 +89,8 @@ func selectedMembers(r *detect.Repo, dir string, filters []string) []string {
 			break
 		}
 	}
-	return list.Filter(members, func(member string) bool {
-		keep := list.All(filters, func(filter string) bool { return strings.HasPrefix(filter, "!") })
+	return lists.Filter(members, func(member string) bool {
+		keep := lists.All(filters, func(filter string) bool { return strings.HasPrefix(filter, "!") })
 		for _, filter := range filters {
 			filter, excludes := strings.CutPrefix(filter, "!")
 			filter = path.Clean(strings.Trim(strings.ReplaceAll(filter, "...", ""), "{}"))

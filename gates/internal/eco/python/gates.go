@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
@@ -59,14 +59,14 @@ func isPythonTest(file string) bool {
 func addGates(d *detect.Detector, dir string) {
 	manifest := d.First(dir, pythonManifests...)
 	// A file belongs to the nearest folder with a manifest.
-	sources := list.Filter(d.Under(dir), func(file string) bool {
+	sources := lists.Filter(d.Under(dir), func(file string) bool {
 		if !isPython(file) || detect.IsFixture(path.Dir(file)) {
 			return false
 		}
 		owner := path.Dir(d.Nearest(path.Dir(file), pythonManifests...))
 		return owner == dir || !detect.Within(dir, owner) || detect.IsAside(owner)
 	})
-	tests := list.Filter(sources, isPythonTest)
+	tests := lists.Filter(sources, isPythonTest)
 	if manifest == "" && (dir != "." || len(tests) == 0) || len(sources) == 0 && path.Base(manifest) != "pyproject.toml" {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/detect"
-	"github.com/flow/flow/internal/list"
+	"github.com/flow/flow/internal/lists"
 )
 
 // poetryBin is the folder of programs of the environment that Poetry keeps for a project outside it,
@@ -30,7 +30,7 @@ func poetryBin(r *detect.Repo, dir string) string {
 	sum := sha256.Sum256([]byte(project))
 	mark := "-" + base64.URLEncoding.EncodeToString(sum[:])[:8] + "-py"
 	environments, _ := os.ReadDir(folder)
-	found := list.Filter(environments, func(environment os.DirEntry) bool { return strings.Contains(environment.Name(), mark) })
+	found := lists.Filter(environments, func(environment os.DirEntry) bool { return strings.Contains(environment.Name(), mark) })
 	if len(found) != 1 {
 		return ""
 	}
