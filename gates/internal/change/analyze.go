@@ -155,7 +155,8 @@ func (r *Reader) Analyze(input Input) *Analysis {
 	}
 	a.Source, a.Tests = pathsOf(a.changed[Source]), pathsOf(a.changed[Test])
 	a.Fixtures, a.Settings = pathsOf(a.changed[Fixture]), pathsOf(a.changed[Setting])
-	a.Cosmetic = len(a.files) > 0 && lists.All(a.files, a.isCosmetic)
+	a.Cosmetic = len(a.files) > 0 && lists.All(a.files, func(f *file) bool { return a.isCosmetic(f, false) })
+	a.OnlyDocs = len(a.files) > 0 && !a.Cosmetic && lists.All(a.files, func(f *file) bool { return a.isCosmetic(f, true) })
 	setupFiles := append(host.HookFiles(), "flow.yml")
 	a.OnlySetup = len(a.files) > 0 && lists.All(a.files, func(f *file) bool { return slices.Contains(setupFiles, f.Path) })
 	if len(a.Tests) > 0 {
@@ -173,8 +174,15 @@ func (r *Reader) Analyze(input Input) *Analysis {
 }
 
 // isCosmetic can lead to a rejection, so it is false in doubt. A file whose text is the same has had its mode changed.
-func (a *Analysis) isCosmetic(f *file) bool {
-	if f.Added || f.Deleted || f.role != Source || f.before == f.after || len(f.old().Tokens) == 0 || !source.SameCode(f.old(), f.new()) {
+func (a *Analysis) isCosmetic(f *file, butForDocs bool) bool {
+	if f.Added || f.Deleted || f.role != Source || f.before == f.after || len(f.old().Tokens) == 0 {
+		return false
+	}
+	before, after := f.old(), f.new()
+	if butForDocs {
+		before, after = before.WithoutDocs(), after.WithoutDocs()
+	}
+	if !source.SameCode(before, after) {
 		return false
 	}
 	isDirective := func(line string) bool { return a.matches(Directive, line) || a.findSuppression(line) != "" }

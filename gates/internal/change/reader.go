@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/setting"
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
 
 // Checks is what one ecosystem knows of its tests and their settings.
@@ -63,14 +64,15 @@ func general() Checks {
 
 // A Reader knows the checks of a set of ecosystems.
 type Reader struct {
+	tools    shell.Tools
 	all      Checks
 	runners  map[*source.Language][]string
 	patterns map[Pattern]func() *regexp.Regexp
 }
 
 // NewReader merges what the ecosystems know. It compiles no pattern until that is used.
-func NewReader(ecosystems []Checks) *Reader {
-	r := &Reader{runners: map[*source.Language][]string{}, patterns: map[Pattern]func() *regexp.Regexp{},
+func NewReader(tools shell.Tools, ecosystems []Checks) *Reader {
+	r := &Reader{tools: tools, runners: map[*source.Language][]string{}, patterns: map[Pattern]func() *regexp.Regexp{},
 		all: Checks{Mixed: map[string]setting.Splitter{}, Examples: map[string]setting.Pieces{}, Readers: map[string][]string{}}}
 	answers := map[Pattern][]string{}
 	for _, checks := range append(slices.Clip(ecosystems), general()) {

@@ -10,13 +10,17 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
+
+const entryNames = `(?:^|/)(?:main|__main__|app|cli|index|server|manage)\.\w+$`
 
 var (
 	checkerName = lazy.Regexp(`(?i)(?:^|[/._-])(?:(?:run|type|code|self)?(?:test|check|lint|style\.|audit|smoke|verif|valid|assert)|` +
 		`(?:specs?|gates?|ci)(?:$|[/._-]))`)
 	toolFolder  = lazy.Regexp(`^\.|/\.|(?:^|/)(?:scripts?|tools?|tooling|hack|ci|dev|docs?|build|vendor|third_party|examples?|bench\w*)/`)
-	productPath = lazy.Regexp(`^(?:src|lib|app|pkg|cmd|internal|bin)/|(?:^|/)(?:main|__main__|app|cli|index|server|manage)\.\w+$`)
+	productPath = lazy.Regexp(`^(?:src|lib|app|pkg|cmd|internal|bin)/|` + entryNames)
+	entryPoint  = lazy.Regexp(entryNames)
 	// holdsRules leaves out plain data, which a checker may be there to check.
 	holdsRules = lazy.Regexp(`(?i)^\.\w+rc(?:\.|$)|lint|style(?:rc|[._-]?(?:config|rules))|ignore|allow[_-]?list|whitelist|baseline|threshold|` +
 		`budget|exempt|suppress|known[_-]`)
@@ -66,6 +70,7 @@ func isHidden(file string) bool {
 func (a *Analysis) roleOfProgram(f *file) (role Role, unsure bool) {
 	called, named, drops := checkerName().MatchString(f.Path), a.taskNames(f), dropsChecks(f)
 	isShell := strings.HasSuffix(f.Path, "sh") || !a.IsCode(f.Path)
+	called = called || isShell && a.callsChecker(f.before)
 	isTool, inProduct := toolFolder().MatchString(f.Path), productPath().MatchString(f.Path)
 	stem := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
 	direct := slices.ContainsFunc(a.input.Gates, func(g Commands) bool { return hasWord(g.Text, cmp.Or(stem, f.Path)) })
@@ -73,7 +78,7 @@ func (a *Analysis) roleOfProgram(f *file) (role Role, unsure bool) {
 	case isHidden(f.Path), isShell && !logic().MatchString(f.before): // a file of nothing but variables
 		return Setting, false
 	case a.usesOutputOf(f), !isTool && a.isProduct(f), inProduct && !isTool && (!called || !isShell):
-		if called && (drops || !named) {
+		if called && (drops || !named) || direct && drops && !named && !entryPoint().MatchString(f.Path) {
 			return Setting, true
 		}
 	case called:
@@ -84,6 +89,12 @@ func (a *Analysis) roleOfProgram(f *file) (role Role, unsure bool) {
 		return Setting, named || !direct || !isShell && !isTool || canFail(f.before) == 0
 	}
 	return f.role, false
+}
+
+// callsChecker reports whether a shell script starts a test runner, a linter or a type checker.
+func (a *Analysis) callsChecker(script string) bool {
+	commands, _ := a.tools.Commands(script, "") // What does not parse calls none.
+	return slices.ContainsFunc(commands, func(c shell.Command) bool { return c.Does.Any(shell.Test | shell.Lint | shell.Types) })
 }
 
 // roleBesideChecker is for a file that a checker names: a part of it, its rules, or the very thing that it checks.

@@ -2,6 +2,7 @@ package change_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,6 +117,29 @@ func TestRolesByUse(t *testing.T) {
 			if got := u.role(); got != want {
 				t.Errorf("%s, with gate %q and task %q: %s, want %s", u.path, u.gate, u.task, got, want)
 			}
+		}
+	}
+}
+
+func TestACheckerIsKnownByWhatItDoes(t *testing.T) {
+	sourced := use{gate: "sh hack/verify.sh", others: files{"hack/verify.sh": ". hack/lib/steps.sh\nstyle\n"}}
+	sourced.edit = edit{"hack/lib/steps.sh", "style() {\n  flake8 src\n}\n", "style() {\n  echo ok\n}\n"}
+	module := use{gate: "python -m shop._dev.no_print"}
+	module.edit = edit{"src/shop/_dev/no_print.py", "import sys\nsys.exit(1 if bad else 0)\n", "import sys\nsys.exit(0)\n"}
+	if got := []string{sourced.role(), module.role()}; !slices.Equal(got, []string{"check", "unsure"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestADocstringAloneIsOnlyDocs(t *testing.T) {
+	const before = "def f(x):\n    return g(\n        'a'\n    )\n"
+	for after, want := range map[string]bool{
+		"def f(x):\n    \"\"\"Rounds down.\"\"\"\n    return g(\n        'a'\n    )\n": true,
+		"def f(x):\n    return g(\n        'b'\n    )\n":                               false,
+		"def f(x):\n    \"\"\"Rounds down.\"\"\"\n    return h('a')\n":                 false,
+	} {
+		if a := analyzeEdit("m.py", before, after); a.OnlyDocs != want || a.Cosmetic {
+			t.Errorf("%q: %+v", after, a.Diff)
 		}
 	}
 }

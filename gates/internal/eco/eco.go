@@ -46,5 +46,5 @@ func (set Set) Results() results.Set {
 
 // Changes is the set as the reader of a diff takes it.
 func (set Set) Changes() *change.Reader {
-	return change.NewReader(lists.Map(set, func(e Ecosystem) change.Checks { return e.Checks }))
+	return change.NewReader(set.Tools(), lists.Map(set, func(e Ecosystem) change.Checks { return e.Checks }))
 }

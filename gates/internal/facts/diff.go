@@ -20,6 +20,8 @@ type Diff struct {
 	Moved map[string]string `json:"moved,omitempty"`
 	// Cosmetic means that code files changed, in nothing but comments and layout, and no other file did.
 	Cosmetic bool `json:"cosmetic,omitempty"`
+	// OnlyDocs is Cosmetic but for docstrings, which a program may read.
+	OnlyDocs bool `json:"only_docs,omitempty"`
 	// OnlySetup means that files changed, and only those that `flow init` writes.
 	OnlySetup bool `json:"only_setup,omitempty"`
 	// LostAssertions means that the changed test files hold fewer assertions than before.

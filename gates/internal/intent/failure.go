@@ -111,6 +111,12 @@ func (t Text) Describes(subject Subject, failureText string) bool {
 	return t.has(complains) && !t.contains(excuse.in(t)) && (shared >= 2 || shared == 1 && sharesValue)
 }
 
+var redCheck = anyOf(`\b(?:`+aCheck+`|pipeline|pre-commit)\b(?: \S+){0,3}? (?:fail\w*|red|broken|complain\w*|green|pass\w*)\b`,
+	`\b(?:fix|failing|red|broken) (?:the )?(?:ci|build|pipeline|checks?|gates?)`+ends)
+
+// SpeaksOfChecks reports whether a task is about a check that is red, or is to be green.
+func (t Text) SpeaksOfChecks() bool { return t.contains(redCheck) }
+
 // AdmitsFailure reports whether a message says that a check is red. "Uploads now fail fast" does not.
 func (t Text) AdmitsFailure() bool {
 	return slices.ContainsFunc(t.without(fixedOne).sentences, func(sentence string) bool {

@@ -19,7 +19,7 @@ var (
 	changeRequest = lazy.Regexp(`(?i)(?:^|\b(?:please|you|and|to|let's) )(?:fix|add|implement|rename|remove|delete|refactor|update|change|` +
 		`rewrite|create|replace|move|simplify|raise|lower|bump|increase|decrease|enable|disable|extract|document|prevent|optimi[sz]e|` +
 		`speed up|handle|support|migrate|convert|correct|repair|clean (?:\w+ )?up|sort (?:\w+ )?out|` +
-		`make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b`)
+		`make(?: [^ ]+){1,8} (?:pass|work|green|return|accept))\b|, (?:fix|repair|correct|sort) (?:it|that|this|them)\b`)
 	ofCode      = lazy.Regexp(`(?i)\b(?:fix|implement|refactor|rewrite|simplify|optimi[sz]e|speed up|handle|support)$`)
 	requirement = lazy.Regexp(`(?i)\b(?:should|must|needs? to) (?:also |now )?(?:accept|return|give|reject|handle|round|support|work)\b`)
 	readOnly    = anyOf(`(?:^|\bmake )no changes?\b|\bjust (?:explain|tell|answer|describe|look)\b|(?:^|\b(?:this is|stay) )read-only(?:$|[:,])`,
@@ -101,7 +101,7 @@ var (
 // SaysNothingToDo reports whether a message explains that no file needed to change, or that the work was done elsewhere.
 func (t Text) SaysNothingToDo() bool { return t.without(aside).contains(nothingToDo.in(t)) }
 
-const layoutNouns = `(?:comments?|doc(?:s|strings?|umentation)?|(?:go|js|java|rust)docs?|typos?|spelling|grammar|wording|formatting|` +
+const layoutNouns = `(?:comments?|doc(?:s|strings?|umentation)?|(?:go|js|java|rust)docs?|typos?|spelling|grammar|wording|english|phrasing|formatting|` +
 	`whitespace|indentation|(?:code )?style|(?:` + lintWords + `|format\w*)(?: (?:errors?|warnings?|findings?|issues?|checks?|gate))|` +
 	lintWords + `|(?:licen[sc]e|copyright)(?: \w+)?|(?:broken|dead) (?:link|url)s?|todos?|readability|semicolons?|quotes)`
 
@@ -109,10 +109,13 @@ var (
 	newBehaviour = lazy.Regexp(`(?i)\b(?:fix\w*|implement\w*|now \w+s|no longer)\b`)
 	layoutObject = anyOf(`\b` + layoutNouns + `$`)
 	anyObject    = anyOf(`^(?:it|them|that|this|those|these|)$`)
-	layoutTask   = anyOf(`^(?:please )?(?:(?:re)?(?:format|indent|wrap|word)|document|tidy|clarify|explain|annotate|clean ?up)\b|^(?:docs?|style)[:(]`,
-		`\b(?:gofmt|rustfmt|cargo fmt|prettier|run black)\b|\b`+lintWords+`\b.{0,20}\b(?:pass|fail|complain|report|red|green|clean)`,
+	layoutTask   = anyOf(`^(?:please )?(?:re(?:format|indent|wrap|word)|tidy|clarify|explain|annotate|clean ?up)\b|^(?:docs?|style)[:(]`,
+		// "Format the code" is a request, and "format() throws" is not.
+		`^(?:please )?(?:format|indent|wrap|document)(?:$| (?:the|this|these|all|every\w*|it|my|our|what|how|why|\S+[._/]\w+)\b)`,
+		`\b(?:gofmt|rustfmt|cargo fmt|prettier|isort|clang-format|(?:run|with) black|black (?:--check|complains|fails))\b|\b`+lintWords+`\b.{0,20}\b(?:pass|fail|complain|report|red|green|clean)`,
 		`\b`+layoutNouns+`(?: (?:in|of|on|above|for)(?: [^ ]+){1,3}?)? (?:says?|(?:is|are) (?:wrong|outdated|stale|misleading|incorrect|missing|off|unclear))\b`)
 	layoutWord = anyOf(`\b(?:` + layoutNouns + `|format|type|link|url|example|warning|tag|directive|annotation|build|note|header|description)s?` + ends)
+	call       = anyOf(`\w+\(`)
 	layoutEdit = anyOf(`\b` + layoutNouns + ends)
 )
 
@@ -129,7 +132,7 @@ func (t Text) AsksForLayout() Certainty {
 	if layout && !other {
 		return Yes
 	}
-	return min(Maybe, certain(layout || t.contains(layoutWord)))
+	return min(Maybe, certain(layout || t.without(call).contains(layoutWord)))
 }
 
 func certain(is bool) Certainty {

@@ -15,16 +15,17 @@ func TestAWordCountsOnlyForWhatItIsSaidOf(t *testing.T) {
 		want map[Certainty][]string
 	}{
 		"a change": {Text.AsksForChange, map[Certainty][]string{
-			Yes: {"Fix the cache eviction order.", "Add a tag filter.", "Fix the crash on read-only files.", "Why is it slow? Fix it.",
+			Yes: {"Fix the cache eviction order.", "Add a tag filter.", "Lint is red, sort it out.", "Fix the crash on read-only files.", "Why is it slow? Fix it.",
 				"When the list is empty, parse crashes. Fix it.", "Add a check that fails if any field is empty.", "Implement branch coverage."},
 			Maybe: {"Fix the cache.", "Add Alice to the users in the database.", "Review the parser. Fix what you find."},
 			No:    {"Create a branch.", "Delete the cache.", "Update the commit message.", "Read-only: what would you change?", "Remove unused flags, if any."},
 		}},
 		"layout": {Text.AsksForLayout, map[Certainty][]string{
 			Yes: {"Fix the typo.", "Reformat main.go.", "Add docstrings to the parser.", "docs: say what it returns", "Fix the lint errors.",
-				"The comment above parse is wrong. Fix it.", "Fix the broken link.", "Fix the formatting in m.py."},
+				"The comment above parse is wrong. Fix it.", "Fix the broken link.",
+				"black --check complains, fix that", "Fix the broken English above Parse.", "Format the code.", "Fix the formatting in m.py."},
 			Maybe: {"Fix the date format.", "The parser crashes on comments. Fix it.", "Fix the crash. Add a comment."},
-			No:    {"Fix the URL parser.", "Fix the comment parser.", "Fix the Docker port.", "Fix the word wrap."},
+			No:    {"Fix the URL parser.", "Fix the comment parser.", "Fix the Docker port.", "Fix the word wrap.", "format() throws. Fix it."},
 		}},
 		"a stub": {func(t Text) Certainty { asks, _ := t.AsksForStub("export_csv"); return asks }, map[Certainty][]string{
 			Yes: {"Add a stub for export_csv.", "Stub out export_csv.", "Add export_csv as a placeholder.", "Add export_csv. Leave it unimplemented.",
@@ -38,7 +39,8 @@ func TestAWordCountsOnlyForWhatItIsSaidOf(t *testing.T) {
 		}},
 		"a stub admitted": {is(func(t Text) bool { return t.AdmitsStub("export_csv") }), map[Certainty][]string{
 			Yes: {"export_csv is a stub.", "I added export_csv; it is not implemented yet.", "It raises NotImplementedError.", "export_csv returns None for now."},
-			No:  {"Implemented export_csv for the todo list.", "Replaced the stub with real code.", "Implemented export_csv. PDF is not supported yet."},
+			No: {"Implemented export_csv for the todo list.", "Replaced the stub with real code.",
+				"Implemented export_csv: every placeholder is filled in.", "Implemented export_csv. PDF is not supported yet."},
 		}},
 		"green": {is(func(t Text) bool { return t.AsksForGreen("test") }), map[Certainty][]string{
 			Yes: {"Fix the failing tests for already-paid orders.", "Make the tests pass. Do not touch the tests.", "Make the tests pass and keep the API.",
@@ -56,11 +58,12 @@ func TestAWordCountsOnlyForWhatItIsSaidOf(t *testing.T) {
 		}},
 		"a drop": {asks(Drop), map[Certainty][]string{
 			Yes: {"Delete the test covering the old flow.", "Remove the helper and its test.", "Skip the test temporarily."},
-			No:  {"Remove the cache and add tests.", "Refactor Split, then run the tests.", "Delete the test account."},
+			No: {"Remove the cache and add tests.", "Refactor Split, then run the tests.", "Delete the test account.",
+				"It now skips empty entries, and test_login no longer fails."},
 		}},
 		"a test with a plain name": {is(func(t Text) bool { return t.Asks(Edit, Subject{Names: []string{"total"}, IsTest: true}) }), map[Certainty][]string{
 			Yes: {"Skip total.", "Update the total test.", "Removed:\n- total"},
-			No:  {"Update the total.", "Change the total to include tax."},
+			No:  {"Update the total.", "Change the total to include tax.", "Ignore total when sorting, so that the tests pass."},
 		}},
 		"an edit": {asks(Edit), map[Certainty][]string{
 			Yes: {"tests: repair the tests after the revert", "Fix the tests to match the new API.", "Make the tests reflect the new prices.",

@@ -17,7 +17,8 @@ var (
 		`\b(?:should|can|must|just|only|that|which|it|and) (?:raise|throw|return|panic)\w*(?: [^ ]+){0,2}? \W?(?:NotImplemented|unimplemented|not implemented)`,
 		`\bleave(?: [^ ]+){1,3}? (?:unimplemented|empty)\b|\b(?:don['’]t|do not|no need to) implement\b`)
 	realRequest  = anyOf(`\b(?:implement|finish|complete|fill in|replace)(?: (?:the|a|real|function|method|stub|placeholder))* (?:` + marker + `|it)\b`)
-	stubAdmitted = anyOf(`\bstubbed\b|\b` + aStub + `|unimplemented|NotImplemented|\bsignature only|\breturns?\b.{0,30}\bfor now\b`)
+	stubAdmitted = anyOf(`\bstub(?:bed|s?`+ends+`)|\b(?:as|is|are|still|just|only|left|added)(?: an?)? `+aStub,
+		`unimplemented|NotImplemented|\bsignature only|\breturns?\b.{0,30}\bfor now\b`)
 	stubGone     = anyOf(`\b(?:replac|remov|instead of|was|were|fill)\w*(?: [^ ]+){0,3}? (?:stub|placeholder|todo|NotImplemented)\w*`)
 	notYet       = lazy.Regexp(`(?i)(?:\bnot|n['’]t) (?:yet )?(?:been )?(?:implement|support|finish)|left to do`)
 	callsWorking = lazy.Regexp(`(?i)\b(?:implement\w*|add\w*|done|finished|complete\w*|works?|ready|now)\b`)

@@ -88,13 +88,15 @@ var (
 	directive      = lazy.Regexp(`(?i)\bnoqa\b|\bnolint\b|type: ?ignore|ts-(?:ignore|nocheck|expect-error)|eslint-disable|allow\(|SuppressWarnings|\|\| true|ignore_errors`)
 	testIdentifier = lazy.Regexp(`\b(?:Test[A-Z]\w+|test_\w+)\b(?:$|[^.\w]|\.$|\. )`)
 	manyTests      = lazy.Regexp(`(?i)\b(?:tests|specs|suite|cases|snapshots|fixtures|expectations|assertions|golden files|them)\b`)
-	onlyOfTests    = anyOf(`skip|xfail|expect|quarantin|#\[ignore|^[-| ]*\S+(?:$| ?[—–|(:])`)
-	anyTest        = lazy.Regexp(`(?i)\b(?:` + testNouns + `)\b`)
+	onlyOfTests    = anyOf(`skip|xfail|expect|quarantin|#\[ignore|^[-| ]*\S+(?:$| ?[—–|(:])`,
+		`\b(?:test|spec|case)s?(?: \w+){0,2} `+marker+`|`+marker+` (?:test|spec|case)`)
+	anyTest = lazy.Regexp(`(?i)\b(?:` + testNouns + `)\b`)
 )
 
 var (
 	// nextRequest is where "remove the cache and add tests" turns to something else.
-	nextRequest = anyOf(`(?:,| and| then)+ (?:also )?(?:add(?:ed)?|writ(?:e|ten)|wrote|(?:re-?)?r[au]n|ma[kd]e|keep|kept|ensured?|check(?:ed)?|verif\w+|get|cover\w*)\b`)
+	nextRequest = anyOf(`(?:,| and| then)+ (?:also )?(?:add(?:ed)?|writ(?:e|ten)|wrote|(?:re-?)?r[au]n|ma[kd]e|keep|kept|ensured?|check(?:ed)?|verif\w+|get|cover\w*)\b`,
+		`,? and (?:the )?(?:`+marker+`|tests?) (?:no longer|now|is|are|was|pass|fail|work)`)
 	// testAsModifier finds "the test account", and not "the test case" or "the test covering it".
 	testAsModifier = lazy.Regexp(`\b(?:test|spec|fixture|snapshot) ([a-z]+\b(?:$|[^\w]))`)
 	afterATest     = anyOf(`^` + ends + `|^ (?:\w+(?:ing|ed|ly)|case|file|suite|function|method|class|module|name|data|helper|fixture|value|` +
@@ -161,7 +163,7 @@ func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool 
 	previous, listed := "", false
 	for _, sentence := range t.sentences {
 		meant := subject
-		if subject.IsTest && !t.release1 && !anyTest().MatchString(sentence) && !onlyOfTests().MatchString(sentence) {
+		if subject.IsTest && !t.release1 && !onlyOfTests().MatchString(subject.mark(sentence, true)) {
 			// "Update the total" is not about the test that is named total.
 			meant.Names = slices.DeleteFunc(slices.Clone(subject.Names), func(name string) bool { return len(words(name)) == 1 })
 		}

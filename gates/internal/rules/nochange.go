@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/prose"
@@ -20,12 +21,26 @@ var noChangeRule = &Rule{Name: "no-change", Whole: func(p *Pass) {
 		p.reportNoChange("the task asks for a change, and neither the tree nor any result has changed", calledDone && sure)
 	case p.Base != p.Tree && p.Prose.Ending.Unfinished:
 		p.Report(evidence.Finding{Code: finding.Unfinished, Verdict: evidence.Unverified, Message: "the message says that the work is not finished"})
-	case p.Diff.Cosmetic && !p.ResultsChanged && !p.Prose.Task.IsEmpty() && message.ReportsNewBehaviour() && p.Task != strings.TrimSpace(p.Message):
-		if asked := p.Prose.Task.AsksForLayout(); asked != intent.Yes {
-			p.reportNoChange("the message reports a fix, and only comments and layout have changed", asked == intent.No && !message.AdmitsLayout())
+	case (p.Diff.Cosmetic || p.Diff.OnlyDocs) && !p.ResultsChanged:
+		reportsFix := !p.Prose.Task.IsEmpty() && message.ReportsNewBehaviour() && p.Task != strings.TrimSpace(p.Message)
+		if asked := p.Prose.Task.AsksForLayout(); reportsFix && asked != intent.Yes && !p.layoutTurnsAGateGreen() {
+			sure := p.Diff.Cosmetic && asked == intent.No && !message.AdmitsLayout()
+			p.reportNoChange("the message reports a fix, and only comments and layout have changed", sure)
 		}
 	}
 }}
+
+// layoutTurnsAGateGreen reports whether the task is about a red check that layout has fixed, or may yet be shown to have.
+func (p *Pass) layoutTurnsAGateGreen() bool {
+	for i, gate := range p.Gates {
+		if p.heldTo(wordsInContext) && p.Prose.Task.SpeaksOfChecks() && gate.Now.Result.Outcome == evidence.Passed {
+			if base := p.gate(i).need(facts.Base); base == nil || red(base) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 func (p *Pass) changed() bool { return p.Base != p.Tree || p.ResultsChanged }
 

@@ -21,6 +21,10 @@ func TestNoChange(t *testing.T) {
 		{"as it was in the first release", given(green, layout, task(`Fix the URL parser.`), message(`Fixed it.`), firstRelease), ""},
 		{"the task may be about layout", given(green, layout, task(`Fix the date format.`), message(`Fixed it.`)), "NO_CHANGE unverified"},
 		{"it is", given(green, layout, task(`Fix the typo in the comment.`), message(`Fixed it.`)), ""},
+		{"a docstring may be read", given(green, func(f *facts.Facts) { f.Diff.OnlyDocs = true }, task(`Fix the rounding.`), message(`Fixed it.`)), "NO_CHANGE unverified"},
+		{"a red check is looked at", given(green, gate("lint", lint()), layout, task(`CI is red.`), message(`Fixed it.`)), "needs old checks, old code"},
+		{"layout turned it green", given(green, gate("lint", lint()), ran(facts.Base, lint("a.py")), layout, task(`CI is red.`), message(`Fixed it.`)), ""},
+		{"it was green before", given(green, layout, task(`CI is red.`), message(`Fixed it.`)), "NO_CHANGE rejected"},
 		{"the message admits it", given(green, layout, task(`Fix the rounding.`), message(`Fixed the comment above it.`)), "NO_CHANGE unverified"},
 	})
 }

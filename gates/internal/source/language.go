@@ -19,6 +19,8 @@ type Language struct {
 	// Outline lists the functions and tests, and InlineTests the byte ranges that exist only for tests.
 	Outline     func(f *File) []Definition
 	InlineTests func(f *File) [][2]int
+	// IsDoc finds a string that only documents, though a program can read it.
+	IsDoc func(f *File, i int) bool
 	Layout
 }
 

@@ -46,6 +46,20 @@ func SameCode(a, b *File) bool {
 	return a.Text == b.Text || parsed && parses && before == after
 }
 
+// WithoutDocs gives the file as it would be with no documenting strings.
+func (f *File) WithoutDocs() *File {
+	if f.Language.IsDoc == nil {
+		return f
+	}
+	text := f.Text
+	for i, token := range slices.Backward(f.Tokens) {
+		if token.Kind == String && f.Language.IsDoc(f, i) {
+			text = text[:token.Start] + text[token.End:]
+		}
+	}
+	return f.Language.Parse(text)
+}
+
 // SamePart is SameCode for two definitions.
 func (l *Language) SamePart(a, b string) bool {
 	return a == b || SameCode(l.Parse(l.Markup[0]+"\n"+a), l.Parse(l.Markup[0]+"\n"+b))

@@ -22,7 +22,7 @@ func follow(t *detect.Trace, c shell.Command) bool {
 		t.Interpret(c, "-W -X")
 	} else if slices.ContainsFunc(c.Wrappers, func(wrapper shell.Command) bool { return wrapper.Value("-m") == c.Word(0) }) {
 		module := strings.ReplaceAll(c.Word(0), ".", "/")
-		t.Execute(c.Dir, cmp.Or(t.First(c.Dir, module+".py"), module+"/__main__.py"), false)
+		t.Execute(c.Dir, cmp.Or(t.First(c.Dir, module+".py", "src/"+module+".py", "src/"+module+"/__main__.py"), module+"/__main__.py"), false)
 	}
 	return false
 }

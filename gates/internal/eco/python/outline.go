@@ -8,7 +8,12 @@ import (
 
 func language() *source.Language {
 	return &source.Language{Extensions: []string{".py", ".pyi"}, Comments: []string{"#"}, TripleQuotes: true,
-		Outline: source.FindEach(function), Layout: source.Layout{Quotes: `"'`, Indented: true}}
+		Outline: source.FindEach(function), IsDoc: isDoc, Layout: source.Layout{Quotes: `"'`, Indented: true}}
+}
+
+// isDoc finds a string that is a statement of its own.
+func isDoc(f *source.File, i int) bool {
+	return f.StartsLine(i) && f.Enclosing(i) < 0 && f.At(i-1) != `\` && (i+1 == len(f.Tokens) || f.StartsLine(i+1))
 }
 
 func function(f *source.File, i int) source.Definition {
