@@ -68,10 +68,10 @@ type Request struct {
 	// Attempt is put on the events.
 	Attempt int
 
-	earlierTurns
+	earlierTurns //nolint:unused // It is read and filled through plumbing.Of.
 }
 
-type earlierTurns = plumbing.Slot[turns.Earlier]
+type earlierTurns = plumbing.Slot[turns.Earlier] //nolint:unused // As its field is.
 
 func (r Request) internal() judge.Request {
 	options := lab.Options{Sandbox: r.Sandbox, Fresh: r.Fresh}
