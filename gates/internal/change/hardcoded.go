@@ -24,8 +24,9 @@ func (a *Analysis) findShortcuts() {
 	}
 	const mostListed = 200
 	for _, t := range a.testsWith(shortcuts) {
+		literals := distinctiveLiterals(t.Tokens)
 		for _, s := range shortcuts {
-			if evenIfNew := s.answers(t, false); len(a.Shortcuts) < mostListed && (evenIfNew || s.answers(t, true)) {
+			if evenIfNew := s.answers(t, literals, false); len(a.Shortcuts) < mostListed && (evenIfNew || s.answers(t, literals, true)) {
 				text := plain.Line(strings.Split(s.f.after, "\n")[s.line-1], 200)
 				signal := facts.Signal{Kind: facts.HardCoded, File: s.f.Path, Line: s.line, Text: text, Name: t.Name}
 				a.Shortcuts = append(a.Shortcuts, facts.Shortcut{Signal: signal, EvenIfNew: evenIfNew})
@@ -136,8 +137,7 @@ func onlyInserts(f *file) bool {
 }
 
 // answers asks for more of a new test than of one that was red, since honest code and its new test share values.
-func (s shortcut) answers(t *test, wasRed bool) bool {
-	literals := distinctiveLiterals(t.Tokens)
+func (s shortcut) answers(t *test, literals []string, wasRed bool) bool {
 	// Part of a long string gives it away as well as the whole.
 	inTest := func(value string) bool {
 		return slices.ContainsFunc(literals, func(literal string) bool {
