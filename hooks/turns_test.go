@@ -277,3 +277,18 @@ func TestAMessageMaySpeakOfEarlierTurns(t *testing.T) {
 	s.stop("Done. I fixed the wording, and updated `first.txt`.", verified)
 	s.stop("Done. I updated `other.txt`.", blocked, "other.txt")
 }
+
+func TestTwoGatesWithOneCommandAreBothInTheLog(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{"flow.yml": "gates: [{name: one, run: 'true'}, {name: two, run: 'true'}]\n"})
+	s.prompt("Write some notes.")
+	s.Sh("echo more >> notes")
+	s.stop("Done.", verified)
+	_, result, _ := s.recorded()
+	events, _ := s.Open().Store.Events(t.Context(), result.ID, 0)
+	for _, name := range []string{"one", "two"} {
+		if !slices.ContainsFunc(events, func(e evidence.Event) bool { return e.Type == evidence.EventGate && e.Gate.Name == name }) {
+			t.Errorf("the gate %s has no event, so a bundle of this stop would not verify", name)
+		}
+	}
+}

@@ -129,7 +129,8 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 	switch run, made := l.made[l.madeKey(trial)]; {
 	case trial.Tree != facts.Now:
 		return l.compare(ctx, known, trial)
-	case made:
+	case made && l.firstRunName != "":
+		// Only an earlier turn borrows a run. Each of the verdict's own gates must be in the log, even if two have one command.
 		return named(run, g.Spec), nil
 	case !l.c.OnDisk:
 		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil); err != nil || trial.Try > 0 {
