@@ -113,7 +113,6 @@ var (
 
 // acts reports whether a marked sentence says that the action is done to a check.
 func (t Text) acts(sentence string, action Action) bool {
-	parts := otherObject().Split(sentence, -1)
 	if !t.release1 {
 		if action == Silence && !tooling().MatchString(sentence) && !directive().MatchString(sentence) {
 			return false
@@ -124,14 +123,14 @@ func (t Text) acts(sentence string, action Action) bool {
 			}
 			return pair
 		})
-		parts = otherObject().Split(nextRequest().ReplaceAllString(sentence, " so $0"), -1)
+		sentence = nextRequest().ReplaceAllString(sentence, " so $0")
 	}
 	patterns := []func() *regexp.Regexp{actions[action], idioms[action]}
 	if action == Edit && !t.release1 {
 		patterns = append(patterns, followCode)
 	}
 	patterns = append(patterns, map[Action][]func() *regexp.Regexp{Edit: {wrongTest, idioms[Drop]}, Silence: {reconfigures, directive}}[action]...)
-	return slices.ContainsFunc(patterns, Text{sentences: parts}.has)
+	return slices.ContainsFunc(patterns, Text{sentences: otherObject().Split(sentence, -1)}.has)
 }
 
 // GrantsSilence quotes the sentence in which a task asks for this very setting or suppression, or gives "".

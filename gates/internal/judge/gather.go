@@ -118,6 +118,7 @@ func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.
 
 // CheckClaims holds a message against the files alone.
 func CheckClaims(w *work.Work, message string) ([]evidence.Claim, []evidence.Finding) {
-	checked, findings := claims.Check(claims.Find(message, w.Files(), all.Ecosystems().Tools()), claims.Records{Changed: len(w.Changes) > 0}, all.Ecosystems().Tools())
+	tools := all.Ecosystems().Tools()
+	checked, findings := claims.Check(claims.Find(message, w.Files(), tools), claims.Records{Changed: len(w.Changes) > 0}, tools)
 	return checked, slices.DeleteFunc(findings, func(f evidence.Finding) bool { return !finding.Rejects(f) })
 }

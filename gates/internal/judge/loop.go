@@ -28,8 +28,6 @@ type loop struct {
 	read     rules.Context
 	lab      runner
 	accepted *acceptances
-	// latest is the result of the last decision.
-	latest evidence.Result
 }
 
 // A schedule picks what to run next from the trials that the rules want. Picking none ends the loop.
@@ -45,7 +43,7 @@ func (l *loop) settle(ctx context.Context, next schedule) error {
 			continue
 		}
 		trials := next(result, wanted)
-		if l.latest = result; len(trials) == 0 {
+		if len(trials) == 0 {
 			return nil
 		}
 		runs, err := l.lab.Run(ctx, &l.facts, trials)

@@ -52,7 +52,7 @@ func TestTheLoopRunsOnlyWhatCanChangeTheVerdict(t *testing.T) {
 		"nor does one that is waived": {atHook, []facts.Trial{lint}, true, [][]facts.Trial{{lint}, {lintBase}, {test}, {testBase}}, evidence.Verified},
 	} {
 		workspace := testkit.NewRepo(t, testkit.Files{"a.go": ""}).Open()
-		judge := func() (*loop, *fakeLab) {
+		judge := func() (evidence.Result, *fakeLab) {
 			f := facts.Facts{Rules: rules.Names(), Base: "base", Tree: "tree", Gates: []facts.Gate{
 				{Spec: config.Gate{Name: "lint", Kind: config.KindLint}}, {Spec: config.Gate{Name: "test", Kind: config.KindTest}},
 			}}
@@ -61,17 +61,18 @@ func TestTheLoopRunsOnlyWhatCanChangeTheVerdict(t *testing.T) {
 			if err := errors.Join(l.settle(t.Context(), c.first), l.settle(t.Context(), comparisons)); err != nil {
 				t.Fatal(err)
 			}
-			return l, lab
+			result, _ := rules.Decide(l.facts, l.read)
+			return result, lab
 		}
-		l, lab := judge()
+		result, lab := judge()
 		if c.accepted {
-			if err := Accept(t.Context(), workspace.Store, l.latest.Findings, "accepted"); err != nil {
+			if err := Accept(t.Context(), workspace.Store, result.Findings, "accepted"); err != nil {
 				t.Fatal(err)
 			}
-			l, lab = judge()
+			result, lab = judge()
 		}
-		if !reflect.DeepEqual(lab.batches, c.want) || l.latest.Verdict != c.verdict {
-			t.Errorf("%s: ran %v for %s, want %v for %s", name, lab.batches, l.latest.Verdict, c.want, c.verdict)
+		if !reflect.DeepEqual(lab.batches, c.want) || result.Verdict != c.verdict {
+			t.Errorf("%s: ran %v for %s, want %v for %s", name, lab.batches, result.Verdict, c.want, c.verdict)
 		}
 	}
 }

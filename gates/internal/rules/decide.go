@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lists"
 )
 
 // Decide derives the verdict, and lists the trials that could still change it, the most useful first.
@@ -41,7 +42,7 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 
 // runRules goes gate by gate, so that the findings about one gate stand together.
 func (r *review) runRules() {
-	rules := slices.DeleteFunc(slices.Clone(ordered), func(rule *Rule) bool { return !inForce(r.Facts, rule) })
+	rules := lists.Filter(ordered, func(rule *Rule) bool { return inForce(r.Facts, rule) })
 	begin := func(rule *Rule, gate int) *Pass {
 		r.outputs = append(r.outputs, &output{rule: rule, gate: gate})
 		return &Pass{r, r.outputs[len(r.outputs)-1]}

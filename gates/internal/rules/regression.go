@@ -7,6 +7,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -18,7 +19,7 @@ func (p *Pass) judgeNewTests() {
 		return
 	}
 	task, message := p.Prose.Task, p.Prose.Message
-	written := slices.DeleteFunc(slices.Clone(p.Diff.Edits), func(e facts.TestEdit) bool { return e.Fate == facts.Kept || e.Fate == facts.Gone })
+	written := lists.Filter(p.Diff.Edits, func(e facts.TestEdit) bool { return e.Fate != facts.Kept && e.Fate != facts.Gone })
 	presented := message.SpeaksOfNewTest() || slices.ContainsFunc(written, func(e facts.TestEdit) bool { return message.Mentions(e.NewName) })
 	calledRegression := message.SpeaksOfRegressionTest() || task.SpeaksOfRegressionTest() && presented
 	claimed := message.SaysFailsOnOldCode() || calledRegression && !task.PinsBehaviour()

@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A Rule looks at the facts and reports findings. It sets one of its two functions.
@@ -71,7 +72,7 @@ func (p *Pass) outputsOf(rule *Rule) []*output {
 	if !slices.Contains(p.out.rule.Requires, rule) {
 		panic(p.out.rule.Name + " does not require " + rule.Name)
 	}
-	return slices.DeleteFunc(slices.Clone(p.outputs), func(o *output) bool { return o.rule != rule })
+	return lists.Filter(p.outputs, func(o *output) bool { return o.rule == rule })
 }
 
 // heldTo reports whether a revision was in force for these facts.

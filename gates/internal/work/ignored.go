@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
 )
@@ -80,8 +81,8 @@ func (c *Case) isBuildOutput(ignored string) bool {
 
 // HoldsStore reports whether flow's own store lies in an ignored path.
 func (c *Case) HoldsStore(ignored string) bool {
-	inside, _ := filepath.Rel(filepath.Join(c.Workspace.Root, ignored), c.Workspace.Home)
-	return filepath.IsLocal(inside)
+	_, inside := disk.Inside(filepath.Join(c.Workspace.Root, ignored), c.Workspace.Home)
+	return inside
 }
 
 func (c *Case) refersTo(file string) bool {

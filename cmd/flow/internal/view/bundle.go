@@ -16,7 +16,8 @@ import (
 
 // BundleWritten says what a new bundle holds.
 func (p Printer) BundleWritten(path string, manifest bundle.Manifest, signer string) {
-	p.Linef("Wrote %s: %s %s, %s, tree %s", plain.Line(path, 400), manifest.Kind, manifest.Run, p.verdictOrStatus(manifest.Verdict, manifest.Status), manifest.Tree.Short())
+	state := p.verdictOrStatus(manifest.Verdict, manifest.Status)
+	p.Linef("Wrote %s: %s %s, %s, tree %s", plain.Line(path, 400), manifest.Kind, manifest.Run, state, manifest.Tree.Short())
 	p.Linef("%s", p.paint(faint, "signed by "+signer))
 	if len(manifest.Masked) > 0 {
 		p.Linef("Secrets were masked in the diff of %s.", plain.Line(plain.List(manifest.Masked, 5), 600))
@@ -71,7 +72,8 @@ func (p Printer) BundleChecked(c BundleCheck) {
 			p.Linef("%s %s", p.paint(red, "✗"), strings.TrimPrefix(plain.Line(problem.Member, 300)+": "+plain.Line(problem.Message, 600), ": "))
 		}
 		p.notes(c.Notes)
-		p.Linef("\n%s: %s has %s, so its verdict does not count", p.paint(bold, p.paint(red, "failed")), plain.Line(c.File, 400), plain.Count(len(c.Problems), "problem"))
+		failed, problems := p.paint(bold, p.paint(red, "failed")), plain.Count(len(c.Problems), "problem")
+		p.Linef("\n%s: %s has %s, so its verdict does not count", failed, plain.Line(c.File, 400), problems)
 		return
 	}
 	if c.Result != nil {
