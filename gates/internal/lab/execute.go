@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -23,33 +22,6 @@ import (
 func notStarted(gate config.Gate, outcome evidence.Outcome, problem string) facts.Run {
 	gate.Run = mask.Default().String(gate.Run)
 	return facts.NotStarted(gate, outcome, problem)
-}
-
-// A place is where a gate runs.
-type place struct {
-	// Tree is what the place holds.
-	Tree evidence.TreeID
-	// Scratch is a copy's folder, or empty for the work tree.
-	Scratch string
-	Env     []string
-}
-
-// over adds the place's variables to a gate's. Its Python path extends the gate's, or else flow's own.
-func (p place) over(env []string) []string {
-	const search = "PYTHONPATH="
-	rest := os.Getenv("PYTHONPATH")
-	for _, pair := range env {
-		if value, ok := strings.CutPrefix(pair, search); ok {
-			rest = value
-		}
-	}
-	for _, pair := range p.Env {
-		if strings.HasPrefix(pair, search) && rest != "" {
-			pair += string(os.PathListSeparator) + rest
-		}
-		env = append(env, pair)
-	}
-	return env
 }
 
 // execute runs a gate unless it is known not to fit in the time that is left. It also returns the tree that the gate left behind.
@@ -98,7 +70,7 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 	}
 	record, err := l.workspace.Exec(ctx, evidence.Command{
 		Line: invocation.Line, Dir: gate.Dir, Env: place.over(slices.Concat(pairs(gate.Env), invocation.Env)), Timeout: timeout,
-		Run: l.Options.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: l.Sandbox,
+		Run: l.Options.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: cmp.Or(place.Sandbox, l.Sandbox),
 	})
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return run, "", err
