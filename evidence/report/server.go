@@ -7,7 +7,6 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/stream"
+	"github.com/flow/flow/internal/loopback"
 )
 
 // Options say who may see what.
@@ -54,22 +54,14 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// No cookie: a browser would send it to every other port of this host too.
 	token := cmp.Or(r.URL.Query().Get("token"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	switch origin := r.Header.Get("Origin"); {
-	case !isLoopback(r.Host):
-		http.Error(w, "this server answers only to localhost and to loopback addresses", http.StatusForbidden)
-	case origin != "" && origin != "http://"+r.Host:
-		http.Error(w, "this server does not answer other sites", http.StatusForbidden)
+	switch refusal := loopback.Refusal(r); {
+	case refusal != "":
+		http.Error(w, refusal, http.StatusForbidden)
 	case token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1:
 		http.Error(w, "the token is missing or wrong; open the address that `flow ui` printed", http.StatusUnauthorized)
 	default:
 		s.routes.ServeHTTP(w, r)
 	}
-}
-
-// isLoopback keeps out a site whose name has been pointed at this machine.
-func isLoopback(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
 }
 
 type listPage struct {

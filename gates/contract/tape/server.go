@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/loopback"
 	"github.com/flow/flow/internal/wire"
 )
 
@@ -44,7 +45,7 @@ func serve(handler http.Handler, getenv func(string) string, path func(vendor) s
 		return nil, err
 	}
 	direct := strings.TrimPrefix(cmp.Or(getenv("no_proxy"), getenv("NO_PROXY"))+",127.0.0.1", ",")
-	s := &Server{root: "http://" + listener.Addr().String(), server: &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}}
+	s := &Server{root: "http://" + listener.Addr().String(), server: &http.Server{Handler: localOnly(handler), ReadHeaderTimeout: time.Minute}}
 	if !strings.HasPrefix(direct, "*,") {
 		s.Env = []string{"NO_PROXY=" + direct, "no_proxy=" + direct}
 	}
@@ -55,6 +56,17 @@ func serve(handler http.Handler, getenv func(string) string, path func(vendor) s
 	}
 	go func() { _ = s.server.Serve(listener) }()
 	return s, nil
+}
+
+// localOnly keeps a web page from spending the user's key, or from writing to a cassette or reading one.
+func localOnly(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if refusal := loopback.Refusal(r); refusal != "" {
+			wire.WriteError(w, http.StatusForbidden, "forbidden", refusal)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
 }
 
 // Close stops the server.
