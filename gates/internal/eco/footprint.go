@@ -26,8 +26,10 @@ type Footprint struct {
 	Dependencies, Modules, Caches, WarmCaches shell.Words
 	// A marker is a file that shows what its folder is, whatever the folder's name.
 	DependencyMarkers, CacheMarkers shell.Words
-	// PathManifests may name a dependency beside the repository, as in `replace x => ../x`.
+	// PathManifests may name a dependency beside the repository, as in `replace x => ../x`. A name may have one star.
 	PathManifests shell.Words
+	// PathsIn reads one of them, if [PathsInSettings] cannot.
+	PathsIn func(name string, content []byte) []string
 	// SelfBuilding programs build what they test. A gate that mentions one of NeedsBuild runs after the build gates.
 	SelfBuilding, NeedsBuild shell.Words
 	// Relinks is a pattern of the commands that would point the installed packages at a copy.

@@ -23,6 +23,7 @@ func Ecosystem() eco.Ecosystem {
 			Variables: "JAVA_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_OPTS", Toolchains: "java",
 			Byproducts: ".gradle **/target/{classes,test-classes,surefire-reports,maven-status,generated-sources,generated-test-sources}",
 			Caches:     "target", WarmCaches: ".gradle", SelfBuilding: "mvn ./mvnw gradle ./gradlew",
+			PathManifests: "pom.xml settings.gradle* build.gradle*",
 		},
 	}
 }

@@ -14,8 +14,9 @@ func footprint() eco.Footprint {
 	return eco.Footprint{
 		Variables: "NODE_OPTIONS NODE_ENV NODE_PATH", LocalSettings: ".pnp.cjs", Toolchains: "node", Installed: stampInstalled,
 		Byproducts:   ".nyc_output *.tsbuildinfo .eslintcache **/node_modules/.{cache,vite,vite-temp}",
-		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo", PathManifests: "package.json",
-		Relinks: lazy.Regexp(`\b(?:pnpm|yarn|bun) install\b`),
+		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo",
+		PathManifests: "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
+		Relinks:       lazy.Regexp(`\b(?:pnpm|yarn|bun) install\b`),
 		CopyEnv: func(eco.Copy) ([]string, error) {
 			return []string{"npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}, nil
 		},

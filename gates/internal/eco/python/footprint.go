@@ -21,7 +21,7 @@ func footprint() eco.Footprint {
 		HomeSettings: ".pyenv/version", Toolchains: "python3 python", Installed: stampInstalled,
 		Byproducts: "__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .coverage .coverage.* htmlcov", PickedUp: "conftest.py",
 		Dependencies: ".venv venv __pypackages__", DependencyMarkers: "pyvenv.cfg", Caches: ".tox .nox", WarmCaches: ".mypy_cache",
-		PathManifests: "pyproject.toml", CopyEnv: copyEnv,
+		PathManifests: "pyproject.toml requirements*.txt setup.cfg pytest.ini tox.ini", CopyEnv: copyEnv,
 		Relinks: lazy.Regexp(`\bpip3? install\b.*(?: -e| --editable| \.)|\buv sync\b|\b(?:poetry|pdm) install\b|` +
 			`\bmaturin develop\b|setup\.py (?:develop|install)\b`),
 	}
