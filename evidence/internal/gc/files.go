@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/statedir"
 )
 
 type file struct {
@@ -111,18 +112,27 @@ func (c *Collector) sweepLitter(kept []root) (err error) {
 	return err
 }
 
-// sweepScratch keeps the scratch copies, which only save time, that were used lately and fit beside the evidence.
+// sweepScratch keeps the scratch copies and tools' caches, which only save time, that were used lately and fit beside the evidence.
 func (c *Collector) sweepScratch() (err error) {
 	for _, slot := range slices.DeleteFunc(matching(c.Home, "scratch/*"), func(path string) bool { return strings.HasSuffix(path, ".lock") }) {
-		size, used := measure(slot)
-		if c.tally.KeptBytes += size; c.tally.KeptBytes > c.MaxSize || c.Now.Sub(used) > min(c.MaxAge, unfinishedLife) {
-			err = errors.Join(err, ifFree(slot+".lock", func() error {
-				c.tally.KeptBytes -= size
-				return c.removeAll(slot, size)
-			}))
-		}
+		err = errors.Join(err, c.sweepFolder(slot, slot+".lock"))
+	}
+	caches := statedir.CachesOf(c.Home)
+	for _, folder := range slices.Concat(matching(caches.Stored, "*"), matching(caches.Confined, "*")) {
+		err = errors.Join(err, c.sweepFolder(folder, caches.Lock))
 	}
 	return err
+}
+
+func (c *Collector) sweepFolder(folder, lock string) error {
+	size, used := measure(folder)
+	if c.tally.KeptBytes += size; c.tally.KeptBytes <= c.MaxSize && c.Now.Sub(used) <= min(c.MaxAge, unfinishedLife) {
+		return nil
+	}
+	return ifFree(lock, func() error {
+		c.tally.KeptBytes -= size
+		return c.removeAll(folder, size)
+	})
 }
 
 func ifFree(lockPath string, work func() error) error {

@@ -36,6 +36,8 @@ type Footprint struct {
 	Relinks func() *regexp.Regexp
 	// CopyEnv gives the variables for commands that run in a copy.
 	CopyEnv func(c Copy) ([]string, error)
+	// CacheEnv gives the variables that keep a cache from bringing another tree's results to a place.
+	CacheEnv func(p *Place) ([]string, error)
 }
 
 // An Ask has the lab run a program in the gate's folder, and gives the lines that it prints. It runs once for each key.

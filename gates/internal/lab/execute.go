@@ -64,6 +64,12 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 	}
 	gate.Env = expanded(gate.Env)
 	invocation := all.Ecosystems().Results().Prepare(gate, root)
+	release, err := l.useCaches(ctx, place, invocation)
+	if err != nil {
+		run.Problem = fmt.Sprintf("its caches could not be prepared: %v", err)
+		return run, place.Tree, context.Cause(ctx)
+	}
+	defer release()
 	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
 	if !l.Deadline.IsZero() {
 		timeout = min(timeout, max(time.Until(l.Deadline), time.Millisecond))

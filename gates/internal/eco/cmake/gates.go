@@ -15,6 +15,9 @@ var (
 	cmakeTesting = lazy.Regexp(`(?i)enable_testing|include\s*\(\s*CTest|add_test|_discover_tests`)
 )
 
+// The build folders of detected gates.
+const ownFolder, hiddenFolder = "build/flow", ".flow-build"
+
 func addGates(d *detect.Detector, dir string) {
 	manifest := d.First(dir, "CMakeLists.txt")
 	if manifest == "" || d.RunsTool(dir, "ctest") {
@@ -23,9 +26,9 @@ func addGates(d *detect.Detector, dir string) {
 		return
 	}
 	// The folder is flow's own, so that the settings of a person's build are left alone.
-	folder, prepare := "build/flow", ""
+	folder, prepare := ownFolder, ""
 	if !d.Ignored(path.Join(dir, folder)) {
-		folder = ".flow-build"
+		folder = hiddenFolder
 		prepare = "mkdir -p .flow-build && echo '*' > .flow-build/.gitignore && "
 	}
 	build := prepare + "cmake -S . -B " + folder + " && cmake --build " + folder

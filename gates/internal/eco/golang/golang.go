@@ -21,7 +21,7 @@ func Ecosystem() eco.Ecosystem {
 		Footprint: eco.Footprint{
 			Variables:    "GOFLAGS GOOS GOARCH GOEXPERIMENT GOTOOLCHAIN GOWORK CGO_ENABLED",
 			HomeSettings: ".config/go/env", LocalSettings: "go.work", Toolchains: "go",
-			Byproducts: "coverage.out", PathManifests: "go.mod go.work", PathsIn: pathsIn, SelfBuilding: "go",
+			Byproducts: "coverage.out", PathManifests: "go.mod go.work", PathsIn: pathsIn, SelfBuilding: "go", CacheEnv: cacheEnv,
 		},
 	}
 }

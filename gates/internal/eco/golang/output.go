@@ -17,24 +17,23 @@ func ask(inv *results.Invocation) {
 	if !inv.MayAsk() || !inv.Opaque || results.ContainsAny(inv.Scripts, "$(GOFLAGS)", "${GOFLAGS", "$GOFLAGS") {
 		return
 	}
-	flags := inv.Getenv("GOFLAGS")
-	if flags == "" {
-		flags = savedGoFlags(inv)
-	}
-	inv.Env = append(inv.Env, "GOFLAGS="+strings.TrimSpace("-test.v=true -test.count=1 "+flags))
+	inv.Env = append(inv.Env, "GOFLAGS="+strings.TrimSpace("-test.v=true -test.count=1 "+goSetting(inv, "GOFLAGS")))
 	inv.SetDefault("GOTESTSUM_FORMAT", "standard-verbose")
 }
 
-// savedGoFlags is what go env -w stored, which the variable would hide.
-func savedGoFlags(inv *results.Invocation) string {
+// goSetting is a variable's value, or else what go env -w stored.
+func goSetting(inv *results.Invocation, name string) string {
+	if value := inv.Getenv(name); value != "" {
+		return value
+	}
 	file := inv.Getenv("GOENV")
 	if dir, err := os.UserConfigDir(); file == "" && err == nil {
 		file = filepath.Join(dir, "go", "env")
 	}
 	text, _ := textfile.Read(file, 1<<20)
 	for line := range strings.Lines(text) {
-		if flags, ok := strings.CutPrefix(line, "GOFLAGS="); ok {
-			return strings.TrimSpace(flags)
+		if value, ok := strings.CutPrefix(line, name+"="); ok {
+			return strings.TrimSpace(value)
 		}
 	}
 	return ""

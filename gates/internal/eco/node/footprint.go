@@ -14,7 +14,7 @@ func footprint() eco.Footprint {
 	return eco.Footprint{
 		Variables: "NODE_OPTIONS NODE_ENV NODE_PATH", LocalSettings: ".pnp.cjs", Toolchains: "node", Installed: stampInstalled,
 		Byproducts:   ".nyc_output *.tsbuildinfo .eslintcache **/node_modules/.{cache,vite,vite-temp}",
-		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo",
+		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo", CacheEnv: cacheEnv,
 		PathManifests: "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
 		Relinks:       lazy.Regexp(`\b(?:pnpm|yarn|bun) install\b`),
 		CopyEnv: func(eco.Copy) ([]string, error) {

@@ -20,7 +20,7 @@ func footprint() eco.Footprint {
 		Variables:    "PYTEST_ADDOPTS PYTEST_PLUGINS PYTHONPATH PYTHONOPTIMIZE PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX",
 		HomeSettings: ".pyenv/version", Toolchains: "python3 python", Installed: stampInstalled,
 		Byproducts: "__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .coverage .coverage.* htmlcov", PickedUp: "conftest.py",
-		Dependencies: ".venv venv __pypackages__", DependencyMarkers: "pyvenv.cfg", Caches: ".tox .nox", WarmCaches: ".mypy_cache",
+		Dependencies: ".venv venv __pypackages__", DependencyMarkers: "pyvenv.cfg", Caches: ".tox .nox", CacheEnv: cacheEnv,
 		PathManifests: "pyproject.toml requirements*.txt setup.cfg pytest.ini tox.ini", CopyEnv: copyEnv,
 		Relinks: lazy.Regexp(`\bpip3? install\b.*(?: -e| --editable| \.)|\buv sync\b|\b(?:poetry|pdm) install\b|` +
 			`\bmaturin develop\b|setup\.py (?:develop|install)\b`),

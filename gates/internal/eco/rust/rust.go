@@ -2,10 +2,6 @@
 package rust
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
-
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/eco"
@@ -26,8 +22,9 @@ func Ecosystem() eco.Ecosystem {
 		Footprint: eco.Footprint{
 			Variables: "RUSTFLAGS RUSTUP_TOOLCHAIN", HomeSettings: ".rustup/settings.toml .rustup/update-hashes", Toolchains: "rustc",
 			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock",
-			PickedUp: "./.cargo/config{,.toml}", Caches: "target", WarmCaches: "target/debug target/CACHEDIR.TAG target/.rustc_info.json",
-			PathManifests: "Cargo.toml", SelfBuilding: "cargo", CopyEnv: copyEnv,
+			PickedUp: "./.cargo/config{,.toml}", Caches: "target",
+			WarmCaches:    "target/debug target/release target/*/debug target/*/release target/CACHEDIR.TAG target/.rustc_info.json",
+			PathManifests: "Cargo.toml", SelfBuilding: "cargo", CacheEnv: cacheEnv,
 		},
 	}
 }
@@ -46,14 +43,6 @@ var tools = shell.Tools{
 	{Programs: "cargo-watch bacon", Does: shell.Watches},
 	{Programs: "cargo rustup", Verbs: shell.InstallVerbs, Does: shell.Installs},
 	{Programs: "cargo", Verbs: "publish", Does: shell.ReachesOut},
-}
-
-// copyEnv keeps a copy's build out of the user's target folder.
-func copyEnv(c eco.Copy) ([]string, error) {
-	if !slices.Contains(c.Paths, "Cargo.toml") && os.Getenv("CARGO_TARGET_DIR") == "" {
-		return nil, nil
-	}
-	return []string{"CARGO_TARGET_DIR=" + filepath.Join(c.Dir, "target")}, nil
 }
 
 func checks() change.Checks {

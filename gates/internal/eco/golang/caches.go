@@ -1,0 +1,28 @@
+package golang
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/flow/flow/gates/internal/eco"
+	"github.com/flow/flow/gates/internal/eco/golang/overlay"
+)
+
+// cacheEnv gives every place a golangci-lint cache of its own. That cache goes by content and stores full paths, so a shared
+// one reports a file under another checkout's folder, where //nolint and the exclusions are then looked for.
+func cacheEnv(p *eco.Place) ([]string, error) {
+	user, _ := os.UserCacheDir()
+	lint := cmp.Or(p.Getenv("GOLANGCI_LINT_CACHE"), filepath.Join(user, "golangci-lint"))
+	env := append(p.Redirect("GOLANGCI_LINT_CACHE"),
+		"GOLANGCI_LINT_CACHEPROG="+overlay.Command(overlay.Lint, p.Own("GOLANGCI_LINT_CACHE"), lint))
+	if !p.IsCopy() {
+		return env, nil
+	}
+	env = append(env, p.Redirect("GOCACHE", "STATICCHECK_CACHE")...)
+	if goSetting(p.Invocation, "GOCACHEPROG") == "" {
+		build := cmp.Or(goSetting(p.Invocation, "GOCACHE"), filepath.Join(user, "go-build"))
+		env = append(env, "GOCACHEPROG="+overlay.Command(overlay.Build, p.Own("GOCACHE"), build))
+	}
+	return env, nil
+}

@@ -1,0 +1,169 @@
+// Package overlay is a cache program for go and golangci-lint. It reads the user's cache and writes only to another.
+// `go doc cmd/go/internal/cacheprog` has the protocol.
+package overlay
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/flow/flow/internal/disk"
+)
+
+// A Kind is the first argument of the re-executed program.
+type Kind string
+
+const (
+	// Build borrows every entry.
+	Build Kind = "--flow-build-cache"
+	// Lint borrows no findings: they name the files of whichever checkout was linted first.
+	Lint Kind = "--flow-lint-cache"
+)
+
+// The child is caught here so that any program that links this package can serve, test binaries included.
+func init() {
+	if len(os.Args) == 4 && (Kind(os.Args[1]) == Build || Kind(os.Args[1]) == Lint) {
+		if err := (cache{Kind(os.Args[1]), os.Args[2], os.Args[3]}).serve(os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, "flow: cache program:", err)
+			syscall.Exit(1)
+		}
+		syscall.Exit(0)
+	}
+}
+
+// Command is the value for GOCACHEPROG. It is empty if this program cannot be started again, which leaves a cold cache.
+func Command(kind Kind, own, users string) string {
+	self, _ := os.Executable()
+	if _, err := os.Stat(self); err != nil || strings.Contains(self+own+users, `"`) {
+		return ""
+	}
+	return `"` + strings.Join([]string{self, string(kind), own, users}, `" "`) + `"`
+}
+
+type request struct {
+	ID                 int64
+	Command            string
+	ActionID, OutputID []byte
+	BodySize           int64
+}
+
+type response struct {
+	ID            int64
+	Err           string   `json:",omitempty"`
+	KnownCommands []string `json:",omitempty"`
+	Miss          bool     `json:",omitempty"`
+	OutputID      []byte   `json:",omitempty"`
+	Size          int64
+	Time          time.Time `json:",omitzero"`
+	DiskPath      string    `json:",omitempty"`
+}
+
+// A cache has two folders in the go command's own layout, so that a version without cache programs can share own.
+type cache struct {
+	kind       Kind
+	own, users string
+}
+
+func (c cache) serve(in io.Reader, out io.Writer) error {
+	lines, replies := bufio.NewReaderSize(in, 64<<10), json.NewEncoder(out)
+	reply := response{KnownCommands: []string{"get", "put", "close"}}
+	for {
+		if err := replies.Encode(reply); err != nil {
+			return err
+		}
+		var r request
+		line, err := nextLine(lines)
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		} else if err := json.Unmarshal(line, &r); err != nil {
+			return err
+		}
+		switch reply = (response{}); r.Command {
+		case "get":
+			reply = c.get(r.ActionID)
+		case "put":
+			if reply, err = c.put(r, lines); err != nil {
+				reply.Err = err.Error()
+			}
+		case "close":
+			return replies.Encode(response{ID: r.ID})
+		}
+		reply.ID = r.ID
+	}
+}
+
+// nextLine skips empty lines.
+func nextLine(lines *bufio.Reader) ([]byte, error) {
+	for {
+		if line, err := lines.ReadBytes('\n'); len(line) > 1 || err != nil {
+			return line, err
+		}
+	}
+}
+
+func (c cache) get(action []byte) response {
+	if found := lookUp(c.own, action); !found.Miss {
+		return found
+	}
+	found := lookUp(c.users, action)
+	if !found.Miss && c.kind == Lint && !fitsAnyCheckout(found.DiskPath) {
+		return response{Miss: true}
+	}
+	return found
+}
+
+// fitsAnyCheckout reports whether an entry of golangci-lint's holds facts about a package, or else names no file.
+// An entry is in gob's encoding, which begins with the name of its type.
+func fitsAnyCheckout(entry string) bool {
+	content, err := os.ReadFile(entry)
+	return err == nil && (bytes.Contains(content[:min(len(content), 40)], []byte("\x04Fact")) || !bytes.ContainsAny(content, `/\`))
+}
+
+const entryFormat = "v1 %x %x %20d %20d\n"
+
+func fileOf(folder string, id []byte, suffix string) string {
+	return filepath.Join(folder, fmt.Sprintf("%.1x", id), fmt.Sprintf("%x-%s", id, suffix))
+}
+
+func lookUp(folder string, action []byte) (found response) {
+	var named []byte
+	var nanoseconds int64
+	entry, _ := os.ReadFile(fileOf(folder, action, "a"))
+	if _, err := fmt.Sscanf(string(entry), entryFormat, &named, &found.OutputID, &found.Size, &nanoseconds); err != nil {
+		return response{Miss: true}
+	}
+	found.Time, found.DiskPath = time.Unix(0, nanoseconds), fileOf(folder, found.OutputID, "d")
+	if info, err := os.Stat(found.DiskPath); err != nil || !info.Mode().IsRegular() || info.Size() != found.Size {
+		return response{Miss: true}
+	}
+	return found
+}
+
+func (c cache) put(r request, lines *bufio.Reader) (stored response, err error) {
+	var body []byte
+	if r.BodySize > 0 {
+		if body, err = nextLine(lines); err != nil {
+			return stored, err
+		}
+	}
+	stored.DiskPath = fileOf(c.own, r.OutputID, "d")
+	err = disk.Replace(stored.DiskPath, 0o600, func(file *os.File) error {
+		_, err := io.CopyN(file, base64.NewDecoder(base64.StdEncoding, bytes.NewReader(bytes.Trim(body, "\"\n"))), r.BodySize)
+		return err
+	})
+	if err != nil {
+		return stored, err
+	}
+	entry := fmt.Appendf(nil, entryFormat, r.ActionID, r.OutputID, r.BodySize, time.Now().UnixNano())
+	return stored, disk.Write(fileOf(c.own, r.ActionID, "a"), entry, 0o600)
+}
