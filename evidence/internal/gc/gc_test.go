@@ -17,7 +17,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/statedir"
 	"github.com/flow/flow/internal/testkit"
 )
 
@@ -227,6 +229,33 @@ func TestPacksAndSubmodules(t *testing.T) {
 	if s.want(first, ""); s.hasTree(inner) || packs() != 0 {
 		t.Errorf("the inner repository's snapshot is left, or %d files of packs", packs())
 	}
+}
+
+func TestToolCachesGoUnlessAGateIsRunning(t *testing.T) {
+	s := newStore(t)
+	caches := statedir.CachesOf(s.Home)
+	defer os.RemoveAll(caches.Confined)
+	folders := []string{caches.For(s.Root, false), caches.For(s.Root, true)}
+	for _, folder := range folders {
+		s.check(disk.Write(filepath.Join(folder, "entry"), []byte("x"), 0o600))
+	}
+	expect := func(when string, kept bool) {
+		must(s.Collect(t.Context(), month))
+		for _, folder := range folders {
+			if _, err := os.Stat(folder); (err == nil) != kept {
+				t.Errorf("%s, %s: %v", when, folder, err)
+			}
+		}
+	}
+	expect("when new", true)
+	for _, folder := range folders {
+		s.repo.Sh("find '" + folder + "' -exec touch -t 202001010000 {} +")
+	}
+	running := flock.New(caches.Lock)
+	s.check(running.RLock())
+	expect("while a gate runs", true)
+	s.check(running.Close())
+	expect("when old", false)
 }
 
 func TestScratchAndLitter(t *testing.T) {
