@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/golang/overlay"
+	"github.com/flow/flow/gates/internal/results"
 )
 
 // cacheEnv gives every place a golangci-lint cache of its own. That cache goes by content and stores full paths, so a shared
@@ -16,10 +18,14 @@ func cacheEnv(p *eco.Place) ([]string, error) {
 	lint := cmp.Or(p.Getenv("GOLANGCI_LINT_CACHE"), filepath.Join(user, "golangci-lint"))
 	env := append(p.Redirect("GOLANGCI_LINT_CACHE"),
 		"GOLANGCI_LINT_CACHEPROG="+overlay.Command(overlay.Lint, p.Own("GOLANGCI_LINT_CACHE"), lint))
-	if !p.IsCopy() {
+	// With -trimpath, go vet and staticcheck have the same fault.
+	trimmed := strings.Contains(goSetting(p.Invocation, "GOFLAGS")+p.Scripts, "-trimpath")
+	if p.IsCopy() {
+		env = append(env, p.Redirect("GOCACHE")...)
+	} else if !trimmed || !results.ContainsAny(p.Scripts, " vet", "staticcheck") {
 		return env, nil
 	}
-	env = append(env, p.Redirect("GOCACHE", "STATICCHECK_CACHE")...)
+	env = append(env, p.Redirect("STATICCHECK_CACHE")...)
 	if goSetting(p.Invocation, "GOCACHEPROG") == "" {
 		build := cmp.Or(goSetting(p.Invocation, "GOCACHE"), filepath.Join(user, "go-build"))
 		env = append(env, "GOCACHEPROG="+overlay.Command(overlay.Build, p.Own("GOCACHE"), build))

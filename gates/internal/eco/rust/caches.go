@@ -19,6 +19,7 @@ import (
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/shell"
 )
 
 // cacheEnv makes up for how Cargo tells that a crate is built: by its path within the workspace, and by modification times.
@@ -75,9 +76,13 @@ func keepWarm(folder, kept string) {
 	}
 }
 
+const folderVariables shell.Words = "CARGO_TARGET_DIR CARGO_BUILD_TARGET_DIR CARGO_BUILD_BUILD_DIR"
+
 func inWorkTree(p *eco.Place, crates []string) ([]string, error) {
 	var folders []string
-	shared, wrapped := namesFolder(p), false
+	// A full path in a variable serves other checkouts too, even if it leads into this one.
+	shared := namesFolder(p) || slices.ContainsFunc(folderVariables.List(), func(name string) bool { return filepath.IsAbs(p.Getenv(name)) })
+	wrapped := false
 	for _, s := range settingsOf(p, crates) {
 		folder := resolved(cmp.Or(s.BuildDir, s.TargetDir))
 		shared, wrapped = shared || !isIn(p.Root, folder), wrapped || s.WorkspaceWrapper != ""

@@ -5,12 +5,14 @@ package overlay
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -21,11 +23,10 @@ import (
 // A Kind is the first argument of the re-executed program.
 type Kind string
 
+// Build serves the go command, and Lint golangci-lint.
 const (
-	// Build borrows every entry.
 	Build Kind = "--flow-build-cache"
-	// Lint borrows no findings: they name the files of whichever checkout was linted first.
-	Lint Kind = "--flow-lint-cache"
+	Lint  Kind = "--flow-lint-cache"
 )
 
 // The child is caught here so that any program that links this package can serve, test binaries included.
@@ -116,17 +117,24 @@ func (c cache) get(action []byte) response {
 		return found
 	}
 	found := lookUp(c.users, action)
-	if !found.Miss && c.kind == Lint && !fitsAnyCheckout(found.DiskPath) {
+	if !found.Miss && c.hasFindings(action, found.DiskPath) {
 		return response{Miss: true}
 	}
 	return found
 }
 
-// fitsAnyCheckout reports whether an entry of golangci-lint's holds facts about a package, or else names no file.
-// An entry is in gob's encoding, which begins with the name of its type.
-func fitsAnyCheckout(entry string) bool {
-	content, err := os.ReadFile(entry)
-	return err == nil && (bytes.Contains(content[:min(len(content), 40)], []byte("\x04Fact")) || !bytes.ContainsAny(content, `/\`))
+// hasFindings reports whether the user's result of an action has a linter's findings, which name the files of whichever
+// checkout was linted first.
+func (c cache) hasFindings(action []byte, result string) bool {
+	if c.kind == Build {
+		// What go vet printed is an entry of its own. Holding back only that one would read as no findings.
+		key := sha256.Sum256(slices.Concat([]byte("subkey:"), action, []byte("stdout")))
+		printed, _ := os.ReadFile(lookUp(c.users, key[:]).DiskPath)
+		return bytes.Contains(printed, []byte(`"posn"`))
+	}
+	// An entry begins with the name of its type. What is not a package's facts must name no path.
+	entry, err := os.ReadFile(result)
+	return err != nil || !bytes.Contains(entry[:min(len(entry), 40)], []byte("\x04Fact")) && bytes.ContainsAny(entry, `/\`)
 }
 
 const entryFormat = "v1 %x %x %20d %20d\n"
