@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Command is a shell command to run and record.
@@ -43,7 +44,12 @@ type Command struct {
 	Scratch string
 	// Sandbox, if set, limits the command.
 	Sandbox Sandbox
+
+	rawOutput
 }
+
+// rawOutput, if flow's own packages fill it through plumbing.Of, gets the output before it is masked.
+type rawOutput = plumbing.Slot[io.Writer]
 
 // A Sandbox limits what a command can do.
 type Sandbox interface {
@@ -72,7 +78,8 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 		return Record{}, fmt.Errorf("cannot run in %s: no such folder", spec.Dir)
 	}
 	spec.Env = slices.Concat(git.Environ(), unattended, []string{"PWD=" + spec.Dir}, command.Env)
-	masker := mask.New(spec.Env)
+	w.secrets.Changed(mask.List{})
+	masker := w.secrets.Masker().With(command.Env)
 	record := Record{
 		ID: RecordID(newID("ev-")), Run: command.Run, Command: masker.String(command.Line), Dir: cmp.Or(filepath.ToSlash(command.Dir), "."),
 		Scratch: command.Scratch != "", TreeBefore: command.Tree, Confinement: "none",
@@ -88,7 +95,7 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 			return Record{}, err
 		}
 	}
-	if err := w.capture(ctx, spec, masker, command.Echo, &record); err != nil {
+	if err := w.capture(ctx, spec, masker, command, &record); err != nil {
 		return Record{}, err
 	}
 	// From here on, an interrupt must not lose the record.
@@ -102,7 +109,7 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 }
 
 // capture streams the command's output through the masker into the store.
-func (w *Workspace) capture(ctx context.Context, spec capture.Spec, masker *mask.Masker, echo io.Writer, record *Record) error {
+func (w *Workspace) capture(ctx context.Context, spec capture.Spec, masker *mask.Masker, command Command, record *Record) error {
 	blob, err := database.NewBlob(w.Store.backend)
 	if err != nil {
 		return err
@@ -110,11 +117,14 @@ func (w *Workspace) capture(ctx context.Context, spec capture.Spec, masker *mask
 	defer blob.Discard()
 	buffered := bufio.NewWriterSize(blob, 256<<10)
 	var sink io.Writer = buffered
-	if echo != nil {
-		sink = io.MultiWriter(buffered, bestEffort{echo})
+	if command.Echo != nil {
+		sink = io.MultiWriter(buffered, bestEffort{command.Echo})
 	}
 	masked := masker.Writer(sink)
 	spec.Output = masked
+	if raw := *plumbing.Of(&command); raw != nil {
+		spec.Output = io.MultiWriter(masked, raw)
+	}
 
 	record.Started = time.Now().UTC()
 	exit, err := capture.Run(ctx, spec)
@@ -160,7 +170,8 @@ func (s *Store) Excerpt(ctx context.Context, record Record, limit int) (string, 
 
 // ExecAsRun is [Workspace.Exec] for a command that belongs to no run: it becomes a run of its own.
 func (w *Workspace) ExecAsRun(ctx context.Context, command Command) (Record, error) {
-	log, err := w.Store.Begin(ctx, Start{Kind: "exec", Title: plain.Line(mask.Default().String(command.Line), 100), Dir: w.Root}, nil)
+	title := plain.Line(w.secrets.Masker().With(command.Env).String(command.Line), 100)
+	log, err := w.Store.Begin(ctx, Start{Kind: "exec", Title: title, Dir: w.Root}, nil)
 	if err != nil {
 		return Record{}, err
 	}

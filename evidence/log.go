@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Log appends to one run. It is safe for concurrent use.
@@ -15,7 +15,6 @@ type Log struct {
 	store    *Store
 	run      RunID
 	listener func(Event)
-	masker   *mask.Masker
 	mu       sync.Mutex
 }
 
@@ -30,7 +29,7 @@ func (storePlumbing) NewRunID() RunID { return RunID(newID("")) }
 
 // Continue returns the log of a run that has begun.
 func (s *Store) Continue(run RunID, listener func(Event)) *Log {
-	return &Log{store: s, run: run, listener: listener, masker: mask.Default()}
+	return &Log{store: s, run: run, listener: listener}
 }
 
 // ID names the run.
@@ -46,7 +45,7 @@ func (l *Log) Append(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	if masked := l.masker.JSON(data); !bytes.Equal(masked, data) {
+	if masked := plumbing.Of(l.store).Masker().JSON(data); !bytes.Equal(masked, data) {
 		data, event = masked, Event{}
 		if err := json.Unmarshal(data, &event); err != nil {
 			return err

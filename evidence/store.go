@@ -11,6 +11,7 @@ import (
 	"io/fs"
 
 	"github.com/flow/flow/evidence/internal/database"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/sqldb"
 )
@@ -22,6 +23,8 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	storeHandle
 	backend database.Backend
+	// secrets is nil in a store that several workspaces may share.
+	secrets *mask.Project
 }
 
 // storePlumbing is what flow's own packages do with a store beyond its public methods, through plumbing.Of.
@@ -33,6 +36,14 @@ func newStore(backend database.Backend) *Store {
 	store := &Store{backend: backend}
 	store.storeHandle = plumbing.Hold(storePlumbing{store})
 	return store
+}
+
+// Masker hides the secrets that must not get into the store.
+func (p storePlumbing) Masker() *mask.Masker {
+	if p.store.secrets == nil {
+		return mask.Default()
+	}
+	return p.store.secrets.Masker()
 }
 
 // Close releases the store.

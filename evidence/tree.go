@@ -1,10 +1,16 @@
 package evidence
 
-import "context"
+import (
+	"context"
+
+	"github.com/flow/flow/internal/mask"
+)
 
 // Snapshot records the work tree as it is on disk. It leaves the index and all else in .git alone.
 func (w *Workspace) Snapshot(ctx context.Context) (TreeID, error) {
 	tree, err := w.repo.Snapshot(ctx)
+	file, stamp := w.repo.Stamp()
+	w.secrets.Changed(mask.List{File: file + ".env-files", Stamp: stamp})
 	return TreeID(tree), err
 }
 

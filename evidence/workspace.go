@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence/internal/database"
 	"github.com/flow/flow/evidence/internal/gittree"
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/statedir"
 )
@@ -31,7 +32,8 @@ type Workspace struct {
 	// Store holds the evidence.
 	Store *Store
 
-	repo *gittree.Repo
+	repo    *gittree.Repo
+	secrets *mask.Project
 	gitHandle
 }
 
@@ -75,11 +77,14 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 		_ = backend.Close()
 		return nil, backend.Explain(err)
 	}
-	return newWorkspace(repo, home, newStore(backend)), nil
+	w := newWorkspace(repo, home, newStore(backend))
+	w.Store.secrets = w.secrets
+	return w, nil
 }
 
 func newWorkspace(repo *gittree.Repo, home string, store *Store) *Workspace {
-	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, gitHandle: plumbing.Hold(gittree.Trees[TreeID]{Repo: repo})}
+	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, secrets: mask.Open(repo.Root, repo.CommonDir),
+		gitHandle: plumbing.Hold(gittree.Trees[TreeID]{Repo: repo})}
 }
 
 func folderName(repo *gittree.Repo) string {
@@ -92,4 +97,7 @@ func folderName(repo *gittree.Repo) string {
 }
 
 // Close releases the store.
-func (w *Workspace) Close() error { return w.Store.Close() }
+func (w *Workspace) Close() error {
+	w.secrets.Close()
+	return w.Store.Close()
+}

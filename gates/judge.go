@@ -49,7 +49,7 @@ func CheckClaims(ctx context.Context, workspace *evidence.Workspace, request Req
 
 // TestCounts reads the totals from a recorded command's output. It returns nil if no test runner is recognised there.
 func TestCounts(ctx context.Context, store *evidence.Store, record evidence.Record) (*evidence.TestCounts, error) {
-	run, err := lab.Reread(ctx, store, "", record)
+	run, err := lab.Reread(ctx, store, "", record, func(text string) string { return text })
 	return run.Result.Tests, err
 }
 

@@ -70,7 +70,7 @@ func Write(ctx context.Context, path string, store *evidence.Store, id evidence.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return Manifest{}, fmt.Errorf("%s is not a file; name the file to write", path)
 	}
-	p := &packer{store: store, masker: mask.Default()}
+	p := &packer{store: store, masker: plumbing.Of(store).Masker().Certain()}
 	err = disk.Replace(path, 0o600, func(file *os.File) error {
 		out, now := bufio.NewWriterSize(file, 256<<10), time.Now().UTC().Truncate(time.Second)
 		p.archive = newArchiver(out, path, now)

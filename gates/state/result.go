@@ -161,7 +161,7 @@ func (r *Result) conclude() {
 // WriteJSON writes the result on one line with its secrets masked, in little memory however many steps it has.
 func (r *Result) WriteJSON(out io.Writer) error {
 	var buffer bytes.Buffer
-	encoder, hide := json.NewEncoder(&buffer), mask.Default().Screen()
+	encoder, hide := json.NewEncoder(&buffer), mask.Default().JSON
 	encoder.SetEscapeHTML(false)
 	// write puts opening in place of the value's own first byte, and leaves off closing.
 	write := func(value any, opening byte, closing string) error {

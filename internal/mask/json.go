@@ -4,14 +4,38 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
-// JSON hides the secrets inside the strings of a valid JSON document, which stays valid.
+// JSON hides the secrets inside the strings of a valid JSON document, which stays valid. Its keys and
+// its words for kinds and outcomes stay as they are, even if a password is `evidence` or `rejected`.
 func (m *Masker) JSON(document []byte) []byte {
-	if !slices.ContainsFunc(m.values, escapedInJSON) && bytes.Equal(m.Bytes(document), document) {
+	if !hasControls(document) && !bytes.Contains(document, []byte(`\`)) && !m.finds(document) {
 		return document
 	}
-	var out []byte
+	return eachString(document, func(key, text string, isKey bool) string {
+		if isWord(text) && (isKey || slices.Contains(vocabularies, key)) || isHash(text) && slices.Contains(hashes, key) {
+			return text
+		}
+		return m.String(text)
+	})
+}
+
+// These keys have values that are flow's own words, or git's.
+var (
+	vocabularies = []string{"type", "kind", "status", "outcome", "verdict", "code", "fate", "role"}
+	hashes       = []string{"commit", "tree", "base"}
+)
+
+func isWord(text string) bool {
+	return strings.Trim(text, upper+"_") == "" || strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == ""
+}
+
+func isHash(text string) bool { return len(text) >= 40 && strings.Trim(text, digits+"abcdef") == "" }
+
+// eachString changes the strings of a document. key is the last key before the string.
+func eachString(document []byte, change func(key, text string, isKey bool) string) []byte {
+	out, key := make([]byte, 0, len(document)), ""
 	for {
 		open := bytes.IndexByte(document, '"')
 		if open < 0 {
@@ -25,60 +49,39 @@ func (m *Masker) JSON(document []byte) []byte {
 			end++
 		}
 		end = min(end+1, len(document))
-		out = append(append(out, document[:open]...), m.literal(document[open:end])...)
-		document = document[end:]
-	}
-}
-
-// escapedInJSON is true of a value that is spelled differently inside a JSON string.
-func escapedInJSON(value []byte) bool { return bytes.ContainsAny(value, "\"\\<>&\t") }
-
-func (m *Masker) literal(quoted []byte) []byte {
-	var text string
-	if json.Unmarshal(quoted, &text) != nil {
-		return quoted
-	}
-	masked := m.String(text)
-	if masked == text {
-		return quoted
-	}
-	encoded, _ := json.Marshal(masked)
-	return encoded
-}
-
-// Screen returns a function that is [Masker.JSON] for a long series of documents. It passes over
-// most of them in one scan, where JSON makes a search for each kind of secret.
-func (m *Masker) Screen() func(document []byte) []byte {
-	if slices.ContainsFunc(m.values, escapedInJSON) {
-		return m.JSON
-	}
-	starts := slices.Clone(m.values)
-	for _, s := range shapes {
-		starts = append(starts, s.start)
-	}
-	opens := new([1 << 16]bool)
-	for _, start := range starts {
-		if len(start) < 2 {
-			return m.JSON
-		}
-		opens[uint16(start[0])<<8|uint16(start[1])] = true
-	}
-	return func(document []byte) []byte {
-		var pair uint16
-		for i, c := range document {
-			if pair = pair<<8 | uint16(c); opens[pair] && i > 0 && startsWithAny(document[i-1:], starts) {
-				return m.JSON(document)
+		quoted, isKey := document[open:end], bytes.HasPrefix(document[end:], []byte(":"))
+		if text, ok := unquote(quoted); ok {
+			if changed := change(key, text, isKey); changed != text {
+				quoted, _ = json.Marshal(changed)
+			}
+			if isKey {
+				key = text
 			}
 		}
-		return document
+		out, document = append(append(out, document[:open]...), quoted...), document[end:]
 	}
 }
 
-func startsWithAny(text []byte, starts [][]byte) bool {
-	for _, start := range starts {
-		if start[0] == text[0] && bytes.HasPrefix(text, start) {
-			return true
-		}
+func unquote(quoted []byte) (text string, ok bool) {
+	if len(quoted) >= 2 && !bytes.Contains(quoted, []byte(`\`)) {
+		return string(quoted[1 : len(quoted)-1]), true
 	}
-	return false
+	err := json.Unmarshal(quoted, &text)
+	return text, err == nil
+}
+
+// RestoreJSON is [Masker.Restore] for the strings of a document.
+func (m *Masker) RestoreJSON(document []byte) []byte {
+	restore := m.restorer()
+	return eachString(document, func(_, text string, _ bool) string { return restore(text) })
+}
+
+// Value returns a copy of a value that has been through a change of its JSON, such as [Masker.JSON].
+func Value[T any](value T, change func(document []byte) []byte) (changed T, err error) {
+	document, err := json.Marshal(value)
+	if err != nil {
+		return changed, err
+	}
+	err = json.Unmarshal(change(document), &changed)
+	return changed, err
 }

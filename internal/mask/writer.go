@@ -3,6 +3,7 @@ package mask
 import (
 	"bytes"
 	"io"
+	"slices"
 )
 
 const (
@@ -22,22 +23,50 @@ func (m *Masker) Writer(out io.Writer) io.WriteCloser { return &writer{masker: m
 
 func (w *writer) Write(p []byte) (int, error) {
 	w.pending = append(w.pending, p...)
-	return len(p), w.flush(w.safeEnd())
+	if last := bytes.LastIndexByte(p, '\n'); last >= 0 {
+		if err := w.flush(safeEnd(w.pending[:len(w.pending)-len(p)+last+1])); err != nil {
+			return 0, err
+		}
+	}
+	if len(w.pending) > batchSize {
+		return len(p), w.flushMidLine()
+	}
+	return len(p), nil
 }
 
-// safeEnd is how much of the pending text can hold no unfinished secret.
-func (w *writer) safeEnd() int {
-	end := bytes.LastIndexByte(w.pending, '\n') + 1
-	if block := bytes.LastIndex(w.pending[:end], []byte(keyBlockStart)); block >= 0 &&
-		end-block < longestSecret && !bytes.Contains(w.pending[block:end], []byte("-----END ")) {
-		end = bytes.LastIndexByte(w.pending[:block], '\n') + 1
+// safeEnd is how much of some whole lines can hold no unfinished secret.
+func safeEnd(lines []byte) int {
+	lineStart := func(at int) int { return bytes.LastIndexByte(lines[:at], '\n') + 1 }
+	recent := max(0, len(lines)-longestSecret)
+	if bytes.Contains(lines[recent:], []byte(keyBlockStart)) {
+		if block := bytes.LastIndex(lines, []byte(keyBlockStart)); !bytes.Contains(lines[block:], []byte(keyBlockEnd)) {
+			return lineStart(block)
+		}
 	}
-	if len(w.pending)-end > batchSize {
-		// One endless line: mask it in place and hold back enough to finish a secret.
-		w.pending = w.masker.Bytes(w.pending)
-		return max(0, len(w.pending)-longestSecret)
+	end := len(lines)
+	for end > recent && bytes.HasSuffix(lines[:end], []byte(eventEnd)) && endsMidLine(lines[:end-len(eventEnd)]) {
+		end = lineStart(end - 1)
 	}
 	return end
+}
+
+// flushMidLine is for an endless line. It masks all but the last word, which may go on, and holds back enough to finish a secret.
+func (w *writer) flushMidLine() error {
+	last := wordStart(w.pending, len(w.pending))
+	masked := w.masker.Bytes(w.pending[:last])
+	end := wordStart(masked, max(0, len(masked)-longestSecret))
+	_, err := w.out.Write(masked[:end])
+	w.pending = slices.Concat(masked[end:], w.pending[last:])
+	return err
+}
+
+// wordStart goes back to the start of the word at a place, unless that is too long to be a secret.
+func wordStart(text []byte, at int) int {
+	from := max(0, at-longestSecret)
+	if i := bytes.LastIndexAny(text[from:at], " \t\n,\""); i >= 0 {
+		return from + i + 1
+	}
+	return at
 }
 
 func (w *writer) flush(end int) error {

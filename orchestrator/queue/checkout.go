@@ -72,7 +72,12 @@ func (j *leasedJob) folder() string {
 	return filepath.Join(j.dir, fmt.Sprintf("%x", j.lease.Task.Job))
 }
 
-func (j *leasedJob) removeCheckout() { _ = disk.RemoveAll(j.folder()) }
+func (j *leasedJob) removeCheckout() {
+	if j.workspace != nil {
+		_ = j.workspace.Close()
+	}
+	_ = disk.RemoveAll(j.folder())
+}
 
 // checkOut gives the job a workspace with the commit's files, and with the run's trees in reach.
 func (j *leasedJob) checkOut(ctx context.Context, address string) error {

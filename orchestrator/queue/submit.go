@@ -69,7 +69,9 @@ func (q *Queue) Submit(ctx context.Context, source *Source, submissions ...Submi
 		workspace, err := evidence.OpenWith(ctx, source.root, source.home, tx.Store)
 		if err != nil {
 			return err
-		} else if err := tx.Submitting(ctx); err != nil {
+		}
+		defer workspace.Close()
+		if err := tx.Submitting(ctx); err != nil {
 			return err
 		}
 		for i, submission := range submissions {

@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"github.com/flow/flow/internal/git"
 )
 
@@ -29,6 +31,7 @@ type Repo struct {
 	private string
 	mu      sync.Mutex
 	reader  *objectReader
+	stamp   atomic.Pointer[string]
 }
 
 // ErrNotRepository means that a folder is in no git work tree.

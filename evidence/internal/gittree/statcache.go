@@ -56,6 +56,7 @@ func (r *Repo) cachePath() string {
 
 // cachedTree returns the last snapshot, if nothing that it depended on has moved.
 func (r *Repo) cachedTree() (string, bool) {
+	r.stamp.Store(nil)
 	file := r.cachePath()
 	info, err := os.Stat(file)
 	if err != nil || time.Since(info.ModTime()).Abs() > cacheLife {
@@ -67,7 +68,19 @@ func (r *Repo) cachedTree() (string, bool) {
 		return "", false
 	}
 	sum, ok := r.sweep(cache, time.Now())
-	return cache.tree, ok && sum == cache.sum
+	if ok = ok && sum == cache.sum; ok {
+		r.stamp.Store(&sum)
+	}
+	return cache.tree, ok
+}
+
+// Stamp returns the cache's file and, if the last snapshot was sure of it, a sum that changes when any file comes or goes
+// outside the ignored folders.
+func (r *Repo) Stamp() (file, sum string) {
+	if stamp := r.stamp.Load(); stamp != nil {
+		return r.cachePath(), *stamp
+	}
+	return "", ""
 }
 
 // The file is a list of records, each of which ends with two NULs after text that does not start with one.
@@ -159,6 +172,7 @@ func (r *Repo) keepTree(ctx context.Context, tree string, listing []string, bega
 	var sure bool
 	cache.folders = foldersOf(names)
 	if cache.sum, sure = r.sweep(cache, began); sure {
+		r.stamp.Store(&cache.sum)
 		_ = disk.Write(r.cachePath(), cache.encode(), 0o600) // Without it, the next snapshot asks git.
 	}
 }

@@ -61,6 +61,22 @@ type Facts struct {
 	Allowed []config.Selector `json:"allowed,omitempty"`
 	// Accepted maps the key of each finding that a person accepted to who did, and when.
 	Accepted map[string]string `json:"accepted,omitempty"`
+	// Decided is what the rules made of these facts before their secrets were masked, if they now make something else of them.
+	Decided *Decision `json:"decided,omitempty"`
+}
+
+// A Decision is the part of a result that rests on names and words.
+type Decision struct {
+	Claims   []evidence.Claim       `json:"claims"`
+	Findings []evidence.Finding     `json:"findings"`
+	Waived   []evidence.Finding     `json:"waived,omitempty"`
+	Notes    []string               `json:"notes,omitempty"`
+	Progress *evidence.TestProgress `json:"progress,omitempty"`
+}
+
+// DecisionOf takes that part of a result.
+func DecisionOf(r evidence.Result) Decision {
+	return Decision{r.Claims, r.Findings, r.Waived, r.Notes, r.Progress}
 }
 
 // An IgnoredFile is on disk and in no tree.

@@ -17,6 +17,10 @@ type Run struct {
 	Problem string `json:"problem,omitempty"`
 	// Scratch means that it ran in a copy, which may not be faithful.
 	Scratch bool `json:"scratch,omitempty"`
+	// Obscured means that the stored output reads otherwise than the output did, since secrets are masked in it.
+	Obscured bool `json:"obscured,omitempty"`
+	// Whole is set in a run that is kept masked for reuse. It is the digest of what restoring the run must give.
+	Whole string `json:"whole,omitempty"`
 	// Stale is stored as Gate.Stale.
 	Stale bool `json:"-"`
 }

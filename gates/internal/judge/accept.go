@@ -70,7 +70,8 @@ func (s sighting) passesIn(gate facts.Gate) bool {
 	if s.Test == "" {
 		return gate.Spec.Name == s.Gate && gate.Now.Result.Outcome == evidence.Passed && finding.RepeatsOutcome(evidence.Finding{Code: s.Code, Gate: s.Gate})
 	}
-	return gate.Spec.Name == s.Gate && slices.ContainsFunc(gate.Now.Report.Tests, func(t facts.Test) bool { return t.Name == s.Test && t.Status == facts.Passed })
+	return gate.Spec.Name == s.Gate &&
+		slices.ContainsFunc(gate.Now.Report.Tests, func(t facts.Test) bool { return mask.Fits(t.Name, s.Test) && t.Status == facts.Passed })
 }
 
 // Accept records a person's decision.
@@ -141,6 +142,10 @@ func (a *acceptances) addTo(ctx context.Context, f *facts.Facts, findings []evid
 		}
 		if a.met == nil {
 			a.met, f.Accepted = map[string]sighting{}, map[string]string{}
+		}
+		// What the person accepted was masked.
+		if found, err = mask.Value(found, maskersFor(a.workspace.Store, f).printed.JSON); err != nil {
+			return false, err
 		}
 		a.met[found.Key] = sight(found, f.Base, f.Tree, a.workspace.Root)
 		sightings, err := loadSightings(ctx, a.workspace.Store)

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/task"
 )
 
@@ -23,6 +24,9 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 	a := &auditor{records: records, facts: known}
 	a.Result, _ = rules.Decide(known, read(&known))
 	a.checkStart(start)
+	if known.Decided != nil {
+		a.checkDecided()
+	}
 	for i, gate := range known.Gates {
 		a.checkGate(ctx, gate, known.Comparisons(i))
 	}
@@ -61,17 +65,18 @@ func (a *auditor) checkStart(start evidence.Start) {
 		}
 		return
 	}
-	if start.Kind != config.DoorRun && known.Message != start.Message {
+	if start.Kind != config.DoorRun && !slices.EqualFunc(strings.Fields(known.Message), strings.Fields(start.Message), mask.Fits) {
 		a.problem("the message whose claims were checked is not the agent's")
 	}
-	// Masking may have left a file that no longer parses, and a hook may judge from an earlier turn's base.
-	task, _ := task.Parse("task", start.Task)
+	task := parseMasked(task.Parse, "task", start.Task)
 	var policy config.Config
+	// A hook may judge from an earlier turn's base.
 	if start.Base == known.Base {
-		policy, _ = config.Parse(config.FileName, []byte(start.Policy))
+		parse := func(name, text string) (config.Config, error) { return config.Parse(name, []byte(text)) }
+		policy = parseMasked(parse, config.FileName, start.Policy)
 	}
 	for _, declared := range slices.Concat(policy.Gates, task.Gates) {
-		applies := config.RunsAt(declared.When, start.Kind) && !strings.Contains(declared.Run, "[masked]")
+		applies := config.RunsAt(declared.When, start.Kind) && !strings.Contains(declared.Run+declared.Dir, maskedWord)
 		if applies && !slices.ContainsFunc(known.Gates, func(g facts.Gate) bool { return g.Spec.Run == declared.Run && g.Spec.Dir == declared.Dir }) {
 			a.problem("the declared gate %s is left out", declared.Name)
 		}
@@ -80,6 +85,18 @@ func (a *auditor) checkStart(start evidence.Start) {
 	if declared := len(slices.DeleteFunc(policy.State, config.StateCheck.NeedsToolEvents)) + len(task.State); len(known.State) < declared {
 		a.problem("%d state checks are declared, and %d have a result", declared, len(known.State))
 	}
+}
+
+// maskedWord stands in for the marker, which YAML would read as a list.
+const maskedWord = "masked-word"
+
+// parseMasked gives nothing of a file that masking has left unreadable.
+func parseMasked[T any](parse func(name, text string) (T, error), name, text string) (nothing T) {
+	parsed, err := parse(name, strings.ReplaceAll(text, mask.Marker, maskedWord))
+	if err != nil && strings.Contains(text, mask.Marker) {
+		return nothing
+	}
+	return parsed
 }
 
 func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []facts.TrialRun) {
@@ -126,5 +143,7 @@ func (a *auditor) checkRun(ctx context.Context, name string, gate config.Gate, s
 		a.problem("%s: %v", name, err)
 	} else if problem != "" {
 		a.problem("%s %s", name, problem)
+	} else if run.Obscured {
+		a.Notes = append(a.Notes, fmt.Sprintf("masked secrets hide some results of %s, so its counts are flow's own word", name))
 	}
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -15,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/task"
 )
 
@@ -90,6 +92,10 @@ func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.
 	if err != nil {
 		return nil, err
 	}
+	// A record is masked, and the message may name its command or one of its tests in full.
+	masker := plumbing.Of(workspace.Store).Masker()
+	inMessage := func(word string) bool { return strings.Contains(f.Message, word) }
+	unmask := func(text string) string { return masker.Guess(text, inMessage) }
 	seen := map[string]bool{}
 	for _, run := range runs {
 		if run.Kind != "exec" && run.ID != f.Run {
@@ -106,7 +112,7 @@ func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.
 				continue
 			}
 			seen[record.Command] = true
-			command, err := lab.Reread(ctx, workspace.Store, workspace.Root, record)
+			command, err := lab.Reread(ctx, workspace.Store, workspace.Root, record, unmask)
 			if err != nil {
 				return nil, err
 			}
@@ -119,6 +125,6 @@ func otherCommands(ctx context.Context, workspace *evidence.Workspace, f *facts.
 // CheckClaims holds a message against the files alone.
 func CheckClaims(w *work.Work, message string) ([]evidence.Claim, []evidence.Finding) {
 	tools := all.Ecosystems().Tools()
-	checked, findings := claims.Check(claims.Find(message, w.Files(), tools), claims.Records{Changed: len(w.Changes) > 0}, tools)
+	checked, findings := claims.Check(claims.Find(w.Unmasked(message), w.Files(), tools), claims.Records{Changed: len(w.Changes) > 0}, tools)
 	return checked, slices.DeleteFunc(findings, func(f evidence.Finding) bool { return !finding.Rejects(f) })
 }

@@ -69,6 +69,7 @@ func Judge(ctx context.Context, workspace *evidence.Workspace, request Request) 
 
 func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log) (result evidence.Result, err error) {
 	request.logTo(log)
+	request.Message = w.Unmasked(request.Message)
 	c, err := w.Study(ctx)
 	if err != nil {
 		return result, err
@@ -95,7 +96,7 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 			return judgeSince(ctx, w, l, base, request.Earlier.Prompts, Request{Options: request.Options, Findings: found})
 		})
 		if loop.facts.Findings = append(loop.facts.Findings, open...); err == nil && len(open) > 0 {
-			result, stored, err = seal(loop.facts, &loop.read)
+			result, stored, err = seal(w.Workspace.Store, loop.facts, &loop.read)
 		}
 	}
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {

@@ -61,7 +61,7 @@ func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
 	if err := l.settle(ctx, comparisons); err != nil {
 		return evidence.Result{}, nil, err
 	}
-	return seal(l.facts, &l.read)
+	return seal(l.accepted.workspace.Store, l.facts, &l.read)
 }
 
 // comparisons are made one at a time, since each may make the next needless.

@@ -12,29 +12,32 @@ import (
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/rules"
-	"github.com/flow/flow/internal/mask"
 )
 
-// seal masks the facts and decides from their stored form, so that anyone who has them gets the same result.
-// A reading of their prose, if there is one, is used again unless masking changed the words.
-func seal(f facts.Facts, reading *rules.Context) (evidence.Result, []byte, error) {
-	// The rules' names are flow's own words, whatever a secret looks like.
-	names := f.Rules
-	f.Rules = nil
-	plain, err := json.Marshal(f)
+// seal decides from the facts as they are, and masks them so that anyone who has the stored form gets the same result.
+// A reading of their prose, if there is one, is used again.
+func seal(store *evidence.Store, f facts.Facts, reading *rules.Context) (result evidence.Result, stored []byte, err error) {
+	if stored, err = json.Marshal(f); err != nil {
+		return result, nil, err
+	} else if f, err = decode(stored); err != nil {
+		return result, nil, err
+	} else if reading == nil {
+		reading = new(read(&f))
+	}
+	result, _ = rules.Decide(f, *reading)
+	maskers := maskersFor(store, &f)
+	if bytes.Equal(maskers.printed.JSON(stored), stored) {
+		return result, stored, nil
+	}
+	masked, err := maskers.hide(f)
+	if err == nil {
+		err = maskers.keepDecision(&masked, result)
+	}
 	if err != nil {
-		return evidence.Result{}, nil, err
+		return result, nil, err
 	}
-	masked, err := decode(mask.Default().JSON(plain))
-	if err != nil {
-		return evidence.Result{}, nil, err
-	}
-	masked.Rules = names
-	if reading == nil || masked.Task != f.Task || masked.Prompts != f.Prompts || masked.Message != f.Message {
-		reading = new(read(&masked))
-	}
-	result, _ := rules.Decide(masked, *reading)
-	stored, err := json.Marshal(masked)
+	result, _ = rules.Decide(masked, read(&masked))
+	stored, err = json.Marshal(masked)
 	return result, stored, err
 }
 
@@ -82,7 +85,13 @@ func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, f
 		}
 	}
 	f.Findings = slices.Concat(f.Findings, findings)
-	amended, stored, err := seal(f, nil)
+	if d := f.Decided; d != nil {
+		alone := facts.Facts{Rules: f.Rules, Answer: true, Findings: findings,
+			Today: f.Today, Waivers: f.Waivers, Allowed: f.Allowed, Accepted: f.Accepted}
+		more, _ := rules.Decide(alone, read(&alone))
+		d.Findings, d.Waived = append(d.Findings, more.Findings...), append(d.Waived, more.Waived...)
+	}
+	amended, stored, err := seal(store, f, nil)
 	if amended.Iterations = result.Iterations; err == nil {
 		amended.Facts, err = store.Put(ctx, bytes.NewReader(stored))
 	}

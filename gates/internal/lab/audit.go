@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -45,17 +46,20 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 	for _, line := range slices.Compact([]string{gate.Run, strings.TrimSpace(gate.Run + "\n" + scripts)}) {
 		hinted := gate
 		hinted.Run = line
-		report, err := readAlone(ctx, records, hinted, record, asTyped)
+		report, masked, err := readAlone(ctx, records, hinted, record, asTyped)
 		if err != nil {
 			return "", err
-		} else if problem = disagreement(gate, scripts, run, record, report); problem == "" {
+		} else if problem = disagreement(gate, scripts, run, record, report, masked); problem == "" {
 			break
 		}
 	}
 	return problem, nil
 }
 
-func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record, asTyped bool) (facts.Report, error) {
+// readAlone also says whether anything is masked in the command or its output.
+func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, record evidence.Record, asTyped bool) (
+	report facts.Report, masked bool, err error,
+) {
 	// The gate is a stranger's, and must not point the parser at files here.
 	gate.Dir, gate.Report = "", ""
 	invocation := all.Ecosystems().Results().Prepare(gate, os.DevNull)
@@ -64,10 +68,16 @@ func readAlone(ctx context.Context, records evidence.Records, gate config.Gate, 
 	}
 	output, err := records.Open(ctx, record.Output)
 	if err != nil {
-		return facts.Report{}, err
+		return report, false, err
 	}
 	defer output.Close()
-	return invocation.Read(output)
+	masked = strings.Contains(gate.Run, mask.Marker)
+	invocation.Rewrite = func(line string) string {
+		masked = masked || strings.Contains(line, mask.Marker)
+		return line
+	}
+	report, err = invocation.Read(output)
+	return report, masked, err
 }
 
 // MayUseReportFile reports whether a run's tests may have been read from a file, which no record keeps.
@@ -75,21 +85,21 @@ func MayUseReportFile(gate config.Gate, scripts string, run facts.Run) bool {
 	return slices.Contains(run.Report.Runners, "JUnit XML") || all.Ecosystems().Results().ReportFiles(gate, scripts) != nil
 }
 
-func disagreement(gate config.Gate, scripts string, run facts.Run, record evidence.Record, report facts.Report) string {
+func disagreement(gate config.Gate, scripts string, run facts.Run, record evidence.Record, report facts.Report, masked bool) string {
 	said, counts := run.Result.Outcome, run.Report.Counts
 	// Whether a module is absent or the project's own is read with the help of the checkout.
 	failedAtOnce := record.ExitCode != 0 && !anyPassed(report) && !anyPassed(run.Report)
 	if failedAtOnce && report.Missing != run.Report.Missing && (said == evidence.Failed || said == evidence.CouldNotRun) {
 		return ""
 	}
-	if MayUseReportFile(gate, scripts, run) {
+	if MayUseReportFile(gate, scripts, run) || masked && run.Obscured {
 		if report.Counts != nil && report.Counts.Failed > 0 && (counts == nil || counts.Failed == 0) {
 			return fmt.Sprintf("is said to have no failing test, and the output of %s has %s", record.ID, report.Counts)
 		}
 		report = run.Report
 	} else if !reflect.DeepEqual(report.Counts, counts) {
 		return fmt.Sprintf("is said to have %s, and the output of %s has %s", describeCounts(counts), record.ID, describeCounts(report.Counts))
-	} else if !slices.Equal(redTests(report), redTests(run.Report)) {
+	} else if !sameTests(redTests(report), redTests(run.Report), masked) {
 		return fmt.Sprintf("names other failing tests than the output of %s", record.ID)
 	}
 	// Only the checkout shows what is missing, and whether a bare file name is a formatter's finding.
@@ -121,6 +131,24 @@ func redTests(report facts.Report) (names []string) {
 	return names
 }
 
+// sameTests allows for masked names, and in masked output for lines that can no longer be read.
+func sameTests(shown, said []string, masked bool) bool {
+	if slices.Equal(shown, said) {
+		return true
+	}
+	for _, name := range shown {
+		i := slices.Index(said, name)
+		if i < 0 {
+			i = slices.IndexFunc(said, func(other string) bool { return mask.Fits(name, other) })
+		}
+		if i < 0 {
+			return false
+		}
+		said = slices.Delete(said, i, i+1)
+	}
+	return len(said) == 0 || masked && !slices.ContainsFunc(said, func(name string) bool { return !strings.Contains(name, mask.Marker) })
+}
+
 // isAdjusted reports whether a line is the declared command, but for the flags by which flow makes runners name their tests.
 func isAdjusted(line, declared string) bool {
 	words := func(line string) []string {
@@ -130,7 +158,7 @@ func isAdjusted(line, declared string) bool {
 	wanted := words(declared)
 	for _, word := range words(line) {
 		adds := func(e eco.Ecosystem) bool { return e.Results.AddedWords.Has(word) }
-		if len(wanted) > 0 && word == wanted[0] {
+		if len(wanted) > 0 && (word == wanted[0] || !strings.HasPrefix(word, "-") && mask.Fits(word, wanted[0])) {
 			wanted = wanted[1:]
 		} else if !strings.HasPrefix(word, "-") && !slices.ContainsFunc(all.Ecosystems(), adds) {
 			return false

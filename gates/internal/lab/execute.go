@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,12 +18,11 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 func notStarted(gate config.Gate, outcome evidence.Outcome, problem string) facts.Run {
-	gate.Run = mask.Default().String(gate.Run)
 	return facts.NotStarted(gate, outcome, problem)
 }
 
@@ -74,7 +76,7 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 	if !l.Deadline.IsZero() {
 		timeout = min(timeout, max(time.Until(l.Deadline), time.Millisecond))
 	}
-	record, err := l.workspace.Exec(ctx, evidence.Command{
+	record, report, masked, err := l.execAndRead(ctx, invocation, evidence.Command{
 		Line: invocation.Line, Dir: gate.Dir, Env: place.over(slices.Concat(pairs(gate.Env), invocation.Env)), Timeout: timeout,
 		Run: l.Options.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: cmp.Or(place.Sandbox, l.Sandbox),
 	})
@@ -82,13 +84,34 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 		return run, "", err
 	}
 	edited, err := l.edits(ctx, gate, record)
-	if err == nil {
-		err = read(ctx, &run, l.workspace.Store, gate, invocation, record, edited)
+	conclude(&run, gate, record, report, edited)
+	if err == nil && (masked || record.Command != invocation.Line) {
+		run.Obscured, err = isObscured(ctx, l.workspace.Store, gate, l.scriptsOf(gate), run, false)
 	}
 	if record.TimedOut && timeout < cmp.Or(gate.Timeout, config.DefaultTimeout) {
 		run.Problem = "the hook's budget ran out; `flow verify` runs it in full, or raise hook.budget"
 	}
 	return run, record.TreeAfter, err
+}
+
+// execAndRead parses the output as it arrives, which is the only time that it is whole. masked says that the stored output differs.
+func (l *Lab) execAndRead(ctx context.Context, invocation *results.Invocation, command evidence.Command) (
+	record evidence.Record, report facts.Report, masked bool, err error,
+) {
+	output, input := io.Pipe()
+	defer output.Close()
+	printed, stored, ended := crc32.NewIEEE(), crc32.NewIEEE(), make(chan error, 1)
+	go func() {
+		defer input.Close()
+		buffered := bufio.NewWriterSize(input, 64<<10)
+		*plumbing.Of(&command), command.Echo = io.MultiWriter(buffered, printed), stored
+		var err error
+		record, err = l.workspace.Exec(ctx, command)
+		ended <- cmp.Or(err, buffered.Flush())
+	}()
+	report, err = invocation.Read(output)
+	err = cmp.Or(<-ended, err)
+	return record, report, printed.Sum32() != stored.Sum32(), err
 }
 
 func expanded(env map[string]string) map[string]string {
@@ -108,26 +131,38 @@ func pairs(env map[string]string) []string {
 }
 
 // Reread parses the record of a command that ran as no gate, such as one of `flow exec`.
-func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record) (facts.Run, error) {
-	gate := config.Gate{Name: record.Command, Kind: config.KindCheck, Run: record.Command, Dir: record.Dir}
+// unmask restores what it can of the command and of each line of its output.
+func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record, unmask func(string) string) (facts.Run, error) {
+	command := unmask(record.Command)
+	gate := config.Gate{Name: command, Kind: config.KindCheck, Run: command, Dir: record.Dir}
 	run := notStarted(gate, "", "")
 	invocation := all.Ecosystems().Results().Prepare(gate, root)
 	invocation.AsTyped()
 	run.Tree = record.TreeBefore
-	return run, read(ctx, &run, store, gate, invocation, record, nil)
-}
-
-func read(ctx context.Context, run *facts.Run, store *evidence.Store, gate config.Gate, invocation *results.Invocation, record evidence.Record, edited []string) error {
+	restored := command != record.Command
+	invocation.Rewrite = func(line string) string {
+		whole := unmask(line)
+		restored = restored || whole != line
+		return whole
+	}
 	output, err := store.Open(ctx, record.Output)
 	if err != nil {
-		return err
+		return run, err
 	}
 	defer output.Close()
-	if run.Report, err = invocation.Read(output); err != nil {
-		return fmt.Errorf("gate %s: %w", gate.Name, err)
+	report, err := invocation.Read(output)
+	if err != nil {
+		return run, fmt.Errorf("gate %s: %w", gate.Name, err)
 	}
-	run.Result.Outcome, run.Problem = classify(gate, record, run.Report, edited)
-	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, run.Report.Counts
+	if conclude(&run, gate, record, report, nil); restored {
+		run.Obscured, err = isObscured(ctx, store, gate, "", run, true)
+	}
+	return run, err
+}
+
+func conclude(run *facts.Run, gate config.Gate, record evidence.Record, report facts.Report, edited []string) {
+	run.Report = report
+	run.Result.Outcome, run.Problem = classify(gate, record, report, edited)
+	run.Result.ExitCode, run.Result.Evidence, run.Result.Tests = record.ExitCode, record.ID, report.Counts
 	run.Result.DurationMS, run.Ended = record.Ended.Sub(record.Started).Milliseconds(), record.Ended
-	return nil
 }

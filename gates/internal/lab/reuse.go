@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -18,7 +17,7 @@ import (
 
 const (
 	// The number changes whenever a stored run would now be read differently.
-	keptRuns  = memo.Table[facts.Run]("gate-run/1")
+	keptRuns  = memo.Table[facts.Run]("gate-run/2")
 	lastReds  = memo.Table[Red]("gate-red")
 	durations = memo.Table[int64]("gate-duration")
 )
@@ -76,6 +75,9 @@ func (l *Lab) recall(ctx context.Context, gate config.Gate, k key) (*facts.Run, 
 	} else if err != nil {
 		return nil, err
 	}
+	if run, found = l.restored(gate, run); !found {
+		return nil, nil
+	}
 	run.Result.Cached = true
 	return new(named(run, gate)), nil
 }
@@ -92,10 +94,9 @@ func (l *Lab) keep(ctx context.Context, gate config.Gate, k key, run facts.Run) 
 		return nil
 	}
 	store := l.workspace.Store
-	// What was read from a report file has not been through the masker yet.
-	encoded, err := json.Marshal(run)
+	hidden, err := l.hidden(gate, run)
 	if err == nil {
-		err = memo.Table[json.RawMessage](keptRuns).Put(ctx, store, k.String(), mask.Default().JSON(encoded))
+		err = keptRuns.Put(ctx, store, k.String(), hidden)
 	}
 	if run.Scratch || err != nil {
 		return err

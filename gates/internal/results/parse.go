@@ -44,6 +44,9 @@ func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
 	trouble := Obstacles{Scope: scope, Repo: inv.Repo, checked: map[string]bool{}}
 	var tail lastLines
 	err := eachLine(output, func(line string) {
+		if inv.Rewrite != nil {
+			line = inv.Rewrite(line)
+		}
 		if line != "" && !isLibraryFrame(line) {
 			if tail.add(line); tail.count <= openingLines {
 				trouble.read(line)
@@ -125,6 +128,8 @@ func (l *lastLines) String() string {
 		text = text[len(text)-maxMessage:]
 		if _, whole, _ := strings.Cut(text, "\n"); len(whole) > maxMessage/2 {
 			text = whole
+		} else {
+			text = afterCut(text)
 		}
 	}
 	return strings.ToValidUTF8(text, "")

@@ -63,6 +63,8 @@ type Invocation struct {
 	Filtered bool
 	// Scripts is the text of the command and of the scripts and makefiles that it leads to.
 	Scripts string
+	// Rewrite, if set, gets each line of the output before it is read.
+	Rewrite func(line string) string
 
 	place Place
 	// reportGlobs are where report files may appear, and earlier the ones that were there already.

@@ -133,7 +133,12 @@ func (e *Excerpt) String() string {
 	if !e.cut && len(e.Tail) <= excerptTail {
 		return string(e.head) + string(e.Tail)
 	}
-	return string(e.head) + "…" + strings.ToValidUTF8(string(e.Tail[len(e.Tail)-excerptTail:]), "")
+	return string(e.head) + afterCut(string(e.Tail[len(e.Tail)-excerptTail:]))
+}
+
+// afterCut marks a cut and drops the word that it went through, which may be a secret that can no longer be recognised.
+func afterCut(text string) string {
+	return "…" + strings.ToValidUTF8(text[max(0, strings.IndexAny(text[:len(text)/2], " \n")):], "")
 }
 
 func (e *Excerpt) Empty() bool { return len(e.head) == 0 }

@@ -33,9 +33,13 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 	if !slices.ContainsFunc(result.Findings, finding.Rejects) {
 		result.Findings = append(result.Findings, r.unanswered(result.Gates, needs)...)
 	}
-	slices.SortStableFunc(result.Findings, func(a, b evidence.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 	result.Progress = r.knownProgress()
 	result.Notes = r.notes
+	if d := f.Decided; d != nil {
+		result.Claims, result.Findings, result.Waived = d.Claims, slices.Clone(d.Findings), d.Waived
+		result.Notes, result.Progress = d.Notes, d.Progress
+	}
+	slices.SortStableFunc(result.Findings, func(a, b evidence.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 	result.Verdict, result.Summary = summarize(result, f.Answer)
 	return result, r.worthRunning(needs, settled)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/version"
 )
 
@@ -103,7 +103,7 @@ type scripts struct {
 
 // scriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
 func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.Gate) (scripts, error) {
-	table, key := memo.Table[scripts]("scripts/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
+	table, key := memo.Table[scripts]("scripts/2/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
 	found, known, err := table.Get(ctx, w.Workspace.Store, key)
 	if known || err != nil {
 		return found, err
@@ -112,7 +112,9 @@ func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.G
 		return found, err
 	}
 	found.Bodies, found.Files, found.Programs = all.Ecosystems().Detect().Scripts(tree, spec)
-	found.Bodies = mask.Default().String(found.Bodies)
+	if plumbing.Of(w.Workspace.Store).Masker().String(found.Bodies) != found.Bodies {
+		return found, nil
+	}
 	return found, table.Put(ctx, w.Workspace.Store, key, found)
 }
 

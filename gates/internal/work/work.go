@@ -58,7 +58,13 @@ func Open(ctx context.Context, workspace *evidence.Workspace, input Input) (w *W
 	if err := w.findTrees(ctx); err != nil {
 		return nil, err
 	}
-	return w, w.loadConfig(ctx)
+	if err := w.loadConfig(ctx); err != nil {
+		return nil, err
+	}
+	if whole := w.Unmasked(input.Task); whole != input.Task {
+		w.Task, err = task.Parse(cmp.Or(input.TaskName, "the task"), whole)
+	}
+	return w, err
 }
 
 // From opens the same tree against another base, and for another task if one is given.

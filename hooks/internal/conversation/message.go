@@ -28,14 +28,14 @@ type heard struct {
 
 // Reply keeps the agent's message for the stop that follows.
 func (c *Conversation) Reply(ctx context.Context) error {
-	c.Heard.Reply = mask.Default().String(plain.Ends(c.event.Message, messageLimit))
+	c.Heard.Reply = plain.Ends(mask.Default().Tagged().String(c.event.Message), messageLimit)
 	return c.save(ctx)
 }
 
 // takeMessage returns the agent's last message, or "" if it cannot be known.
 func (c *Conversation) takeMessage(ctx context.Context, patient bool) string {
 	event, before := c.event, c.Heard
-	message := before.Reply
+	message := mask.Default().Restore(before.Reply)
 	c.Heard = heard{}
 	switch {
 	case event.HasMessage && event.Caller.JoinsReplies:

@@ -84,8 +84,9 @@ func (c *Conversation) eachBase(move func(evidence.TreeID) evidence.TreeID) {
 	}
 }
 
+// cleanPrompt masks so that the task can be restored: it may name a test that has a password's text in its name.
 func cleanPrompt(prompt string) string {
-	return strings.TrimSpace(plain.Ends(mask.Default().String(plain.Text(strings.ReplaceAll(prompt, "\ufeff", ""))), promptLimit))
+	return strings.TrimSpace(plain.Ends(mask.Default().Tagged().String(plain.Text(strings.ReplaceAll(prompt, "\ufeff", ""))), promptLimit))
 }
 
 func (c *Conversation) task() string {
@@ -124,8 +125,9 @@ func isInquiry(prompt string) bool {
 	return !suggests && inquiry().MatchString(prompt)
 }
 
-// asPlainText keeps a prompt from being read as front matter, which could declare commands to run.
+// asPlainText restores a prompt, and keeps it from being read as front matter, which could declare commands to run.
 func asPlainText(task string) string {
+	task = mask.Default().Restore(task)
 	if strings.HasPrefix(task, "---") {
 		return `\` + task
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
@@ -74,7 +75,7 @@ func (s *stopReview) latestPrompt() string {
 	if len(s.Prompts) == 0 {
 		return ""
 	}
-	return s.Prompts[len(s.Prompts)-1]
+	return mask.Default().Restore(s.Prompts[len(s.Prompts)-1])
 }
 
 func (s *stopReview) request(ctx context.Context) gates.Request {

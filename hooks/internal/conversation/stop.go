@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
 )
@@ -145,7 +146,7 @@ func (c *Conversation) SubtaskStop(ctx context.Context) (host.Answer, error) {
 	// Each hook file counts for itself, so that a stop which comes through two is not counted twice.
 	counter := c.event.Route.Name + " " + c.event.Subtask
 	if c.SubtaskBlocks[counter] >= policy.Hook.BlocksAllowed() {
-		return notice("unverified: a sub-task's report does not match the files: %s", contradicted[0].Message), nil
+		return notice("unverified: a sub-task's report does not match the files: %s", mask.Default().String(contradicted[0].Message)), nil
 	}
 	if c.SubtaskBlocks == nil {
 		c.SubtaskBlocks = map[string]int{}

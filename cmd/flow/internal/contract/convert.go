@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/contract"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/playback"
 )
@@ -107,6 +108,7 @@ func newImport(app *cli.App) *cobra.Command {
 }
 
 func runImport(_ context.Context, opts *importOptions) error {
+	defer mask.OpenHere().Close()
 	read, err := host.ReadTranscript(opts.file)
 	if err != nil {
 		return err

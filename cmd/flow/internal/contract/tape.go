@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/gates/contract"
 	"github.com/flow/flow/gates/contract/tape"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -49,6 +50,7 @@ func misplaced(example string) error {
 }
 
 func runRecord(ctx context.Context, opts *recordOptions) error {
+	defer mask.OpenHere().Close()
 	name := cmp.Or(opts.scenario, time.Now().Format("run-20060102-150405"))
 	if opts.output = cmp.Or(opts.file, opts.output, filepath.Join("tests", "scenarios", name+contract.Extension)); opts.output != "-" {
 		if err := contract.CanSave(opts.output); err != nil {

@@ -45,6 +45,7 @@ func bind[O any](app *cli.App, command *cobra.Command, opts O, run func(context.
 		if len(args) > 0 {
 			return withCode(app, statework.Usage("only flags are expected; see `%s --help`", command.CommandPath()))
 		}
+		defer mask.OpenHere().Close()
 		err := run(command.Context(), opts)
 		if _, isStatus := errors.AsType[cli.Exit](err); err == nil || isStatus || command.Context().Err() != nil {
 			return err
