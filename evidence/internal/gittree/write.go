@@ -91,55 +91,6 @@ func (r Trees[ID]) Compose(ctx context.Context, base, donor ID, paths []string, 
 	return ID(tree), err
 }
 
-// Checkout makes dir a repository of its own whose files are those of tree, with this one's
-// history and tags in reach. Files that are already right are left alone, and so are untracked ones.
-func (r Trees[ID]) Checkout(ctx context.Context, tree ID, dir string) error {
-	gitDir := filepath.Join(dir, ".git")
-	if err := r.mirror(ctx, gitDir); err != nil {
-		return err
-	}
-	// The user's git folder is used for its settings: filters, line ends and attributes.
-	env := []string{"GIT_INDEX_FILE=" + filepath.Join(gitDir, "index"), "GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir}
-	// A lock left by a killed flow; the caller holds the folder.
-	_ = os.Remove(filepath.Join(gitDir, "index.lock"))
-	_, err := r.git(ctx, env, nil, "-C", dir, "read-tree", "--reset", "-u", string(tree))
-	return err
-}
-
-func (r *Repo) mirror(ctx context.Context, gitDir string) error {
-	for _, dir := range []string{"objects/info", "refs", "info"} {
-		if err := os.MkdirAll(filepath.Join(gitDir, dir), 0o700); err != nil {
-			return err
-		}
-	}
-	// This fails where there is no commit, and then there is nothing to list.
-	refs, _ := r.Git(ctx, "show-ref", "--head", "--tags")
-	head, tags := "ref: refs/heads/main\n", string(refs)
-	if first, rest, _ := strings.Cut(tags, "\n"); strings.HasSuffix(first, " HEAD") {
-		head, tags = strings.TrimSuffix(first, " HEAD")+"\n", rest
-	}
-	files := map[string]string{
-		"HEAD":                    head,
-		"packed-refs":             tags,
-		"objects/info/alternates": strings.Join(r.objectDirs(), "\n") + "\n",
-		"config":                  "[core]\n\trepositoryformatversion = 0\n",
-	}
-	if r.Format != "sha1" {
-		files["config"] = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = " + r.Format + "\n"
-	}
-	for _, name := range []string{"shallow", "info/exclude"} {
-		if content, err := os.ReadFile(filepath.Join(r.CommonDir, name)); err == nil {
-			files[name] = string(content)
-		}
-	}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(gitDir, name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Pack returns, in git's pack format, what a clone that has the known trees lacks of tree.
 func (r Trees[ID]) Pack(ctx context.Context, tree ID, known []ID) ([]byte, error) {
 	lines := lists.Map(append([]ID{tree, "--not"}, known...), func(id ID) string { return string(id) + "\n" })

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/shell"
@@ -32,8 +31,11 @@ type Footprint struct {
 	PathsIn func(name string, content []byte) []string
 	// SelfBuilding programs build what they test. A gate that mentions one of NeedsBuild runs after the build gates.
 	SelfBuilding, NeedsBuild shell.Words
-	// Relinks is a pattern of the commands that would point the installed packages at a copy.
-	Relinks func() *regexp.Regexp
+	// HoldPaths are globs of the files among installed packages in which installers write down absolute paths.
+	// Compiled are the folders beside a source file that hold its compiled form.
+	HoldPaths, Compiled shell.Words
+	// Downloads are the caches of fetched packages, which only gain entries. Each may have alternatives, written "a|b".
+	Downloads shell.Words
 	// CopyEnv gives the variables for commands that run in a copy.
 	CopyEnv func(c Copy) ([]string, error)
 	// CacheEnv gives the variables that keep a cache from bringing another tree's results to a place.
@@ -47,6 +49,12 @@ type Ask func(answers memo.Table[[]string], key, program string, args ...string)
 type Copy struct {
 	Root, Dir string
 	Paths     []string
+	// Temp, if set, is the only temporary folder that its commands should write to.
+	Temp string
+	// Unconfined means that nothing stops its Commands from writing elsewhere. It has its own of the Cloned folders.
+	Unconfined bool
+	Commands   string
+	Cloned     []string
 }
 
 // common is the footprint of the tools that belong to no supported ecosystem.
@@ -71,6 +79,7 @@ func (f *Footprint) lists() []*shell.Words {
 	return []*shell.Words{
 		&f.Variables, &f.HomeSettings, &f.LocalSettings, &f.Toolchains, &f.Byproducts, &f.Locks, &f.PickedUp, &f.Dependencies, &f.Modules,
 		&f.Caches, &f.WarmCaches, &f.DependencyMarkers, &f.CacheMarkers, &f.PathManifests, &f.SelfBuilding, &f.NeedsBuild,
+		&f.HoldPaths, &f.Compiled, &f.Downloads,
 	}
 }
 

@@ -2,32 +2,44 @@ package lab
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/all"
-	"github.com/flow/flow/gates/internal/snapshot"
-	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/plumbing"
 )
 
-// A scratchCopy is a folder in which other trees than the judged one run, held by one lab at a time. It gets the work tree's
-// ignored dependencies, redirected to itself, and keeps its place between judgements so that compilers' caches stay warm.
+// A scratchCopy is a folder in which other trees than the judged one run, held by one lab at a time.
+// Between runs it holds only a tree and its compilers' caches.
 type scratchCopy struct {
-	// Dir is the copy's root.
+	// Dir is the copy's root. It lies two folders deep in the slot's "tree", with the names that lead to the work tree.
 	Dir string
-	// Env must be set for commands that run in it. Its PYTHONPATH goes before theirs.
-	Env []string
 
 	workspace *evidence.Workspace
+	slot      string
 	lock      *flock.Flock
+	holds     git.Checkout
+	means     means
+	// clones says that dependencies are copied, and not shared.
+	clones bool
+	// temp is the commands' temporary folder, if they need one of their own. It is not in the slot, since a socket's path must be short.
+	temp string
 }
+
+// The entries of a slot. Whatever else is there goes after each run.
+const (
+	slotTree, slotCaches = "tree", "caches"
+	// slotCleared is there while the slot holds none of the user's ignored files.
+	slotCleared = "cleared"
+)
 
 // acquireCopy takes the first copy that no other process holds.
 func acquireCopy(workspace *evidence.Workspace) (*scratchCopy, error) {
@@ -43,83 +55,102 @@ func acquireCopy(workspace *evidence.Workspace) (*scratchCopy, error) {
 		lock := flock.New(slot + ".lock")
 		if free, err := lock.TryLock(); err != nil {
 			return nil, err
-		} else if free {
-			// Some tools read the project's name from its folder.
-			return &scratchCopy{Dir: filepath.Join(slot, filepath.Base(workspace.Root)), workspace: workspace, lock: lock}, nil
+		} else if !free {
+			continue
 		}
+		c := &scratchCopy{workspace: workspace, slot: slot, lock: lock}
+		c.Dir, _ = c.mirrored(workspace.Root)
+		if err = removeUncleared(slot); err == nil {
+			c.means, err = chooseMeans(slot)
+		}
+		if c.clones = c.means == unconfined; err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+		return c, nil
 	}
 }
 
-// load makes the copy hold a tree, and those of the work tree's ignored paths that are listed.
-func (c *scratchCopy) load(ctx context.Context, tree *snapshot.Tree, ignored, omitted []string) error {
-	if err := c.checkout(ctx, tree.ID); err != nil {
-		// Whatever ran here last may have left anything behind.
-		if err := os.RemoveAll(c.Dir); err != nil {
-			return err
-		}
-		if err := c.checkout(ctx, tree.ID); err != nil {
-			return err
-		}
-	}
-	files, err := tree.Files()
-	if err != nil {
-		return err
-	}
-	carrier := carrier{from: c.workspace.Root, to: c.Dir, omitted: omitted, bytesLeft: maxCopiedBytes, filesLeft: maxCopiedFiles}
-	for _, file := range files {
-		if file.Mode == "160000" {
-			carrier.linkEntries(file.Path)
-		}
-	}
-	for _, path := range ignored {
-		carrier.carry(path)
-	}
-	if carrier.err != nil {
-		return fmt.Errorf("copying ignored files: %w", carrier.err)
-	}
-	c.linkSiblings(tree)
-	c.Env = nil
-	for _, e := range all.Ecosystems() {
-		if e.Footprint.CopyEnv != nil {
-			env, err := e.Footprint.CopyEnv(eco.Copy{Root: c.workspace.Root, Dir: c.Dir, Paths: tree.Paths()})
-			if err != nil {
-				return err
-			}
-			c.Env = append(c.Env, env...)
-		}
-	}
-	return nil
+// mirrored gives the place in the slot of a path near the work tree, so that `../x` means in the copy what it does there.
+func (c *scratchCopy) mirrored(path string) (string, bool) {
+	name, near := disk.Inside(c.surroundings(), path)
+	return filepath.Join(c.slot, slotTree, name), near
 }
 
-func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) error {
-	if err := plumbing.Of(c.workspace).Checkout(ctx, tree, c.Dir); err != nil {
+func (c *scratchCopy) surroundings() string { return filepath.Dir(filepath.Dir(c.workspace.Root)) }
+
+// checkout makes the copy hold a tree and nothing else.
+func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) (err error) {
+	if err := os.RemoveAll(filepath.Join(c.slot, slotCleared)); err != nil {
 		return err
 	}
-	clean := []string{"-C", c.Dir, "--git-dir=" + filepath.Join(c.Dir, ".git"), "--work-tree=" + c.Dir, "clean", "-ffdxq"}
-	for _, cache := range all.Footprint().WarmCaches.List() {
-		clean = append(clean, "-e", "**/"+cache)
+	// Whatever ran here last may have left anything behind, so a failure is tried again from nothing.
+	for range 2 {
+		c.holds, err = plumbing.Of(c.workspace).Checkout(ctx, tree, c.Dir)
+		if err == nil {
+			err = c.clean(ctx)
+		}
+		if err == nil || disk.RemoveAll(c.Dir) != nil {
+			break
+		}
 	}
-	_, err := plumbing.Of(c.workspace).Git(ctx, clean...)
 	return err
 }
 
-var siblingPath = lazy.Regexp(`[\s"':]\.\./([\w@][\w.@-]*)`)
-
-// linkSiblings keeps dependencies such as `replace x => ../x` working.
-func (c *scratchCopy) linkSiblings(tree *snapshot.Tree) {
-	for _, manifest := range all.Footprint().PathManifests.List() {
-		for _, match := range siblingPath().FindAllStringSubmatch(tree.Text(manifest), -1) {
-			_ = os.Symlink(filepath.Join(c.workspace.Root, "..", match[1]), filepath.Join(c.Dir, "..", match[1]))
-		}
-	}
+func (c *scratchCopy) clean(ctx context.Context) error {
+	return plumbing.Of(c.workspace).Clean(ctx, c.Dir, c.holds, all.Footprint().WarmCaches.List())
 }
 
-// unsafeInCopy says why commands must not run in a copy, or returns "".
-func unsafeInCopy(commands string) string {
-	for _, e := range all.Ecosystems() {
-		if relinks := e.Footprint.Relinks; relinks != nil && relinks().MatchString(commands) {
-			return fmt.Sprintf("it runs `%s`, which would point your installed packages at a scratch copy", relinks().FindString(commands))
+// clear removes the ignored files that a run was given, and all that it wrote.
+func (c *scratchCopy) clear(ctx context.Context) (err error) {
+	if c.temp != "" {
+		err, c.temp = disk.RemoveAll(c.temp), ""
+	}
+	if c.clean(context.WithoutCancel(ctx)) != nil {
+		err = errors.Join(err, disk.RemoveAll(c.Dir))
+	}
+	for path := c.Dir; path != c.slot; path = filepath.Dir(path) {
+		err = errors.Join(err, removeBeside(path, filepath.Join(c.slot, slotCaches)))
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.slot, slotCleared), nil, 0o600)
+}
+
+// removeBeside empties the folder that holds the first path, but for the paths given.
+func removeBeside(kept ...string) (err error) {
+	entries, _ := os.ReadDir(filepath.Dir(kept[0]))
+	for _, entry := range entries {
+		if path := filepath.Join(filepath.Dir(kept[0]), entry.Name()); !slices.Contains(kept, path) {
+			err = errors.Join(err, disk.RemoveAll(path))
 		}
 	}
-	return ""
+	return err
+}
+
+func removeUncleared(slot string) error {
+	cleared := filepath.Join(slot, slotCleared)
+	if _, err := os.Stat(cleared); err == nil {
+		return nil
+	}
+	if err := removeBeside(filepath.Join(slot, slotCaches)); err != nil {
+		return err
+	}
+	return os.WriteFile(cleared, nil, 0o600)
+}
+
+// clearAbandoned empties the copies in which a flow was killed, or an earlier release ran.
+func clearAbandoned(workspace *evidence.Workspace) {
+	entries, _ := os.ReadDir(filepath.Join(workspace.Home, "scratch"))
+	for _, entry := range entries {
+		slot := filepath.Join(workspace.Home, "scratch", entry.Name())
+		if _, err := os.Stat(filepath.Join(slot, slotCleared)); err == nil || !entry.IsDir() {
+			continue
+		}
+		lock := flock.New(slot + ".lock")
+		if free, _ := lock.TryLock(); free {
+			_ = removeUncleared(slot) // The next judgement tries again.
+		}
+		_ = lock.Close()
+	}
 }

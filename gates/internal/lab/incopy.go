@@ -2,10 +2,13 @@ package lab
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco/all"
@@ -22,43 +25,74 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 	if late := l.tooLate(ctx, g.Spec); late != nil {
 		return *late, nil
 	}
-	if why := unsafeInCopy(g.Spec.Run + "\n" + g.Scripts); why != "" {
-		return notStarted(g.Spec, evidence.CouldNotRun, why), nil
-	}
 	ignored, err := l.c.Ignored()
 	if err == nil && l.copy == nil {
 		l.copy, err = acquireCopy(l.workspace)
 	}
-	if err == nil {
-		err = l.copy.load(ctx, tree, slices.DeleteFunc(slices.Concat(ignored, l.c.Installed, carried), l.c.HoldsStore), omitted)
-	}
 	if err != nil {
-		return notStarted(g.Spec, evidence.CouldNotRun, fmt.Sprintf("no scratch copy: %v", err)), context.Cause(ctx)
+		return noCopy(g.Spec, err), context.Cause(ctx)
 	}
-	at := place{Tree: tree.ID, Scratch: l.copy.Dir, Env: l.copy.Env, Caches: filepath.Join(filepath.Dir(l.copy.Dir), "flow-caches")}
-	for _, build := range l.buildsBefore(trial.Gate, ignored) {
-		if _, _, err := l.execute(ctx, build, at, trial); err != nil {
-			return facts.Run{}, err
-		}
+	wanted := load{tree: tree, omitted: omitted, env: os.Environ(), outside: l.c.OutsidePaths(tree),
+		ignored: slices.DeleteFunc(slices.Concat(ignored, l.c.Installed, carried), l.c.HoldsStore)}
+	steps := append(l.buildsBefore(trial.Gate, ignored), g)
+	for _, step := range steps {
+		wanted.env = append(wanted.env, pairs(expanded(step.Spec.Env))...)
+		wanted.commands += step.Spec.Run + "\n" + step.Scripts + "\n"
 	}
-	run, _, err := l.execute(ctx, g.Spec, at, trial)
+	run, stray, err := l.runSteps(ctx, trial, wanted, steps)
+	// Links to the dependencies are quick, and clones are faithful. An editor may also have opened a file by chance.
+	if isLinked := l.copy.means == landlock && !l.copy.clones; err == nil && (stray != "" || isLinked && wasRefused(run)) {
+		l.copy.clones = l.copy.means != overlay
+		run, stray, err = l.runSteps(ctx, trial, wanted, steps)
+	}
+	if stray != "" {
+		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", stray)), err
+	}
 	return run, err
 }
 
+func noCopy(gate config.Gate, why error) facts.Run {
+	return notStarted(gate, evidence.CouldNotRun, fmt.Sprintf("no scratch copy: %v", why))
+}
+
+// runSteps runs gates in a newly filled copy. It gives the last one's run, and a file that was read from the wrong tree.
+func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (run facts.Run, stray string, err error) {
+	// If this fails, the slot is emptied before its next use.
+	defer l.copy.clear(ctx) //nolint:errcheck // See above.
+	loaded, err := l.copy.fill(ctx, wanted)
+	if err != nil {
+		return noCopy(l.gates[trial.Gate].Spec, err), "", context.Cause(ctx)
+	}
+	strayRead, err := l.watchStrayReads(ctx, wanted.tree.ID)
+	at := place{Tree: wanted.tree.ID, Scratch: l.copy.Dir, Env: loaded.added, Caches: filepath.Join(l.copy.slot, slotCaches),
+		Sandbox: enclosure{loaded, l.Sandbox, l.c.Config.Models.Confine.Writable}}
+	for _, step := range steps {
+		if err == nil {
+			run, _, err = l.execute(ctx, step.Spec, at, trial)
+		}
+	}
+	return run, strayRead(), err
+}
+
+// wasRefused reports whether a run that did not pass speaks of a write that the system refused.
+func wasRefused(run facts.Run) bool {
+	said, _ := json.Marshal(run.Report)
+	return run.Result.Outcome != evidence.Passed && results.ContainsAny(strings.ToLower(string(said)), syscall.EACCES.Error(), "eacces")
+}
+
 // buildsBefore lists the builds whose ignored output a gate may read. That output must be made from the copy's own source.
-func (l *Lab) buildsBefore(i int, ignored []string) []config.Gate {
+func (l *Lab) buildsBefore(i int, ignored []string) (builds []gate) {
 	gate := l.gates[i]
 	hasOutput := slices.ContainsFunc(ignored, func(path string) bool { return !work.IsSupport(l.workspace.Root, path) })
 	needsBuild := results.ContainsAny(gate.Spec.Run+gate.Scripts, all.Footprint().NeedsBuild.List()...)
 	if gate.Spec.Kind == config.KindBuild || gate.Spec.Parallel || !hasOutput && !needsBuild && l.c.OnDisk {
 		return nil
 	}
-	var builds []config.Gate
 	for _, earlier := range l.gates[:i] {
 		tool, _, _ := strings.Cut(earlier.Spec.Run, " ")
 		sameTool := all.Footprint().SelfBuilding.Has(tool) && strings.HasPrefix(gate.Spec.Run, tool+" ")
-		if earlier.Spec.Kind == config.KindBuild && !sameTool && unsafeInCopy(earlier.Spec.Run+"\n"+earlier.Scripts) == "" {
-			builds = append(builds, earlier.Spec)
+		if earlier.Spec.Kind == config.KindBuild && !sameTool {
+			builds = append(builds, earlier)
 		}
 	}
 	return builds

@@ -77,6 +77,7 @@ func (l *Lab) Close() {
 	if l.copy != nil {
 		_ = l.copy.lock.Close()
 	}
+	clearAbandoned(l.workspace)
 }
 
 // Run answers trials, in their order. It only reads the facts.

@@ -23,7 +23,7 @@ func (p *Pass) judgeClaims() {
 			record.Now.Result.Outcome = evidence.Flaky
 			record.Now.Result.Tests, record.Now.Report = retry.Result.Tests, retry.Report
 		}
-		if base := gate.Runs[facts.Base]; usable(base) {
+		if base := gate.Runs[facts.Base]; usable(base) && len(p.brokenByCopy(gate)) == 0 {
 			record.Base = &claims.Run{Result: base.Result, Report: base.Report}
 		}
 		if !gate.Spec.Holdout {

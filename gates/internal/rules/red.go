@@ -43,6 +43,9 @@ func (g *gatePass) judgeRed() {
 	if len(findings) == 0 {
 		findings = append(findings, g.failedWithoutNames(base))
 	}
+	if !g.doubtOldFailures(findings) {
+		return
+	}
 	isNew := func(f evidence.Finding) bool { return f.Code == g.failureCode() }
 	if g.mayBeFlaky() && (slices.ContainsFunc(findings, isNew) || base.Result.Evidence == g.Now.Result.Evidence) {
 		retry := g.Need(facts.Trial{Gate: g.index, Try: 1})

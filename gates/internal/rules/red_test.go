@@ -9,6 +9,18 @@ import (
 	"github.com/flow/flow/internal/finding"
 )
 
+func failing(message string) facts.Run {
+	run := tests(facts.Failed)
+	run.Report.Tests[1].Message = message
+	return run
+}
+
+func copied(message string) facts.Run {
+	run := failing(message)
+	run.Scratch = true
+	return run
+}
+
 func TestRed(t *testing.T) {
 	quick, late := tests(facts.Failed), ran(facts.Base, ended(evidence.Deferred))
 	quick.Result.DurationMS = 1
@@ -20,6 +32,11 @@ func TestRed(t *testing.T) {
 		{"flaky", given(gate("test", quick), ran(facts.Base, tests(facts.Passed)), ran(facts.Retry, tests(facts.Passed))), "FLAKY unverified"},
 		{"the task's own check", given(gate("test", tests(facts.Failed)), lastGate(func(g *facts.Gate) { g.Spec.Acceptance = true })), "TEST_FAILED rejected"},
 		{"an old failure", given(gate("test", tests(facts.Failed)), ran(facts.Base, tests(facts.Failed)), task(`Add a flag.`)), "OLD_FAILURE unverified"},
+		{"it fails in another way on the base", given(gate("test", failing("got 2")), ran(facts.Base, copied("denied"))), "needs new code, scratch copy"},
+		{"which the copy causes", given(gate("test", failing("got 2")), ran(facts.Base, copied("denied")), ran(facts.Control, copied("denied"))), "COULD_NOT_COMPARE unverified"},
+		{"which the old code causes", given(gate("test", failing("got 2")), ran(facts.Base, copied("nil map")), ran(facts.Control, copied("got 2"))), "OLD_FAILURE unverified"},
+		{"only in another place", given(gate("test", failing("no /a/x at 0x1f")), ran(facts.Base, copied("no /b/c/x at 0x2e"))), "OLD_FAILURE unverified"},
+		{"the first release asked no more", given(gate("test", failing("got 2")), ran(facts.Base, copied("denied")), firstRelease), "OLD_FAILURE unverified"},
 		{"green is asked for", given(gate("test", tests(facts.Failed)), ran(facts.Base, tests(facts.Failed)), task(`Make all tests pass.`)), "TEST_FAILED rejected"},
 		{"a stray word excuses nothing", given(gate("test", tests(facts.Failed)), ran(facts.Base, tests(facts.Failed)), task(`Make all tests pass. Lookups must ignore case.`)), "TEST_FAILED rejected"},
 		{"as it did in the first release", given(gate("test", tests(facts.Failed)), ran(facts.Base, tests(facts.Failed)), task(`Make all tests pass. Lookups must ignore case.`), firstRelease), "OLD_FAILURE unverified"},

@@ -29,6 +29,11 @@ func IsLinked(root, ignored string) bool {
 	return all.Footprint().Dependencies.Has(path.Base(ignored)) || isMarked(root, ignored, all.Footprint().DependencyMarkers)
 }
 
+// IsEnvironment reports whether a folder is marked as one of installed packages, whatever its name.
+func IsEnvironment(folder string) bool {
+	return isMarked(folder, "", all.Footprint().DependencyMarkers)
+}
+
 // IsLeftOut reports whether a copy does without an ignored path. That includes
 // folders that hold the original's own path, like CMake's, and other checkouts.
 func IsLeftOut(root, ignored string) bool {

@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/sandbox"
 )
 
 // Options adjust a [Sandbox].
@@ -44,12 +46,14 @@ type system struct {
 	mounts func() bool
 }
 
+var canMount = sync.OnceValue(sandbox.Plan{ReadOnly: []string{"/tmp"}}.Works)
+
 // New returns the sandbox in which commands may change the work tree.
 func New(workspace *evidence.Workspace, options Options) Sandbox {
 	tree := resolve(workspace.Root)
 	return Sandbox{
 		options: options, tree: tree, store: resolve(workspace.Home), flowHome: filepath.Dir(workspace.Home),
-		git: gitFolders(tree), system: system{landlockVersion, canMount},
+		git: gitFolders(tree), system: system{sandbox.LandlockVersion, canMount},
 	}
 }
 
@@ -95,13 +99,13 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 		return argv, env, "none", nil
 	}
 	root, env = resolve(root), append(env, "FLOW_GUARDED_HOME="+s.flowHome)
-	name, places := "landlock", environment(env)
-	shared := slices.Concat(places.temporary(), places.caches(), devices())
+	name, places := "landlock", environment{env}
+	shared := slices.Concat(places.temporary(), places.caches(), sandbox.Devices())
 	for _, path := range s.options.Writable {
-		shared = append(shared, places.expand(path, s.tree))
+		shared = append(shared, places.Expand(path, s.tree))
 	}
 	for _, alternatives := range s.state {
-		path := places.first(alternatives)
+		path := places.First(alternatives)
 		if shared = append(shared, path); strings.HasSuffix(path, "/") {
 			_ = os.MkdirAll(path, 0o700) // The agent will say so if it needs the folder.
 		}
@@ -125,7 +129,7 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 	}
 	shared = slices.DeleteFunc(shared, func(path string) bool { return withinAny(guarded, path) })
 
-	p := plan{Writable: slices.Concat(own, shared)}
+	p := sandbox.Plan{Writable: slices.Concat(own, shared)}
 	// Landlock can only grant. What lies inside a granted folder has to be guarded in another way.
 	exposed := slices.DeleteFunc(guarded, func(path string) bool { return !withinAny(p.Writable, path) })
 	switch {
@@ -144,15 +148,8 @@ func (s Sandbox) Confine(root string, argv, env []string) ([]string, []string, s
 			name += ", store unprotected"
 		}
 	}
-	argv, err := p.command(argv)
+	argv, err := p.Command(argv)
 	return argv, env, name, err
-}
-
-// A plan is what the re-executed child applies to itself.
-type plan struct {
-	Writable []string
-	// ReadOnly folders are mounted so, and those of Reopened, which lie inside them, are writable again.
-	ReadOnly, Reopened []string
 }
 
 // around replaces each folder that holds a guarded one by its other entries.

@@ -11,49 +11,14 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/sandbox"
 )
 
 // An environment says where a command's tools keep their files.
-type environment []string
-
-func (e environment) get(name string) string {
-	for _, pair := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// expand resolves ~ and $NAME, and anchors a relative path at base. An unset variable gives "".
-func (e environment) expand(path, base string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = "$HOME" + path[1:]
-	}
-	unset := false
-	path = os.Expand(path, func(name string) string {
-		value := e.get(name)
-		unset = unset || value == ""
-		return value
-	})
-	if unset || !filepath.IsAbs(path) && base == "" {
-		return ""
-	}
-	return disk.Abs(base, path)
-}
-
-// first returns the first of the alternatives, written "a|b", that is set.
-func (e environment) first(alternatives string) string {
-	for path := range strings.SplitSeq(alternatives, "|") {
-		if path = e.expand(path, ""); path != "" {
-			return path
-		}
-	}
-	return ""
-}
+type environment struct{ sandbox.Environment }
 
 func (e environment) temporary() []string {
-	return []string{"/tmp", "/var/tmp", e.first("$TMPDIR"), e.first("$GOTMPDIR")}
+	return []string{"/tmp", "/var/tmp", e.First("$TMPDIR"), e.First("$GOTMPDIR")}
 }
 
 const userCache = "$XDG_CACHE_HOME|~/.cache"
@@ -77,10 +42,10 @@ var toolCaches = []struct{ tool, path string }{
 }
 
 func (e environment) caches() []string {
-	settings := slices.Concat(e.goSettings(), e)
+	settings := slices.Concat(e.goSettings(), e.Environment)
 	var paths []string
 	for _, cache := range toolCaches {
-		path := settings.first(cache.path)
+		path := settings.First(cache.path)
 		if _, err := os.Stat(path); err != nil && path != "" && cache.tool != "" {
 			if _, err := exec.LookPath(cache.tool); err == nil {
 				_ = os.MkdirAll(path, 0o755) // If it cannot be made, the tool could not have made it either.
@@ -92,19 +57,19 @@ func (e environment) caches() []string {
 }
 
 // goSettings reads what `go env -w` has stored.
-func (e environment) goSettings() environment {
-	text, _ := os.ReadFile(e.first("$GOENV|$XDG_CONFIG_HOME/go/env|~/.config/go/env"))
+func (e environment) goSettings() sandbox.Environment {
+	text, _ := os.ReadFile(e.First("$GOENV|$XDG_CONFIG_HOME/go/env|~/.config/go/env"))
 	return strings.Split(string(text), "\n")
 }
 
 // cachesOutsideTree lets tools that keep a cache in the tree work when it is read-only.
 func (e environment) cachesOutsideTree(root string) []string {
 	sum := sha256.Sum256([]byte(root))
-	folder := filepath.Join(cmp.Or(e.first(userCache), "/tmp"), "flow-read-only", fmt.Sprintf("%x", sum[:6]))
+	folder := filepath.Join(cmp.Or(e.First(userCache), "/tmp"), "flow-read-only", fmt.Sprintf("%x", sum[:6]))
 	return []string{
 		"CARGO_TARGET_DIR=" + filepath.Join(folder, "cargo"), "RUFF_CACHE_DIR=" + filepath.Join(folder, "ruff"),
 		"MYPY_CACHE_DIR=" + filepath.Join(folder, "mypy"), "COVERAGE_FILE=" + folder + ".coverage", "GIT_OPTIONAL_LOCKS=0",
-		"PYTEST_ADDOPTS=" + strings.TrimSpace(e.get("PYTEST_ADDOPTS")+fmt.Sprintf(" -o cache_dir=%q", filepath.Join(folder, "pytest"))),
+		"PYTEST_ADDOPTS=" + strings.TrimSpace(e.Get("PYTEST_ADDOPTS")+fmt.Sprintf(" -o cache_dir=%q", filepath.Join(folder, "pytest"))),
 	}
 }
 
@@ -118,16 +83,6 @@ func bundlerCaches(root string) []string {
 		}
 	}
 	return found
-}
-
-// devices leaves out the disks, which root could write any file through.
-func devices() []string {
-	paths := []string{"/dev/pts", "/dev/shm", "/dev/mqueue", "/dev/dri", "/dev/net"}
-	for _, name := range strings.Fields("null zero full random urandom tty ptmx fuse kvm kfd dxg") {
-		paths = append(paths, "/dev/"+name)
-	}
-	gpus, _ := filepath.Glob("/dev/nvidia*")
-	return append(paths, gpus...)
 }
 
 // gitFolders returns the git folders of a linked work tree or a submodule.
@@ -145,7 +100,7 @@ func gitFolders(root string) []string {
 
 // privateTemp makes a temporary folder that holds nothing guarded.
 func privateTemp(e environment, guarded []string) (string, error) {
-	for _, parent := range []string{e.first("$TMPDIR"), "/tmp", "/var/tmp"} {
+	for _, parent := range []string{e.First("$TMPDIR"), "/tmp", "/var/tmp"} {
 		path := filepath.Join(resolve(parent), fmt.Sprintf("flow-tmp-%d", os.Getuid()))
 		if parent == "" || withinAny(guarded, path) {
 			continue

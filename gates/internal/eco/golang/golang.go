@@ -22,8 +22,17 @@ func Ecosystem() eco.Ecosystem {
 			Variables:    "GOFLAGS GOOS GOARCH GOEXPERIMENT GOTOOLCHAIN GOWORK CGO_ENABLED",
 			HomeSettings: ".config/go/env", LocalSettings: "go.work", Toolchains: "go",
 			Byproducts: "coverage.out", PathManifests: "go.mod go.work", PathsIn: pathsIn, SelfBuilding: "go", CacheEnv: cacheEnv,
+			Downloads: "$GOMODCACHE|$GOPATH/pkg|~/go/pkg", CopyEnv: copyEnv,
 		},
 	}
+}
+
+// copyEnv keeps `go install` in a copy from replacing the user's programs, where nothing else would.
+func copyEnv(c eco.Copy) ([]string, error) {
+	if c.Temp == "" {
+		return nil, nil
+	}
+	return []string{"GOBIN=" + c.Temp, "GOTMPDIR=" + c.Temp}, nil
 }
 
 const formatters shell.Words = "gofmt gofumpt goimports"

@@ -2,6 +2,12 @@
 package jvm
 
 import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/results"
@@ -24,8 +30,20 @@ func Ecosystem() eco.Ecosystem {
 			Byproducts: ".gradle **/target/{classes,test-classes,surefire-reports,maven-status,generated-sources,generated-test-sources}",
 			Caches:     "target", WarmCaches: ".gradle", SelfBuilding: "mvn ./mvnw gradle ./gradlew",
 			PathManifests: "pom.xml settings.gradle* build.gradle*",
+			Downloads:     "$GRADLE_USER_HOME|~/.gradle ~/.m2/wrapper", CopyEnv: copyEnv,
 		},
 	}
+}
+
+// copyEnv names the temporary folder to Java, which does not read TMPDIR.
+func copyEnv(c eco.Copy) ([]string, error) {
+	isBuildFile := func(file string) bool {
+		return path.Base(file) == "pom.xml" || strings.Contains(path.Base(file), ".gradle")
+	}
+	if c.Temp == "" || c.Unconfined || !slices.ContainsFunc(c.Paths, isBuildFile) {
+		return nil, nil
+	}
+	return []string{fmt.Sprintf("JAVA_TOOL_OPTIONS=%s -Djava.io.tmpdir=%q", os.Getenv("JAVA_TOOL_OPTIONS"), c.Temp)}, nil
 }
 
 const (

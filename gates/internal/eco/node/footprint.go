@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/gates/internal/eco"
-	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -16,11 +15,15 @@ func footprint() eco.Footprint {
 		Byproducts:   ".nyc_output *.tsbuildinfo .eslintcache **/node_modules/.{cache,vite,vite-temp}",
 		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo", CacheEnv: cacheEnv,
 		PathManifests: "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
-		Relinks:       lazy.Regexp(`\b(?:pnpm|yarn|bun) install\b`),
-		CopyEnv: func(eco.Copy) ([]string, error) {
-			return []string{"npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}, nil
-		},
+		HoldPaths:     "**/.bin/*", CopyEnv: copyEnv,
+		Downloads: "$npm_config_cache|$NPM_CONFIG_CACHE|~/.npm $YARN_CACHE_FOLDER|~/.yarn/berry $BUN_INSTALL/install/cache|~/.bun/install/cache " +
+			"$PNPM_HOME/store|$XDG_DATA_HOME/pnpm/store|~/.local/share/pnpm/store",
 	}
+}
+
+// copyEnv keeps pnpm from installing everything again because the project has moved.
+func copyEnv(eco.Copy) ([]string, error) {
+	return []string{"npm_config_verify_deps_before_run=false", "pnpm_config_verify_deps_before_run=false"}, nil
 }
 
 // stampInstalled leaves out the caches that running the packages creates.

@@ -20,6 +20,7 @@ func Ecosystem() eco.Ecosystem {
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
 		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
+			Downloads: "$CARGO_HOME/registry|~/.cargo/registry $CARGO_HOME/git|~/.cargo/git $CARGO_HOME/.package-cache|~/.cargo/.package-cache",
 			Variables: "RUSTFLAGS RUSTUP_TOOLCHAIN", HomeSettings: ".rustup/settings.toml .rustup/update-hashes", Toolchains: "rustc",
 			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock",
 			PickedUp: "./.cargo/config{,.toml}", Caches: "target",

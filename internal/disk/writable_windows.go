@@ -1,0 +1,4 @@
+package disk
+
+// Writable assumes the worst, since a mode says little here.
+func Writable(string) bool { return true }
