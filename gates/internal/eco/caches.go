@@ -17,6 +17,8 @@ type Place struct {
 	Root, WorkTree string
 	// Caches is the place's own folder. Commands can write there, and flow may remove anything in it.
 	Caches string
+	// WorkTreeCaches is that folder of the work tree's, which a copy may read.
+	WorkTreeCaches string
 	// Paths are the files of its tree, and Submodules those of them that are folders.
 	Paths, Submodules []string
 	// Afterwards is called when the gate has ended.

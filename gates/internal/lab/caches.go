@@ -30,8 +30,9 @@ func (l *Lab) useCaches(ctx context.Context, at place, inv *results.Invocation) 
 	}
 	p := &eco.Place{
 		Invocation: inv, Root: cmp.Or(at.Scratch, l.workspace.Root), WorkTree: l.workspace.Root, Paths: tree.Paths(),
-		Caches: cmp.Or(at.Caches, caches.For(l.workspace.Root, l.Sandbox != nil)),
+		WorkTreeCaches: caches.For(l.workspace.Root, l.Sandbox != nil),
 	}
+	p.Caches = cmp.Or(at.Caches, p.WorkTreeCaches)
 	for _, file := range files {
 		if file.Mode == "160000" {
 			p.Submodules = append(p.Submodules, file.Path)

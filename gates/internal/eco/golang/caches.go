@@ -15,9 +15,12 @@ import (
 // one reports a file under another checkout's folder, where //nolint and the exclusions are then looked for.
 func cacheEnv(p *eco.Place) ([]string, error) {
 	user, _ := os.UserCacheDir()
-	lint := cmp.Or(p.Getenv("GOLANGCI_LINT_CACHE"), filepath.Join(user, "golangci-lint"))
-	env := append(p.Redirect("GOLANGCI_LINT_CACHE"),
-		"GOLANGCI_LINT_CACHEPROG="+overlay.Command(overlay.Lint, p.Own("GOLANGCI_LINT_CACHE"), lint))
+	const lint = "GOLANGCI_LINT_CACHE"
+	borrowed := []string{cmp.Or(p.Getenv(lint), filepath.Join(user, "golangci-lint"))}
+	if p.IsCopy() {
+		borrowed = append(borrowed, filepath.Join(p.WorkTreeCaches, lint))
+	}
+	env := append(p.Redirect(lint), "GOLANGCI_LINT_CACHEPROG="+overlay.Command(overlay.Lint, p.Own(lint), borrowed...))
 	// With -trimpath, go vet and staticcheck have the same fault.
 	trimmed := strings.Contains(goSetting(p.Invocation, "GOFLAGS")+p.Scripts, "-trimpath")
 	if p.IsCopy() {

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/disk"
@@ -32,13 +30,20 @@ func cacheEnv(p *eco.Place) ([]string, error) {
 	for i, manifest := range crates {
 		crates[i] = filepath.Dir(manifest)
 	}
+	prepare, settings := inWorkTree, settingsOf(p, crates)
 	if p.IsCopy() {
-		return inCopy(p, crates)
+		prepare = inCopy
 	}
-	return inWorkTree(p, crates)
+	env, err := prepare(p, crates, settings)
+	// sccache's server would do a copy's work in the user's cache, and not every version gets on with a second wrapper.
+	usesServer := slices.ContainsFunc(settings, func(s buildSettings) bool { return strings.Contains(s.RustcWrapper, "sccache") })
+	if usesServer && (p.IsCopy() || len(env) > 0) {
+		env = append(env, "RUSTC_WRAPPER=")
+	}
+	return env, err
 }
 
-func inCopy(p *eco.Place, crates []string) (env []string, err error) {
+func inCopy(p *eco.Place, crates []string, settings []buildSettings) (env []string, err error) {
 	own := p.Own("cargo")
 	folders := []string{own}
 	// A folder in the tree keeps its place there, since a gate may run ./target/debug/x.
@@ -54,13 +59,9 @@ func inCopy(p *eco.Place, crates []string) (env []string, err error) {
 		keepWarm(folder, own+"-"+digest(folder))
 		folders = append(folders, folder)
 	}
-	for _, s := range settingsOf(p, crates) {
+	for _, s := range settings {
 		if move("CARGO_TARGET_DIR", s.TargetDir); s.BuildDir != "" {
 			move("CARGO_BUILD_BUILD_DIR", s.BuildDir)
-		}
-		// Its server would do the copy's work in the user's cache.
-		if strings.Contains(s.RustcWrapper, "sccache") {
-			env = append(env, "RUSTC_WRAPPER=")
 		}
 	}
 	if namesFolder(p) {
@@ -78,12 +79,12 @@ func keepWarm(folder, kept string) {
 
 const folderVariables shell.Words = "CARGO_TARGET_DIR CARGO_BUILD_TARGET_DIR CARGO_BUILD_BUILD_DIR"
 
-func inWorkTree(p *eco.Place, crates []string) ([]string, error) {
+func inWorkTree(p *eco.Place, crates []string, settings []buildSettings) ([]string, error) {
 	var folders []string
 	// A full path in a variable serves other checkouts too, even if it leads into this one.
 	shared := namesFolder(p) || slices.ContainsFunc(folderVariables.List(), func(name string) bool { return filepath.IsAbs(p.Getenv(name)) })
 	wrapped := false
-	for _, s := range settingsOf(p, crates) {
+	for _, s := range settings {
 		folder := resolved(cmp.Or(s.BuildDir, s.TargetDir))
 		shared, wrapped = shared || !isIn(p.Root, folder), wrapped || s.WorkspaceWrapper != ""
 		if above, _, hashed := strings.Cut(folder, "{workspace-path-hash}"); hashed {
@@ -138,56 +139,3 @@ func resolved(path string) string {
 }
 
 func digest(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text))) }
-
-// buildSettings are the part of Cargo's configuration that says where and how it builds.
-type buildSettings struct {
-	TargetDir        string `toml:"target-dir"`
-	BuildDir         string `toml:"build-dir"`
-	RustcWrapper     string `toml:"rustc-wrapper"`
-	WorkspaceWrapper string `toml:"rustc-workspace-wrapper"`
-}
-
-// settingsOf gives the settings for a cargo that starts in each crate, and then in the gate's folder.
-func settingsOf(p *eco.Place, crates []string) (all []buildSettings) {
-	home, _ := os.UserHomeDir()
-	cargoHome, start := cmp.Or(p.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), filepath.Join(p.Root, p.Dir())
-	fromEnv := buildSettings{
-		TargetDir: cmp.Or(p.Getenv("CARGO_TARGET_DIR"), p.Getenv("CARGO_BUILD_TARGET_DIR")), BuildDir: p.Getenv("CARGO_BUILD_BUILD_DIR"),
-		RustcWrapper:     cmp.Or(p.Getenv("RUSTC_WRAPPER"), p.Getenv("CARGO_BUILD_RUSTC_WRAPPER")),
-		WorkspaceWrapper: cmp.Or(p.Getenv("RUSTC_WORKSPACE_WRAPPER"), p.Getenv("CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER")),
-	}
-	for _, crate := range append(slices.Clip(crates), start) {
-		s := buildSettings{}.or(fromEnv, start)
-		for dir := crate; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			s = s.or(readSettings(filepath.Join(dir, ".cargo")), dir)
-		}
-		s = s.or(readSettings(cargoHome), filepath.Dir(cargoHome)).or(buildSettings{TargetDir: "target"}, crate)
-		s.BuildDir = strings.NewReplacer("{workspace-root}", crate, "{cargo-cache-home}", cargoHome).Replace(s.BuildDir)
-		all = append(all, s)
-	}
-	return all
-}
-
-// or fills in what is unset from other settings, whose paths start at base.
-func (s buildSettings) or(other buildSettings, base string) buildSettings {
-	anchored := func(folder string) string {
-		if folder == "" || folder[0] == '{' {
-			return folder
-		}
-		return disk.Abs(base, folder)
-	}
-	return buildSettings{
-		cmp.Or(s.TargetDir, anchored(other.TargetDir)), cmp.Or(s.BuildDir, anchored(other.BuildDir)),
-		cmp.Or(s.RustcWrapper, other.RustcWrapper), cmp.Or(s.WorkspaceWrapper, other.WorkspaceWrapper),
-	}
-}
-
-func readSettings(folder string) buildSettings {
-	var file struct{ Build buildSettings }
-	text, err := os.ReadFile(filepath.Join(folder, "config"))
-	if err != nil {
-		text, _ = os.ReadFile(filepath.Join(folder, "config.toml"))
-	}
-	_ = toml.Unmarshal(text, &file) // Cargo will say what is wrong with it.
-	return file.Build
-}

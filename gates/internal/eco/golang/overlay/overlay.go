@@ -31,8 +31,8 @@ const (
 
 // The child is caught here so that any program that links this package can serve, test binaries included.
 func init() {
-	if len(os.Args) == 4 && (Kind(os.Args[1]) == Build || Kind(os.Args[1]) == Lint) {
-		if err := (cache{Kind(os.Args[1]), os.Args[2], os.Args[3]}).serve(os.Stdin, os.Stdout); err != nil {
+	if len(os.Args) > 3 && (Kind(os.Args[1]) == Build || Kind(os.Args[1]) == Lint) {
+		if err := (cache{Kind(os.Args[1]), os.Args[2], os.Args[3:]}).serve(os.Stdin, os.Stdout); err != nil {
 			fmt.Fprintln(os.Stderr, "flow: cache program:", err)
 			syscall.Exit(1)
 		}
@@ -41,19 +41,22 @@ func init() {
 }
 
 // Command is the value for GOCACHEPROG. It is empty if this program cannot be started again, which leaves a cold cache.
-func Command(kind Kind, own, users string) string {
+func Command(kind Kind, own string, borrowed ...string) string {
 	self, _ := os.Executable()
-	if _, err := os.Stat(self); err != nil || strings.Contains(self+own+users, `"`) {
+	words := append([]string{self, string(kind), own}, borrowed...)
+	if _, err := os.Stat(self); err != nil || strings.Contains(strings.Join(words, ""), `"`) {
 		return ""
 	}
-	return `"` + strings.Join([]string{self, string(kind), own, users}, `" "`) + `"`
+	return `"` + strings.Join(words, `" "`) + `"`
 }
 
 type request struct {
 	ID                 int64
 	Command            string
 	ActionID, OutputID []byte
-	BodySize           int64
+	// ObjectID is the name that OutputID has in older versions.
+	ObjectID []byte
+	BodySize int64
 }
 
 type response struct {
@@ -67,10 +70,11 @@ type response struct {
 	DiskPath      string    `json:",omitempty"`
 }
 
-// A cache has two folders in the go command's own layout, so that a version without cache programs can share own.
+// A cache has folders in the go command's own layout, so that a version without cache programs can share own.
 type cache struct {
-	kind       Kind
-	own, users string
+	kind     Kind
+	own      string
+	borrowed []string
 }
 
 func (c cache) serve(in io.Reader, out io.Writer) error {
@@ -116,20 +120,21 @@ func (c cache) get(action []byte) response {
 	if found := lookUp(c.own, action); !found.Miss {
 		return found
 	}
-	found := lookUp(c.users, action)
-	if !found.Miss && c.hasFindings(action, found.DiskPath) {
-		return response{Miss: true}
+	for _, folder := range c.borrowed {
+		if found := lookUp(folder, action); !found.Miss && !c.hasFindings(folder, action, found.DiskPath) {
+			return found
+		}
 	}
-	return found
+	return response{Miss: true}
 }
 
-// hasFindings reports whether the user's result of an action has a linter's findings, which name the files of whichever
+// hasFindings reports whether a borrowed result has a linter's findings, which name the files of whichever
 // checkout was linted first.
-func (c cache) hasFindings(action []byte, result string) bool {
+func (c cache) hasFindings(folder string, action []byte, result string) bool {
 	if c.kind == Build {
 		// What go vet printed is an entry of its own. Holding back only that one would read as no findings.
 		key := sha256.Sum256(slices.Concat([]byte("subkey:"), action, []byte("stdout")))
-		printed, _ := os.ReadFile(lookUp(c.users, key[:]).DiskPath)
+		printed, _ := os.ReadFile(lookUp(folder, key[:]).DiskPath)
 		return bytes.Contains(printed, []byte(`"posn"`))
 	}
 	// An entry begins with the name of its type. What is not a package's facts must name no path.
@@ -163,6 +168,9 @@ func (c cache) put(r request, lines *bufio.Reader) (stored response, err error) 
 		if body, err = nextLine(lines); err != nil {
 			return stored, err
 		}
+	}
+	if r.OutputID == nil {
+		r.OutputID = r.ObjectID
 	}
 	stored.DiskPath = fileOf(c.own, r.OutputID, "d")
 	err = disk.Replace(stored.DiskPath, 0o600, func(file *os.File) error {

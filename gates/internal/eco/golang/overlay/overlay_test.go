@@ -93,17 +93,12 @@ func BenchmarkTest(b *testing.B) {
 		{"private", func(own string) []string { return []string{"GOCACHE=" + own} }},
 	} {
 		b.Run(way.name, func(b *testing.B) {
-			var cpu time.Duration
 			for b.Loop() {
-				cmd := exec.Command("go", "test", "-count=1")
-				cmd.Dir = testkit.NewRepo(b, testkit.Files{"go.mod": "module m\n", "m_test.go": test}).Dir
-				cmd.Env = append(os.Environ(), way.env(b.TempDir())...)
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%v\n%s", err, out)
-				}
-				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+				b.StopTimer()
+				repo := testkit.NewRepo(b, testkit.Files{"go.mod": "module m\n", "m_test.go": test})
+				b.StartTimer()
+				run(b, repo.Dir, way.env(b.TempDir()), "go", "test", "-count=1")
 			}
-			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }
