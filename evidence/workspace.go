@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence/internal/database"
 	"github.com/flow/flow/evidence/internal/gittree"
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/inventory"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/statedir"
@@ -38,7 +39,23 @@ type Workspace struct {
 }
 
 // gitHandle gives flow's own packages, through plumbing.Of, more of git than the public methods do.
-type gitHandle = plumbing.Handle[gittree.Trees[TreeID]]
+type gitHandle = plumbing.Handle[gitPlumbing]
+
+type gitPlumbing struct {
+	gittree.Trees[TreeID]
+	workspace *Workspace
+}
+
+// SinceStart returns the same workspace, whose snapshots leave out what was ignored when base and an inventory were taken.
+// It needs no closing.
+func (p gitPlumbing) SinceStart(base TreeID, load func() ([]inventory.Item, error)) *Workspace {
+	return withRepo(*p.workspace, p.Filtered(p.IgnoredAtStart(string(base), load)))
+}
+
+// SinceRevision is SinceStart for work whose start flow has not seen. See [gittree.IgnoredByRevision].
+func (p gitPlumbing) SinceRevision(revision string, isWork func(path string) bool) *Workspace {
+	return withRepo(*p.workspace, p.Filtered(gittree.IgnoredByRevision(revision, isWork)))
+}
 
 // Open finds the work tree that holds dir and opens its store: under $FLOW_HOME if that is set,
 // else under the user's state folder.
@@ -83,8 +100,13 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 }
 
 func newWorkspace(repo *gittree.Repo, home string, store *Store) *Workspace {
-	return &Workspace{Root: repo.Root, Home: home, Store: store, repo: repo, secrets: mask.Open(repo.Root, repo.CommonDir),
-		gitHandle: plumbing.Hold(gittree.Trees[TreeID]{Repo: repo})}
+	return withRepo(Workspace{Root: repo.Root, Home: home, Store: store, secrets: mask.Open(repo.Root, repo.CommonDir)}, repo)
+}
+
+// withRepo returns a workspace that shares all else with this one.
+func withRepo(w Workspace, repo *gittree.Repo) *Workspace {
+	w.repo, w.gitHandle = repo, plumbing.Hold(gitPlumbing{gittree.Trees[TreeID]{Repo: repo}, &w})
+	return &w
 }
 
 func folderName(repo *gittree.Repo) string {

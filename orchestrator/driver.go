@@ -59,6 +59,8 @@ type driver struct {
 	*journal
 	workspace *evidence.Workspace
 	team      *roles.Team
+	// tracker is nil for Step, and in a work tree of the run's own.
+	tracker *tracker
 	// task, if set, is the task with the secrets that its checks need, which the log has masked.
 	task string
 	// beforeEnd, if set, runs when the verdict is known and before the run is closed.

@@ -36,14 +36,22 @@ func Run(ctx context.Context, workspace *evidence.Workspace, options Options) (O
 	if err != nil {
 		return Outcome{}, err
 	}
+	d := &driver{journal: newJournal(workspace.Store, id, nil, options.Listener), workspace: workspace, task: options.Task}
+	if err := d.track(ctx, start.Start.Base, options.Worktree); err != nil {
+		return Outcome{}, err
+	}
 	// Faults of the set-up are found before there is a run to leave behind.
-	team, err := roles.NewTeam(ctx, workspace, start.Start.Base, options.Team)
+	d.team, err = roles.NewTeam(ctx, d.workspace, start.Start.Base, options.Team)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer team.Close()
-	start.Start.Agent = team.Name()
-	d := &driver{journal: newJournal(workspace.Store, id, nil, options.Listener), workspace: workspace, team: team, task: options.Task}
+	defer d.team.Close()
+	start.Start.Agent = d.team.Name()
+	if !options.Worktree {
+		if err := d.tracker.begin(ctx, 0, start.Tree); err != nil {
+			return Outcome{}, err
+		}
+	}
 	if err := d.log.Append(ctx, start); err != nil {
 		return Outcome{}, err
 	}
@@ -76,18 +84,28 @@ func Resume(ctx context.Context, workspace *evidence.Workspace, id evidence.RunI
 		return Outcome{}, err
 	}
 	options.Team = s.setup.fill(options.Team)
-	team, err := roles.NewTeam(ctx, workspace, s.start.Base, options.Team)
-	if err != nil {
+	d := &driver{journal: j, workspace: workspace, task: s.unmaskedTask()}
+	if err := d.track(ctx, s.start.Base, s.setup.Worktree); err != nil {
+		return Outcome{}, err
+	} else if d.team, err = roles.NewTeam(ctx, d.workspace, s.start.Base, options.Team); err != nil {
 		return Outcome{}, err
 	}
-	defer team.Close()
-	d := &driver{journal: j, workspace: workspace, team: team, task: s.unmaskedTask()}
+	defer d.team.Close()
 	if s.question == nil && s.status != evidence.Finished {
 		if err := d.resume(ctx, s, ""); err != nil {
 			return Outcome{}, err
 		}
 	}
 	return d.drive(ctx, options, strings.TrimSpace(answer))
+}
+
+// track has a run in place work through a tracker.
+func (d *driver) track(ctx context.Context, base evidence.TreeID, isolated bool) (err error) {
+	if !isolated {
+		d.tracker, err = openTracker(ctx, d.workspace, d.log.ID(), base)
+		d.workspace = d.tracker.workspace
+	}
+	return err
 }
 
 // checkTeam refuses to go on with less than the run began with. A model that happens to be at hand
@@ -174,7 +192,12 @@ func (d *driver) resume(ctx context.Context, s *state, answer string) (err error
 	if !s.setup.Worktree {
 		if event.Tree, err = d.workspace.Snapshot(ctx); err != nil {
 			return err
+		} else if events := d.events(); endsStretch(events[len(events)-1]) {
+			if err := d.tracker.begin(ctx, len(events), event.Tree); err != nil {
+				return err
+			}
 		}
+		d.tracker.working = true
 	}
 	return d.log.Append(ctx, event)
 }
@@ -189,6 +212,7 @@ func (d *driver) drive(ctx context.Context, options Options, answer string) (Out
 		err = d.inWorktree(ctx, s, options, answer)
 	} else {
 		err = d.loop(ctx, options, answer)
+		d.tracker.end(ctx, d.events())
 	}
 	outcome, summaryErr := Summarize(d.events())
 	return outcome, cmp.Or(err, summaryErr)
@@ -206,6 +230,7 @@ func (d *driver) loop(ctx context.Context, options Options, answer string) error
 		case s.question == nil:
 			err = d.advance(ctx, s)
 		default:
+			d.tracker.end(ctx, d.events())
 			if answer == "" && options.Ask != nil {
 				answer, err = options.Ask(ctx, s.question.Text)
 			}
@@ -238,6 +263,13 @@ func (d *driver) inWorktree(ctx context.Context, s *state, options Options, answ
 		return errors.Join(err, d.log.End(ctx, nil, err))
 	}
 	defer isolated.Close()
+	tracker, err := openTracker(ctx, isolated, s.id, s.start.Base)
+	if err == nil {
+		isolated, err = tracker.workspace, tracker.beginIsolated(ctx)
+	}
+	if err != nil {
+		return errors.Join(err, d.log.End(ctx, nil, err))
+	}
 	team, err := roles.NewTeam(ctx, isolated, s.start.Base, options.Team)
 	if err != nil {
 		return errors.Join(err, d.log.End(ctx, nil, err))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,6 +20,8 @@ type Command struct {
 	// Env adds NAME=value pairs to [Environ].
 	Env   []string
 	Stdin []byte
+	// Stdout, if set, gets what Output would return.
+	Stdout io.Writer
 	// KeepHooks leaves core.hooksPath as the user has it, and NoSettings ignores the user's settings and GIT_ variables.
 	KeepHooks, NoSettings bool
 }
@@ -50,7 +53,12 @@ func (c Command) Output(ctx context.Context, args ...string) ([]byte, error) {
 	if c.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
 	}
-	out, err := cmd.Output()
+	var stdout bytes.Buffer
+	if cmd.Stdout = c.Stdout; c.Stdout == nil {
+		cmd.Stdout = &stdout
+	}
+	err := cmd.Run()
+	out := stdout.Bytes()
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return out, nil

@@ -4,11 +4,13 @@ package recheck
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/bundle"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Bundle is an open bundle, with what has been found of it so far. Close it after use.
@@ -43,7 +45,11 @@ func (b *Bundle) Require(ctx context.Context, workspace *evidence.Workspace, rev
 	var tree evidence.TreeID
 	if name = revision; revision == "." {
 		name = "the work tree"
-		tree, err = workspace.Snapshot(ctx)
+		// What the bundle left out as ignored is no difference.
+		tree, err = plumbing.Of(workspace).SinceRevision(string(b.Manifest.Base), func(path string) bool {
+			_, err := workspace.ReadFile(ctx, b.Manifest.Tree, path)
+			return !errors.Is(err, fs.ErrNotExist)
+		}).Snapshot(ctx)
 	} else {
 		tree, err = workspace.Resolve(ctx, revision)
 	}

@@ -43,7 +43,7 @@ func (m *marks) root(ctx context.Context, r root) error {
 		if err := markAll(ctx, m.stock.byRun[r.key], m.record); err != nil {
 			return err
 		}
-		return m.rows(ctx, "SELECT data FROM events WHERE run = $1", r.key)
+		return m.rows(ctx, "SELECT data FROM events WHERE run = $1 UNION ALL SELECT data FROM memos WHERE "+ofRun+" AND key = $1", r.key)
 	case r.isMemo():
 		return m.rows(ctx, "SELECT key || ' ' || data FROM memos WHERE scope = $1 AND key = $2", r.scope, r.key)
 	}

@@ -22,6 +22,9 @@ type root struct {
 func (r root) isRun() bool  { return r.table == "runs" }
 func (r root) isMemo() bool { return r.table == "memos" }
 
+// ofRun picks the memos that have a run's ID as their key, such as what undo keeps. They stay and go with the run.
+const ofRun = "(scope IN ('run/edits', 'run/undo', 'undone'))"
+
 func (c *Collector) roots(ctx context.Context) ([]root, error) {
 	return sqldb.All(ctx, c.Store.DB(), func(rows *sql.Rows) (r root, _ error) {
 		var started, updated int64
@@ -29,7 +32,7 @@ func (c *Collector) roots(ctx context.Context) ([]root, error) {
 		r.started, r.updated = time.UnixMicro(started), time.UnixMicro(updated)
 		return r, err
 	}, `SELECT 'runs', '', id, kind, status, started, updated FROM runs
-		UNION ALL SELECT 'memos', scope, key, '', '', updated, updated FROM memos
+		UNION ALL SELECT 'memos', scope, key, '', '', updated, updated FROM memos WHERE NOT (`+ofRun+` AND key IN (SELECT id FROM runs))
 		UNION ALL SELECT 'records', '', id, '', '', started, started FROM records WHERE run = ''`)
 }
 
@@ -83,6 +86,9 @@ func (c *Collector) dropRoot(ctx context.Context, tx *sql.Tx, r root) error {
 			return err
 		}
 		c.tally.Runs++
+		if _, err := c.delete(ctx, tx, "octet_length(data)", "memos WHERE "+ofRun+" AND key = $1", r.key); err != nil {
+			return err
+		}
 		_, err := c.delete(ctx, tx, "octet_length(data)", "events WHERE run = $1", r.key)
 		return err
 	}

@@ -29,9 +29,12 @@ type Repo struct {
 	Format string
 
 	private string
-	mu      sync.Mutex
-	reader  *objectReader
-	stamp   atomic.Pointer[string]
+	filter  *Filter
+	// outer is the repository that this one lies in, if it was reached from there.
+	outer  *Repo
+	mu     sync.Mutex
+	reader *objectReader
+	stamp  atomic.Pointer[string]
 }
 
 // ErrNotRepository means that a folder is in no git work tree.
@@ -82,6 +85,11 @@ func (r *Repo) Git(ctx context.Context, args ...string) ([]byte, error) {
 }
 
 func (r *Repo) git(ctx context.Context, env []string, stdin []byte, args ...string) ([]byte, error) {
+	command, args := r.command(env, stdin, args...)
+	return command.Output(ctx, args...)
+}
+
+func (r *Repo) command(env []string, stdin []byte, args ...string) (git.Command, []string) {
 	dirs := r.objectDirs()
 	alternate := dirs[1]
 	if strings.ContainsRune(alternate, os.PathListSeparator) {
@@ -89,7 +97,7 @@ func (r *Repo) git(ctx context.Context, env []string, stdin []byte, args ...stri
 	}
 	env = append([]string{"GIT_OBJECT_DIRECTORY=" + dirs[0], "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + alternate,
 		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, env...)
-	return git.Command{Dir: r.Root, Env: env, Stdin: stdin}.Output(ctx, slices.Concat(distrust, args)...)
+	return git.Command{Dir: r.Root, Env: env, Stdin: stdin}, slices.Concat(distrust, args)
 }
 
 func (r *Repo) line(ctx context.Context, env []string, stdin []byte, args ...string) (string, error) {
@@ -129,7 +137,8 @@ func (r *Repo) Head(ctx context.Context) string {
 }
 
 // Ignored lists the ignored files and folders, the latter with a closing slash, without entering them.
+// What is withheld counts as ignored.
 func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	out, err := r.Git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return fields(out), err
+	return append(fields(out), r.Withheld()...), err
 }

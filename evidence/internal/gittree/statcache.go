@@ -28,6 +28,8 @@ import (
 // and the files of settings and ignore rules. Any doubt counts as a change.
 type statCache struct {
 	tree string
+	// filter is the key of the filter that the snapshot had, which withheld nothing.
+	filter string
 	// sum covers the metadata of the folders, their names and the outside files.
 	sum     string
 	outside []string
@@ -50,7 +52,7 @@ func (r *Repo) cachePath() string {
 		return name != "HOME" && name != "XDG_CONFIG_HOME" && !strings.HasPrefix(name, "GIT_CONFIG") && !strings.HasPrefix(name, "GIT_ATTR")
 	})
 	slices.Sort(variables)
-	sum := sha256.Sum256(fmt.Appendf(nil, "1 %q %q %q", r.Root, r.GitDir, variables))
+	sum := sha256.Sum256(fmt.Appendf(nil, "2 %q %q %q", r.Root, r.GitDir, variables))
 	return filepath.Join(r.private, "stat-cache", fmt.Sprintf("%x", sum[:12]))
 }
 
@@ -64,7 +66,7 @@ func (r *Repo) cachedTree() (string, bool) {
 	}
 	data, _ := os.ReadFile(file)
 	cache, ok := decodeCache(string(data))
-	if !ok {
+	if !ok || r.filter != nil && cache.filter != r.filter.key && cache.tree != r.filter.base {
 		return "", false
 	}
 	sum, ok := r.sweep(cache, time.Now())
@@ -88,7 +90,7 @@ const recordEnd = "\x00\x00"
 
 func (c statCache) encode() []byte {
 	var data bytes.Buffer
-	data.WriteString(strings.Join(slices.Concat([]string{c.tree, c.sum}, c.outside), "\x00") + recordEnd)
+	data.WriteString(strings.Join(slices.Concat([]string{c.tree, c.sum, "filter " + c.filter}, c.outside), "\x00") + recordEnd)
 	for _, f := range c.folders {
 		data.WriteString(f.path + "\x00" + f.names + "\x00")
 	}
@@ -98,10 +100,10 @@ func (c statCache) encode() []byte {
 func decodeCache(data string) (cache statCache, ok bool) {
 	head, data, _ := strings.Cut(data, recordEnd)
 	fields := strings.Split(head, "\x00")
-	if len(fields) < 2 {
+	if len(fields) < 3 {
 		return cache, false
 	}
-	cache = statCache{tree: fields[0], sum: fields[1], outside: fields[2:]}
+	cache = statCache{tree: fields[0], sum: fields[1], filter: strings.TrimPrefix(fields[2], "filter "), outside: fields[3:]}
 	for data != "" {
 		end := strings.Index(data, recordEnd)
 		if end < 0 {
@@ -150,10 +152,7 @@ func (r *Repo) sweep(cache statCache, since time.Time) (string, bool) {
 func (r *Repo) keepTree(ctx context.Context, tree string, listing []string, began time.Time) {
 	names := map[string][]string{".": nil}
 	for _, entry := range listing {
-		file := entry[2:]
-		if entry[0] != '?' {
-			_, file, _ = strings.Cut(file, "\t")
-		}
+		file := pathOf(entry)
 		dir := path.Dir(file)
 		names[dir] = append(names[dir], path.Base(file))
 		for dir = path.Dir(dir); dir != "." && names[dir] == nil; dir = path.Dir(dir) {
@@ -161,6 +160,9 @@ func (r *Repo) keepTree(ctx context.Context, tree string, listing []string, bega
 		}
 	}
 	cache := statCache{tree: tree, folders: foldersOf(names)}
+	if r.filter != nil {
+		cache.filter = r.filter.key
+	}
 	// Straight after an edit the cache is of no use, and this finds that out before more is spent on it.
 	if _, sure := r.sweep(cache, began); !sure || r.addUnlisted(ctx, names) != nil {
 		return

@@ -162,7 +162,7 @@ func TestDroppedObjectsAndADamagedCacheAreMadeAgain(t *testing.T) {
 }
 
 func FuzzDecodeCache(f *testing.F) {
-	f.Add(string(statCache{"tree", "sum", []string{"/x"}, []folder{{".", "a\x00b\x00"}, {"empty", ""}}}.encode()))
+	f.Add(string(statCache{"tree", "sum", "start x", []string{"/x"}, []folder{{".", "a\x00b\x00"}, {"empty", ""}}}.encode()))
 	f.Fuzz(func(t *testing.T, data string) {
 		if cache, ok := decodeCache(data); ok && len(cache.folders) > 0 && string(cache.encode()) != data {
 			t.Errorf("%q came back as %q", data, cache.encode())

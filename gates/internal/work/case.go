@@ -126,6 +126,7 @@ func (c *Case) Facts(ctx context.Context) facts.Facts {
 	for _, spec := range c.elsewhere {
 		f.Notes = append(f.Notes, fmt.Sprintf("%s did not run here: it has `when: [%s]`", spec.Name, strings.Join(spec.When, ", ")))
 	}
+	f.Notes = append(f.Notes, c.withheldNotes()...)
 	f.Notes = append(f.Notes, all.Ecosystems().Gaps(slices.Concat(f.Diff.Source, f.Diff.Tests))...)
 	for _, gate := range c.Gates {
 		f.Gates = append(f.Gates, gate.Gate)

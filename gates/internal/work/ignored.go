@@ -44,7 +44,9 @@ func (c *Case) IgnoredNeeds(ctx context.Context, allReused bool, began func() ti
 		return nil, err
 	}
 	since, studied := sync.OnceValue(func() time.Time { return c.baseTime(ctx, began()) }), 0
+	withheld := plumbing.Of(c.Workspace).Withheld()
 	for _, entry := range ignored {
+		_, isWithheld := slices.BinarySearch(withheld, entry)
 		// A folder with a cache's name is no cache if the change reaches into it.
 		isCache := IsSupport(c.Workspace.Root, entry)
 		if isCache && (isDependency(c.Workspace.Root, entry) || !c.Diff.Refers(path.Base(entry))) || c.HoldsStore(entry) {
@@ -64,7 +66,12 @@ func (c *Case) IgnoredNeeds(ctx context.Context, allReused bool, began func() ti
 			if !referred && !pickedUp || c.isGenerated(file, info) {
 				return nil
 			}
-			if recent := !info.ModTime().Before(since()) && !c.isBuildOutput(entry); recent || referred {
+			if recent := !info.ModTime().Before(since()) && !c.isBuildOutput(entry); isWithheld {
+				// The next commit will have the file, so all that is in doubt is an edit to it, which no tree shows.
+				if recent && !c.guessesStart() {
+					needs = append(needs, facts.IgnoredFile{Path: file})
+				}
+			} else if recent || referred {
 				needs = append(needs, facts.IgnoredFile{Path: file, Recent: recent})
 			}
 			return nil
@@ -112,12 +119,12 @@ func (c *Case) isGenerated(file string, info fs.FileInfo) bool {
 }
 
 // baseTime is when the base was taken, or else committed.
-func (c *Case) baseTime(ctx context.Context, began time.Time) time.Time {
+func (w *Work) baseTime(ctx context.Context, began time.Time) time.Time {
 	if !began.IsZero() {
 		return began
 	}
-	for _, revision := range []string{cmp.Or(c.Input.Base, "HEAD"), "HEAD"} {
-		out, _ := plumbing.Of(c.Workspace).Git(ctx, "show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", revision+"^{commit}")
+	for _, revision := range []string{cmp.Or(w.Input.Base, "HEAD"), "HEAD"} {
+		out, _ := plumbing.Of(w.Workspace).Git(ctx, "show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", revision+"^{commit}")
 		if at, err := time.Parse(time.RFC3339, strings.TrimSpace(string(out))); err == nil {
 			return at
 		}

@@ -51,7 +51,11 @@ type Work struct {
 
 // Open finds the trees and reads the task and the configuration. The result is valid for as long as ctx is.
 func Open(ctx context.Context, workspace *evidence.Workspace, input Input) (w *Work, err error) {
-	w = &Work{Workspace: workspace, Input: input, Ignored: sync.OnceValues(func() ([]string, error) { return plumbing.Of(workspace).Ignored(ctx) })}
+	w = &Work{Workspace: workspace, Input: input}
+	if w.guessesStart() {
+		w.Workspace = plumbing.Of(workspace).SinceRevision(cmp.Or(input.Base, "HEAD"), w.looksLikeWork(ctx))
+	}
+	w.Ignored = sync.OnceValues(func() ([]string, error) { return plumbing.Of(w.Workspace).Ignored(ctx) })
 	if w.Task, err = task.Parse(cmp.Or(input.TaskName, "the task"), input.Task); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,9 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	if c.Working && c.Blocks == 0 && tree == c.Base && c.Prompts[len(c.Prompts)-1] == prompt {
 		return nil
 	}
+	if err := c.noteIgnored(ctx, tree); err != nil {
+		return err
+	}
 	c.endTurn(ctx, tree)
 	c.Base, c.Position, c.Working = tree, positionOf(ctx, c.workspace), true
 	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls, c.Wrote = 0, false, nil, 0, false

@@ -19,6 +19,7 @@ import (
 
 // Stop answers the agent's wish to end its turn. The judgement must be over by the deadline.
 func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answer, error) {
+	c.withholdIgnored(ctx)
 	tree, err := c.workspace.Snapshot(ctx)
 	if err != nil {
 		return host.Answer{}, err
@@ -128,6 +129,7 @@ func (c *Conversation) SubtaskStop(ctx context.Context) (host.Answer, error) {
 	if strings.TrimSpace(c.event.Message) == "" {
 		return host.Answer{}, nil
 	}
+	c.withholdIgnored(ctx)
 	base := cmp.Or(string(c.Origin), "HEAD")
 	_, contradicted, err := gates.CheckClaims(ctx, c.workspace, gates.Request{
 		Base: base, Message: plain.Ends(c.event.Message, messageLimit), Door: gates.DoorHook, UnknownAuthor: !c.prompted(),

@@ -104,6 +104,13 @@ func Commit(ctx context.Context, workspace *evidence.Workspace, run evidence.Run
 	} else if _, err := repo.Output(ctx, "add", "--all"); err != nil {
 		return err
 	}
+	if withheld := plumbing.Of(workspace).Withheld(); len(withheld) > 0 {
+		remove := git.Command{Dir: workspace.Root, Env: []string{"GIT_LITERAL_PATHSPECS=1"}, Stdin: []byte(strings.Join(withheld, "\x00"))}
+		_, err := remove.Output(ctx, "rm", "-rfq", "--cached", "--ignore-unmatch", "--pathspec-from-file=-", "--pathspec-file-nul")
+		if err != nil {
+			return err
+		}
+	}
 	if staged, err := repo.Output(ctx, "diff", "--cached", "--name-only"); err != nil || len(staged) == 0 {
 		return err
 	}

@@ -1,0 +1,30 @@
+package hooks_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/internal/testkit"
+)
+
+func TestAFileThatWasIgnoredAtThePromptIsNotTheAgents(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{".gitignore": "data/\n", "data/key": "PRIVATE", "flow.yml": "gates: [{run: 'true'}]\n"})
+	s.prompt("Tidy up.")
+	s.Sh("echo tmp > .gitignore; mv data store; echo work > store/new.txt; git add -A")
+	s.stop("Done. I added `store/new.txt`.", verified)
+	workspace := s.Open()
+	runs, err := workspace.Store.Runs(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	events, err := workspace.Store.Events(t.Context(), runs[0].ID, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := events[len(events)-1].Result
+	patch, err := workspace.Patch(t.Context(), result.Base, result.Tree)
+	if err != nil || strings.Contains(string(patch), "PRIVATE") || !strings.Contains(string(patch), "+work") {
+		t.Errorf("%v\n%s", err, patch)
+	}
+}

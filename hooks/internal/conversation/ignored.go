@@ -1,0 +1,36 @@
+package conversation
+
+import (
+	"context"
+	"sync"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/inventory"
+	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/plumbing"
+)
+
+// inventories are apart from the state, since a stop reads one only if files have changed.
+const inventories = memo.Table[[]inventory.Item]("hook-conversation/ignored")
+
+// mostIgnoredListed is small, since every prompt waits for the listing.
+const mostIgnoredListed = 5000
+
+// noteIgnored records what is ignored as a turn begins on tree.
+func (c *Conversation) noteIgnored(ctx context.Context, tree evidence.TreeID) error {
+	items, err := plumbing.Of(c.workspace).Inventory(ctx, string(tree), mostIgnoredListed)
+	if err != nil {
+		return err
+	}
+	return inventories.Put(ctx, c.workspace.Store, c.key, items)
+}
+
+// withholdIgnored keeps those files out of the turn's trees.
+func (c *Conversation) withholdIgnored(ctx context.Context) {
+	if store := c.workspace.Store; c.prompted() {
+		c.workspace = plumbing.Of(c.workspace).SinceStart(c.Base, sync.OnceValues(func() ([]inventory.Item, error) {
+			items, _, err := inventories.Get(context.WithoutCancel(ctx), store, c.key)
+			return items, err
+		}))
+	}
+}

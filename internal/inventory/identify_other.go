@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package inventory
+
+import "io/fs"
+
+func identify(string, fs.FileInfo) (inode uint64, born int64) { return 0, 0 }
