@@ -101,7 +101,7 @@ func (r replay) run(ctx context.Context) (err error) {
 		}
 		label := string(result.Verdict)
 		if len(result.Gates) == 0 || slices.ContainsFunc(result.Gates, func(g evidence.GateResult) bool { return g.Outcome != evidence.Passed }) {
-			label, red = "(own gates do not pass)", red+1
+			label, red = label+" (own gates do not pass)", red+1
 		} else {
 			verdicts[result.Verdict]++
 			green++
