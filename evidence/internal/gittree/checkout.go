@@ -71,8 +71,9 @@ func (r *Repo) submodule(ctx context.Context, path string) *Repo {
 func (r *Repo) writeFiles(ctx context.Context, tree, dir string) error {
 	gitDir, sparse := filepath.Join(dir, ".git"), r.isSparse(ctx)
 	mark := filepath.Join(gitDir, "flow-sparse")
-	if _, err := os.Stat(mark); err == nil && !sparse {
-		// Its index would go on leaving files out.
+	_, unmarked := os.Stat(mark)
+	// A sparse index would go on leaving files out, and a command may have put a link in the place of a folder.
+	if unmarked == nil && !sparse || isLink(dir) || isLink(gitDir) {
 		if err := disk.RemoveAll(dir); err != nil {
 			return err
 		}
@@ -80,8 +81,6 @@ func (r *Repo) writeFiles(ctx context.Context, tree, dir string) error {
 	if err := r.mirror(ctx, gitDir); err != nil {
 		return err
 	}
-	// A lock left by a killed flow; the caller holds the folder.
-	_ = os.Remove(filepath.Join(gitDir, "index.lock"))
 	// The user's git folder is used for its settings: filters, line ends, attributes and the cone.
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(gitDir, "index"), "GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir}
 	inCopy := func(stdin []byte, args ...string) ([]byte, error) {
@@ -106,6 +105,11 @@ func (r *Repo) writeFiles(ctx context.Context, tree, dir string) error {
 		}
 	}
 	return cmp.Or(err, os.WriteFile(mark, nil, 0o600))
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 func (r *Repo) isSparse(ctx context.Context) bool {
@@ -136,6 +140,15 @@ func (r *Repo) Clean(ctx context.Context, dir string, made git.Checkout, kept []
 }
 
 func (r *Repo) mirror(ctx context.Context, gitDir string) error {
+	// A command may have stored objects here, and a killed flow left a lock.
+	entries, _ := os.ReadDir(gitDir)
+	for _, entry := range entries {
+		if entry.Name() != "index" {
+			if err := disk.RemoveAll(filepath.Join(gitDir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
 	for _, dir := range []string{"objects/info", "refs", "info"} {
 		if err := os.MkdirAll(filepath.Join(gitDir, dir), 0o700); err != nil {
 			return err

@@ -87,7 +87,7 @@ func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) (err e
 	for range 2 {
 		c.holds, err = plumbing.Of(c.workspace).Checkout(ctx, tree, c.Dir)
 		if err == nil {
-			err = c.clean(ctx)
+			err = plumbing.Of(c.workspace).Clean(ctx, c.Dir, c.holds, all.Footprint().WarmCaches.List())
 		}
 		if err == nil || disk.RemoveAll(c.Dir) != nil {
 			break
@@ -96,16 +96,12 @@ func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) (err e
 	return err
 }
 
-func (c *scratchCopy) clean(ctx context.Context) error {
-	return plumbing.Of(c.workspace).Clean(ctx, c.Dir, c.holds, all.Footprint().WarmCaches.List())
-}
-
 // clear removes the ignored files that a run was given, and all that it wrote.
-func (c *scratchCopy) clear(ctx context.Context) (err error) {
+func (c *scratchCopy) clear(ctx context.Context, tree evidence.TreeID) (err error) {
 	if c.temp != "" {
 		err, c.temp = disk.RemoveAll(c.temp), ""
 	}
-	if c.clean(context.WithoutCancel(ctx)) != nil {
+	if c.checkout(context.WithoutCancel(ctx), tree) != nil {
 		err = errors.Join(err, disk.RemoveAll(c.Dir))
 	}
 	for path := c.Dir; path != c.slot; path = filepath.Dir(path) {

@@ -115,12 +115,12 @@ func TestAComparisonThatNothingCouldMakeHarmlessIsSkipped(t *testing.T) {
 func TestNoIgnoredFileStaysInTheStore(t *testing.T) {
 	eachWorld(t, false, func(w world) {
 		w.sh(furnish + "echo 1 > version; for file in data/f sub/out/f node_modules/pkg/f; do echo not-for-the-store > $file; done")
-		w.gate("cp data/f made; cp data/f ../made; cp data/f sub/made; cp data/f tracked/f; cp data/f node_modules/made; git add -f data; grep -q 1 version")
-		w.sh("echo 2 > version; $FLOW verify --base HEAD || true")
-		const isClean = "test -d $FLOW_HOME/*/scratch/0/tree/src/repo && ! grep -r not-for-the-store $FLOW_HOME/*/scratch"
-		w.sh("git checkout -q tracked; " + isClean)
+		w.gate("grep -q 1 version && for to in made ../made sub/made tracked/f .git/made; do cp data/f $to || exit 1; done && git add -f data")
+		w.regression("echo 2 > version")
+		w.sh("cd $FLOW_HOME/*/scratch/0/tree/src/repo; ! git cat-file -e $(git hash-object $TOP/src/repo/data/f)")
+		w.sh("! grep -r not-for-the-store $FLOW_HOME/*/scratch")
 		// As a killed flow leaves it.
-		w.sh("cd $FLOW_HOME/*/scratch/0; rm cleared; cp $TOP/src/repo/data/f left; cd -; echo 1 > version; $FLOW verify || true")
+		w.sh(`cd $FLOW_HOME/*/scratch/0; rm cleared; cp $TOP/src/repo/data/f left; cd -; echo "gates: [{run: exit 0}]" > flow.yml; $FLOW verify || true`)
 		w.sh("! grep -r not-for-the-store $FLOW_HOME/*/scratch")
 	})
 }

@@ -57,8 +57,7 @@ func noCopy(gate config.Gate, why error) facts.Run {
 
 // runSteps runs gates in a newly filled copy. It gives the last one's run, and a file that was read from the wrong tree.
 func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (run facts.Run, stray string, err error) {
-	// If this fails, the slot is emptied before its next use.
-	defer l.copy.clear(ctx) //nolint:errcheck // See above.
+	defer l.copy.clear(ctx, wanted.tree.ID) //nolint:errcheck // A slot that is not cleared is emptied when the lab closes.
 	loaded, err := l.copy.fill(ctx, wanted)
 	if err != nil {
 		return noCopy(l.gates[trial.Gate].Spec, err), "", context.Cause(ctx)
