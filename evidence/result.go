@@ -79,6 +79,8 @@ type GateResult struct {
 	ExitCode int `json:"exit_code"`
 	// Cached means that an earlier pass was reused.
 	Cached bool `json:"cached"`
+	// Reuse says why, or why not, as in "not reused: backend/.env changed". It is for people to read.
+	Reuse string `json:"reuse,omitempty"`
 	// Tests is nil when the counts are unknown.
 	Tests      *TestCounts `json:"tests,omitempty"`
 	DurationMS int64       `json:"duration_ms"`

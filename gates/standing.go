@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/judge"
 	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/internal/turns"
 )
 
 // Baseline notes, before the work begins, what later judgements against the same base compare with.
@@ -29,10 +30,16 @@ func MoveBaseline(ctx context.Context, workspace *evidence.Workspace, request Re
 	return judge.MoveStart(ctx, w, oldRoot)
 }
 
-// Setup fingerprints what gates depend on outside the tree: programs, installed packages and variables.
+// Setup fingerprints what gates could read beside the tree: variables, programs, ignored files and paths outside the root.
 // While it and the tree stay the same, so do their passes.
-func Setup(ctx context.Context, workspace *evidence.Workspace, gates []Gate) (string, error) {
-	return lab.SetupOf(ctx, workspace, gates), nil
+func Setup(ctx context.Context, workspace *evidence.Workspace, gates []Gate) (_ string, err error) {
+	tree := turns.SnapshotIn(ctx)
+	if tree == "" {
+		if tree, err = workspace.Snapshot(ctx); err != nil {
+			return "", err
+		}
+	}
+	return lab.SetupOf(ctx, workspace, tree, gates)
 }
 
 // Accept records that a person has seen findings and accepts them. Later judgements list the same findings

@@ -92,7 +92,9 @@ func TestImportsRunOneWay(t *testing.T) {
 // inTheJudge lists what each package in gates/internal may import from there. A name with a closing slash stands for the packages below it.
 var inTheJudge = map[string][]string{
 	"judge":    {"work", "lab", "rules", "outside", "facts", "intent", "claims", "eco", "eco/"},
-	"lab":      {"work", "rules", "facts", "snapshot", "change", "results", "eco", "eco/"},
+	"setup":    {"work", "sweep", "snapshot", "eco", "eco/"},
+	"sweep":    {},
+	"lab":      {"work", "setup", "rules", "facts", "snapshot", "change", "results", "eco", "eco/"},
 	"outside":  {"work", "facts"},
 	"work":     {"facts", "snapshot", "change", "claims", "detect", "source", "eco", "eco/"},
 	"rules":    {"facts", "intent", "claims"},

@@ -1,7 +1,12 @@
 // Package turns is what the stop hook tells the judge of a conversation, so that one stop takes one judgement.
 package turns
 
-import "github.com/flow/flow/evidence"
+import (
+	"context"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
+)
 
 // Earlier is what came before the turn that is judged. The zero value is no conversation.
 type Earlier struct {
@@ -11,7 +16,22 @@ type Earlier struct {
 	Origin evidence.TreeID
 	// Carry sees the turn's own result before it is recorded, and returns the findings of earlier turns to add to it.
 	Carry func(turn evidence.Result, since Since) ([]evidence.Finding, error)
+	// Stood is told the turn's gates, and what gates.Setup gives for them before any has run.
+	Stood func(gates []config.Gate, setup string)
 }
 
 // Since compares the runs of this judgement with an earlier base. The findings are the caller's own about that span.
 type Since func(base evidence.TreeID, findings []evidence.Finding) (evidence.Result, error)
+
+type snapshotKey struct{}
+
+// WithSnapshot tells gates.Setup that the work tree has just been seen, which saves looking again.
+func WithSnapshot(ctx context.Context, tree evidence.TreeID) context.Context {
+	return context.WithValue(ctx, snapshotKey{}, tree)
+}
+
+// SnapshotIn returns what WithSnapshot was given, or "".
+func SnapshotIn(ctx context.Context) evidence.TreeID {
+	tree, _ := ctx.Value(snapshotKey{}).(evidence.TreeID)
+	return tree
+}

@@ -1,21 +1,19 @@
 package eco
 
 import (
-	"fmt"
-	"io"
-	"os"
-
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/shell"
 )
 
 // A Footprint is what an ecosystem's tools read and leave outside the tree.
 type Footprint struct {
-	// Variables change what a runner does without appearing in its command, as do the settings in the home folder
-	// and the ignored ones in a project. Toolchains are the programs that a script may end up calling.
-	Variables, HomeSettings, LocalSettings, Toolchains shell.Words
-	// Installed writes a fingerprint of the installed packages. The folders run from a gate's own up to the root.
-	Installed func(sum io.Writer, folders []string, ask Ask)
+	// HomeSettings are globs in the home folder, and Inherited the files and folders that tools look for above a project.
+	// SearchPaths are the variables that list where code is loaded from.
+	HomeSettings, Inherited, SearchPaths shell.Words
+	// Installed lists the folders of packages that a project uses and does not hold.
+	Installed func(p Project, ask Ask) []string
+	// Outputs are globs of the names that builds and tests usually write to.
+	Outputs shell.Words
 
 	// Byproducts are globs of the files that tools leave behind, and that no check reads as source. A tool may create
 	// one of the Locks, but not rewrite it. PickedUp are globs of the files that a tool loads unasked, ignored or not.
@@ -42,8 +40,14 @@ type Footprint struct {
 	CacheEnv func(p *Place) ([]string, error)
 }
 
-// An Ask has the lab run a program in the gate's folder, and gives the lines that it prints. It runs once for each key.
-type Ask func(answers memo.Table[[]string], key, program string, args ...string) []string
+// A Project is where a gate runs: in Dir, below the work tree in Root. Names reports whether its commands have a word.
+type Project struct {
+	Root, Dir string
+	Names     func(word string) bool
+}
+
+// An Ask has the lab run a program in a folder, and gives the lines that it prints. It runs once for each key.
+type Ask func(answers memo.Table[[]string], key, dir, program string, args ...string) []string
 
 // A Copy is a scratch copy in Dir of the work tree in Root. Paths are the files that it holds.
 type Copy struct {
@@ -59,7 +63,8 @@ type Copy struct {
 
 // common is the footprint of the tools that belong to no supported ecosystem.
 var common = Footprint{
-	Variables: "MAKEFLAGS", HomeSettings: ".tool-versions", LocalSettings: ".env .env.local .env.test",
+	HomeSettings: ".tool-versions .config/mise/config.toml", Inherited: ".tool-versions mise.toml .mise.toml .editorconfig .env",
+	SearchPaths: "BASH_ENV MAKEFILES PERL5LIB RUBYLIB", Outputs: "*.log *.o log logs tmp dist build out obj",
 	Byproducts:   "coverage.xml **/coverage/lcov-report **/coverage/*.{json,info,xml}",
 	Dependencies: "vendor Pods .bundle", Caches: ".git .idea .vscode .claude .DS_Store .cache coverage", CacheMarkers: "CACHEDIR.TAG",
 }
@@ -77,15 +82,8 @@ func (set Set) Footprint() Footprint {
 
 func (f *Footprint) lists() []*shell.Words {
 	return []*shell.Words{
-		&f.Variables, &f.HomeSettings, &f.LocalSettings, &f.Toolchains, &f.Byproducts, &f.Locks, &f.PickedUp, &f.Dependencies, &f.Modules,
+		&f.HomeSettings, &f.Inherited, &f.SearchPaths, &f.Outputs, &f.Byproducts, &f.Locks, &f.PickedUp, &f.Dependencies, &f.Modules,
 		&f.Caches, &f.WarmCaches, &f.DependencyMarkers, &f.CacheMarkers, &f.PathManifests, &f.SelfBuilding, &f.NeedsBuild,
 		&f.HoldPaths, &f.Compiled, &f.Downloads,
-	}
-}
-
-// Stamp adds a file's size and time to a fingerprint.
-func Stamp(sum io.Writer, file string) {
-	if info, err := os.Stat(file); err == nil {
-		fmt.Fprintln(sum, file, info.Size(), info.ModTime().UnixNano())
 	}
 }

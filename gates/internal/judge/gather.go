@@ -37,7 +37,7 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	for _, pass := range passes {
 		f.Add(pass.Trial, *pass.Run)
 	}
-	f.Ignored, err = c.IgnoredNeeds(ctx, len(passes) == len(f.Gates), func() time.Time {
+	f.Ignored, err = c.IgnoredNeeds(ctx, l.Setup(), len(passes) == len(f.Gates), func() time.Time {
 		begun, _ := recallStart(ctx, c.Work, request)
 		return begun.At
 	})

@@ -12,6 +12,8 @@ import (
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/outside"
 	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/turns"
 )
@@ -74,8 +76,15 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 	if err != nil {
 		return result, err
 	}
-	l := lab.New(ctx, c, request.Options)
+	l, err := lab.New(ctx, c, request.Options)
+	if err != nil {
+		return result, err
+	}
 	defer l.Close()
+	defer l.Settle(ctx)
+	if stood := request.Earlier.Stood; stood != nil {
+		stood(lists.Map(c.Gates, func(g work.Gate) config.Gate { return g.Spec }), l.Setup())
+	}
 	loop, err := gather(ctx, c, l, request)
 	if err != nil {
 		return result, err
@@ -131,7 +140,9 @@ func judgeSince(ctx context.Context, latest *work.Work, l *lab.Lab, base evidenc
 	if err != nil {
 		return result, err
 	}
-	l = l.For(ctx, c)
+	if l, err = l.For(ctx, c); err != nil {
+		return result, err
+	}
 	loop, err := gather(ctx, c, l, request)
 	if err == nil {
 		err = loop.settle(ctx, firstRuns(ctx, c, l))

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/outside"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/memo"
 )
 
@@ -22,8 +26,8 @@ const starts = memo.Table[start]("start")
 // install a package, start a service, write a row.
 type start struct {
 	At time.Time `json:"at"`
-	// Setups maps each gate's name to the fingerprint of its tools and dependencies.
-	Setups map[string]string `json:"setups,omitempty"`
+	// Installed are the packages and local settings beside the gates. A change to one shows in its times, but its removal does not.
+	Installed []string `json:"installed,omitempty"`
 	// Passed says for each check that was tried whether it held already.
 	Passed map[string]bool `json:"passed,omitempty"`
 }
@@ -60,23 +64,16 @@ func NoteStart(ctx context.Context, w *work.Work, request Request) error {
 		return err
 	}
 	// File times are coarser than the clock.
-	begun := start{At: time.Now().Add(-10 * time.Millisecond), Setups: map[string]string{}, Passed: map[string]bool{}}
+	begun := start{At: time.Now().Add(-10 * time.Millisecond), Passed: map[string]bool{}}
 	c, err := w.Study(ctx)
 	if err != nil {
 		return err
 	}
-	l := lab.New(ctx, c, request.Options)
-	defer l.Close()
-	for i, gate := range c.Gates {
-		if begun.Setups[gate.Spec.Name] = l.Setup(i); gate.Spec.Acceptance && request.Door == config.DoorRun {
-			run, err := l.RunBeforeWork(ctx, i)
-			if err != nil {
-				return err
-			}
-			begun.Passed[gate.Spec.Name] = run.Result.Outcome == evidence.Passed
-		}
-	}
+	begun.Installed = installedBeside(c)
 	if request.Door == config.DoorRun {
+		if err := tryAcceptance(ctx, c, request.Options, begun.Passed); err != nil {
+			return err
+		}
 		for _, check := range checks.State(ctx) {
 			begun.Passed[check.Name] = check.Outcome == evidence.Passed
 		}
@@ -90,6 +87,42 @@ func NoteStart(ctx context.Context, w *work.Work, request Request) error {
 	return starts.Put(ctx, w.Workspace.Store, startKey(w.Base.ID, w.Workspace.Root), begun)
 }
 
+func tryAcceptance(ctx context.Context, c *work.Case, options lab.Options, passed map[string]bool) error {
+	if !slices.ContainsFunc(c.Gates, func(gate work.Gate) bool { return gate.Spec.Acceptance }) {
+		return nil
+	}
+	l, err := lab.New(ctx, c, options)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	for i, gate := range c.Gates {
+		if gate.Spec.Acceptance {
+			run, err := l.RunBeforeWork(ctx, i)
+			if err != nil {
+				return err
+			}
+			passed[gate.Spec.Name] = run.Result.Outcome == evidence.Passed
+		}
+	}
+	return nil
+}
+
+// installedBeside looks only in the root and in the gates' folders, since a prompt waits for it.
+func installedBeside(c *work.Case) (installed []string) {
+	dirs := append(lists.Map(c.Gates, func(gate work.Gate) string { return gate.Spec.Dir }), "")
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		entries, _ := os.ReadDir(filepath.Join(c.Workspace.Root, dir))
+		for _, entry := range entries {
+			if name := path.Join(dir, entry.Name()); work.IsInstalled(c.Workspace.Root, name) {
+				installed = append(installed, name)
+			}
+		}
+	}
+	return installed
+}
+
 // MoveStart carries what NoteStart recorded in the work tree at oldRoot over to this one.
 func MoveStart(ctx context.Context, w *work.Work, oldRoot string) error {
 	if err := (&outside.Checks{Work: w}).MoveBaselines(ctx, oldRoot); err != nil {
@@ -100,7 +133,7 @@ func MoveStart(ctx context.Context, w *work.Work, oldRoot string) error {
 		return err
 	}
 	// Other tools here, or a failure there, must not pass for something that the work has changed.
-	begun.At, begun.Setups = time.Now(), nil
+	begun.At, begun.Installed = time.Now(), nil
 	return starts.Put(ctx, w.Workspace.Store, startKey(w.Base.ID, w.Workspace.Root), begun)
 }
 
@@ -110,6 +143,10 @@ func noteChangedResults(ctx context.Context, c *work.Case, l *lab.Lab, request R
 	if err != nil {
 		return err
 	}
+	reinstalled := !begun.At.IsZero() && (l.InstalledSince(begun.At) || slices.ContainsFunc(begun.Installed, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(c.Workspace.Root, name))
+		return err != nil
+	}))
 	if begun.At.IsZero() {
 		begun.At = time.Now().Add(-24 * time.Hour)
 	}
@@ -127,8 +164,7 @@ func noteChangedResults(ctx context.Context, c *work.Case, l *lab.Lab, request R
 			f.Notes = append(f.Notes, fmt.Sprintf("%s failed earlier on these same files (%s) and passes now", gate.Spec.Name, red.Evidence))
 		}
 		passed, tried := begun.Passed[gate.Spec.Name]
-		setup, known := begun.Setups[gate.Spec.Name]
-		changed = changed || tried && !passed || known && setup != l.Setup(i)
+		changed = changed || tried && !passed || reinstalled
 	}
 	f.ResultsChanged = changed || slices.ContainsFunc(f.State, func(check evidence.StateResult) bool {
 		// A row that was not looked at before the work may well be the work.

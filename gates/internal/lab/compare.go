@@ -27,8 +27,8 @@ func (l *Lab) compare(ctx context.Context, known *facts.Facts, trial facts.Trial
 	}
 	run, err := l.recallOrRun(ctx, known, trial, tree)
 	if err == nil && trial.Tree == facts.Clean && run.Result.Outcome != evidence.Passed {
-		// The pass rests on a file that no key covers, so it must not outlive that file.
-		err = keptRuns.Put(ctx, l.workspace.Store, g.key.String(), facts.Run{})
+		// The pass rests on an ignored file. That may lie in a cache, which no key covers.
+		err = keptRuns.Put(ctx, l.workspace.Store, g.key.String(), keptRun{})
 	}
 	return run, err
 }
@@ -39,7 +39,7 @@ func (l *Lab) RunBeforeWork(ctx context.Context, gate int) (facts.Run, error) {
 	if err != nil {
 		return run, err
 	}
-	return run, l.keep(ctx, l.gates[gate].Spec, l.gates[gate].key.variant(""), run)
+	return run, l.keep(ctx, l.gates[gate].Spec, l.gates[gate].key.variant(""), keptRun{Run: run})
 }
 
 func (l *Lab) treeFor(ctx context.Context, mix facts.Mix) (*snapshot.Tree, error) {

@@ -13,7 +13,9 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/setup"
 	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
 )
 
 // Options say how a lab runs its trials.
@@ -47,29 +49,44 @@ type bench struct {
 	copy  *scratchCopy
 	// made holds the runs of this judgement, failures too.
 	made map[key]facts.Run
+	// survey is from before any gate ran, and ranInPlace are the gates that have run in the work tree since.
+	survey     *setup.Survey
+	ranInPlace []config.Gate
 }
 
 type gate struct {
 	work.Gate
-	key key
+	key         key
+	fingerprint setup.Fingerprint
+	// notReused says why its first run has to be made.
+	notReused string
 }
 
 // New runs no gate yet.
-func New(ctx context.Context, c *work.Case, options Options) *Lab {
-	return (&bench{Options: options, workspace: c.Workspace, place: place{Tree: c.Tree.ID}, made: map[key]facts.Run{}}).open(ctx, c, "")
+func New(ctx context.Context, c *work.Case, options Options) (*Lab, error) {
+	survey, err := setup.Open(ctx, c.Workspace, c.Disk, askIn(ctx, c.Workspace.Store))
+	if err != nil {
+		return nil, err
+	}
+	b := &bench{Options: options, workspace: c.Workspace, place: place{Tree: c.Tree.ID}, made: map[key]facts.Run{}, survey: survey}
+	return b.open(ctx, c, "")
 }
 
 // For gives a lab for the same tree against an earlier base. Nothing that this one has run is run again.
-func (l *Lab) For(ctx context.Context, c *work.Case) *Lab {
+func (l *Lab) For(ctx context.Context, c *work.Case) (*Lab, error) {
 	return l.open(ctx, c, "for an earlier turn")
 }
 
-func (b *bench) open(ctx context.Context, c *work.Case, firstRunName facts.Mix) *Lab {
+func (b *bench) open(ctx context.Context, c *work.Case, firstRunName facts.Mix) (*Lab, error) {
 	l := &Lab{bench: b, c: c, firstRunName: firstRunName}
 	for _, g := range c.Gates {
-		l.gates = append(l.gates, gate{g, key{g.Inputs, setupOf(ctx, b.workspace, g.Spec)}})
+		fingerprint, err := b.survey.Of(ctx, g.Spec)
+		if err != nil {
+			return nil, err
+		}
+		l.gates = append(l.gates, gate{Gate: g, key: key{g.Inputs, fingerprint.Shared.Sum()}, fingerprint: fingerprint})
 	}
-	return l
+	return l, nil
 }
 
 // Close lets others use the scratch copy.
@@ -114,8 +131,12 @@ func (l *Lab) Run(ctx context.Context, known *facts.Facts, trials []facts.Trial)
 		if wrote && isParallel(trial) && runs[i].Result.Outcome == evidence.ChangedTree {
 			runs[i].Result.Outcome, runs[i].Stale = evidence.Passed, true
 		}
+		runs[i].Result = l.withReason(runs[i].Result, trial)
 		if trial.Tree == facts.Now {
 			l.made[l.madeKey(trial)] = runs[i]
+		}
+		if trial.Tree == facts.Now && l.c.OnDisk && runs[i].Result.Evidence != "" {
+			l.ranInPlace = append(l.ranInPlace, l.gates[trial.Gate].Spec)
 		}
 	}
 	return runs, err
@@ -137,7 +158,7 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil); err != nil || trial.Try > 0 {
 			return run, err
 		}
-		return run, l.keep(ctx, g.Spec, g.key.variant(""), run)
+		return run, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run})
 	case trial.Try == 0:
 		return l.runFirst(ctx, trial, &l.place)
 	}
@@ -159,13 +180,14 @@ func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run f
 	if err != nil || run.Stale {
 		return run, err
 	}
-	return run, l.keep(ctx, g.Spec, g.key, run)
+	return run, l.keepFirst(ctx, g, run)
 }
 
 func (l *Lab) announce(ctx context.Context, kind evidence.EventType, result evidence.GateResult, trial facts.Trial) error {
 	if l.Emit == nil {
 		return nil
 	}
+	result = l.withReason(result, trial)
 	event := evidence.Event{Type: kind, Gate: &result, Text: string(cmp.Or(trial.Name(), l.firstRunName))}
 	if result.Evidence != "" {
 		event.Evidence = []evidence.RecordID{result.Evidence}

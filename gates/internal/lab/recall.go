@@ -2,12 +2,12 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/work"
 )
@@ -27,28 +27,27 @@ func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.T
 	} else if trial.Try > 0 {
 		return l.runInCopy(ctx, trial, tree, carried, omitted)
 	}
-	inPlace := key{inputs, setupOf(ctx, l.workspace, g.Spec)}
+	inPlace := key{inputs, g.key.setup}
 	inCopy := inPlace.variant(strings.Join(omitted, "\x00"))
 	if run, made := l.made[inCopy]; made {
 		return named(run, g.Spec), nil
 	}
-	// The environment may have caused a failure, so one is reused only beside the same first run. The base's lasts longer.
-	failureKey, keys := inCopy, []key{inCopy}
-	if !isBase {
-		failureKey = inCopy.variant(string(now.Result.Evidence))
-		keys = append(keys, failureKey)
-	} else if len(known.Ignored) == 0 {
-		keys = []key{inPlace, inCopy}
+	// Something that no key covers, such as a service, may have caused a failure. So one is reused only beside the very
+	// same first run. A red first run is never reused, and so never excused by a failure from another judgement.
+	failureKey := inCopy.variant(string(now.Result.Evidence))
+	keys := []key{inCopy, failureKey}
+	if isBase && len(known.Ignored) == 0 {
+		keys = append(keys, inPlace)
 	}
 	var latest *facts.Run
 	for _, k := range keys {
-		run, err := l.recall(ctx, g.Spec, k)
+		kept, err := l.recall(ctx, g.Spec, k)
 		if err != nil {
 			return facts.Run{}, err
 		}
-		stands := run != nil && (run.Result.Outcome == evidence.Passed || (k == failureKey || isBase) && rules.StillStands(*run, now))
-		if stands && (latest == nil || run.Ended.After(latest.Ended)) {
-			latest = run
+		stands := kept != nil && (kept.Result.Outcome == evidence.Passed || k == failureKey && kept.Result.Outcome == evidence.Failed)
+		if stands && (latest == nil || kept.Ended.After(latest.Ended)) {
+			latest = &kept.Run
 		}
 	}
 	if latest != nil {
@@ -63,7 +62,7 @@ func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.T
 		run.Result.Outcome = evidence.Deferred
 	}
 	if l.made[inCopy] = run; run.Result.Outcome != evidence.Passed {
-		inCopy = failureKey
+		err = l.keep(ctx, g.Spec, failureKey, keptRun{Run: run})
 	}
-	return run, l.keep(ctx, g.Spec, inCopy, run)
+	return run, errors.Join(err, l.keep(ctx, g.Spec, inCopy, keptRun{Run: run}))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/setup"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/memo"
@@ -17,14 +18,27 @@ import (
 
 const (
 	// The number changes whenever a stored run would now be read differently.
-	keptRuns  = memo.Table[facts.Run]("gate-run/2")
-	lastReds  = memo.Table[Red]("gate-red")
-	durations = memo.Table[int64]("gate-duration")
+	keptRuns   = memo.Table[keptRun]("gate-run/3")
+	lastFirsts = memo.Table[lastFirst]("gate-last/1")
+	lastReds   = memo.Table[Red]("gate-red")
+	durations  = memo.Table[int64]("gate-duration")
 )
+
+// A keptRun is a run with the part of its fingerprint that its key leaves out, since that holds only in the work tree.
+type keptRun struct {
+	facts.Run
+	Own string `json:"own,omitempty"`
+}
+
+// A lastFirst is what a gate's last run in the work tree depended on. It serves only to say what has changed.
+type lastFirst struct {
+	Inputs      string            `json:"inputs"`
+	Fingerprint setup.Fingerprint `json:"fingerprint"`
+}
 
 // A key identifies all that a gate's result may depend on.
 type key struct {
-	// inputs covers the gate and its files; setup covers the tools, dependencies and environment.
+	// inputs covers the gate and its files; setup covers all else that it could read.
 	inputs, setup string
 }
 
@@ -35,28 +49,17 @@ func (k key) variant(conditions string) key {
 	return key{fmt.Sprintf("%x", sha256.Sum256([]byte(k.inputs+conditions))), k.setup}
 }
 
-// Setup identifies a gate's tools, dependencies and environment.
-func (l *Lab) Setup(gate int) string { return l.gates[gate].key.setup }
-
-// SetupOf identifies the tools, dependencies and environment of some gates.
-func SetupOf(ctx context.Context, workspace *evidence.Workspace, gates []config.Gate) string {
-	sum := sha256.New()
-	for _, gate := range gates {
-		fmt.Fprintf(sum, "%q %q %q %q %s\n", gate.Run, gate.Dir, gate.Kind, gate.Report, setupOf(ctx, workspace, gate))
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
-// Passes returns the first runs that need not be made, since a pass is on record for these files.
+// Passes returns the first runs that need not be made, since a pass is on record for all that they could read.
 func (l *Lab) Passes(ctx context.Context) (passes []facts.TrialRun, err error) {
-	for i, g := range l.gates {
+	for i := range l.gates {
+		g := &l.gates[i]
 		earlier, err := l.recall(ctx, g.Spec, g.key)
 		if err != nil {
 			return nil, err
-		} else if earlier == nil || earlier.Result.Outcome != evidence.Passed {
+		} else if g.notReused = l.whyNotReuse(ctx, *g, earlier); g.notReused != "" {
 			continue
 		}
-		passes = append(passes, facts.TrialRun{Trial: facts.Trial{Gate: i}, Run: earlier})
+		passes = append(passes, facts.TrialRun{Trial: facts.Trial{Gate: i}, Run: &earlier.Run})
 		if err := l.announce(ctx, evidence.EventGate, earlier.Result, facts.Trial{Gate: i}); err != nil {
 			return nil, err
 		}
@@ -64,22 +67,68 @@ func (l *Lab) Passes(ctx context.Context) (passes []facts.TrialRun, err error) {
 	return passes, nil
 }
 
+// whyNotReuse gives "" if the run that was kept under a gate's key stands for its first run.
+func (l *Lab) whyNotReuse(ctx context.Context, g gate, earlier *keptRun) string {
+	same := earlier != nil && earlier.Own == g.fingerprint.Own.Sum()
+	switch {
+	case l.Fresh:
+		return "--fresh"
+	case g.fingerprint.Doubt != "":
+		return g.fingerprint.Doubt
+	case same && earlier.Result.Outcome != evidence.Passed:
+		return "it did not pass last time"
+	case same && len(g.Spec.Paths) == 0 && l.survey.WrittenSince(earlier.Ended):
+		return "the gates have since written ignored files for another tree"
+	case same:
+		return ""
+	}
+	last, _, _ := lastFirsts.Get(ctx, l.workspace.Store, l.lastFirstKey(g))
+	if changed := g.fingerprint.Changed(last.Fingerprint); last.Inputs == g.Inputs && changed != "" {
+		return changed
+	}
+	return "no earlier pass on these files"
+}
+
+func (l *Lab) lastFirstKey(g gate) string {
+	return facts.KeyOf(l.workspace.Root, g.Spec.Name, durationKey(g.Spec))
+}
+
+// withReason says in the result of a run that was made why no earlier one served.
+func (l *Lab) withReason(result evidence.GateResult, trial facts.Trial) evidence.GateResult {
+	why := l.gates[trial.Gate].notReused
+	switch {
+	case result.Reuse != "" || result.Outcome == "":
+		return result
+	case l.Fresh:
+		why = "--fresh"
+	case trial.Try > 0:
+		why = "it is another try"
+	case trial.Tree != facts.Now:
+		why = "no earlier pass of this comparison still stands"
+	case result.Holdout:
+		why = "no earlier pass still stands" // The reason could name what the check reads.
+	}
+	result.Reuse = "not reused: " + why
+	return result
+}
+
 // recall returns the last run that was kept under a key, whatever its outcome, or nil.
-func (l *Lab) recall(ctx context.Context, gate config.Gate, k key) (*facts.Run, error) {
-	run, found, err := keptRuns.Get(ctx, l.workspace.Store, k.String())
+func (l *Lab) recall(ctx context.Context, gate config.Gate, k key) (*keptRun, error) {
+	kept, found, err := keptRuns.Get(ctx, l.workspace.Store, k.String())
 	if !found || l.Fresh {
 		return nil, err
 	}
-	if _, err := l.workspace.Store.Record(ctx, run.Result.Evidence); errors.Is(err, evidence.ErrNotFound) {
+	if _, err := l.workspace.Store.Record(ctx, kept.Result.Evidence); errors.Is(err, evidence.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if run, found = l.restored(gate, run); !found {
+	if kept.Run, found = l.restored(gate, kept.Run); !found {
 		return nil, nil
 	}
-	run.Result.Cached = true
-	return new(named(run, gate)), nil
+	kept.Run = named(kept.Run, gate)
+	kept.Result.Cached, kept.Result.Reuse = true, "reused: nothing that it could read has changed"
+	return &kept, nil
 }
 
 // named gives a run to a gate with the same command.
@@ -88,15 +137,24 @@ func named(run facts.Run, gate config.Gate) facts.Run {
 	return run
 }
 
+// keepFirst keeps a first run that was made in the work tree.
+func (l *Lab) keepFirst(ctx context.Context, g gate, run facts.Run) error {
+	if run.Result.Evidence == "" {
+		return nil
+	}
+	err := lastFirsts.Put(ctx, l.workspace.Store, l.lastFirstKey(g), lastFirst{g.Inputs, g.fingerprint})
+	return errors.Join(err, l.keep(ctx, g.Spec, g.key, keptRun{run, g.fingerprint.Own.Sum()}))
+}
+
 // keep stores a run for recall. A failure replaces an earlier pass, so that the pass is not reused.
-func (l *Lab) keep(ctx context.Context, gate config.Gate, k key, run facts.Run) error {
+func (l *Lab) keep(ctx context.Context, gate config.Gate, k key, run keptRun) error {
 	if run.Result.Evidence == "" {
 		return nil
 	}
 	store := l.workspace.Store
-	hidden, err := l.hidden(gate, run)
+	hidden, err := l.hidden(gate, run.Run)
 	if err == nil {
-		err = keptRuns.Put(ctx, store, k.String(), hidden)
+		err = keptRuns.Put(ctx, store, k.String(), keptRun{hidden, run.Own})
 	}
 	if run.Scratch || err != nil {
 		return err

@@ -2,96 +2,62 @@ package lab
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco"
-	"github.com/flow/flow/gates/internal/eco/all"
-	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/gates/internal/setup"
+	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/memo"
 )
 
-var (
-	commandWord = lazy.Regexp(`[\w./+-]+`)
-	variable    = lazy.Regexp(`\$\{?(\w+)`)
-)
-
-// setupOf fingerprints what a gate depends on outside the tree: programs, installed packages and variables.
-func setupOf(ctx context.Context, workspace *evidence.Workspace, gate config.Gate) string {
-	sum, footprint := sha256.New(), all.Footprint()
-	root := workspace.Root
-	dir := filepath.Join(root, gate.Dir)
-	// Each work tree has its own ignored files.
-	fmt.Fprintln(sum, root, pairs(expanded(gate.Env)))
-	for _, name := range footprint.Variables.List() {
-		fmt.Fprintln(sum, os.Getenv(name))
+// SetupOf identifies all that some gates could read beside the tree, which is the work tree's snapshot.
+func SetupOf(ctx context.Context, workspace *evidence.Workspace, tree evidence.TreeID, gates []config.Gate) (string, error) {
+	survey, err := setup.Open(ctx, workspace, snapshot.Open(ctx, workspace, tree), askIn(ctx, workspace.Store))
+	if err != nil {
+		return "", err
 	}
-	for _, match := range variable().FindAllStringSubmatch(gate.Run, -1) {
-		fmt.Fprintln(sum, os.Getenv(match[1]))
-	}
-	for _, word := range append(commandWord().FindAllString(gate.Run, 200), footprint.Toolchains.List()...) {
-		if program := outsideProgram(word, dir); program != "" {
-			eco.Stamp(sum, program)
+	all := setup.Parts{}
+	for _, spec := range gates {
+		fingerprint, err := survey.Of(ctx, spec)
+		if err != nil {
+			return "", err
 		}
+		addSetup(all, spec, fingerprint)
 	}
-	if home, err := os.UserHomeDir(); err == nil {
-		for _, settings := range footprint.HomeSettings.List() {
-			eco.Stamp(sum, filepath.Join(home, settings))
-		}
-	}
-	folders := []string{dir}
-	for ; len(dir) > len(root); dir = filepath.Dir(dir) {
-		folders = append(folders, filepath.Dir(dir))
-	}
-	for _, folder := range folders {
-		stampLocal(sum, folder)
-	}
-	for _, e := range all.Ecosystems() {
-		if e.Footprint.Installed != nil {
-			e.Footprint.Installed(sum, folders, askIn(ctx, workspace.Store, folders[0]))
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return all.Sum(), nil
 }
 
-// outsideProgram resolves a word that names a program which the tree does not cover.
-func outsideProgram(word, dir string) string {
-	if strings.Contains(word, "/") && !filepath.IsAbs(word) {
-		if !strings.Contains(word, "bin/") && !strings.HasPrefix(word, "../") {
-			return ""
-		}
-		word = filepath.Join(dir, word)
+// Setup is what SetupOf gave for this lab's gates before any of them ran.
+func (l *Lab) Setup() string {
+	all := setup.Parts{}
+	for _, g := range l.gates {
+		addSetup(all, g.Spec, g.fingerprint)
 	}
-	program, _ := exec.LookPath(word)
-	return program
+	return all.Sum()
 }
 
-// stampLocal covers a folder's ignored settings, and which packages it has vendored.
-func stampLocal(sum io.Writer, folder string) {
-	for _, file := range all.Footprint().LocalSettings.List() {
-		if content, err := os.ReadFile(filepath.Join(folder, file)); err == nil {
-			fmt.Fprintf(sum, "%s %x\n", file, sha256.Sum256(content))
-		}
-	}
-	vendored, _ := os.ReadDir(filepath.Join(folder, "vendor"))
-	for _, entry := range vendored {
-		if !work.IsLeftOut(folder, "vendor/"+entry.Name()) {
-			fmt.Fprintln(sum, entry.Name())
-		}
+func addSetup(all setup.Parts, gate config.Gate, fingerprint setup.Fingerprint) {
+	all[fmt.Sprintf("%q %q %q %q", gate.Run, gate.Dir, gate.Kind, gate.Report)] += fingerprint.Shared.Sum() + fingerprint.Own.Sum()
+}
+
+// InstalledSince reports whether the gates' packages, local settings or programs changed between a time and this judgement.
+func (l *Lab) InstalledSince(since time.Time) bool { return l.survey.InstalledSince(since) }
+
+// Settle notes what the gates have written in the work tree, so that it does not end their passes.
+func (l *Lab) Settle(ctx context.Context) {
+	if len(l.ranInPlace) > 0 {
+		_ = l.survey.Settle(ctx, l.ranInPlace) // Without it, the gates only run again.
 	}
 }
 
 // askIn gives no answer for a program that fails.
-func askIn(ctx context.Context, store *evidence.Store, dir string) eco.Ask {
-	return func(answers memo.Table[[]string], key, program string, args ...string) []string {
+func askIn(ctx context.Context, store *evidence.Store) eco.Ask {
+	return func(answers memo.Table[[]string], key, dir, program string, args ...string) []string {
 		lines, found, _ := answers.Get(ctx, store, key)
 		if found {
 			return lines

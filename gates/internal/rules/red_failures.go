@@ -132,18 +132,3 @@ func lastWords(message string) string {
 	message = strings.TrimSpace(message)
 	return numbers().ReplaceAllString(message[strings.LastIndexByte(message, '\n')+1:], "")
 }
-
-// StillStands reports whether a stored failure can be set beside a present run. It cannot when the
-// same test fails in another way now, since the stored one may have been the environment's doing.
-func StillStands(stored, now facts.Run) bool {
-	if !usable(&stored) {
-		return false
-	}
-	before := index(&stored)
-	if red(&stored) && red(&now) && len(before.ordered)+len(errorsOf(&stored)) == 0 {
-		return lastWords(stored.Report.Tail) == lastWords(now.Report.Tail)
-	}
-	return !slices.ContainsFunc(index(&now).failures, func(test facts.Test) bool {
-		return before.status(test) == failed && numbers().ReplaceAllString(before.byID[idOf(test)].Message, "") != numbers().ReplaceAllString(test.Message, "")
-	})
-}

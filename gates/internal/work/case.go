@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
@@ -47,8 +48,8 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 			c.elsewhere = append(c.elsewhere, spec)
 			continue
 		}
-		before, baseErr := w.scriptsOf(ctx, w.Base, spec)
-		now, treeErr := w.scriptsOf(ctx, w.Tree, spec)
+		before, baseErr := ScriptsOf(ctx, w.Workspace, w.Base, spec)
+		now, treeErr := ScriptsOf(ctx, w.Workspace, w.Tree, spec)
 		gate, err := w.gate(spec)
 		if err := cmp.Or(baseErr, treeErr, err); err != nil {
 			return nil, err
@@ -74,7 +75,7 @@ func (w *Work) gate(spec config.Gate) (Gate, error) {
 
 // InputsOf identifies a gate's command, and the files of a tree that it depends on.
 func InputsOf(gate config.Gate, tree *snapshot.Tree) (string, error) {
-	inputs, matched := sha256.New(), false
+	inputs, matched, linked := sha256.New(), false, false
 	fmt.Fprintf(inputs, "%q %q %q %q\n", gate.Run, gate.Dir, gate.Kind, gate.Report)
 	if len(gate.Paths) > 0 {
 		files, err := tree.Files()
@@ -82,29 +83,32 @@ func InputsOf(gate config.Gate, tree *snapshot.Tree) (string, error) {
 			return "", err
 		}
 		for _, file := range files {
-			if config.Match(gate.Paths, file.Path) {
-				matched = true
+			covered := config.Match(gate.Paths, file.Path)
+			matched, linked = matched || covered, linked || covered && file.Mode == "120000"
+			// A glob may reach into a submodule.
+			if covered || file.Mode == "160000" {
 				fmt.Fprintln(inputs, file.Mode, file.ID, file.Path)
 			}
 		}
 	}
-	// A mistyped glob must not make one pass last for ever.
-	if !matched {
+	// A mistyped glob must not make one pass last for ever, and a link may lead to any file.
+	if !matched || linked {
 		fmt.Fprint(inputs, tree.ID)
 	}
 	return fmt.Sprintf("%x", inputs.Sum(nil)), nil
 }
 
-type scripts struct {
+// Scripts are the recipes that a gate runs, the files that it reads as settings, and those that it runs.
+type Scripts struct {
 	Bodies   string   `json:"bodies,omitempty"`
 	Files    []string `json:"files,omitempty"`
 	Programs []string `json:"programs,omitempty"`
 }
 
-// scriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
-func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.Gate) (scripts, error) {
-	table, key := memo.Table[scripts]("scripts/2/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
-	found, known, err := table.Get(ctx, w.Workspace.Store, key)
+// ScriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
+func ScriptsOf(ctx context.Context, workspace *evidence.Workspace, tree *snapshot.Tree, spec config.Gate) (Scripts, error) {
+	table, key := memo.Table[Scripts]("scripts/2/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
+	found, known, err := table.Get(ctx, workspace.Store, key)
 	if known || err != nil {
 		return found, err
 	}
@@ -112,10 +116,10 @@ func (w *Work) scriptsOf(ctx context.Context, tree *snapshot.Tree, spec config.G
 		return found, err
 	}
 	found.Bodies, found.Files, found.Programs = all.Ecosystems().Detect().Scripts(tree, spec)
-	if plumbing.Of(w.Workspace.Store).Masker().String(found.Bodies) != found.Bodies {
+	if plumbing.Of(workspace.Store).Masker().String(found.Bodies) != found.Bodies {
 		return found, nil
 	}
-	return found, table.Put(ctx, w.Workspace.Store, key, found)
+	return found, table.Put(ctx, workspace.Store, key, found)
 }
 
 // Facts gives all that is known of the case before anything has run.

@@ -22,21 +22,21 @@ import (
 	"github.com/flow/flow/internal/plumbing"
 )
 
-// needsNoIgnored marks the pairs of trees for which IgnoredNeeds found nothing.
-const needsNoIgnored = memo.Table[bool]("no-ignored-needs")
+// needsNoIgnored holds, for a pair of trees, the set-up with which IgnoredNeeds found nothing.
+const needsNoIgnored = memo.Table[string]("no-ignored-needs/2")
 
 // mostIgnoredStudied bounds the walk through ignored folders that are no dependencies.
 const mostIgnoredStudied = 2000
 
 // IgnoredNeeds lists the ignored files that the change refers to, or that a runner would pick up by itself.
 // The work began at the time that began gives, or else when the base was committed.
-func (c *Case) IgnoredNeeds(ctx context.Context, allReused bool, began func() time.Time) (needs []facts.IgnoredFile, err error) {
+func (c *Case) IgnoredNeeds(ctx context.Context, setup string, allReused bool, began func() time.Time) (needs []facts.IgnoredFile, err error) {
 	if !c.OnDisk || len(c.Gates) == 0 || len(c.Changes) == 0 {
 		return nil, nil
 	}
 	// Looking costs a sweep of the work tree, and can show nothing new about passes that are all reused.
 	trees := fmt.Sprint(c.Base.ID, c.Tree.ID, c.Workspace.Root)
-	if none, _, err := needsNoIgnored.Get(ctx, c.Workspace.Store, trees); err != nil || none && allReused {
+	if with, _, err := needsNoIgnored.Get(ctx, c.Workspace.Store, trees); err != nil || with == setup && allReused {
 		return nil, err
 	}
 	ignored, err := c.Ignored()
@@ -77,7 +77,10 @@ func (c *Case) IgnoredNeeds(ctx context.Context, allReused bool, began func() ti
 			return nil
 		})
 	}
-	return needs, needsNoIgnored.Put(ctx, c.Workspace.Store, trees, len(needs) == 0)
+	if len(needs) > 0 {
+		setup = ""
+	}
+	return needs, needsNoIgnored.Put(ctx, c.Workspace.Store, trees, setup)
 }
 
 // isBuildOutput reports whether an ignored folder is where a package's build script would write.

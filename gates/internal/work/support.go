@@ -18,6 +18,12 @@ func isDependency(root, ignored string) bool {
 	return all.Footprint().Modules.Has(path.Base(ignored)) || IsLinked(root, ignored)
 }
 
+// IsInstalled reports whether an ignored path of the work tree at root holds installed packages or local settings.
+func IsInstalled(root, ignored string) bool {
+	name := path.Base(ignored)
+	return strings.HasPrefix(name, ".env") || all.Footprint().Inherited.Has(name) || isDependency(root, ignored)
+}
+
 // IsSupport reports whether an ignored path of the work tree at root is a dependency or a cache,
 // as opposed to something that a person or an agent wrote.
 func IsSupport(root, ignored string) bool {
@@ -37,7 +43,7 @@ func IsEnvironment(folder string) bool {
 // IsLeftOut reports whether a copy does without an ignored path. That includes
 // folders that hold the original's own path, like CMake's, and other checkouts.
 func IsLeftOut(root, ignored string) bool {
-	return all.Footprint().Caches.Has(path.Base(ignored)) || isByproduct(strings.TrimSuffix(ignored, "/")) ||
+	return all.Footprint().Caches.Has(path.Base(ignored)) || IsByproduct(strings.TrimSuffix(ignored, "/")) ||
 		strings.HasSuffix(ignored, "/") && isMarked(root, ignored, all.Footprint().CacheMarkers)
 }
 
@@ -48,11 +54,12 @@ func isMarked(root, folder string, markers shell.Words) bool {
 	})
 }
 
-func isByproduct(file string) bool { return config.Match(all.Footprint().Byproducts.List(), file) }
+// IsByproduct reports whether tools leave a file behind, and no check reads it as source.
+func IsByproduct(file string) bool { return config.Match(all.Footprint().Byproducts.List(), file) }
 
 // IsGateOutput reports whether a change is only a gate's report, or the caches of its tools.
 func IsGateOutput(gate config.Gate, change evidence.Change) bool {
 	isReport := gate.Report != "" && config.Match([]string{"./" + path.Join(gate.Dir, gate.Report)}, change.Path)
 	rewroteLock := all.Footprint().Locks.Has(path.Base(change.Path)) && !change.Added
-	return isReport || isByproduct(change.Path) && !rewroteLock
+	return isReport || IsByproduct(change.Path) && !rewroteLock
 }

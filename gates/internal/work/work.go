@@ -36,7 +36,8 @@ type Work struct {
 	Workspace  *evidence.Workspace
 	Input      Input
 	Base, Tree *snapshot.Tree
-	// OnDisk says that Tree is the work tree.
+	// Disk is the work tree, and OnDisk says that Tree is the same.
+	Disk   *snapshot.Tree
 	OnDisk bool
 	// BaseMissing says why HEAD stands in for the base that was asked for.
 	BaseMissing string
@@ -101,6 +102,9 @@ func (w *Work) findTrees(ctx context.Context) (err error) {
 		}
 	}
 	w.Tree = snapshot.Open(ctx, w.Workspace, tree)
+	if w.Disk = w.Tree; !w.OnDisk {
+		w.Disk = snapshot.Open(ctx, w.Workspace, onDisk)
+	}
 	if w.Base = w.Tree; base != tree {
 		w.Base = snapshot.Open(ctx, w.Workspace, base)
 	}

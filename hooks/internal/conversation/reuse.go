@@ -8,13 +8,14 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/turns"
 )
 
 // A reuse is a verified answer with all that it depended on, so that the same stop again needs no judge.
 type reuse struct {
 	Answer host.Answer    `json:"answer"`
 	Run    evidence.RunID `json:"run"`
-	// Gates are those of Trees. Said covers the task and the message, and Setup what is installed.
+	// Gates are those of Trees. Said covers the task and the message, and Setup all else that they could read.
 	Gates []gates.Gate `json:"gates"`
 	Trees string       `json:"trees"`
 	Said  string       `json:"said"`
@@ -27,26 +28,15 @@ func (c *Conversation) said(message string) string {
 }
 
 // reuseOf returns nil unless the result follows from its inputs alone. A query or a contract never does.
-func (s *stopReview) reuseOf(ctx context.Context, earlier *reuse, base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
+func (s *stopReview) reuseOf(base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
 	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(s.Open) > 0 || s.event.Nameless() {
 		return nil
-	}
-	r := &reuse{Answer: answer, Run: result.ID, Trees: digest(string(base), string(s.tree)), Said: s.said(s.message)}
-	if earlier != nil && earlier.Trees == r.Trees {
-		r.Gates = earlier.Gates
-	} else {
-		plan, err := gates.List(ctx, s.workspace, gates.Request{Base: string(s.base), Snapshot: s.tree, Door: gates.DoorHook})
-		if err != nil || slices.ContainsFunc(plan.Gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
-			// A gate's variables may be secrets, which must not be stored.
-			return nil
-		}
-		r.Gates = plan.Gates
-	}
-	var err error
-	if r.Setup, err = gates.Setup(ctx, s.workspace, r.Gates); err != nil {
+	} else if slices.ContainsFunc(s.gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
+		// A gate's variables may be secrets, which must not be stored.
 		return nil
 	}
-	return r
+	trees := digest(string(base), string(s.tree))
+	return &reuse{Answer: answer, Run: result.ID, Gates: s.gates, Trees: trees, Said: s.said(s.message), Setup: s.setup}
 }
 
 // holds makes the cheap comparisons first.
@@ -58,6 +48,6 @@ func (r *reuse) holds(ctx context.Context, c *Conversation, base, tree evidence.
 	if latest, err := c.workspace.Store.Runs(ctx, 1); err != nil || len(latest) != 1 || latest[0].ID != r.Run {
 		return false
 	}
-	setup, err := gates.Setup(ctx, c.workspace, r.Gates)
+	setup, err := gates.Setup(turns.WithSnapshot(ctx, tree), c.workspace, r.Gates)
 	return err == nil && setup == r.Setup
 }

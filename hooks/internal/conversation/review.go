@@ -32,10 +32,12 @@ type stopReview struct {
 	policy config.Config
 	did    []evidence.Event
 	log    *evidence.Log
+	// gates and setup are as the judge found them.
+	gates []gates.Gate
+	setup string
 }
 
 func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
-	earlier := s.Reusable
 	s.Reusable = nil
 	accepted := s.dropAccepted(ctx)
 	turnBase := s.base
@@ -67,7 +69,7 @@ func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
 	if err := s.log.End(ctx, &result, nil); err != nil {
 		return answer, err
 	}
-	s.Reusable = s.reuseOf(ctx, earlier, turnBase, result, answer)
+	s.Reusable = s.reuseOf(turnBase, result, answer)
 	return answer, nil
 }
 
@@ -97,6 +99,7 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 
 func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (result evidence.Result, answer host.Answer, err error) {
 	request, mustFix := s.request(ctx), false
+	plumbing.Of(&request).Stood = func(gates []config.Gate, setup string) { s.gates, s.setup = gates, setup }
 	plumbing.Of(&request).Carry = func(turn evidence.Result, since turns.Since) ([]evidence.Finding, error) {
 		if s.prompted() {
 			s.Latest = openTurnOf(turn, s.openFindings())

@@ -20,7 +20,8 @@ func Ecosystem() eco.Ecosystem {
 		Detect:  detect.Ecosystem{Manifests: []string{"CMakeLists.txt"}, Gates: addGates, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
-			Variables: "CC CXX CFLAGS CXXFLAGS", Toolchains: "cc", CacheMarkers: "CMakeCache.txt", NeedsBuild: "ctest",
+			SearchPaths:  "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
+			CacheMarkers: "CMakeCache.txt", NeedsBuild: "ctest",
 			PathManifests: "CMakeLists.txt", CacheEnv: cacheEnv,
 		},
 	}

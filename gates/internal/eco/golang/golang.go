@@ -19,8 +19,7 @@ func Ecosystem() eco.Ecosystem {
 		Detect:  detect.Ecosystem{Manifests: []string{"go.mod"}, Gates: addGates, IsMember: isGoWorkMember, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
-			Variables:    "GOFLAGS GOOS GOARCH GOEXPERIMENT GOTOOLCHAIN GOWORK CGO_ENABLED",
-			HomeSettings: ".config/go/env", LocalSettings: "go.work", Toolchains: "go",
+			HomeSettings: ".config/go/env Library/*/go/env", Inherited: "go.work .golangci.yml .golangci.yaml", SearchPaths: "GOWORK GOENV",
 			Byproducts: "coverage.out", PathManifests: "go.mod go.work", PathsIn: pathsIn, SelfBuilding: "go", CacheEnv: cacheEnv,
 			Downloads: "$GOMODCACHE|$GOPATH/pkg|~/go/pkg", CopyEnv: copyEnv,
 		},

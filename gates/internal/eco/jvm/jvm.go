@@ -26,7 +26,7 @@ func Ecosystem() eco.Ecosystem {
 			Reporters: "mvn gradle", Reports: anyReports, AddedWords: "cleanTest",
 		},
 		Footprint: eco.Footprint{
-			Variables: "JAVA_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_OPTS", Toolchains: "java",
+			HomeSettings: ".m2/settings.xml .gradle/gradle.properties .gradle/init.*", Inherited: "pom.xml", SearchPaths: "CLASSPATH",
 			Byproducts: ".gradle **/target/{classes,test-classes,surefire-reports,maven-status,generated-sources,generated-test-sources}",
 			Caches:     "target", WarmCaches: ".gradle", SelfBuilding: "mvn ./mvnw gradle ./gradlew",
 			PathManifests: "pom.xml settings.gradle* build.gradle*",

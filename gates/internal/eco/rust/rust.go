@@ -20,9 +20,10 @@ func Ecosystem() eco.Ecosystem {
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
 		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
-			Downloads: "$CARGO_HOME/registry|~/.cargo/registry $CARGO_HOME/git|~/.cargo/git $CARGO_HOME/.package-cache|~/.cargo/.package-cache",
-			Variables: "RUSTFLAGS RUSTUP_TOOLCHAIN", HomeSettings: ".rustup/settings.toml .rustup/update-hashes", Toolchains: "rustc",
-			Byproducts: "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock",
+			Downloads:    "$CARGO_HOME/registry|~/.cargo/registry $CARGO_HOME/git|~/.cargo/git $CARGO_HOME/.package-cache|~/.cargo/.package-cache",
+			HomeSettings: ".rustup/settings.toml .rustup/toolchains/*/bin .cargo/config*",
+			Inherited:    "Cargo.toml Cargo.lock .cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml clippy.toml",
+			Byproducts:   "Cargo.lock **/target/{debug,tmp,CACHEDIR.TAG,.rustc_info.json}", Locks: "Cargo.lock",
 			PickedUp: "./.cargo/config{,.toml}", Caches: "target",
 			WarmCaches:    "target/debug target/release target/*/debug target/*/release target/CACHEDIR.TAG target/.rustc_info.json",
 			PathManifests: "Cargo.toml", SelfBuilding: "cargo", CacheEnv: cacheEnv,
