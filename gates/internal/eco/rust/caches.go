@@ -83,10 +83,11 @@ func inWorkTree(p *eco.Place, crates []string, settings []buildSettings) ([]stri
 	var folders []string
 	// A full path in a variable serves other checkouts too, even if it leads into this one.
 	shared := namesFolder(p) || slices.ContainsFunc(folderVariables.List(), func(name string) bool { return filepath.IsAbs(p.Getenv(name)) })
-	wrapped := false
+	// Clippy sets a wrapper of its own.
+	canWrap := runtime.GOOS != "windows" && !strings.Contains(p.Scripts, "clippy")
 	for _, s := range settings {
 		folder := resolved(cmp.Or(s.BuildDir, s.TargetDir))
-		shared, wrapped = shared || !isIn(p.Root, folder), wrapped || s.WorkspaceWrapper != ""
+		shared, canWrap = shared || !isIn(p.Root, folder), canWrap && s.WorkspaceWrapper == ""
 		if above, _, hashed := strings.Cut(folder, "{workspace-path-hash}"); hashed {
 			folders = append(folders, glob(above, "*/*")...)
 		}
@@ -97,16 +98,20 @@ func inWorkTree(p *eco.Place, crates []string, settings []buildSettings) ([]stri
 		return nil, nil
 	}
 	var newest time.Time
+	apart := nonMembers(crates)
+	canWrap = canWrap && (!shared || len(apart) == 0)
 	for _, u := range stale {
-		if wrapped = wrapped || !u.isMember; u.changed.After(newest) {
+		canWrap = canWrap && !u.isOutside && !slices.ContainsFunc(apart, func(crate string) bool { return isIn(crate, u.source) })
+		if u.changed.After(newest) {
 			newest = u.changed
 		}
 	}
 	// The path of this wrapper goes into the names of what the workspace's own crates build to. A new one therefore
-	// builds them afresh, beside the user's builds and on the same dependencies. Clippy sets a wrapper of its own.
-	if program, err := exec.LookPath("env"); err == nil && !wrapped && runtime.GOOS != "windows" && !strings.Contains(p.Scripts, "clippy") {
+	// builds them afresh, beside the user's builds and on the same dependencies.
+	if program, err := exec.LookPath("env"); err == nil && canWrap {
 		wrapper := filepath.Join(p.Own("rustc"), digest(newest.UTC().String()), "env")
-		if err := errors.Join(os.MkdirAll(filepath.Dir(wrapper), 0o700), os.Symlink(program, wrapper)); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := cmp.Or(os.MkdirAll(filepath.Dir(wrapper), 0o700), os.Symlink(program, wrapper))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 		return []string{"RUSTC_WORKSPACE_WRAPPER=" + wrapper}, nil

@@ -13,15 +13,17 @@ import (
 
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/disk"
 )
 
 // A staleUnit is a build that Cargo takes for fresh, although a source has changed since.
 type staleUnit struct {
 	// profile is the folder that holds it, such as target/debug, and hash ends the names of its files.
 	profile, hash string
-	changed       time.Time
-	// isMember is false for a dependency that is no part of the workspace.
-	isMember bool
+	source        string
+	// isOutside means that the source lies outside the workspace's folder.
+	isOutside bool
+	changed   time.Time
 }
 
 // staleUnits goes through the lists of sources that rustc and build scripts leave in target folders.
@@ -50,41 +52,55 @@ func changedSince(p *eco.Place, profile, list, unit string, starts, sources []st
 		return nil
 	}
 	built := eco.Written(list)
-	check := func(file string, isMember func() bool) {
-		if edit := p.LastEdit(file); edit.Hides(built) {
-			stale = append(stale, staleUnit{profile, unit[strings.LastIndex(unit, "-")+1:], edit.Actual, isMember()})
-		}
-	}
 	for _, source := range sources {
-		if filepath.IsAbs(source) {
-			check(source, func() bool { return false })
-			continue
-		}
 		for _, start := range starts {
-			file := filepath.Join(start, source)
-			check(file, func() bool { return !isSetApart(p, starts, file) })
+			file := disk.Abs(start, source)
+			if edit := p.LastEdit(file); edit.Hides(built) {
+				stale = append(stale, staleUnit{profile, unit[strings.LastIndex(unit, "-")+1:], file, filepath.IsAbs(source), edit.Actual})
+			}
+			if filepath.IsAbs(source) {
+				break
+			}
 		}
 	}
 	return stale
 }
 
-// isSetApart reports whether a file lies in a folder that a workspace excludes, or patches a dependency with.
-func isSetApart(p *eco.Place, crates []string, file string) bool {
-	return slices.ContainsFunc(crates, func(crate string) bool {
-		var manifest struct {
-			Workspace struct{ Exclude []string }
-			Patch     map[string]map[string]struct{ Path string }
-		}
+// nonMembers lists the crates that lie below a workspace and that it depends on, but that are no part of it.
+func nonMembers(crates []string) (found []string) {
+	type manifest struct {
+		Package   struct{ Name string }
+		Workspace *struct{ Exclude []string }
+		Patch     map[string]map[string]struct{ Path string }
+	}
+	read := func(crate string) (m manifest) {
 		text, _ := os.ReadFile(filepath.Join(crate, "Cargo.toml"))
-		_ = toml.Unmarshal(text, &manifest) // Cargo will say what is wrong with it.
-		apart := manifest.Workspace.Exclude
-		for _, patches := range manifest.Patch {
+		_ = toml.Unmarshal(text, &m) // Cargo will say what is wrong with it.
+		return m
+	}
+	for _, root := range crates {
+		lock, err := os.ReadFile(filepath.Join(root, "Cargo.lock"))
+		if err != nil {
+			continue
+		}
+		// A lone package is its workspace's only member.
+		top, apart := read(root), []string{"."}
+		if top.Workspace != nil {
+			apart = top.Workspace.Exclude
+		}
+		for _, patches := range top.Patch {
 			for _, patch := range patches {
 				apart = append(apart, patch.Path)
 			}
 		}
-		return slices.ContainsFunc(apart, func(folder string) bool { return folder != "" && isIn(filepath.Join(crate, folder), file) })
-	})
+		for _, crate := range crates {
+			isApart := slices.ContainsFunc(apart, func(folder string) bool { return folder != "" && isIn(filepath.Join(root, folder), crate) })
+			if crate != root && isApart && strings.Contains(string(lock), `name = "`+read(crate).Package.Name+`"`) {
+				found = append(found, crate)
+			}
+		}
+	}
+	return found
 }
 
 // compiled reads the sources from a makefile of rustc's. Cargo never looks at those of a downloaded crate again.
