@@ -147,6 +147,8 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 		"committed by force":   {before: private, agent: "git add -f data; echo > new; " + commit, left: "commits ."},
 		"ignored and moved":    {before: private + "chmod 700 data", agent: "mv data store; mv .env src/env; echo > store/new; git add store", left: "staged store/db, staged store/new"},
 		"moved with a folder":  {before: private + "echo PRIVATE > src/.env", agent: "mv src lib; echo > src"},
+		"moved, with a link":   {before: private + "ln -s .env data/link; ln .env data/hard", agent: "mv data/link data/hard src"},
+		"swapped":              {before: "echo 1 > p; echo 2 > q; touch -r p q", agent: "mv p t; mv q p; mv t q"},
 		"moved behind a link":  {before: private, agent: "mv data store; ln -s store data"},
 		"moved, then replaced": {private, "mv .env old; echo new > .env; echo > new", "ignored_moved old (was .env)", "mv old .env"},
 		"packages moved":       {before: "echo node_modules > .gitignore; mkdir -p node_modules/x; echo PRIVATE > node_modules/x/y", agent: "mv node_modules src/m"},
@@ -200,7 +202,7 @@ func TestUndoAndRedoOfRandomEdits(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 			name := func() string {
-				return plain.Quote(pick("", "", "src/", "x/", "x/y/", "z w/") + pick("a", "b", "x", "y", "n.nb", "c.bat", "é\n"))
+				return plain.Quote(pick("", "", "src/", "x/", "x/y/", "z w/") + pick("a", "b", "x", "y", "n.nb", "c.bat", "é\n", "\xff"))
 			}
 			// An edit that does not fit the files fails, and is skipped.
 			edits := func(count int, more ...string) (script string) {
@@ -219,6 +221,10 @@ func TestUndoAndRedoOfRandomEdits(t *testing.T) {
 			f.expectNothingPrivate()
 		})
 	}
+}
+
+func TestAnIgnoredFileThatWasMovedOverAnotherGoesBack(t *testing.T) {
+	undoFixture(t, private).roundTrip("mv .env a", "")
 }
 
 func TestWhatTheAgentWritesAndUnignoresIsItsWork(t *testing.T) {

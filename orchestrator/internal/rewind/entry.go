@@ -119,8 +119,8 @@ func (s *site) look(name string) (inventory.Item, bool) {
 	return inventory.Look(s.Root, name)
 }
 
-// list reads a folder once.
-func (s *site) list(dir string) []string {
+// namesIn reads a folder once.
+func (s *site) namesIn(dir string) []string {
 	if _, read := s.names[dir]; !read {
 		entries, _ := os.ReadDir(s.abs(dir))
 		s.names[dir] = nil
@@ -133,7 +133,7 @@ func (s *site) list(dir string) []string {
 
 // lookExactly does not take Makefile for makefile, as some file systems would.
 func (s *site) lookExactly(name string) (inventory.Item, bool) {
-	if _, listed := slices.BinarySearch(s.list(path.Dir(name)), path.Base(name)); !listed {
+	if _, listed := slices.BinarySearch(s.namesIn(path.Dir(name)), path.Base(name)); !listed {
 		return inventory.Item{}, false
 	}
 	return s.look(name)

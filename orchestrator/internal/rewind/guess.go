@@ -18,7 +18,7 @@ import (
 type blob struct {
 	mode, id string
 	// git runs in the file's repository, where it has the name given.
-	git  func(context.Context, []byte, ...string) ([]byte, error)
+	git  gitFunc
 	name string
 }
 
@@ -60,7 +60,7 @@ func Guess(ctx context.Context, workspace *evidence.Workspace, before *Record, f
 	}
 	earlier, later := map[string]Entry{}, map[string]Entry{}
 	if before != nil {
-		files := lists.Filter(before.Files, func(f File) bool { return old[string(f.Path)].id != "" })
+		files := lists.Filter(before.Files, func(f *File) bool { return old[string(f.Path)].id != "" })
 		if earlier, err = s.restore(ctx, files, slices.Concat(repositories, more)); err != nil {
 			return Delta{}, err
 		}

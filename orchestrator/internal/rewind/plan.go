@@ -136,7 +136,7 @@ func (p *planner) within(name string) (paths []string) {
 	if !exists {
 		return nil
 	} else if item.Mode.IsDir() {
-		for _, inner := range p.list(name) {
+		for _, inner := range p.namesIn(name) {
 			paths = append(paths, p.within(path.Join(name, inner))...)
 		}
 	}
@@ -192,7 +192,7 @@ func (p *planner) hasRoom(name string) bool {
 
 // emptied reports whether nothing stays of what is now below a path.
 func (p *planner) emptied(name string) bool {
-	return !p.now[name].isDir() || lists.All(p.list(name), func(inner string) bool {
+	return !p.now[name].isDir() || lists.All(p.namesIn(name), func(inner string) bool {
 		want, known := p.want[path.Join(name, inner)]
 		return known && want == nothing && p.emptied(path.Join(name, inner))
 	})

@@ -18,15 +18,15 @@ func Since(ctx context.Context, workspace *evidence.Workspace, before *Record) (
 	if err != nil {
 		return Delta{}, nil, err
 	}
-	after, err := Take(ctx, workspace, tree, lists.Map(before.Files, func(f File) inventory.Path { return f.Path }))
-	if err != nil {
-		return Delta{}, nil, err
-	}
 	s, err := openSite(workspace)
 	if err != nil {
 		return Delta{}, nil, err
 	}
 	defer s.close()
+	after, err := s.list(ctx, tree, lists.Map(before.Files, func(f *File) inventory.Path { return f.Path }))
+	if err != nil {
+		return Delta{}, nil, err
+	}
 	c := &comparison{site: s, before: before, after: after, index: inventory.NewIndex(s.Root, before.Others),
 		from: map[string]Entry{}, to: map[string]Entry{}, moved: map[string]inventory.Item{}}
 	c.followIgnored(ctx)
@@ -109,7 +109,7 @@ func (c *comparison) followIgnored(ctx context.Context) {
 }
 
 func (c *comparison) compareFiles(ctx context.Context) (err error) {
-	old := make(map[inventory.Path]File, len(c.before.Files))
+	old := make(map[inventory.Path]*File, len(c.before.Files))
 	for _, file := range c.before.Files {
 		old[file.Path] = file
 	}
@@ -117,7 +117,7 @@ func (c *comparison) compareFiles(ctx context.Context) (err error) {
 	for _, file := range c.after.Files {
 		name := string(file.Path)
 		was, existed := old[file.Path]
-		if was == file {
+		if existed && was.Stamp == file.Stamp && was.Mode == file.Mode {
 			delete(old, file.Path)
 		} else if _, unlisted := c.index.SkippedAbove(name); unlisted && !existed {
 			c.leave(MaybeYours, name)
