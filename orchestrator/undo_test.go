@@ -147,7 +147,7 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 		"committed by force":   {before: private, agent: "git add -f data; echo > new; " + commit, left: "commits ."},
 		"ignored and moved":    {before: private + "chmod 700 data", agent: "mv data store; mv .env src/env; echo > store/new; git add store", left: "staged store/db, staged store/new"},
 		"moved with a folder":  {before: private + "echo PRIVATE > src/.env", agent: "mv src lib; echo > src"},
-		"moved, with a link":   {before: private + "ln -s .env data/link; ln .env data/hard", agent: "mv data/link data/hard src"},
+		"moved, with a link":   {before: private + "ln -s .env data/link; ln .env data/hard", agent: "mv data/link data/hard src; echo > new"},
 		"swapped":              {before: "echo 1 > p; echo 2 > q; touch -r p q", agent: "mv p t; mv q p; mv t q"},
 		"moved behind a link":  {before: private, agent: "mv data store; ln -s store data"},
 		"moved, then replaced": {private, "mv .env old; echo new > .env; echo > new", "ignored_moved old (was .env)", "mv old .env"},
