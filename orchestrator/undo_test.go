@@ -23,7 +23,8 @@ const (
 	commit = "git add -A; git -c user.name=T -c user.email=t@example.com commit -qm c; "
 	// private gives the person two ignored files. No test's agent writes that word.
 	private   = "printf '.env\\ndata/\\n' > .gitignore; " + commit + "mkdir -p data/empty; echo PRIVATE > .env; echo PRIVATE > data/db; "
-	submodule = "(git init -q ../deep; cd ../deep; echo d > d; " + commit + "git init -q ../lib; cd ../lib; echo x > x; echo .env > .gitignore; " +
+	submodule = "(git init -q ../deep; cd ../deep; echo d > d; " + commit +
+		"git init -q ../lib; cd ../lib; echo x > x; echo .env > .gitignore; " +
 		"git -c protocol.file.allow=always submodule add -q ../deep deep; " + commit + "); " +
 		"git -c protocol.file.allow=always submodule add -q ../lib lib; " + commit +
 		"git -c protocol.file.allow=always submodule update -q --init --recursive; echo mine > lib/mine; "
@@ -140,46 +141,59 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 	t.Parallel()
 	// cleanUp takes back by hand what undo only names.
 	for name, c := range map[string]struct{ before, agent, left, cleanUp string }{
-		"rules rewritten":      {before: private, agent: "echo x > .gitignore; echo new > data/new"},
-		"inner rules":          {before: "echo key > src/.gitignore; echo PRIVATE > src/key", agent: "rm src/.gitignore"},
-		"info/exclude":         {before: "echo key > .git/info/exclude; echo PRIVATE > key", agent: ": > .git/info/exclude; echo > new"},
-		"added by force":       {before: private, agent: "git add -f .env; echo > new", left: "staged .env"},
-		"committed by force":   {before: private, agent: "git add -f data; echo > new; " + commit, left: "commits ."},
-		"ignored and moved":    {before: private + "chmod 700 data", agent: "mv data store; mv .env src/env; echo > store/new; git add store", left: "staged store/db, staged store/new"},
-		"moved with a folder":  {before: private + "echo PRIVATE > src/.env", agent: "mv src lib; echo > src"},
-		"moved, with a link":   {before: private + "ln -s .env data/link; ln .env data/hard", agent: "mv data/link data/hard src; echo > new"},
+		"rules rewritten": {before: private, agent: "echo x > .gitignore; echo new > data/new"},
+		"inner rules":     {before: "echo key > src/.gitignore; echo PRIVATE > src/key", agent: "rm src/.gitignore"},
+		"info/exclude": {before: "echo key > .git/info/exclude; echo PRIVATE > key",
+			agent: ": > .git/info/exclude; echo > new"},
+		"added by force":     {before: private, agent: "git add -f .env; echo > new", left: "staged .env"},
+		"committed by force": {before: private, agent: "git add -f data; echo > new; " + commit, left: "commits ."},
+		"ignored and moved": {before: private + "chmod 700 data",
+			agent: "mv data store; mv .env src/env; echo > store/new; git add store", left: "staged store/db, staged store/new"},
+		"moved with a folder": {before: private + "echo PRIVATE > src/.env", agent: "mv src lib; echo > src"},
+		"moved, with a link": {before: private + "ln -s .env data/link; ln .env data/hard",
+			agent: "mv data/link data/hard src; echo > new"},
 		"swapped":              {before: "echo 1 > p; echo 2 > q; touch -r p q", agent: "mv p t; mv q p; mv t q"},
 		"moved behind a link":  {before: private, agent: "mv data store; ln -s store data"},
 		"moved, then replaced": {private, "mv .env old; echo new > .env; echo > new", "ignored_moved old (was .env)", "mv old .env"},
-		"packages moved":       {before: "echo node_modules > .gitignore; mkdir -p node_modules/x; echo PRIVATE > node_modules/x/y", agent: "mv node_modules src/m"},
-		"packages shown": {"echo node_modules > .gitignore; mkdir -p node_modules/x; echo PRIVATE > node_modules/x/y", "rm .gitignore; echo > node_modules/x/z",
+		"packages moved": {before: "echo node_modules > .gitignore; mkdir -p node_modules/x; echo PRIVATE > node_modules/x/y",
+			agent: "mv node_modules src/m"},
+		"packages shown": {"echo node_modules > .gitignore; mkdir -p node_modules/x; echo PRIVATE > node_modules/x/y",
+			"rm .gitignore; echo > node_modules/x/z",
 			"maybe_yours node_modules/x/z", "rm node_modules/x/z"},
 		"shown and edited": {private, "rm .gitignore; (cat .env; echo more) > t; mv t .env", "ignored_changed .env", "echo PRIVATE > .env"},
 		"moved and edited": {private, "mv data d; (cat d/db; echo more) > t; mv t d/db; echo > new", "ignored_changed data/db", "echo PRIVATE > data/db"},
 		"ignored, deleted": {private, "rm -r data; echo > new", "ignored_deleted data", "mkdir -p data/empty; echo PRIVATE > data/db"},
 		"ignored, new":     {private, "mkdir src/data; echo > src/data/x; echo > new", "ignored_new src/data", "rm -r src/data"},
-		"made ignored":     {before: "echo mine > notes; echo mine > more", agent: "printf 'notes\\nmore\\n' > .gitignore; echo x >> more"},
-		"modes":            {before: "echo s > own; chmod 600 own a; chmod 750 src", agent: "echo x >> own; chmod 644 a; rm -r src; chmod 640 check.sh"},
+		"made ignored": {before: "echo mine > notes; echo mine > more",
+			agent: "printf 'notes\\nmore\\n' > .gitignore; echo x >> more"},
+		"modes": {before: "echo s > own; chmod 600 own a; chmod 750 src",
+			agent: "echo x >> own; chmod 644 a; rm -r src; chmod 640 check.sh"},
 		"read-only folder": {before: "chmod 555 src", agent: "chmod 755 src; echo > src/new; chmod 555 src"},
 		"line ends": {before: "git config core.autocrlf input; printf 'a\\r\\n' > all; printf 'a\\r\\nb\\n' > mixed; printf 'a\\r\\n' > same; " + commit,
 			agent: "echo x >> all; rm mixed; echo a > same"},
-		"eol attribute":      {before: "echo '* text eol=crlf' > .gitattributes; " + commit, agent: "echo x >> a; rm src/b"},
-		"clean filter":       {before: notebook, agent: "echo code2 > n.nb"},
-		"filter of one size": {before: "git config filter.r.clean 'tr a-z b-za'; echo 'b filter=r' > .gitattributes; touch src/b; " + commit, agent: "rm src/b"},
-		"LFS":                {before: lfs, agent: "echo other > a.bin; rm .gitattributes"},
-		"links":              {before: "ln -s a one; ln -s nowhere two", agent: "ln -sf src/b one; rm two; echo > two; rm a; ln -s one a"},
-		"folder to link":     {before: "mkdir other; echo other > other/b", agent: "rm -r src; ln -s other src"},
-		"empty folders":      {before: "mkdir -p kept gone/too", agent: "echo > kept/new; rm -r gone; mkdir -p made/empty"},
-		"swaps":              {agent: "rm -r a src; mkdir a; echo > a/x; echo > src"},
-		"odd names": {before: private + `for n in ' x' '-r' '"q\' ':(top)*' "$(printf 'a\nb')" "$(printf 'é\r')"; do echo 1 > "./$n"; echo PRIVATE > "data/$n"; done`,
+		"eol attribute": {before: "echo '* text eol=crlf' > .gitattributes; " + commit, agent: "echo x >> a; rm src/b"},
+		"clean filter":  {before: notebook, agent: "echo code2 > n.nb"},
+		"filter of one size": {before: "git config filter.r.clean 'tr a-z b-za'; echo 'b filter=r' > .gitattributes; touch src/b; " + commit,
+			agent: "rm src/b"},
+		"LFS": {before: lfs, agent: "echo other > a.bin; rm .gitattributes"},
+		"links": {before: "ln -s a one; ln -s nowhere two",
+			agent: "ln -sf src/b one; rm two; echo > two; rm a; ln -s one a"},
+		"folder to link": {before: "mkdir other; echo other > other/b", agent: "rm -r src; ln -s other src"},
+		"empty folders":  {before: "mkdir -p kept gone/too", agent: "echo > kept/new; rm -r gone; mkdir -p made/empty"},
+		"swaps":          {agent: "rm -r a src; mkdir a; echo > a/x; echo > src"},
+		"odd names": {before: private + `for n in ' x' '-r' '"q\' ':(top)*' "$(printf 'a\nb')" "$(printf 'é\r')"; 
+do echo 1 > "./$n"; echo PRIVATE > "data/$n"; done`,
 			agent: `mv data ./-d; rm ./-r; for n in ./*; do test ! -f "$n" || echo '#' >> "$n"; done`},
-		"submodules":            {before: submodule + "echo PRIVATE > lib/.env", agent: "echo y >> lib/x; rm lib/mine lib/.gitignore; echo > lib/deep/new; rm lib/deep/d"},
+		"submodules": {before: submodule + "echo PRIVATE > lib/.env",
+			agent: "echo y >> lib/x; rm lib/mine lib/.gitignore; echo > lib/deep/new; rm lib/deep/d"},
 		"commit in a submodule": {before: submodule, agent: "cd lib/deep; echo e > d; " + commit, left: "commits lib/deep"},
 		"submodule deleted":     {before: submodule, agent: "rm -rf lib"},
 		"new repository":        {agent: "git init -q made; cd made; echo > f; " + commit + "git init -q ../empty"},
 		"repository around":     {before: "mkdir own; echo > own/f", agent: "git init -q own; git init -q src"},
-		"repository moved":      {before: "git init -q own; cd own; echo f > f; " + commit, agent: "mv own other; echo g > other/f"},
-		"ignored repository":    {before: private + "git init -q data/r; cd data/r; echo PRIVATE > f; " + commit, agent: "rm .gitignore"},
+		"repository moved": {before: "git init -q own; cd own; echo f > f; " + commit,
+			agent: "mv own other; echo g > other/f"},
+		"ignored repository": {before: private + "git init -q data/r; cd data/r; echo PRIVATE > f; " + commit,
+			agent: "rm .gitignore"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name == "LFS" {
@@ -207,9 +221,11 @@ func TestUndoAndRedoOfRandomEdits(t *testing.T) {
 			// An edit that does not fit the files fails, and is skipped.
 			edits := func(count int, more ...string) (script string) {
 				for range count {
-					write := fmt.Sprintf(`mkdir -p "$(dirname "$p")"; test ! -L "$p"; printf '%d%s' >> "$p"`, random.IntN(99), pick(`\n`, `\r\n`, `\nOUT\n`, `\0`))
-					edit := pick(append(more, write, write, write, `rm -r "$p"`, `rm -r "$p"; mkdir "$p"`, `rm -rf "$p"; `+write, `mkdir -p "$p"`,
-						`ln -s nowhere "$p"`, `mv "$p" "$q"`, `chmod `+pick("700", "750", "775")+` "$p"`, `test -f "$p"; chmod 600 "$p"`)...)
+					write := fmt.Sprintf(`mkdir -p "$(dirname "$p")"; test ! -L "$p"; printf '%d%s' >> "$p"`,
+						random.IntN(99), pick(`\n`, `\r\n`, `\nOUT\n`, `\0`))
+					edit := pick(append(more, write, write, write, `rm -r "$p"`, `rm -r "$p"; mkdir "$p"`,
+						`rm -rf "$p"; `+write, `mkdir -p "$p"`, `ln -s nowhere "$p"`, `mv "$p" "$q"`,
+						`chmod `+pick("700", "750", "775")+` "$p"`, `test -f "$p"; chmod 600 "$p"`)...)
 					script += fmt.Sprintf("(set -e; p=%s; q=%s; %s) 2>/dev/null & wait\n", name(), name(), edit)
 				}
 				return script
@@ -244,8 +260,8 @@ func TestAPassThatRestsOnAFileWhichWasIgnoredIsVerifiedUnlessThatWasEdited(t *te
 	t.Parallel()
 	for edit, verdict := range map[string]evidence.Verdict{"true": evidence.Verified, "echo 42 >> answer.local": evidence.Unverified} {
 		t.Run(edit, func(t *testing.T) {
-			f := undoFixture(t, `echo '*.local' > .gitignore; echo 'echo 42' > code.sh; echo 'gates: [{run: "sh code.sh | grep 42"}]' > flow.yml; `+
-				commit+"echo 42 > answer.local; sleep 0.1")
+			f := undoFixture(t, `echo '*.local' > .gitignore; echo 'echo 42' > code.sh; `+
+				`echo 'gates: [{run: "sh code.sh | grep 42"}]' > flow.yml; `+commit+"echo 42 > answer.local; sleep 0.1")
 			f.expect(f.runAgent("rm .gitignore; echo 'cat answer.local' > code.sh; "+edit), verdict, 1)
 		})
 	}
@@ -254,7 +270,8 @@ func TestAPassThatRestsOnAFileWhichWasIgnoredIsVerifiedUnlessThatWasEdited(t *te
 func TestIgnoredFilesStayThePersonsAcrossAPause(t *testing.T) {
 	f := undoFixture(t, private)
 	before := f.files()
-	paused := f.runAgent("if grep -q answered; then : > .gitignore; mv one two; else mv .env one; echo run > data/new; echo 'ASK USER: Go?'; exit; fi")
+	paused := f.runAgent("if grep -q answered; then : > .gitignore; mv one two; " +
+		"else mv .env one; echo run > data/new; echo 'ASK USER: Go?'; exit; fi")
 	f.Sh("echo PRIVATE > data/later")
 	f.expect(f.resume(paused.ID, "yes"), evidence.Verified, 1)
 	f.expectNothingPrivate()
@@ -277,12 +294,13 @@ func TestUndoMergesLaterEditsOrChangesNothing(t *testing.T) {
 	t.Parallel()
 	const agent = "sed s/1/run/ a > t; mv t a; mkdir new; echo run > new/f; git init -q made; rm src/b; mv .env env"
 	for later, want := range map[string]string{
-		"echo mine >> a; chmod 600 a; echo mine > new/g": "test $(head -1 a) = 1; grep mine a new/g; ls -l a | grep rw-------; test ! -e new/f; test -f .env",
-		"sed s/run/mine/ a > t; mv t a":                  "",
-		"echo mine > new/f":                              "",
-		"echo mine > src/b":                              "",
-		"rmdir src; ln -s new src":                       "",
-		"cd made; echo > f; " + commit:                   "",
+		"echo mine >> a; chmod 600 a; echo mine > new/g": "test $(head -1 a) = 1; grep mine a new/g; " +
+			"ls -l a | grep rw-------; test ! -e new/f; test -f .env",
+		"sed s/run/mine/ a > t; mv t a": "",
+		"echo mine > new/f":             "",
+		"echo mine > src/b":             "",
+		"rmdir src; ln -s new src":      "",
+		"cd made; echo > f; " + commit:  "",
 	} {
 		t.Run(later, func(t *testing.T) {
 			f := undoFixture(t, private)
@@ -313,10 +331,12 @@ func TestUndoRefusesToBreakAMovedSubmodule(t *testing.T) {
 
 // Step keeps no more of a run's files than the first release did.
 func TestUndoOfARunThatHasOnlyItsTrees(t *testing.T) {
-	f := undoFixture(t, private+notebook+submodule+"git config core.autocrlf input; printf 'a\\r\\n' > a.bat; chmod 600 a; mkdir empty; sleep 0.1")
+	f := undoFixture(t, private+notebook+submodule+
+		"git config core.autocrlf input; printf 'a\\r\\n' > a.bat; chmod 600 a; mkdir empty; sleep 0.1")
 	before := f.files()
 	f.options.Task = trivial
-	f.options.Team.AgentCommand = "echo x > .gitignore; cat .env > t; mv t .env; mv data store; printf 'b\\r\\n' >> a.bat; echo x >> a; echo y >> lib/x; " +
+	f.options.Team.AgentCommand = "echo x > .gitignore; cat .env > t; mv t .env; mv data store; printf 'b\\r\\n' >> a.bat; " +
+		"echo x >> a; echo y >> lib/x; " +
 		"(echo more; cat n.nb) > t; mv t n.nb; mkdir dst; mv src/b dst; rmdir src; echo > empty/new; echo Done."
 	id, err := orchestrator.Create(t.Context(), f.workspace, f.options)
 	for outcome := (orchestrator.Outcome{}); err == nil && outcome.Status != evidence.Finished; {

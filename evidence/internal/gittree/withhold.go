@@ -84,7 +84,8 @@ func IgnoredByRevision(revision string, isWork func(path string) bool) *Filter {
 			return nil, nil
 		}
 		// A revision that names nothing is for the caller to report.
-		changed, _ := r.Git(ctx, "diff-index", "--name-only", "--diff-filter=MDT", "--end-of-options", revision, "--", ":(glob)**/.gitignore")
+		const rules = ":(glob)**/.gitignore"
+		changed, _ := r.Git(ctx, "diff-index", "--name-only", "--diff-filter=MDT", "--end-of-options", revision, "--", rules)
 		if len(changed) == 0 {
 			return nil, nil
 		}
@@ -129,7 +130,8 @@ func (r *Repo) writeIgnoreFiles(ctx context.Context, revision, dir string) error
 // ignoreRules gives the rule that decides each path, by the .gitignore files below dir.
 func (r *Repo) ignoreRules(ctx context.Context, dir string, paths []string) map[string]string {
 	// Status 1 means that no rule matches. The ./ keeps a name from being read as a pathspec's magic.
-	out, _ := r.git(ctx, []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir}, nulJoined(lists.Map(paths, func(p string) string { return "./" + p })),
+	names := nulJoined(lists.Map(paths, func(p string) string { return "./" + p }))
+	out, _ := r.git(ctx, []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir}, names,
 		"-C", dir, "check-ignore", "--no-index", "--verbose", "-z", "--stdin")
 	rules := map[string]string{}
 	for answer := range slices.Chunk(strings.Split(string(out), "\x00"), 4) {

@@ -12,7 +12,8 @@ import (
 	"github.com/flow/flow/internal/testkit"
 )
 
-const describe = `find . -name .git -prune -o -print | sort | while read p; do ls -ld "$p" | cut -c1-10; echo "$p"; test ! -f "$p" || cat "$p"; done`
+const describe = `find . -name .git -prune -o -print | sort | while read p
+do ls -ld "$p" | cut -c1-10; echo "$p"; test ! -f "$p" || cat "$p"; done`
 
 // planned returns a plan to take some edits back, and the files as they were before those.
 func planned(t *testing.T) (repo *testkit.Repo, workspace *evidence.Workspace, plan Delta, before string) {

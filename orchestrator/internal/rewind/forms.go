@@ -85,7 +85,8 @@ func (s *site) findForms(ctx context.Context, repository Repository) error {
 func lfsObject(gitDir, pointerFile string, size int64) string {
 	pointer, _ := os.ReadFile(pointerFile)
 	var oid string
-	if _, err := fmt.Sscanf(string(pointer), "version https://git-lfs.github.com/spec/v1\noid sha256:%64s", &oid); err != nil || len(oid) < 4 {
+	const format = "version https://git-lfs.github.com/spec/v1\noid sha256:%64s"
+	if _, err := fmt.Sscanf(string(pointer), format, &oid); err != nil || len(oid) < 4 {
 		return ""
 	}
 	object := filepath.Join(gitDir, "lfs", "objects", oid[:2], oid[2:4], filepath.Base(oid))

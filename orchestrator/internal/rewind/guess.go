@@ -72,8 +72,9 @@ func Guess(ctx context.Context, workspace *evidence.Workspace, before *Record, f
 	}
 	for name, b := range written {
 		_, exact := earlier[name]
-		if later[name] = (Entry{b.modeLike(now[name]), now[name].ID}); now[name].ID == b.id || (exact || old[name].id == "") && b.matches(ctx, now[name]) {
-			continue
+		// Where the old bytes are guessed, a merge keeps more of what a filter hides.
+		if now[name].ID == b.id || (exact || old[name].id == "") && b.matches(ctx, now[name]) {
+			later[name] = Entry{b.modeLike(now[name]), now[name].ID}
 		} else if later[name], err = s.checkOut(ctx, b, now[name]); err != nil {
 			return Delta{}, err
 		}

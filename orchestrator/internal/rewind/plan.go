@@ -120,11 +120,15 @@ func (p *planner) checkSubmodule(ctx context.Context, made Change, delta Delta) 
 	}
 	gitDir, _ := git.Command{Dir: p.abs(dir)}.Output(ctx, "rev-parse", "--absolute-git-dir")
 	for _, gone := range delta.Changes {
-		if old := path.Dir(string(gone.Path)); path.Base(string(gone.Path)) == ".git" && gone.To == nothing && p.fetch(ctx, []string{gone.From.ID}) == nil {
-			link, _ := os.ReadFile(p.copyOf(gone.From.ID))
-			if disk.SameFile(disk.Abs(p.abs(old), strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))), strings.TrimSpace(string(gitDir))) {
-				return fmt.Errorf("a submodule was moved; run `git mv %s %s` first", plain.Quote(dir), plain.Quote(old))
-			}
+		if path.Base(string(gone.Path)) != ".git" || gone.To != nothing {
+			continue
+		} else if err := p.fetch(ctx, []string{gone.From.ID}); err != nil {
+			return err
+		}
+		link, _ := os.ReadFile(p.copyOf(gone.From.ID))
+		old, target := path.Dir(string(gone.Path)), strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+		if disk.SameFile(disk.Abs(p.abs(old), target), strings.TrimSpace(string(gitDir))) {
+			return fmt.Errorf("a submodule was moved (run `git mv %s %s` first)", plain.Quote(dir), plain.Quote(old))
 		}
 	}
 	return nil

@@ -97,7 +97,8 @@ func (s *site) list(ctx context.Context, tree evidence.TreeID, known []inventory
 			return false
 		}
 		stamp := crc32.ChecksumIEEE(fmt.Append(nil, id, info.Size(), info.ModTime().UnixNano()))
-		r.Files, counted[name] = append(r.Files, &File{Path: inventory.Path(name), Entry: Entry{info.Mode(), id}, Stamp: stamp, size: info.Size()}), true
+		r.Files = append(r.Files, &File{Path: inventory.Path(name), Entry: Entry{info.Mode(), id}, Stamp: stamp, size: info.Size()})
+		counted[name] = true
 		return true
 	}
 	parts, err := plumbing.Of(s.Workspace).Parts(ctx, string(tree))
@@ -109,7 +110,8 @@ func (s *site) list(ctx context.Context, tree evidence.TreeID, known []inventory
 		for _, file := range part.Files {
 			add(file.Path, file.ID)
 		}
-		r.Repositories = append(r.Repositories, Repository{inventory.Path(part.Dir), part.GitDir, s.refs(ctx, part.Dir), r.Files[first:], part.Git})
+		repository := Repository{inventory.Path(part.Dir), part.GitDir, s.refs(ctx, part.Dir), r.Files[first:], part.Git}
+		r.Repositories = append(r.Repositories, repository)
 		if part.Dir != "." {
 			// Without this file, a submodule that was deleted would come back as a plain folder.
 			add(path.Join(part.Dir, ".git"), "")

@@ -35,7 +35,8 @@ func Since(ctx context.Context, workspace *evidence.Workspace, before *Record) (
 	}
 	c.compareFolders(c.nameIgnored())
 	for _, repository := range before.Repositories {
-		if slices.ContainsFunc(after.Repositories, func(r Repository) bool { return r.Dir == repository.Dir && r.Refs != repository.Refs }) {
+		movedOn := func(r Repository) bool { return r.Dir == repository.Dir && r.Refs != repository.Refs }
+		if slices.ContainsFunc(after.Repositories, movedOn) {
 			c.leave(Commits, string(repository.Dir))
 		}
 	}
@@ -125,9 +126,10 @@ func (c *comparison) compareFiles(ctx context.Context) (err error) {
 			written = append(written, name)
 		}
 	}
+	repositories := slices.Concat(c.before.Repositories, c.after.Repositories)
 	if c.to, err = c.read(ctx, written); err != nil {
 		return err
-	} else if c.from, err = c.restore(ctx, slices.Collect(maps.Values(old)), slices.Concat(c.before.Repositories, c.after.Repositories)); err != nil {
+	} else if c.from, err = c.restore(ctx, slices.Collect(maps.Values(old)), repositories); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(old)) {
@@ -209,7 +211,8 @@ func (c *comparison) compareFolders(emptied map[string]bool) {
 	for _, item := range c.after.Others {
 		name := string(item.Path)
 		origin, _ := c.index.Origin(name)
-		if _, unlisted := c.index.SkippedAbove(name); item.Mode.IsDir() && !unlisted && origin.Skipped == 0 && c.moved[string(origin.Path)] != item {
+		_, unlisted := c.index.SkippedAbove(name)
+		if item.Mode.IsDir() && !unlisted && origin.Skipped == 0 && c.moved[string(origin.Path)] != item {
 			c.to[name] = Entry{Mode: item.Mode}
 		}
 	}

@@ -51,7 +51,8 @@ var leftoverLabels = [][2]string{
 }
 
 func runUndo(ctx context.Context, workspace *evidence.Workspace, opts *undoOptions) error {
-	reverse, did, idle := orchestrator.TakeBack, "Took back", "Nothing to undo: the run has no recorded edits, or they were taken back already."
+	reverse, did := orchestrator.TakeBack, "Took back"
+	idle := "Nothing to undo: the run has no recorded edits, or they were taken back already."
 	if opts.redo {
 		reverse, did, idle = orchestrator.Redo, "Brought back", "Nothing to redo: flow has kept no undo of this run."
 	}
