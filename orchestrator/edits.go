@@ -123,7 +123,8 @@ func endsStretch(event evidence.Event) bool {
 func stretches(events []evidence.Event) []stretch {
 	all := []stretch{{from: events[0].Tree}}
 	for i, event := range events {
-		if event.Tree == "" || event.Gate != nil || event.State != nil {
+		interruptedAtQuestion := event.Type == evidence.EventEnd && events[i-1].Type == evidence.EventPause
+		if event.Tree == "" || event.Gate != nil || event.State != nil || interruptedAtQuestion {
 			continue
 		}
 		if event.Type == evidence.EventResume && endsStretch(events[i-1]) {

@@ -1,6 +1,7 @@
 package orchestrator_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -148,7 +149,8 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 		"added by force":     {before: private, agent: "git add -f .env; echo > new", left: "staged .env"},
 		"committed by force": {before: private, agent: "git add -f data; echo > new; " + commit, left: "commits ."},
 		"ignored and moved": {before: private + "chmod 700 data",
-			agent: "mv data store; mv .env src/env; echo > store/new; git add store", left: "staged store/db, staged store/new"},
+			agent: "mv data store; mv .env src/env; echo > store/new; git add store",
+			left:  "staged store/db, staged store/new"},
 		"moved with a folder": {before: private + "echo PRIVATE > src/.env", agent: "mv src lib; echo > src"},
 		"moved, with a link": {before: private + "ln -s .env data/link; ln .env data/hard",
 			agent: "mv data/link data/hard src; echo > new"},
@@ -161,7 +163,8 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 			"rm .gitignore; echo > node_modules/x/z",
 			"maybe_yours node_modules/x/z", "rm node_modules/x/z"},
 		"shown and edited": {private, "rm .gitignore; (cat .env; echo more) > t; mv t .env", "ignored_changed .env", "echo PRIVATE > .env"},
-		"moved and edited": {private, "mv data d; (cat d/db; echo more) > t; mv t d/db; echo > new", "ignored_changed data/db", "echo PRIVATE > data/db"},
+		"moved and edited": {private, "mv data d; (cat d/db; echo more) > t; mv t d/db; echo > new",
+			"ignored_changed data/db", "echo PRIVATE > data/db"},
 		"ignored, deleted": {private, "rm -r data; echo > new", "ignored_deleted data", "mkdir -p data/empty; echo PRIVATE > data/db"},
 		"ignored, new":     {private, "mkdir src/data; echo > src/data/x; echo > new", "ignored_new src/data", "rm -r src/data"},
 		"made ignored": {before: "echo mine > notes; echo mine > more",
@@ -169,7 +172,8 @@ func TestUndoGivesBackAllThatWasThere(t *testing.T) {
 		"modes": {before: "echo s > own; chmod 600 own a; chmod 750 src",
 			agent: "echo x >> own; chmod 644 a; rm -r src; chmod 640 check.sh"},
 		"read-only folder": {before: "chmod 555 src", agent: "chmod 755 src; echo > src/new; chmod 555 src"},
-		"line ends": {before: "git config core.autocrlf input; printf 'a\\r\\n' > all; printf 'a\\r\\nb\\n' > mixed; printf 'a\\r\\n' > same; " + commit,
+		"line ends": {before: "git config core.autocrlf input; printf 'a\\r\\n' > all; printf 'a\\r\\nb\\n' > mixed; " +
+			"printf 'a\\r\\n' > same; " + commit,
 			agent: "echo x >> all; rm mixed; echo a > same"},
 		"eol attribute": {before: "echo '* text eol=crlf' > .gitattributes; " + commit, agent: "echo x >> a; rm src/b"},
 		"clean filter":  {before: notebook, agent: "echo code2 > n.nb"},
@@ -278,6 +282,25 @@ func TestIgnoredFilesStayThePersonsAcrossAPause(t *testing.T) {
 	f.undo(paused.ID)
 	f.Sh("rm data/later")
 	f.expectFiles("after the undo", before)
+}
+
+func TestEditsMadeAtAQuestionStayAfterCtrlC(t *testing.T) {
+	f := undoFixture(t, "chmod 600 a")
+	before := f.files()
+	f.options.Task, f.options.Team.AgentCommand = trivial, "rm a; echo 'ASK USER: Go?'"
+	f.options.Ask = func(context.Context, string) (string, error) {
+		f.Sh("echo mine > mine")
+		return "", context.Canceled
+	}
+	outcome, _ := orchestrator.Run(t.Context(), f.workspace, f.options)
+	f.undo(outcome.ID)
+	f.Sh("rm mine")
+	f.expectFiles("after the undo", before)
+}
+
+func TestToMoveAnIgnoredFileIsAChange(t *testing.T) {
+	f := undoFixture(t, private)
+	f.expect(f.runAgent("mv data store; echo 'I renamed data to store, and updated store/db.'"), evidence.Verified, 1)
 }
 
 func TestAWorktreeRunLeavesInstalledPackagesOffItsBranch(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 const starts = memo.Table[start]("start")
@@ -150,7 +151,8 @@ func noteChangedResults(ctx context.Context, c *work.Case, l *lab.Lab, request R
 	if begun.At.IsZero() {
 		begun.At = time.Now().Add(-24 * time.Hour)
 	}
-	changed := c.BaseMissing != ""
+	// To move an ignored file, or to add it by force, changes no tree.
+	changed := c.BaseMissing != "" || c.Base.ID == c.Tree.ID && len(plumbing.Of(c.Workspace).Withheld()) > 0
 	for i, gate := range f.Gates {
 		if gate.Now.Result.Outcome != evidence.Passed {
 			continue
