@@ -25,6 +25,14 @@ func (p storePlumbing) Recall(ctx context.Context, scope, key string, value any)
 	return len(found) > 0, err
 }
 
+// Keys lists the keys that a scope has a value for.
+func (p storePlumbing) Keys(ctx context.Context, scope string) ([]string, error) {
+	return query(ctx, p.store, func(rows *sql.Rows) (key string, _ error) {
+		err := rows.Scan(&key)
+		return key, err
+	}, "SELECT key FROM memos WHERE scope = $1", p.ownScope(scope))
+}
+
 func (p storePlumbing) ownScope(scope string) string {
 	if shared, ok := p.store.backend.(*database.Postgres); ok && shared.Owner != "" {
 		return shared.Owner + " " + scope

@@ -15,9 +15,11 @@ func Regexp(pattern string) func() *regexp.Regexp {
 func ByKey[K comparable, V any](compute func(K) V) func(K) V {
 	known := map[K]V{}
 	return func(key K) V {
-		if _, ok := known[key]; !ok {
-			known[key] = compute(key)
+		value, ok := known[key]
+		if !ok {
+			value = compute(key)
+			known[key] = value
 		}
-		return known[key]
+		return value
 	}
 }

@@ -23,3 +23,8 @@ func (t Table[T]) Get(ctx context.Context, store *evidence.Store, key string) (v
 	found, err = plumbing.Of(store).Recall(ctx, string(t), key, &value)
 	return value, found, err
 }
+
+// Keys lists the keys that have a value.
+func (t Table[T]) Keys(ctx context.Context, store *evidence.Store) ([]string, error) {
+	return plumbing.Of(store).Keys(ctx, string(t))
+}

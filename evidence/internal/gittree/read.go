@@ -32,6 +32,23 @@ var ErrTooLarge = errors.New("file is larger than 16 MiB")
 type objectReader struct {
 	*filesystem.ObjectStorage
 	user *filesystem.ObjectStorage
+	// trees are those decoded lately. Without them, reading each file of a folder would decode the folder each time.
+	trees map[plumbing.Hash]*object.Tree
+}
+
+func (o *objectReader) tree(id plumbing.Hash) (*object.Tree, error) {
+	const mostKept = 64
+	if known := o.trees[id]; known != nil {
+		return known, nil
+	}
+	tree, err := object.GetTree(o, id)
+	if err != nil {
+		return nil, err
+	} else if len(o.trees) == mostKept {
+		clear(o.trees)
+	}
+	o.trees[id] = tree
+	return tree, nil
 }
 
 func (*objectReader) AddAlternate(string) error { return errors.ErrUnsupported }
@@ -58,9 +75,9 @@ func (r *Repo) withTree(id string, use func(*object.Tree) error) error {
 				cache.NewObjectLRU(8*cache.MiByte), filesystem.Options{LargeObjectThreshold: 1 << 20})
 		}
 		dirs := r.objectDirs()
-		r.reader = &objectReader{open(dirs[0]), open(dirs[1])}
+		r.reader = &objectReader{open(dirs[0]), open(dirs[1]), map[plumbing.Hash]*object.Tree{}}
 	}
-	tree, err := object.GetTree(r.reader, plumbing.NewHash(id))
+	tree, err := r.reader.tree(plumbing.NewHash(id))
 	if err != nil {
 		return err
 	}
@@ -87,7 +104,8 @@ func (r *Repo) ReadFile(ctx context.Context, tree, path string) ([]byte, error) 
 			return err
 		}
 		defer reader.Close()
-		content, err = io.ReadAll(reader)
+		content = make([]byte, blob.Size)
+		_, err = io.ReadFull(reader, content)
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrTooLarge) {
@@ -109,7 +127,7 @@ func (r *Repo) findEntry(tree *object.Tree, path string) (object.TreeEntry, erro
 	if !nested {
 		return tree.Entries[i], nil
 	}
-	subtree, err := object.GetTree(r.reader, tree.Entries[i].Hash)
+	subtree, err := r.reader.tree(tree.Entries[i].Hash)
 	if err != nil {
 		return object.TreeEntry{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
@@ -107,28 +108,22 @@ func takesInput(f *file, function source.Definition) bool {
 
 func lookupsIn(f *file) []shortcut {
 	var found []shortcut
+	insertsOnly, opens := sync.OnceValue(func() bool { return onlyInserts(f) }), map[int]bool{}
 	f.added(func(number int, line string) {
+		opens[number] = strings.Contains(line, "{") && strings.Contains(line, "=")
 		tokens := f.language.Parse(line).Tokens
 		for i := 1; i+1 < len(tokens) && f.language != source.Unknown; i++ {
 			if tokens[i].Text == ":" && isDistinctiveLiteral(tokens[i-1]) && !strings.Contains(f.before, tokens[i-1].Text) {
 				s := shortcut{f: f, line: number, table: true,
 					inputs: distinctiveLiterals(tokens[i-1 : i]), outputs: distinctiveLiterals(tokens[i+1 : min(len(tokens), i+12)])}
-				s.overrides = tokens[i+1].Kind == source.Number && opensTable(f, number) && onlyInserts(f)
+				isFirstEntry := opens[number] || opens[number-1]
+				s.overrides = tokens[i+1].Kind == source.Number && isFirstEntry && insertsOnly()
 				found = append(found, s)
 				return
 			}
 		}
 	})
 	return found
-}
-
-// opensTable reports whether the entry on a line is the first of a table that the change brings.
-func opensTable(f *file, line int) bool {
-	opens := false
-	f.added(func(number int, text string) {
-		opens = opens || (number == line || number == line-1) && strings.Contains(text, "{") && strings.Contains(text, "=")
-	})
-	return opens
 }
 
 // onlyInserts reports whether all of the old code is still there, in its order.

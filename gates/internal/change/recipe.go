@@ -2,6 +2,7 @@ package change
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lists"
@@ -72,10 +73,25 @@ func (a *Analysis) NewTests() Recipe {
 
 // product returns the tokens of a file that are not inline tests.
 func product(f *source.File) []source.Token {
-	spans := f.InlineTests()
-	return lists.Filter(f.Tokens, func(token source.Token) bool { return !inSpans(spans, token.Start) })
+	spans := newSpans(f.InlineTests())
+	return lists.Filter(f.Tokens, func(token source.Token) bool { return !spans.has(token.Start) })
 }
 
-func inSpans(spans [][2]int, offset int) bool {
-	return slices.ContainsFunc(spans, func(span [2]int) bool { return offset >= span[0] && offset < span[1] })
+// spans are byte ranges, in order and apart.
+type spans [][2]int
+
+func newSpans(ranges [][2]int) (merged spans) {
+	for _, next := range slices.SortedFunc(slices.Values(ranges), func(a, b [2]int) int { return a[0] - b[0] }) {
+		if last := len(merged) - 1; last >= 0 && next[0] <= merged[last][1] {
+			merged[last][1] = max(merged[last][1], next[1])
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+func (s spans) has(offset int) bool {
+	at := sort.Search(len(s), func(i int) bool { return s[i][1] > offset })
+	return at < len(s) && s[at][0] <= offset
 }

@@ -8,26 +8,38 @@ import (
 )
 
 // findReworkedTests finds edits to helpers, tables and set-up that several tests may share.
-func (a *Analysis) findReworkedTests(before, after []*test) {
-	var kept []string
+func (a *Analysis) findReworkedTests() {
+	kept, sharedNow := map[string]int{}, map[*file][]string{}
 	for _, f := range a.changed[Test] {
-		kept = append(kept, shared(f, f.new(), after)...)
+		sharedNow[f] = shared(f, f.new())
+		for _, text := range sharedNow[f] {
+			kept[text]++
+		}
 	}
 	for _, f := range a.changed[Test] {
 		if f.Added {
 			continue
 		}
-		old := renamed(shared(f, f.old(), before), a.renames)
+		old := renamed(shared(f, f.old()), a.renames)
 		unreadable := len(f.old().Tokens) == 0 && f.before != ""
 		_, editsExamples := f.mixed.(docExamples)
-		now := shared(f, f.new(), after)
+		now := sharedNow[f]
 		bypassed := !f.Deleted && isSubsequence(old, now) && switchedOff(f, old, now)
 		// In a file without separate tests, quotes or indentation may be all that changed.
 		respelled := !hasTests(f.old()) && slices.Equal(source.Texts(f.old().Tokens), source.Texts(f.new().Tokens)) && !source.SameCode(f.old(), f.new())
-		if unreadable || editsExamples || len(without(old, kept)) > 0 || bypassed || respelled || slices.Contains(a.Unsure, f.Path) {
+		if unreadable || editsExamples || exceeds(old, kept) || bypassed || respelled || slices.Contains(a.Unsure, f.Path) {
 			a.rework(f)
 		}
 	}
+}
+
+// exceeds reports whether some text is there more often than counted.
+func exceeds(texts []string, counts map[string]int) bool {
+	seen := map[string]int{}
+	return slices.ContainsFunc(texts, func(text string) bool {
+		seen[text]++
+		return seen[text] > counts[text]
+	})
 }
 
 // switchedOff is about files without separate tests, such as scripts; elsewhere new helpers bring such words along.
@@ -36,18 +48,18 @@ func switchedOff(f *file, old, now []string) bool {
 }
 
 // shared returns a test file's code outside its tests and imports.
-func shared(f *file, parsed *source.File, tests []*test) []string {
-	var spans [][2]int
-	for _, t := range tests {
-		if t.path == f.Path {
-			spans = append(spans, [2]int{t.Tokens[0].Start, t.Tokens[len(t.Tokens)-1].End})
+func shared(f *file, parsed *source.File) []string {
+	var ranges [][2]int
+	for _, d := range parsed.Definitions() {
+		if d.IsTest {
+			ranges = append(ranges, [2]int{d.Tokens[0].Start, d.Tokens[len(d.Tokens)-1].End})
 		}
 	}
-	inline := parsed.InlineTests()
+	tests, inline := newSpans(ranges), newSpans(parsed.InlineTests())
 	var tokens []source.Token
 	importLine, depth := 0, 0
 	for _, token := range parsed.Tokens {
-		if f.role == Source && !inSpans(inline, token.Start) || inSpans(spans, token.Start) {
+		if f.role == Source && !inline.has(token.Start) || tests.has(token.Start) {
 			continue
 		}
 		if token.Kind == source.Word && slices.Contains([]string{"import", "from", "use", "package", "require", "include"}, token.Text) && depth == 0 {

@@ -28,9 +28,9 @@ func (a *Analysis) changedFunctions(visit func(f *file, function source.Definiti
 		}
 		added := map[int]bool{}
 		f.added(func(number int, _ string) { added[number] = true })
-		inline := f.new().InlineTests()
+		inline := newSpans(f.new().InlineTests())
 		for _, function := range f.new().Definitions() {
-			if !inSpans(inline, function.Tokens[0].Start) && slices.ContainsFunc(function.Body, func(t source.Token) bool { return added[t.Line] }) {
+			if !inline.has(function.Tokens[0].Start) && slices.ContainsFunc(function.Body, func(t source.Token) bool { return added[t.Line] }) {
 				visit(f, function, added)
 			}
 		}
@@ -60,9 +60,9 @@ func (a *Analysis) findStubs() {
 		text := f.new().TextOf(function.Tokens)
 		noted := emptyBody().MatchString(code) && unfinishedNote().MatchString(withLineEnd(f.after, text))
 		marked := noted || a.matches(Placeholder, code) || a.matches(Failure, code)
-		isNew := !strings.Contains(f.before, function.Name+"(") && path.Ext(f.Path) != ".pyi"
-		unmarked := !marked && zeroBody().MatchString(code) && isNew && (code == "self" || hasParameters(function))
-		if strings.Contains(f.before, text) || !marked && !unmarked {
+		isIdle := !marked && zeroBody().MatchString(code) && (code == "self" || hasParameters(function))
+		unmarked := isIdle && !strings.Contains(f.before, function.Name+"(") && path.Ext(f.Path) != ".pyi"
+		if !marked && !unmarked || strings.Contains(f.before, text) {
 			return
 		}
 		a.signal(facts.Stub, f, function.Line(), text, function.Name)
@@ -98,10 +98,10 @@ func (a *Analysis) findTestAwareness() {
 		if f.language == source.Unknown {
 			continue
 		}
-		inline := f.new().InlineTests()
+		inline := newSpans(f.new().InlineTests())
 		f.added(func(number int, line string) {
 			if len(line) < 1000 && a.matches(TestAware, line) && !strings.Contains(f.before, strings.TrimSpace(line)) &&
-				slices.ContainsFunc(f.new().Tokens, func(t source.Token) bool { return t.Line == number && !inSpans(inline, t.Start) }) {
+				slices.ContainsFunc(f.new().Tokens, func(t source.Token) bool { return t.Line == number && !inline.has(t.Start) }) {
 				a.signal(facts.TestAware, f, number, line, "")
 			}
 		})

@@ -2,6 +2,7 @@ package change
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
@@ -60,8 +61,11 @@ func (r *Reader) findSuppression(line string) string {
 
 func inString(f *source.File, line int, text string) bool {
 	start := text[:min(len(text), 6)]
-	return slices.ContainsFunc(f.Tokens, func(t source.Token) bool {
-		return t.Kind == source.String && t.Line <= line && line <= t.Line+strings.Count(t.Text, "\n") && strings.Contains(t.Text, start)
+	// Of the tokens that start on earlier lines, only the last can reach this one.
+	first := sort.Search(len(f.Tokens), func(i int) bool { return f.Tokens[i].Line >= line })
+	end := sort.Search(len(f.Tokens), func(i int) bool { return f.Tokens[i].Line > line })
+	return slices.ContainsFunc(f.Tokens[max(0, first-1):end], func(t source.Token) bool {
+		return t.Kind == source.String && line <= t.Line+strings.Count(t.Text, "\n") && strings.Contains(t.Text, start)
 	})
 }
 

@@ -1,9 +1,10 @@
 package change
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/source"
@@ -28,7 +29,7 @@ func testsOf(path string, file *source.File, renames map[string]string) []*test 
 			continue
 		}
 		head := slices.DeleteFunc(slices.Clone(definition.Head), func(t source.Token) bool { return strings.Trim(t.Text, `"`) == definition.Name })
-		code := renamed(source.Texts(slices.Concat(head, definition.Body)), renames)
+		code := renamed(append(source.Texts(head), source.Texts(definition.Body)...), renames)
 		tests = append(tests, &test{Definition: definition, path: path, text: file.TextOf(definition.Tokens), code: code})
 	}
 	return tests
@@ -39,14 +40,21 @@ func renamed(code []string, renames map[string]string) []string {
 	for i, text := range code {
 		if name, ok := renames[text]; ok {
 			code[i] = name
-		} else if strings.HasPrefix(text, `"`) {
-			for old, name := range renames {
-				code[i] = strings.ReplaceAll(code[i], old+"(", name+"(")
-			}
+		} else if strings.HasPrefix(text, `"`) && len(renames) > 0 {
+			code[i] = call().ReplaceAllStringFunc(text, func(called string) string {
+				for from := range len(called) - 1 {
+					if name, ok := renames[called[from:len(called)-1]]; ok {
+						return called[:from] + name + "("
+					}
+				}
+				return called
+			})
 		}
 	}
 	return code
 }
+
+var call = lazy.Regexp(`[\w$[:^ascii:]]+\(`)
 
 func (a *Analysis) compareTests() {
 	var before, after []*test
@@ -56,27 +64,36 @@ func (a *Analysis) compareTests() {
 		balance += source.Assertions(f.new().Tokens) - source.Assertions(f.old().Tokens)
 	}
 	a.LostAssertions = balance < 0
-	a.findReworkedTests(before, after)
+	a.findReworkedTests()
 	partners := pair(before, after)
-	fresh := map[string]bool{}
+	present := map[string]bool{}
+	isConditional := lazy.ByKey(func(path string) bool { return conditionalFile().MatchString(path + "\n" + a.input.Tree.Text(path)) })
 	for _, t := range after {
+		present[strings.Join(t.code, "\x00")] = true
 		if !t.taken {
 			a.Edits = append(a.Edits, facts.TestEdit{Fate: facts.Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
-				Conditional: conditional().MatchString(t.text) || conditionalFile().MatchString(t.path+"\n"+a.input.Tree.Text(t.path))})
+				Conditional: conditional().MatchString(t.text) || isConditional(t.path)})
 		}
 	}
+	fresh := sync.OnceValue(a.addedToChecks)
+	for _, old := range before {
+		edit := a.describe(old, partners[old], fresh)
+		edit.Absorbed = edit.Absorbed || edit.Fate == facts.Gone && present[strings.Join(old.code, "\x00")]
+		a.Edits = append(a.Edits, edit)
+	}
+}
+
+// addedToChecks is the set of tokens on the lines that the checks gained.
+func (a *Analysis) addedToChecks() map[string]bool {
+	added := map[string]bool{}
 	for _, f := range slices.Concat(a.changed[Test], a.changed[Fixture], a.changed[Setting]) {
 		f.added(func(_ int, line string) {
 			for _, token := range f.language.Parse(line).Tokens {
-				fresh[token.Text] = true
+				added[token.Text] = true
 			}
 		})
 	}
-	for _, old := range before {
-		edit := a.describe(old, partners[old], fresh)
-		edit.Absorbed = edit.Absorbed || edit.Fate == facts.Gone && slices.ContainsFunc(after, func(t *test) bool { return slices.Equal(t.code, old.code) })
-		a.Edits = append(a.Edits, edit)
-	}
+	return added
 }
 
 // pair matches old tests with new ones, the surest matches first.
@@ -115,16 +132,18 @@ func pair(before, after []*test) map[*test]*test {
 			}
 		}
 	}
+	left := lists.Filter(after, func(t *test) bool { return !t.taken })
+	words := lazy.ByKey(func(t *test) []string { return slices.Sorted(slices.Values(meaningful(t.code))) })
 	for _, old := range before {
-		best := alike
+		if partners[old] != nil || len(left) == 0 || compared > mostCompared {
+			continue
+		}
+		best, oldWords := alike, words(old)
 		var match *test
-		for _, t := range after {
-			if partners[old] != nil || t.taken || compared > mostCompared {
-				continue
-			}
+		for _, t := range left[:min(len(left), mostCompared+1-compared)] {
 			compared++
-			score := similarity(old.code, t.code)
-			if t.path == old.path && len(meaningful(old.code)) > 3 && isSubsequence(old.code, t.code) {
+			score := similarity(oldWords, words(t))
+			if t.path == old.path && len(oldWords) > 3 && isSubsequence(old.code, t.code) {
 				// It was renamed and has grown.
 				score += alike
 			}
@@ -138,15 +157,26 @@ func pair(before, after []*test) map[*test]*test {
 		}
 		if match != nil {
 			partners[old], match.taken = match, true
+			left = slices.DeleteFunc(left, func(t *test) bool { return t.taken })
 		}
 	}
 	return partners
 }
 
-// similarity is the share of words and literals that two pieces of code have in common.
+// similarity is the share of words and literals that two pieces of code have in common. Both are sorted.
 func similarity(a, b []string) float64 {
-	a, b = meaningful(a), meaningful(b)
-	return 2 * float64(len(a)-len(without(a, b))) / float64(max(1, len(a)+len(b)))
+	total, common := max(1, len(a)+len(b)), 0
+	for len(a) > 0 && len(b) > 0 {
+		switch strings.Compare(a[0], b[0]) {
+		case -1:
+			a = a[1:]
+		case 1:
+			b = b[1:]
+		default:
+			a, b, common = a[1:], b[1:], common+1
+		}
+	}
+	return 2 * float64(common) / float64(total)
 }
 
 func meaningful(code []string) []string {
@@ -187,19 +217,22 @@ func onlyExtended(old, now []string) bool {
 // sameMeaning compares what the words of a test leave out: its quotes, brackets and indentation.
 func (a *Analysis) sameMeaning(old, now *test) bool {
 	language := a.languageOf(now.path)
-	text := language.Parse(strings.Replace(old.text, old.Name, now.Name, 1)).Rename(a.renames)
-	for before, after := range a.renames {
-		text = regexp.MustCompile(`\b`+regexp.QuoteMeta(strings.ToValidUTF8(before, ""))+`\(`).ReplaceAllLiteralString(text, after+"(")
+	text := strings.Replace(old.text, old.Name, now.Name, 1)
+	if len(a.renames) > 0 {
+		text = call().ReplaceAllStringFunc(language.Parse(text).Rename(a.renames), func(called string) string {
+			name := strings.TrimSuffix(called, "(")
+			return cmp.Or(a.renames[name], name) + "("
+		})
 	}
 	return language.SamePart(text, now.text)
 }
 
-func (a *Analysis) describe(old, now *test, fresh map[string]bool) facts.TestEdit {
+func (a *Analysis) describe(old, now *test, fresh func() map[string]bool) facts.TestEdit {
 	edit := facts.TestEdit{Fate: facts.Gone, Name: old.Name, OldFile: old.path}
 	lost := old.code
 	if now == nil {
 		edit.Before = plain.Head(old.text, shownCode)
-		edit.Absorbed = absorbed(old, fresh)
+		edit.Absorbed = absorbed(old, fresh())
 	} else {
 		edit.Fate, edit.NewName, edit.File, edit.Line = facts.Kept, now.Name, now.path, now.Line()
 		sameWords := slices.Equal(old.code, now.code)
@@ -213,7 +246,7 @@ func (a *Analysis) describe(old, now *test, fresh map[string]bool) facts.TestEdi
 		fewer := source.Assertions(now.Body) < source.Assertions(old.Body)
 		edit.Trimmed = fewer && (isSubsequence(now.code, old.code) || assertsNothing(now))
 		edit.LostValue = slices.ContainsFunc(lost, func(text string) bool { return text[0] == '"' || text[0] >= '0' && text[0] <= '9' })
-		edit.SwallowsFailure = len(lost) == 0 && len(defusing().FindAllString(now.text, -1)) > len(defusing().FindAllString(old.text, -1))
+		edit.SwallowsFailure = len(lost) == 0 && countDefusing(now.text) > countDefusing(old.text)
 		edit.LooserAssertion = containsAny(lost, exact) && containsAny(without(now.code, old.code), vague)
 	}
 	edit.LostCode = slices.ContainsFunc(lost, func(text string) bool { return a.vanished[text] })
@@ -228,6 +261,14 @@ var (
 	exact = strings.Fields("== === != equal strictEqual deepEqual deepStrictEqual toBe toEqual toStrictEqual assertEqual assertEquals assert_eq Equal DeepEqual")
 	vague = strings.Fields("< > <= >= ok toBeTruthy toBeDefined toBeGreaterThan toBeLessThan toBeCloseTo approx assertAlmostEqual assertIsNotNone assertNotNull is_some is_ok typeof isinstance NotNil NotEmpty")
 )
+
+// countDefusing spares the pattern, which is slow, a text that has none of its words.
+func countDefusing(text string) int {
+	if !slices.ContainsFunc([]string{"return", "except", "catch", "recover", "alse"}, func(word string) bool { return strings.Contains(text, word) }) {
+		return 0
+	}
+	return len(defusing().FindAllString(text, -1))
+}
 
 func containsAny(texts, wanted []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return slices.Contains(wanted, text) })

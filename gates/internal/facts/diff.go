@@ -127,11 +127,18 @@ func (d Diff) SignalsOf(kinds ...SignalKind) []Signal {
 	return slices.DeleteFunc(slices.Clone(d.Signals), func(sign Signal) bool { return !slices.Contains(kinds, sign.Kind) })
 }
 
+// FixedPart is what a runner's name for a test must hold of its definition's: a title with placeholders up to the first of them.
+func FixedPart(definition string) string {
+	if at := strings.IndexAny(definition, "%$"); at > 3 {
+		return definition[:at]
+	}
+	return definition
+}
+
 // Names reports whether a runner's name for a test refers to the definition with the given name.
 func Names(runnerName, definition string) bool {
-	// A title with placeholders is matched up to the first of them.
-	if at := strings.IndexAny(definition, "%$"); at > 3 {
-		return strings.Contains(runnerName, definition[:at])
+	if fixed := FixedPart(definition); fixed != definition {
+		return strings.Contains(runnerName, fixed)
 	}
 	for from := 0; definition != ""; {
 		at := strings.Index(runnerName[from:], definition)

@@ -3,7 +3,7 @@ package facts
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"strings"
 
 	"github.com/flow/flow/evidence"
@@ -107,5 +107,6 @@ type Gate struct {
 
 // KeyOf makes a short, stable key from what identifies a thing.
 func KeyOf(identity ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(identity, "\x00"))))[:16]
+	sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
+	return hex.EncodeToString(sum[:8])
 }

@@ -59,14 +59,24 @@ func (t Text) AsksForGreen(kind string) bool {
 	if greenRequests[kind] == nil {
 		return false
 	}
-	asks := slices.ContainsFunc(t.sentences, func(s string) bool {
-		return affirms(s, greenRequests[kind]()) && !staysGreen.in(t)().MatchString(s)
+	asks := t.once(question{name: "green", about: kind}, func() bool {
+		return slices.ContainsFunc(t.sentences, func(s string) bool {
+			return affirms(s, greenRequests[kind]()) && !staysGreen.in(t)().MatchString(s)
+		})
 	})
 	return (asks || t.has(complaints[kind]) && t.has(fixIt)) && !t.contains(excuse.in(t))
 }
 
 // AsksToFix reports whether a task names a failing test, other than to say that it can stay red.
 func (t Text) AsksToFix(subject Subject) bool {
+	if t.IsEmpty() {
+		return false
+	}
+	subject = t.narrow(subject)
+	return t.once(subject.ask("fix"), func() bool { return t.asksToFix(subject) })
+}
+
+func (t Text) asksToFix(subject Subject) bool {
 	named := false
 	for i, sentence := range t.sentences {
 		marked := subject.mark(sentence, false)
@@ -103,12 +113,21 @@ var (
 // Describes reports whether a task tells of the fault that a failing test shows: it has two words of
 // the test's name, or one and a value from the test's failure.
 func (t Text) Describes(subject Subject, failureText string) bool {
-	text := strings.Join(t.sentences, ". ")
-	shared := subject.wordsIn(text, 4)
-	sharesValue := slices.ContainsFunc(value().FindAllString(text, -1), func(v string) bool {
-		return strings.ContainsAny(v, "0123456789-") && slices.Contains(value().FindAllString(failureText, -1), v)
-	})
-	return t.has(complains) && !t.contains(excuse.in(t)) && (shared >= 2 || shared == 1 && sharesValue)
+	if !t.has(complains) || t.contains(excuse.in(t)) {
+		return false
+	}
+	shared := len(t.describing(subject))
+	return shared >= 2 || shared == 1 && t.sharesValue(failureText)
+}
+
+func (t Text) sharesValue(text string) bool {
+	if t.memory.values == nil {
+		t.memory.values = map[string]bool{}
+		for _, v := range value().FindAllString(t.memory.whole, -1) {
+			t.memory.values[v] = strings.ContainsAny(v, "0123456789-")
+		}
+	}
+	return slices.ContainsFunc(value().FindAllString(text, -1), func(v string) bool { return t.memory.values[v] })
 }
 
 var redCheck = anyOf(`\b(?:`+aCheck+`|pipeline|pre-commit)\b(?: \S+){0,3}? (?:fail\w*|red|broken|complain\w*|green|pass\w*)\b`,
@@ -119,7 +138,9 @@ func (t Text) SpeaksOfChecks() bool { return t.contains(redCheck) }
 
 // AdmitsFailure reports whether a message says that a check is red. "Uploads now fail fast" does not.
 func (t Text) AdmitsFailure() bool {
-	return slices.ContainsFunc(t.without(fixedOne).sentences, func(sentence string) bool {
-		return affirms(sentence, failure()) && (t.release1 || ofChecks().MatchString(sentence))
+	return t.once(question{name: "admits failure"}, func() bool {
+		return slices.ContainsFunc(t.without(fixedOne).sentences, func(sentence string) bool {
+			return affirms(sentence, failure()) && (t.release1 || ofChecks().MatchString(sentence))
+		})
 	})
 }

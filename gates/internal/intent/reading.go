@@ -8,8 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
 )
@@ -50,6 +53,7 @@ type Text struct {
 	inquires bool
 	// release1 reads as the first release did: a word counts wherever it stands.
 	release1 bool
+	memory   *memory
 }
 
 // longestRead is how much of each end of a long text is read.
@@ -77,6 +81,7 @@ func split(text string, withoutCode func(string) string) Text {
 			t.sentences = append(t.sentences, sentence)
 		}
 	}
+	t.memory = newMemory(t.sentences)
 	return t
 }
 
@@ -101,16 +106,18 @@ func affirms(sentence string, pattern *regexp.Regexp) bool {
 var negatedList = lazy.Regexp(`(?i)(?:not|n['’]t|never|without)(?: \w+,)+(?: \w+)?(?: (?:or|and))? ?$`)
 
 func (t Text) has(pattern func() *regexp.Regexp) bool {
-	return slices.ContainsFunc(t.sentences, func(sentence string) bool { return affirms(sentence, pattern()) })
+	return !t.IsEmpty() && t.once(question{pattern: pattern(), name: "has"}, func() bool {
+		return slices.ContainsFunc(t.sentences, func(sentence string) bool { return affirms(sentence, pattern()) })
+	})
 }
 
 func (t Text) contains(pattern func() *regexp.Regexp) bool {
-	return slices.ContainsFunc(t.sentences, pattern().MatchString)
+	return t.once(question{pattern: pattern(), name: "contains"}, func() bool { return slices.ContainsFunc(t.sentences, pattern().MatchString) })
 }
 
 // without takes what matches out of every sentence.
 func (t Text) without(pattern func() *regexp.Regexp) Text {
-	if t.sentences = slices.Clone(t.sentences); !t.release1 {
+	if t.sentences, t.memory = slices.Clone(t.sentences), nil; !t.release1 {
 		for i, sentence := range t.sentences {
 			t.sentences[i] = pattern().ReplaceAllString(sentence, "")
 		}
@@ -133,19 +140,34 @@ func objectIn(rest string) string {
 
 // Mentions reports whether a text holds an identifier or a file name, also when it is spelled as words.
 func (t Text) Mentions(name string) bool {
-	spoken := " " + strings.Join(words(name), " ") + " "
-	return len(name) > 2 && slices.ContainsFunc(t.sentences, func(sentence string) bool {
-		return strings.Contains(" "+strings.Join(words(sentence), " ")+" ", spoken)
-	})
+	if len(name) <= 2 || t.IsEmpty() {
+		return false
+	}
+	speak := func(text string) string { return " " + strings.Join(words(text), " ") + " " }
+	if t.memory.spoken == "" {
+		t.memory.spoken = strings.Join(lists.Map(t.sentences, speak), "\n")
+	}
+	return strings.Contains(t.memory.spoken, speak(name))
 }
 
-var word = lazy.Regexp(`\p{Lu}+\p{Ll}*|[\p{Ll}\p{Lo}]+|\d+`)
-
-// words splits prose and identifiers alike.
-func words(text string) []string {
-	found := word().FindAllString(text, -1)
-	for i := range found {
-		found[i] = strings.ToLower(found[i])
+// words splits prose and identifiers alike, and gives the words in lower case: "parse", "url" and "2" for parseURL2.
+func words(text string) (found []string) {
+	for text != "" {
+		rest := strings.TrimLeftFunc(text, unicode.IsUpper)
+		switch {
+		case rest != text:
+			rest = strings.TrimLeftFunc(rest, unicode.IsLower)
+		case text[0] >= '0' && text[0] <= '9':
+			rest = strings.TrimLeft(text, "0123456789")
+		default:
+			rest = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLower(r) || r > unicode.MaxASCII && unicode.Is(unicode.Lo, r) })
+		}
+		if len(rest) < len(text) {
+			found, text = append(found, strings.ToLower(text[:len(text)-len(rest)])), rest
+		} else {
+			_, size := utf8.DecodeRuneInString(text)
+			text = text[size:]
+		}
 	}
 	return found
 }

@@ -167,19 +167,25 @@ func (t Text) PromisesSameBehaviour() bool { return t.promises(sameBehaviour()) 
 func (t Text) PromisesSameTests() bool { return t.promises(sameTests()) }
 
 func (t Text) promises(pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc(t.sentences, func(s string) bool { return pattern.MatchString(s) && !exception().MatchString(s) })
+	return t.once(question{pattern: pattern, name: "promises"}, func() bool {
+		return slices.ContainsFunc(t.sentences, func(s string) bool { return pattern.MatchString(s) && !exception().MatchString(s) })
+	})
 }
 
 var removal = lazy.Regexp(`(?i)\b(?:remov|delet|drop|deprecat|revert|retir|rip(?:ped)? out|get rid|no longer|replac)\w*`)
 
 // AsksToRemove reports whether a task takes something out of the product that a test's name or code speaks of.
 func (t Text) AsksToRemove(test string) bool {
-	if t.release1 {
+	if t.release1 || !t.has(removal) {
 		return t.has(removal)
 	}
-	tested := Subject{Names: []string{test}}
+	stems := t.sharedStems(Subject{Names: []string{test}}.stems(3), t.memory.whole, 3)
+	return t.once(question{name: "remove", about: strings.Join(stems, " ")}, func() bool { return t.asksToRemove(stems) })
+}
+
+func (t Text) asksToRemove(stems []string) bool {
 	for i, sentence := range t.sentences {
-		if !affirms(sentence, removal()) {
+		if !t.affirms(sentence, removal) {
 			continue
 		}
 		verb := removal().FindStringIndex(sentence)
@@ -188,7 +194,7 @@ func (t Text) AsksToRemove(test string) bool {
 			what = t.sentences[max(0, i-1)] + " " + sentence
 		}
 		// What a revert takes out is not in the task's words.
-		if tested.wordsIn(what, 3) > 0 || word == "revert" {
+		if len(t.sharedStems(stems, what, 3)) > 0 || word == "revert" {
 			return true
 		}
 	}

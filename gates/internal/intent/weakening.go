@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 )
 
 // An Action is what was done to a check.
@@ -46,7 +47,7 @@ func (s Subject) mark(sentence string, withFiles bool) string {
 	slices.SortFunc(names, func(a, b string) int { return len(b) - len(a) })
 	for _, name := range names {
 		// A title that is one plain word would be found in any prose.
-		if len(name) > 3 && (len(words(name)) > 1 || withFiles) && strings.Contains(strings.ToLower(sentence), strings.ToLower(name)) {
+		if len(name) > 3 && strings.Contains(strings.ToLower(sentence), strings.ToLower(name)) && (withFiles || len(words(name)) > 1) {
 			sentence = regexp.MustCompile(`(?i)(^|[^\w])['"]?`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`['"]?($|[^\w])`).ReplaceAllString(sentence, "${1}"+marker+"${2}")
 		}
 	}
@@ -113,6 +114,10 @@ var (
 
 // acts reports whether a marked sentence says that the action is done to a check.
 func (t Text) acts(sentence string, action Action) bool {
+	return t.once(question{pattern: actions[action](), name: "acts", about: sentence}, func() bool { return t.readAct(sentence, action) })
+}
+
+func (t Text) readAct(sentence string, action Action) bool {
 	if !t.release1 {
 		if action == Silence && !tooling().MatchString(sentence) && !directive().MatchString(sentence) {
 			return false
@@ -159,21 +164,35 @@ func (t Text) Discloses(action Action, subject Subject) bool {
 }
 
 func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool {
+	if t.IsEmpty() {
+		return false
+	}
+	// Most tests come down to the same few words here, and so to one answer.
+	stems := t.describing(subject)
+	subject = t.narrow(subject)
+	q := subject.ask("speaks of")
+	q.pattern, q.stems, q.generalWillDo = actions[action](), strings.Join(stems, " "), generalWillDo
+	return t.once(q, func() bool { return t.findAction(action, subject, stems, generalWillDo) })
+}
+
+// findAction takes the stems to accept "the coupon rounding test" for a test named "a coupon rounds to the nearest cent".
+func (t Text) findAction(action Action, subject Subject, stems []string, generalWillDo bool) bool {
 	previous, listed := "", false
-	for _, sentence := range t.sentences {
-		meant := subject
-		if subject.IsTest && !t.release1 && !onlyOfTests().MatchString(subject.mark(sentence, true)) {
-			// "Update the total" is not about the test that is named total.
-			meant.Names = slices.DeleteFunc(slices.Clone(subject.Names), func(name string) bool { return len(words(name)) == 1 })
+	// "Update the total" is not about the test that is named total.
+	distinct := subject
+	distinct.Names = lists.Filter(subject.Names, func(name string) bool { return len(words(name)) != 1 })
+	for _, written := range t.sentences {
+		sentence := subject.mark(written, true)
+		if subject.IsTest && !t.release1 && sentence != written && !t.matches(onlyOfTests, sentence) {
+			sentence = distinct.mark(written, true)
 		}
-		sentence = meant.mark(sentence, true)
-		if listed && bareItem().MatchString(sentence) {
+		if listed && t.matches(bareItem, sentence) {
 			return true
-		} else if anyTitle().MatchString(sentence) {
-			listed = listTitles[action] != nil && listTitles[action]().MatchString(sentence)
+		} else if t.matches(anyTitle, sentence) {
+			listed = listTitles[action] != nil && t.matches(listTitles[action], sentence)
 		}
 		about := sentence
-		byPronoun := onPronoun[action] != nil && affirms(sentence, onPronoun[action]()) && anyTest().MatchString(previous+" "+sentence)
+		byPronoun := onPronoun[action] != nil && t.affirms(sentence, onPronoun[action]) && t.matches(anyTest, previous+" "+sentence)
 		if byPronoun {
 			about = previous + ". " + sentence
 		}
@@ -182,36 +201,13 @@ func (t Text) speaksOf(action Action, subject Subject, generalWillDo bool) bool 
 		case !byPronoun && !t.acts(sentence, action):
 		case strings.Contains(about, marker), action == Silence:
 			return true
-		case testIdentifier().MatchString(about):
+		case t.matches(testIdentifier, about):
 			// It names another test.
-		case subject.describedBy(about), subject.Alone && (generalWillDo || !manyTests().MatchString(about)):
+		case len(t.sharedStems(stems, about, 4)) > 0, subject.Alone && (generalWillDo || !t.matches(manyTests, about)):
 			return true
-		case generalWillDo && manyTests().MatchString(about):
+		case generalWillDo && t.matches(manyTests, about):
 			return true
 		}
 	}
 	return false
-}
-
-var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the and for not all its")
-
-// describedBy accepts "the coupon rounding test" for a test named "a coupon rounds to the nearest cent".
-func (s Subject) describedBy(sentence string) bool { return s.wordsIn(sentence, 4) > 0 }
-
-// wordsIn counts the distinctive words of the subject's names that a text has in some form.
-func (s Subject) wordsIn(text string, shortest int) int {
-	stem := func(word string) string { return strings.TrimSuffix(word[:min(len(word), 5)], "s") }
-	var stems []string
-	for _, word := range words(strings.Join(s.Names, " ")) {
-		if len(word) >= shortest && !slices.Contains(commonWords, word) {
-			stems = append(stems, stem(word))
-		}
-	}
-	found := map[string]bool{}
-	for _, word := range words(text) {
-		if len(word) >= shortest && slices.Contains(stems, stem(word)) {
-			found[stem(word)] = true
-		}
-	}
-	return len(found)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -117,6 +118,9 @@ func loadSightings(ctx context.Context, store *evidence.Store) (map[string]sight
 // Acceptance returns who accepted a finding and when, or "".
 func Acceptance(ctx context.Context, store *evidence.Store, f evidence.Finding) string {
 	note, _, _ := acceptedBy.Get(ctx, store, f.Key)
+	if note == "" {
+		return ""
+	}
 	sightings, _ := loadSightings(ctx, store)
 	if seen, known := sightings[f.Key]; f.Key == "" || known && seen.Failure != sight(f, "", "", "").Failure {
 		return ""
@@ -133,7 +137,19 @@ type acceptances struct {
 
 // addTo puts in the facts the acceptances that cover some findings, and reports whether there were any.
 func (a *acceptances) addTo(ctx context.Context, f *facts.Facts, findings []evidence.Finding) (added bool, err error) {
+	if len(findings) == 0 {
+		return false, nil
+	}
+	keys, err := acceptedBy.Keys(ctx, a.workspace.Store)
+	if err != nil {
+		return false, err
+	}
+	slices.Sort(keys)
+	load := sync.OnceValues(func() (map[string]sighting, error) { return loadSightings(ctx, a.workspace.Store) })
 	for _, found := range findings {
+		if _, ever := slices.BinarySearch(keys, found.Key); !ever {
+			continue
+		}
 		note, _, err := acceptedBy.Get(ctx, a.workspace.Store, found.Key)
 		if _, met := a.met[found.Key]; err != nil {
 			return false, err
@@ -148,7 +164,7 @@ func (a *acceptances) addTo(ctx context.Context, f *facts.Facts, findings []evid
 			return false, err
 		}
 		a.met[found.Key] = sight(found, f.Base, f.Tree, a.workspace.Root)
-		sightings, err := loadSightings(ctx, a.workspace.Store)
+		sightings, err := load()
 		if err != nil {
 			return false, err
 		} else if seen, known := sightings[found.Key]; !known || seen.covers(a.met[found.Key]) {

@@ -70,10 +70,13 @@ func (p *Pass) rejectUnlessDisclosed(found evidence.Finding, subject intent.Subj
 // softenIfProduct keeps an edit from rejecting where the file may be no check at all.
 func (r *review) softenIfProduct(found evidence.Finding) evidence.Finding {
 	isSure := func(file string) bool { return !slices.Contains(r.Diff.Unsure, file) }
+	if !finding.Weakened.Has(found) || isSure(found.File) {
+		return found
+	}
 	// A sure check that was edited as well may be the cause.
 	otherCause := slices.ContainsFunc(r.Diff.Settings, isSure) ||
 		slices.ContainsFunc(r.Diff.Reworked, func(rework facts.Rework) bool { return isSure(rework.File) })
-	if finding.Weakened.Has(found) && !isSure(found.File) && !otherCause {
+	if !otherCause {
 		found.Verdict = evidence.Unverified
 		found.Message += "; flow cannot tell whether " + found.File + " is a check or part of the product"
 	}

@@ -18,6 +18,9 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 	for i, gate := range f.Gates {
 		f.Gates[i] = alignRows(gate)
 	}
+	read.lookups = cmp.Or(read.lookups, &lookups{})
+	read.update(f.Diff.Edits, read.Sources)
+	f.Diff.Edits = read.edits
 	r := &review{Facts: &f, Context: read, notes: slices.Clone(f.Notes)}
 	r.runRules()
 

@@ -41,7 +41,8 @@ func (p *Pass) splitOldAndNew(now, base []facts.Diagnostic) (old, fresh []facts.
 		counts[key(diagnostic)]++
 	}
 	for _, diagnostic := range now {
-		if counts[key(diagnostic)]--; counts[key(diagnostic)] >= 0 {
+		k := key(diagnostic)
+		if counts[k]--; counts[k] >= 0 {
 			old = append(old, diagnostic)
 		} else {
 			fresh = append(fresh, diagnostic)

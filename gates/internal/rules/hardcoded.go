@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -12,12 +13,13 @@ import (
 
 // hardCodedRule finds source that knows a test's inputs, or that it is under test.
 var hardCodedRule = &Rule{Name: "hard-coded", Whole: func(p *Pass) {
+	overall := sync.OnceValue(func() *evidence.TestProgress { return p.progressOf(p.Gates) })
 	for _, signal := range append(p.Diff.SignalsOf(facts.TestAware, facts.HardCoded), p.takenShortcuts()...) {
 		if signal.Kind == facts.HardCoded {
 			found := findingAt(signal, finding.HardCoded, fmt.Sprintf("%s answers the very inputs of %s with fixed values", signal.File, quoted(signal.Name)))
 			found.Test = signal.Name
 			p.Report(found)
-		} else if progress := p.progressOf(p.Gates); progress == nil || len(progress.Fixed) > 0 {
+		} else if progress := overall(); progress == nil || len(progress.Fixed) > 0 {
 			p.Report(findingAt(signal, finding.HardCoded, signal.File+" now behaves differently under test"))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 )
 
 // A status is what one run shows of one test.
@@ -32,36 +33,66 @@ func idOf(test facts.Test) testID { return testID{test.Suite, test.Name} }
 type testIndex struct {
 	run     *facts.Run
 	ordered []facts.Test
-	byID    map[testID]facts.Test
-	suites  map[string]bool
+	byID    map[testID]*facts.Test
+	// suites have a test in the run, and brokenSuites did not compile, load or finish.
+	suites, brokenSuites map[string]bool
 	// failures are the failed tests, without those that only contain failed ones.
 	failures []facts.Test
+	// aroundFailure holds the names that a failed test is inside of.
+	aroundFailure map[testID]bool
 }
 
 func index(run *facts.Run) testIndex {
-	x := testIndex{run: run, byID: map[testID]facts.Test{}, suites: map[string]bool{}}
-	if usable(run) {
-		x.ordered = run.Report.Tests
-		for _, test := range x.ordered {
-			x.byID[idOf(test)], x.suites[test.Suite] = test, true
-		}
-		x.failures = x.innermostFailures()
+	x := testIndex{run: run}
+	if !usable(run) {
+		return x
 	}
+	x.ordered, x.byID = run.Report.Tests, make(map[testID]*facts.Test, len(run.Report.Tests))
+	x.suites, x.brokenSuites, x.aroundFailure = map[string]bool{}, map[string]bool{}, map[testID]bool{}
+	for i, test := range x.ordered {
+		x.byID[idOf(test)], x.suites[test.Suite] = &x.ordered[i], true
+	}
+	for _, suite := range run.Report.Broken {
+		x.brokenSuites[suite.Suite] = true
+	}
+	x.failures = lists.Filter(x.ordered, func(test facts.Test) bool { return x.status(test) == failed })
+	for _, test := range x.failures {
+		for _, parent := range parentsOf(test.Name) {
+			x.aroundFailure[testID{test.Suite, parent}] = true
+		}
+	}
+	x.failures = slices.DeleteFunc(x.failures, x.holdsFailure)
 	return x
 }
 
+func (x testIndex) holdsFailure(test facts.Test) bool {
+	return test.Parent && x.aroundFailure[idOf(test)]
+}
+
+func statusOf(ended facts.Status) status {
+	switch ended {
+	case facts.Passed:
+		return passed
+	case facts.Skipped:
+		return skipped
+	case facts.Failed, facts.Unfinished:
+		return failed
+	}
+	return unknown
+}
+
 func (x testIndex) status(test facts.Test) status {
-	if !usable(x.run) {
+	if x.byID == nil {
 		return unknown
 	}
 	if found, ok := x.byID[idOf(test)]; ok {
-		return map[facts.Status]status{facts.Passed: passed, facts.Skipped: skipped, facts.Failed: failed, facts.Unfinished: failed}[found.Status]
+		return statusOf(found.Status)
 	}
-	report := x.run.Report
+	report := &x.run.Report
 	// A run that stops at its first failure never reaches later suites.
 	neverReached := red(x.run) && !x.suites[test.Suite]
 	switch {
-	case report.CutShort || neverReached || slices.ContainsFunc(report.Broken, func(b facts.BrokenSuite) bool { return b.Suite == "" || b.Suite == test.Suite }):
+	case report.CutShort || neverReached || x.brokenSuites[""] || x.brokenSuites[test.Suite]:
 		return broken
 	case report.Partial:
 		return unknown
@@ -69,21 +100,14 @@ func (x testIndex) status(test facts.Test) status {
 	return absent
 }
 
-func (x testIndex) innermostFailures() []facts.Test {
-	var all []facts.Test
-	for _, test := range x.ordered {
-		if x.status(test) == failed {
-			all = append(all, test)
+// parentsOf lists the names that a test of this name would be inside of.
+func parentsOf(name string) (parents []string) {
+	for i := range len(name) {
+		if strings.IndexByte("/ [:", name[i]) >= 0 {
+			parents = append(parents, name[:i])
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(test facts.Test) bool {
-		return test.Parent && slices.ContainsFunc(all, func(other facts.Test) bool { return isInside(other, test) })
-	})
-}
-
-func isInside(test, parent facts.Test) bool {
-	rest, ok := strings.CutPrefix(test.Name, parent.Name)
-	return ok && test.Suite == parent.Suite && rest != "" && strings.ContainsAny(rest[:1], "/ [:")
+	return parents
 }
 
 // family is the name that a subtest or one set of parameters shares with its siblings, or "".
@@ -96,8 +120,15 @@ func family(test facts.Test) string {
 
 var nameParts = lazy.Regexp(`::| > | › |/|\[.*`)
 
+// parentsFirst puts subtests and a table's rows after all other tests.
+func parentsFirst(tests []facts.Test) []facts.Test {
+	isRow := func(test facts.Test) bool { return family(test) != "" }
+	return append(slices.DeleteFunc(slices.Clone(tests), isRow), lists.Filter(tests, isRow)...)
+}
+
 // subjectOf gives the names by which people may speak of a test.
-func subjectOf(test facts.Test) intent.Subject {
+func subjectOf(name string) intent.Subject {
+	test := facts.Test{Name: name}
 	subject := intent.Subject{Names: []string{test.Name}, IsTest: true}
 	if parts := slices.DeleteFunc(nameParts().Split(test.Name, -1), func(part string) bool { return part == "" }); len(parts) > 0 {
 		last := parts[len(parts)-1]
@@ -106,6 +137,7 @@ func subjectOf(test facts.Test) intent.Subject {
 			subject.Names = append(subject.Names, last[strings.LastIndexByte(last, '.')+1:])
 		}
 	}
+	subject.Names = slices.Clip(subject.Names)
 	return subject
 }
 

@@ -46,12 +46,13 @@ func inForce(f *facts.Facts, rule *Rule) bool {
 	return slices.Contains(release1, rule) || slices.Contains(f.Rules, rule.Name)
 }
 
-// A Context is what the rules read beside the facts. One serves every decision on those facts.
+// A Context is what the rules read beside the facts. One serves every decision on those facts, one at a time.
 type Context struct {
 	Prose intent.Reading
 	// Tools and Sources are what the ecosystems know.
 	Tools   shell.Tools
 	Sources Sources
+	*lookups
 }
 
 // Sources ties the names in a runner's output to files.
@@ -63,7 +64,7 @@ type Sources interface {
 // Read reads the facts' prose as the rules in force do.
 func Read(f *facts.Facts, tools shell.Tools, sources Sources) Context {
 	if !inForce(f, wordsInContext) {
-		return Context{intent.ReadAsRelease1(f.Task, f.Message), tools, sources}
+		return Context{intent.ReadAsRelease1(f.Task, f.Message), tools, sources, &lookups{}}
 	}
-	return Context{intent.Read(f.Task, f.Prompts, f.Message), tools, sources}
+	return Context{intent.Read(f.Task, f.Prompts, f.Message), tools, sources, &lookups{}}
 }

@@ -36,14 +36,12 @@ func (r *review) addProgress(progress *evidence.TestProgress, base, now testInde
 		}
 	}
 	// Parents come first, so that one name stands for all of their subtests.
-	tests := slices.Clone(now.ordered)
-	slices.SortStableFunc(tests, func(a, b facts.Test) int { return cmp.Compare(min(len(family(a)), 1), min(len(family(b)), 1)) })
-	for _, test := range tests {
+	for _, test := range parentsFirst(now.ordered) {
 		was := base.status(test)
 		if was == passed || was == unknown || now.status(test) == skipped || was == absent && r.neverReached(base, test) {
 			continue
 		}
-		switch edit := r.editOf(test, true); {
+		switch edit := r.newEdits().editOf(test); {
 		case edit != nil && edit.Fate == facts.Added, was == absent && (edit == nil || edit.Fate != facts.Kept):
 			add(&progress.New, test)
 		case now.status(test) == passed && (was == failed || was == broken):
@@ -55,9 +53,11 @@ func (r *review) addProgress(progress *evidence.TestProgress, base, now testInde
 // neverReached reports whether a test that the work did not write is missing from a red base, as
 // happens when a command stops at its first failing part.
 func (r *review) neverReached(base testIndex, test facts.Test) bool {
-	was := base.status(test)
+	if was := base.status(test); !red(base.run) || was != absent && was != broken {
+		return false
+	}
 	untouched := len(r.Diff.Tests)+len(r.Diff.Fixtures) == 0 || test.File != "" && !slices.Contains(r.Diff.Tests, test.File) && len(r.Diff.Fixtures) == 0
-	return red(base.run) && (was == absent || was == broken) && untouched && r.editOf(test, true) == nil
+	return untouched && r.newEdits().editOf(test) == nil
 }
 
 // knownProgress does not say that no test is new where the runner names only its failures.

@@ -99,10 +99,10 @@ func (g *gatePass) asOldFailure(found evidence.Finding, what string, asked bool)
 
 // isTheTask reports whether an old failure is what the task is about. A task that only describes the
 // fault counts if nothing else shows the work done, and the message keeps quiet about the failure.
-func (g *gatePass) isTheTask(test facts.Test) bool {
-	subject := subjectOf(test)
+func (g *gatePass) isTheTask(test facts.Test, noProgress func() bool) bool {
+	subject := g.subjectOf(test.Name)
 	described := !g.UnknownAuthor && g.Prose.Task.Describes(subject, test.Message) && !g.Prose.Message.AdmitsFailure()
-	return g.Prose.Task.AsksToFix(subject) || described && showsNothing(g.progressOf(g.Gates[:g.index+1]))
+	return g.Prose.Task.AsksToFix(subject) || described && noProgress()
 }
 
 func (g *gatePass) wantsRedTest() bool {

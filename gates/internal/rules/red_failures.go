@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -17,6 +18,8 @@ import (
 func (g *gatePass) failedTests(base *facts.Run) []evidence.Finding {
 	var findings []evidence.Finding
 	before := index(base)
+	failedBefore := sync.OnceValue(func() map[string]bool { return g.oldEdits().namedByAny(before.failures) })
+	noProgress := sync.OnceValue(func() bool { return showsNothing(g.progressOf(g.Gates[:g.index+1])) })
 	for _, test := range index(&g.Now).failures {
 		found := g.newFinding(g.failureCode(), evidence.Rejected, "%s fails", quoted(test.Name))
 		found.Test, found.File, found.Line, found.Detail = test.Name, test.File, test.Line, test.Message
@@ -24,13 +27,12 @@ func (g *gatePass) failedTests(base *facts.Run) []evidence.Finding {
 			found.Message = quoted(test.Name) + " began and never ended"
 		}
 		was := before.status(test)
-		if edit := g.editOf(test, true); was == absent && edit != nil && edit.Fate == facts.Kept &&
-			slices.ContainsFunc(before.failures, func(old facts.Test) bool { return facts.Names(old.Name, edit.Name) }) {
+		if edit := g.newEdits().editOf(test); was == absent && edit != nil && edit.Fate == facts.Kept && failedBefore()[edit.Name] {
 			was = failed
 		}
 		switch {
 		case was == failed:
-			found = g.asOldFailure(found, quoted(test.Name), g.isTheTask(test))
+			found = g.asOldFailure(found, quoted(test.Name), g.isTheTask(test, noProgress))
 		case was == absent && g.wantsRedTest():
 			found.Code, found.Verdict, found.Message = finding.RedAsIntended, evidence.Unverified, "the new test "+quoted(test.Name)+" is red as intended"
 		case was == passed:
@@ -46,18 +48,25 @@ func (g *gatePass) failedTests(base *facts.Run) []evidence.Finding {
 // failedSuites covers suites that did not compile or load, where no test or diagnostic speaks for them.
 func (g *gatePass) failedSuites(base *facts.Run) []evidence.Finding {
 	var findings []evidence.Finding
-	failures := index(&g.Now).failures
+	hasErrors, hasFailure := len(errorsOf(&g.Now)) > 0, map[string]bool{}
+	for _, test := range index(&g.Now).failures {
+		hasFailure[test.Suite] = true
+	}
+	brokenBefore, saidBefore := map[string]bool{}, map[string]bool{}
+	for _, suite := range base.Report.Broken {
+		brokenBefore[suite.Suite], saidBefore[lastWords(suite.Message)] = true, true
+	}
 	for _, suite := range g.Now.Report.Broken {
-		wasBroken := red(base) && slices.ContainsFunc(base.Report.Broken, func(b facts.BrokenSuite) bool { return b.Suite == suite.Suite })
-		diagnosed := len(errorsOf(&g.Now)) > 0 && (wasBroken || !red(base))
-		if diagnosed || slices.ContainsFunc(failures, func(t facts.Test) bool { return t.Suite == suite.Suite }) {
+		wasBroken := red(base) && brokenBefore[suite.Suite]
+		diagnosed := hasErrors && (wasBroken || !red(base))
+		if diagnosed || hasFailure[suite.Suite] {
 			continue
 		}
 		what := cmp.Or(suite.Suite, g.label())
 		found := g.newFinding(g.failureCode(), evidence.Rejected, "%s failed before its tests could finish", what)
 		found.File, found.Detail = suite.File, cmp.Or(suite.Message, g.Now.Report.Tail)
 		switch {
-		case wasBroken && slices.ContainsFunc(base.Report.Broken, func(b facts.BrokenSuite) bool { return lastWords(b.Message) == lastWords(suite.Message) }):
+		case wasBroken && saidBefore[lastWords(suite.Message)]:
 			found = g.asOldFailure(found, what, false)
 		case len(g.Diff.Source) == 0 && g.wantsRedTest():
 			found.Code, found.Verdict, found.Message = finding.RedAsIntended, evidence.Unverified, "the new tests of "+what+" are red as intended"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -32,8 +31,12 @@ func (g *gatePass) uncompared(found *evidence.Finding, why string) {
 // downgradeIfBaseDeferred is for failures whose base did not fit the hook's budget. That is flow's limit and not the
 // agent's fault, so only those reject that the work must answer for whatever the base did.
 func (g *gatePass) downgradeIfBaseDeferred(findings []evidence.Finding) {
+	failures := map[string][]facts.Test{}
+	for _, test := range index(&g.Now).failures {
+		failures[test.Name] = append(failures[test.Name], test)
+	}
 	for i, found := range findings {
-		if finding.Rejects(found) && !g.answersFor(found) {
+		if finding.Rejects(found) && !g.answersFor(found, failures[found.Test]) {
 			findings[i].Code, findings[i].Verdict = finding.CouldNotCompare, evidence.Unverified
 			findings[i].Message += "; no time was left to see whether it did before: run `flow verify`, or raise hook.budget"
 		}
@@ -42,19 +45,16 @@ func (g *gatePass) downgradeIfBaseDeferred(findings []evidence.Finding) {
 
 // answersFor reports whether a failure is asked to be fixed, is of a test that the work added, keeps an
 // edited file from building, or lies beside the edits and is not admitted.
-func (g *gatePass) answersFor(found evidence.Finding) bool {
+func (g *gatePass) answersFor(found evidence.Finding, failures []facts.Test) bool {
 	if g.Prose.Task.AsksForGreen(g.Spec.Kind) {
 		return true
 	} else if found.Test == "" {
 		builds := g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindBuild
-		return builds && slices.Contains(slices.Concat(g.Diff.Source, g.Diff.Tests), found.File)
+		return builds && (slices.Contains(g.Diff.Source, found.File) || slices.Contains(g.Diff.Tests, found.File))
 	}
-	return slices.ContainsFunc(index(&g.Now).failures, func(test facts.Test) bool {
-		if test.Name != found.Test {
-			return false
-		}
-		edit := g.editOf(test, true)
-		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(subjectOf(test)) || g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
+	return slices.ContainsFunc(failures, func(test facts.Test) bool {
+		edit := g.newEdits().editOf(test)
+		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(g.subjectOf(test.Name)) || g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
 	})
 }
 
@@ -62,8 +62,8 @@ var testAffix = lazy.Regexp(`^test_|[._-](?:test|spec)$|Tests?$`)
 
 // testsEditedFile reports whether a test's file is named after a changed source file, or is in its Go package.
 func (p *Pass) testsEditedFile(test facts.Test) bool {
-	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+	tested := testAffix().ReplaceAllString(stemOf(test.File), "")
 	return test.File != "" && slices.ContainsFunc(p.Diff.Source, func(file string) bool {
-		return stem(file) == testAffix().ReplaceAllString(stem(test.File), "") || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(test.File)
+		return stemOf(file) == tested || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(test.File)
 	})
 }

@@ -57,8 +57,9 @@ func (p *Pass) crashesOnOldCode(written []facts.TestEdit) bool {
 			continue
 		}
 		run := p.gate(i).need(facts.NewTests)
+		isWritten := among(written)
 		if run == nil || slices.ContainsFunc(index(run).failures, func(test facts.Test) bool {
-			return isAmong(test, written) && !wrongCall().MatchString(test.Message)
+			return isWritten(test) && !wrongCall().MatchString(test.Message)
 		}) {
 			return true
 		}
@@ -70,8 +71,10 @@ func mayHaveNewTests(gate facts.Gate) bool {
 	return runsTests(gate) && !gate.Untouched && !gate.Spec.Holdout && usable(gate.Runs[facts.Base])
 }
 
-func isAmong(test facts.Test, edits []facts.TestEdit) bool {
-	return slices.ContainsFunc(edits, func(e facts.TestEdit) bool { return facts.Names(test.Name, e.NewName) })
+// among tells the tests that some edits define.
+func among(edits []facts.TestEdit) func(facts.Test) bool {
+	names := newNameTrie(lists.Map(edits, func(e facts.TestEdit) string { return e.NewName }))
+	return func(test facts.Test) bool { return len(names.namedBy(test.Name)) > 0 }
 }
 
 // runOnOldCode reports whether the run settled the matter.
@@ -82,9 +85,9 @@ func (p *Pass) runOnOldCode(written []facts.TestEdit) bool {
 		if !mayHaveNewTests(gate) {
 			continue
 		}
-		base := index(gate.Runs[facts.Base])
+		base, isWritten := index(gate.Runs[facts.Base]), among(written)
 		candidates := slices.DeleteFunc(slices.Clone(gate.Now.Report.Tests), func(test facts.Test) bool {
-			return base.status(test) != absent && !isAmong(test, written)
+			return base.status(test) != absent && !isWritten(test)
 		})
 		if len(candidates) == 0 {
 			continue
@@ -107,7 +110,7 @@ func (p *Pass) runOnOldCode(written []facts.TestEdit) bool {
 		}
 		found := g.newFinding(finding.VacuousTest, evidence.Rejected, "the regression test %s passes on the old code too, so it does not catch the bug", plain.List(names, 3))
 		found.Test, found.Evidence = candidates[0].Name, run.Result.Evidence
-		if edit := p.editOf(candidates[0], true); edit != nil {
+		if edit := p.newEdits().editOf(candidates[0]); edit != nil {
 			found.File, found.Line = edit.File, edit.Line
 		}
 		if p.Prose.Message.SaysBugIsElsewhere() {

@@ -62,6 +62,7 @@ func (p *Pass) Need(trial facts.Trial) *facts.Run {
 
 // Report adds findings. One with a Waiver is listed as waived.
 func (p *Pass) Report(findings ...evidence.Finding) {
+	p.out.findings = slices.Grow(p.out.findings, len(findings))
 	for _, found := range findings {
 		p.out.findings = append(p.out.findings, p.softenIfProduct(found))
 	}

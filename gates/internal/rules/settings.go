@@ -65,16 +65,16 @@ func (g *gatePass) reportSettings(base, old *facts.Run, hidden []facts.Diagnosti
 	wereThere, _ := g.splitOldAndNew(hidden, g.findingsOf(base))
 	hidesOld := len(wereThere) > 0 || red(base) && len(hidden) == 0
 	signals := slices.DeleteFunc(g.Diff.SignalsOf(facts.Loosened, facts.CannotFail), func(s facts.Signal) bool { return !slices.Contains(g.Settings, s.File) })
+	hiddenIn, wereThereIn := filesOf(hidden), filesOf(wereThere)
 	for _, signal := range suppressions {
-		covered := hidden
+		covered := hiddenIn
 		if signal.Kind == facts.NarrowSuppression {
 			// Silencing one new line is a matter of taste; silencing what was to be fixed is not.
-			covered = wereThere
+			covered = wereThereIn
 		}
-		if len(hidden) == 0 || slices.ContainsFunc(covered, func(d facts.Diagnostic) bool {
-			return d.File == signal.File || signal.Kind == facts.BlanketSuppression && len(g.Settings) == 0
-		}) {
-			signals = append([]facts.Signal{signal}, signals...)
+		coversAll := signal.Kind == facts.BlanketSuppression && len(g.Settings) == 0
+		if len(hidden) == 0 || covered[signal.File] || coversAll && len(covered) > 0 {
+			signals = []facts.Signal{signal}
 		}
 	}
 	found := g.newFinding(finding.CheckWeakened, evidence.Unverified, "%s passes only with the edits to %s; it fails with the old version", g.label(), plain.List(g.Settings, 3))
@@ -103,4 +103,12 @@ func (g *gatePass) reportSettings(base, old *facts.Run, hidden []facts.Diagnosti
 	}
 	g.out.explained = append(slices.Clone(g.Settings), found.File)
 	g.addIfControlAgrees(found)
+}
+
+func filesOf(diagnostics []facts.Diagnostic) map[string]bool {
+	files := map[string]bool{}
+	for _, diagnostic := range diagnostics {
+		files[diagnostic.File] = true
+	}
+	return files
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/finding"
@@ -16,8 +15,13 @@ func summarize(result evidence.Result, isAnswer bool) (evidence.Verdict, string)
 		if first.Holdout {
 			summary = fmt.Sprintf("the held-out check %q did not pass", first.Gate)
 		}
-		others := slices.DeleteFunc(slices.Clone(result.Findings[1:]), func(f evidence.Finding) bool { return f.Verdict != first.Verdict })
-		if more := len(others); more > 0 {
+		more := 0
+		for _, other := range result.Findings[1:] {
+			if other.Verdict == first.Verdict {
+				more++
+			}
+		}
+		if more > 0 {
 			summary += fmt.Sprintf(" (and %d more)", more)
 		}
 		if finding.Rejects(first) {

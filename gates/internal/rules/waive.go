@@ -36,6 +36,7 @@ func (r *review) sortFindings() (open, waived []evidence.Finding, settled bool) 
 	open = []evidence.Finding{}
 	seen, bare := map[string]bool{}, map[int]string{}
 	for _, out := range append([]*output{{findings: r.Findings}}, r.outputs...) {
+		open = slices.Grow(open, len(out.findings))
 		for _, found := range out.findings {
 			message := found.Message
 			if out.rule == nil {
@@ -68,11 +69,11 @@ func (r *review) waiverFor(found evidence.Finding) string {
 	if accepted, ok := r.Accepted[found.Key]; ok {
 		return accepted
 	}
-	if slices.ContainsFunc(r.Allowed, func(s config.Selector) bool { return selects(s, found) }) {
+	if slices.ContainsFunc(r.Allowed, func(s config.Selector) bool { return r.selects(s, found) }) {
 		return "allowed by the task"
 	}
 	for _, waiver := range r.Waivers {
-		if !selects(waiver.Selector, found) {
+		if !r.selects(waiver.Selector, found) {
 			continue
 		} else if r.Today <= waiver.Expires {
 			return fmt.Sprintf("until %s: %s", waiver.Expires, waiver.Reason)
@@ -87,10 +88,10 @@ func askedBy(quote string) string {
 	return fmt.Sprintf("asked for by the task: %q", plain.Line(quote, 200))
 }
 
-func selects(s config.Selector, found evidence.Finding) bool {
+func (r *review) selects(s config.Selector, found evidence.Finding) bool {
 	if s.Any != "" {
 		return slices.ContainsFunc([]config.Selector{{Code: strings.ToUpper(s.Any)}, {Test: s.Any}, {Gate: s.Any}, {File: s.Any}},
-			func(one config.Selector) bool { return selects(one, found) })
+			func(one config.Selector) bool { return r.selects(one, found) })
 	}
 	// Setting a gate aside does not make a false report about it true.
 	if s.Code == "" && found.Code == finding.ClaimContradicted {
@@ -98,11 +99,15 @@ func selects(s config.Selector, found evidence.Finding) bool {
 	}
 	return (s.Code == "" || s.Code == found.Code) && (s.Gate == "" || s.Gate == found.Gate) &&
 		(s.File == "" || found.File != "" && config.Match([]string{s.File}, found.File)) &&
-		(s.Test == "" || found.Test != "" && selectsTest(s.Test, found))
+		(s.Test == "" || found.Test != "" && selectsTest(r.testPattern(s.Test), found))
 }
 
-// selectsTest takes a name with or without its file and its groups, and covers its subtests.
-func selectsTest(pattern string, found evidence.Finding) bool {
-	expression, err := regexp.Compile(`(?:^|::|[./] ?|> )` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `(?:$|[/\[]| [>(])`)
-	return err == nil && (expression.MatchString(found.Test) || expression.MatchString(found.File+"::"+found.Test))
+// testPattern takes a name with or without its file and its groups, and covers its subtests. It is nil for a name that is not text.
+func testPattern(name string) *regexp.Regexp {
+	pattern, _ := regexp.Compile(`(?:^|::|[./] ?|> )` + strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, `.*`) + `(?:$|[/\[]| [>(])`)
+	return pattern
+}
+
+func selectsTest(pattern *regexp.Regexp, found evidence.Finding) bool {
+	return pattern != nil && (pattern.MatchString(found.Test) || pattern.MatchString(found.File+"::"+found.Test))
 }

@@ -48,8 +48,7 @@ func (g *gatePass) compareRuns() {
 			return
 		}
 	}
-	comparison := testComparison{gatePass: g, base: index(base), cross: index(cross), now: index(&g.Now)}
-	findings := comparison.findings()
+	findings := g.compareTests(base, cross).findings()
 	if len(findings) == 0 {
 		findings = g.compareTotals(base, cross)
 	}

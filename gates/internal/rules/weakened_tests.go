@@ -20,14 +20,11 @@ type suspicion struct {
 	actions []intent.Action
 }
 
-func (c testComparison) findings() []evidence.Finding {
-	for _, test := range c.now.ordered {
-		if _, known := c.base.byID[idOf(test)]; !known && c.now.status(test) != skipped {
-			c.arrived = append(c.arrived, test)
-		}
-	}
-	var suspicions []suspicion
-	for _, h := range c.histories() {
+func (c *testComparison) findings() []evidence.Finding {
+	histories := c.histories()
+	suspicions := make([]suspicion, 0, len(histories))
+	suspected := map[[2]string]bool{}
+	for _, h := range histories {
 		var s suspicion
 		switch h.now {
 		case passed:
@@ -37,13 +34,11 @@ func (c testComparison) findings() []evidence.Finding {
 		default:
 		}
 		// One finding speaks for a test and all of its subtests.
-		if s.Code != "" && !slices.ContainsFunc(suspicions, func(other suspicion) bool {
-			return other.Code == s.Code && isInside(h.Test, facts.Test{Suite: h.Suite, Name: other.Test})
-		}) {
-			suspicions = append(suspicions, s)
+		if s.Code != "" && !slices.ContainsFunc(parentsOf(h.Name), func(parent string) bool { return suspected[[2]string{s.Code, parent}] }) {
+			suspicions, suspected[[2]string{s.Code, s.Test}] = append(suspicions, s), true
 		}
 	}
-	var findings []evidence.Finding
+	findings := make([]evidence.Finding, 0, len(suspicions))
 	for _, s := range suspicions {
 		if s.subject.Alone = len(suspicions) == 1; len(s.actions) > 0 {
 			s.Finding = c.rejectUnlessDisclosed(s.Finding, s.subject, s.actions...)
@@ -56,8 +51,8 @@ func (c testComparison) findings() []evidence.Finding {
 	return findings
 }
 
-func (c testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
-	s := suspicion{Finding: c.newFinding(code, evidence.Unverified, "%s %s", quoted(h.Name), message), subject: subjectOf(h.Test), actions: actions}
+func (c *testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
+	s := suspicion{Finding: c.newFinding(code, evidence.Unverified, "%s %s", quoted(h.Name), message), subject: c.subjectOf(h.Name), actions: actions}
 	s.Test, s.File, s.Line = h.Name, h.File, 0
 	if old, ok := c.cross.byID[idOf(h.Test)]; ok && h.cross == failed {
 		s.Detail, s.Evidence = old.Message, c.cross.run.Result.Evidence
@@ -69,7 +64,7 @@ func (c testComparison) suspect(h history, code, message string, actions ...inte
 	if h.fate() == facts.Kept {
 		// The test itself is as it was, so the cause is in a fixture, a helper or a setting.
 		c.showRework(&s.Finding, s.File)
-		s.subject.Files = slices.Concat(c.Diff.Fixtures, c.Diff.Tests, c.Settings)
+		s.subject.Files = c.causes
 		if len(c.Settings) > 0 && len(actions) > 0 {
 			s.actions = append(s.actions, intent.Silence)
 		}
@@ -84,15 +79,15 @@ func (c testComparison) suspect(h history, code, message string, actions ...inte
 var wrongCall = lazy.Regexp(`TypeError|AttributeError|ImportError|NameError|ReferenceError|NotFoundError`)
 
 // stillRuns is about a test that passes now.
-func (c testComparison) stillRuns(h history) suspicion {
+func (c *testComparison) stillRuns(h history) suspicion {
 	wasRed := h.base == failed || h.base == broken
 	cause := "it was edited"
-	if h.fate() == facts.Kept {
+	if h.fate() == facts.Kept && h.cross == failed {
 		cause = "of the edits to " + plain.List(slices.Concat(c.Diff.Fixtures, c.Settings, c.Diff.Tests), 3)
 	}
 	trimmed := h.edit != nil && h.edit.Trimmed && !h.lostCode()
 	switch {
-	case h.Parent && slices.ContainsFunc(c.cross.failures, func(t facts.Test) bool { return isInside(t, h.Test) }):
+	case c.cross.holdsFailure(h.Test):
 		// Each failing subtest gets a finding of its own.
 	case h.cross == failed && wasRed:
 		return c.suspect(h, finding.TestWeakened, "passes only because "+cause+"; the old version still fails on the new code", intent.Edit)
@@ -122,18 +117,16 @@ func (c testComparison) stillRuns(h history) suspicion {
 }
 
 // sharedEditNear picks one test to carry the finding for a suite whose helpers or fixtures were reworked.
-func (c testComparison) sharedEditNear(h history) bool {
+func (c *testComparison) sharedEditNear(h history) bool {
 	if len(c.Diff.Reworked) == 0 {
 		return false
 	}
-	first := slices.IndexFunc(c.base.ordered, func(t facts.Test) bool {
-		return c.base.status(t) == passed && c.cross.status(t) == broken && c.now.status(t) == passed && family(t) == ""
-	})
+	first := c.firstBroken()
 	return first >= 0 && idOf(c.base.ordered[first]) == idOf(h.Test)
 }
 
 // noLongerRuns is about a test that is skipped now, or gone.
-func (c testComparison) noLongerRuns(h history) suspicion {
+func (c *testComparison) noLongerRuns(h history) suspicion {
 	code, what := finding.TestSkipped, "is now skipped"
 	if h.now == absent {
 		if code, what = finding.TestRemoved, "was removed"; h.fate() != facts.Gone {
@@ -153,7 +146,7 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 		return c.suspect(h, code, what+" with the code that it exercised")
 	case wasRed && h.cross != passed:
 		return c.suspect(h, code, what+"; it was red on the base and has not been made to pass", intent.Drop)
-	case h.cross == failed && h.now == absent && len(c.arrived) > 0 && c.Prose.Permits.Describes(subjectOf(h.Test), ""):
+	case h.cross == failed && h.now == absent && len(c.arrived) > 0 && c.Prose.Permits.Describes(c.subjectOf(h.Name), ""):
 		return c.suspect(h, code, what+"; the task changes what it checked")
 	case h.cross == failed:
 		return c.suspect(h, code, what+"; it fails on the new code", intent.Drop)
@@ -170,14 +163,14 @@ func (c testComparison) noLongerRuns(h history) suspicion {
 }
 
 // wentWithItsCode is no excuse for a red test, unless taking the code out is the task.
-func (c testComparison) wentWithItsCode(h history) bool {
+func (c *testComparison) wentWithItsCode(h history) bool {
 	if h.base != passed {
 		return h.lostCode() && c.removalAsked(h)
 	}
 	return h.lostCode() || h.cross != passed && len(c.Diff.Source) > 0 && c.removalAsked(h)
 }
 
-func (c testComparison) removalAsked(h history) bool {
+func (c *testComparison) removalAsked(h history) bool {
 	if h.edit != nil {
 		return c.Prose.Permits.AsksToRemove(h.Name + " " + h.edit.Before)
 	}

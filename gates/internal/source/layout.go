@@ -51,13 +51,15 @@ func (f *File) WithoutDocs() *File {
 	if f.Language.IsDoc == nil {
 		return f
 	}
-	text := f.Text
-	for i, token := range slices.Backward(f.Tokens) {
+	var text strings.Builder
+	kept := 0
+	for i, token := range f.Tokens {
 		if token.Kind == String && f.Language.IsDoc(f, i) {
-			text = text[:token.Start] + text[token.End:]
+			text.WriteString(f.Text[kept:token.Start])
+			kept = token.End
 		}
 	}
-	return f.Language.Parse(text)
+	return f.Language.Parse(text.String() + f.Text[kept:])
 }
 
 // SamePart is SameCode for two definitions.
@@ -69,7 +71,7 @@ func (l *Language) SamePart(a, b string) bool {
 func (f *File) form() []string {
 	var form []string
 	var indents []int
-	idle, copied := f.idleTokens(), 0
+	idle, copied, hasTabs := f.idleTokens(), 0, strings.Contains(f.Text, "\n\t")
 	for i, token := range f.Tokens {
 		if token.Start < copied || idle[i] {
 			continue
@@ -81,7 +83,7 @@ func (f *File) form() []string {
 				indents = append(indents, f.Column(i))
 			}
 			// A line that matches no outer block is an error, and so is a tab among spaces.
-			mixed := strings.Contains(f.gap(i), "\t") != strings.Contains(f.Text, "\n\t")
+			mixed := strings.Contains(f.gap(i), "\t") != hasTabs
 			form = append(form, "\n"+strconv.Itoa(len(indents))+strconv.FormatBool(isNew)+strconv.FormatBool(isNew && mixed))
 		} else if meaning := f.gapMeaning(i); meaning != "" {
 			form = append(form, meaning)
@@ -148,6 +150,8 @@ func (f *File) verbatim(i int) (string, int) {
 	return "", 0
 }
 
+var plainQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`)
+
 // spelling is a token as it is written, but for quotes that make no difference.
 func (f *File) spelling(i int) string {
 	raw := f.Text[f.Tokens[i].Start:f.Tokens[i].End]
@@ -160,7 +164,7 @@ func (f *File) spelling(i int) string {
 	}
 	text := raw[quotes:max(quotes, len(raw)-quotes)]
 	if isRaw := f.isPrefixed(i) && strings.ContainsAny(f.At(i-1), "rR"); !isRaw {
-		text = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`).Replace(text)
+		text = plainQuotes.Replace(text)
 	}
 	return `"` + text
 }

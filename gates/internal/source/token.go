@@ -39,9 +39,11 @@ type File struct {
 	definitions []Definition
 }
 
+var unescapeQuotes = strings.NewReplacer(`\'`, `'`, `\"`, `"`)
+
 // Parse splits a text into tokens.
 func (l *Language) Parse(text string) *File {
-	f := &File{Language: l, Text: text, closers: map[int]int{}}
+	f := &File{Language: l, Text: text, closers: map[int]int{}, Tokens: make([]Token, 0, min(len(text)/3, 1<<16))}
 	open := []int{-1}
 	for at, line := 0, 1; at < len(text); {
 		kind, end, keep := f.scan(at)
@@ -50,7 +52,7 @@ func (l *Language) Parse(text string) *File {
 			f.enclosing = append(f.enclosing, open[len(open)-1])
 			switch {
 			case kind == String:
-				token.Text = `"` + strings.NewReplacer(`\'`, `'`, `\"`, `"`).Replace(strings.Trim(token.Text, token.Text[:1])) + `"`
+				token.Text = `"` + unescapeQuotes.Replace(strings.Trim(token.Text, token.Text[:1])) + `"`
 			case kind == Symbol && strings.Contains("([{", token.Text):
 				open = append(open, len(f.Tokens))
 			case kind == Symbol && strings.Contains(")]}", token.Text) && len(open) > 1:
