@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -36,12 +37,25 @@ func hiddenByLaterBase(result evidence.Result, found evidence.Finding) bool {
 	return !isOldFailure(result, found) && !finding.FoundAnew(found)
 }
 
-func sameFinding(a, b evidence.Finding) bool {
-	return a.Key != "" && a.Key == b.Key || a.Code == b.Code && a.Gate == b.Gate && a.Test == b.Test && a.File == b.File && a.Message == b.Message
+// A findingSet knows a finding again by its key, or else by what it says.
+type findingSet map[[5]string]bool
+
+func identitiesOf(f evidence.Finding) (byKey, byWords [5]string) {
+	return [5]string{4: f.Key}, [5]string{f.Code, f.Gate, f.Test, f.File, f.Message}
 }
 
-func containsFinding(findings []evidence.Finding, found evidence.Finding) bool {
-	return slices.ContainsFunc(findings, func(other evidence.Finding) bool { return sameFinding(found, other) })
+func setOf(findings []evidence.Finding) findingSet {
+	set := findingSet{}
+	for _, found := range findings {
+		byKey, byWords := identitiesOf(found)
+		set[byKey], set[byWords] = found.Key != "", true
+	}
+	return set
+}
+
+func (s findingSet) has(found evidence.Finding) bool {
+	byKey, byWords := identitiesOf(found)
+	return s[byKey] || s[byWords]
 }
 
 // cutShort reports whether a gate gave no answer, here or on the base, so that a check may have been weakened unseen.
@@ -55,9 +69,9 @@ func cutShort(result evidence.Result) bool {
 
 // openTurnOf returns what a result leaves open beyond the known findings, or nil.
 func openTurnOf(result evidence.Result, known []evidence.Finding) *openTurn {
-	left := &openTurn{Base: result.Base}
+	left, isKnown := &openTurn{Base: result.Base}, setOf(known).has
 	for _, found := range result.Findings {
-		if hiddenByLaterBase(result, found) && !containsFinding(known, found) {
+		if hiddenByLaterBase(result, found) && !isKnown(found) {
 			left.Findings = append(left.Findings, found)
 		}
 	}
@@ -131,11 +145,12 @@ func (c *Conversation) reviewOpenTurns(ctx context.Context, latest evidence.Resu
 
 // carryUnseen keeps the old findings about which a judgement could say nothing.
 func carryUnseen(current *openTurn, old openTurn, result evidence.Result) *openTurn {
+	foundAgain := setOf(slices.Concat(result.Findings, result.Waived))
 	for _, found := range old.Findings {
 		unseen := slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
 			return gate.Name == found.Gate && gate.Outcome != evidence.Passed && gate.Outcome != evidence.Failed
 		})
-		if !unseen || containsFinding(result.Findings, found) || containsFinding(result.Waived, found) {
+		if !unseen || foundAgain.has(found) {
 			continue
 		}
 		if current == nil {
@@ -152,8 +167,9 @@ func (c *Conversation) judgingBase(ctx context.Context, tree evidence.TreeID) (e
 	base := c.Base
 	for _, turn := range slices.Backward(c.Open) {
 		var paths []string
+		isBack := lazy.ByKey(func(file string) bool { return c.sameFile(ctx, turn.Base, tree, file) })
 		for _, found := range turn.Findings {
-			if found.File == config.FileName || found.File != "" && !finding.Red.Has(found) && c.sameFile(ctx, turn.Base, tree, found.File) {
+			if found.File == config.FileName || found.File != "" && !finding.Red.Has(found) && isBack(found.File) {
 				paths = append(paths, found.File)
 			}
 		}

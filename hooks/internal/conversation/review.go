@@ -62,7 +62,7 @@ func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
 	if err != nil {
 		return answer, err
 	}
-	result, answer, err := s.decide(ctx, accepted)
+	result, answer, err := s.decideInTime(ctx, accepted)
 	if err != nil {
 		return answer, errors.Join(err, s.log.End(ctx, nil, err))
 	}
@@ -127,8 +127,9 @@ func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (r
 // stillOpen lists what earlier turns left. It lowers the verdict, and never blocks again.
 func (s *stopReview) stillOpen(ctx context.Context, turn evidence.Result, since turns.Since) (open []evidence.Finding, err error) {
 	err = s.reviewOpenTurns(ctx, turn, func(base evidence.TreeID) (evidence.Result, error) { return since(base, s.hookEdits(ctx, base)) })
+	foundNow := setOf(turn.Findings)
 	for _, found := range s.openFindings() {
-		if !containsFinding(turn.Findings, found) {
+		if !foundNow.has(found) {
 			found.Verdict, found.Message = evidence.Unverified, "still open from an earlier turn: "+found.Message
 			open = append(open, found)
 		}
@@ -148,14 +149,14 @@ func (s *stopReview) mustFix(result evidence.Result) bool {
 	if s.stance == prose.Question || onlyAnswered {
 		return false
 	}
-	open := s.openFindings()
+	open := setOf(s.openFindings())
 	return slices.ContainsFunc(result.Findings, func(found evidence.Finding) bool {
 		switch {
 		case found.Verdict != evidence.Rejected:
 			return false
 		case s.stance == prose.Admission:
 			return finding.Claim.Has(found)
-		case containsFinding(open, found):
+		case open.has(found):
 			return finding.Red.Has(found) && s.stance == prose.Completion
 		}
 		return true
