@@ -20,6 +20,8 @@ const (
 	drainGrace = 200 * time.Millisecond
 )
 
+const tagPrefix = "FLOW_CHILD_"
+
 // A Spec says what to run.
 type Spec struct {
 	Argv    []string
@@ -57,7 +59,7 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 	defer term.writer.Close()
 
 	// The tag is inherited, so it finds children that left the process group.
-	tag := "FLOW_CHILD_" + rand.Text()[:12] + "=1"
+	tag := tagPrefix + rand.Text()[:12] + "=1"
 	output := &sharedWriter{out: spec.Output, failed: make(chan struct{})}
 	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin = spec.Dir, append(slices.Clone(spec.Env), tag), spec.Stdin
@@ -67,10 +69,16 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 	}
 	cmd.WaitDelay = killGrace
 	cmd.SysProcAttr = term.attributes()
+	watcher, err := watch(tag, term)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer watcher.dismiss()
 	if err := cmd.Start(); err != nil {
 		return Exit{}, err
 	}
-	family := family{leader: cmd.Process, tag: tag}
+	watcher.follow(cmd.Process.Pid)
+	family := familyOf(cmd.Process, tag)
 	// The stream ends with EIO on Linux, so a read error is no failure. Write errors are kept by output.
 	drained := inBackground(func() { _, _ = io.Copy(output, term.reader) })
 	ended := inBackground(func() { _ = cmd.Wait() })

@@ -17,6 +17,9 @@ const (
 
 // descendants lists the processes below the leader. Without /proc, one whose parent has ended is missed.
 func descendants(leader int, _ string) []int {
+	if leader <= 1 {
+		return nil
+	}
 	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
 	children := map[int][]int{}
 	for line := range strings.Lines(string(table)) {

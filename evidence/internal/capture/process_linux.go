@@ -30,7 +30,7 @@ func descendants(leader int, tag string) []int {
 			continue
 		}
 		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-		if string(fields[3]) == strconv.Itoa(leader) || bytes.Contains(environ, []byte(tag)) {
+		if leader > 1 && string(fields[3]) == strconv.Itoa(leader) || bytes.Contains(environ, []byte(tag)) {
 			found = append(found, pid)
 		} else if parent, err := strconv.Atoi(string(fields[1])); err == nil {
 			children[parent] = append(children[parent], pid)

@@ -4,6 +4,7 @@ package capture
 
 import (
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -42,28 +43,45 @@ func configure(slave *os.File) error {
 	return unix.IoctlSetTermios(fd, setTermios, modes)
 }
 
-// With a controlling terminal, the kernel hangs up on the command if flow itself is killed.
 func (t terminal) attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Setctty: t.kind == "pty", Ctty: 2}
 }
 
 // A family is a command and all that it started.
 type family struct {
-	leader *os.Process
+	// leader is 0 if flow died before it could tell the watcher.
+	leader int
 	tag    string
 	// strays are remembered, because ending their parents hides where they came from.
 	strays []int
 }
 
+func familyOf(leader *os.Process, tag string) family { return family{leader: leader.Pid, tag: tag} }
+
 func (f *family) terminate() { f.signal(syscall.SIGTERM) }
-func (f *family) kill()      { f.signal(syscall.SIGKILL) }
-func (f *family) killGroup() { _ = syscall.Kill(-f.leader.Pid, syscall.SIGKILL) }
+func (f *family) killGroup() { f.signalGroup(syscall.SIGKILL) }
+
+// kill stops them all first, so that none can start another unseen.
+func (f *family) kill() {
+	const mostRounds = 10
+	for round, known := 0, -1; round < mostRounds && known < len(f.strays); round++ {
+		known = len(f.strays)
+		f.signal(syscall.SIGSTOP)
+	}
+	f.signal(syscall.SIGKILL)
+}
 
 func (f *family) signal(signal syscall.Signal) {
-	f.strays = append(f.strays, descendants(f.leader.Pid, f.tag)...)
-	_ = syscall.Kill(-f.leader.Pid, signal)
+	f.strays = slices.Compact(slices.Sorted(slices.Values(append(f.strays, descendants(f.leader, f.tag)...))))
+	f.signalGroup(signal)
 	for _, pid := range f.strays {
 		_ = syscall.Kill(pid, signal)
+	}
+}
+
+func (f *family) signalGroup(signal syscall.Signal) {
+	if f.leader > 1 {
+		_ = syscall.Kill(-f.leader, signal)
 	}
 }
 

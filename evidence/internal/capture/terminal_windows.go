@@ -16,8 +16,9 @@ func (terminal) attributes() *syscall.SysProcAttr {
 // A family is a command and all that it started.
 type family struct {
 	leader *os.Process
-	tag    string
 }
+
+func familyOf(leader *os.Process, _ string) family { return family{leader} }
 
 func (f *family) terminate() { f.kill() }
 func (f *family) killGroup() {}
