@@ -21,6 +21,8 @@ const (
 	maxTranscript = 1 << 30
 	// tailSize is how much LastMessage reads at first.
 	tailSize = 256 << 10
+	// A file past probeSize must have a host's row of at most probeRow bytes within its first probeSize of such rows.
+	probeSize, probeRow = 16 << 20, 2 << 20
 )
 
 // The roles of an EventTurn.
@@ -91,26 +93,61 @@ func readTail(path string, size int64) (Transcript, error) {
 		return Transcript{}, err
 	}
 	defer file.Close()
-	if start := info.Size() - size; start > 0 {
-		if _, err := file.Seek(start, io.SeekStart); err != nil {
-			return Transcript{}, err
+	var rows io.Reader = io.LimitReader(file, maxTranscript)
+	if info.Mode().IsRegular() {
+		start := max(0, info.Size()-size)
+		rows = io.NewSectionReader(file, start, maxTranscript)
+		if info.Size()-start > probeSize && !hasKnownRow(io.NewSectionReader(file, start, maxTranscript)) {
+			return Transcript{}, fmt.Errorf("%s: %w", path, unknownFormat())
 		}
 	}
-	read, err := parseRows(io.LimitReader(file, maxTranscript))
+	read, err := parseRows(rows)
 	if err != nil {
 		return Transcript{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return read, nil
 }
 
+// hasKnownRow looks at the first short rows, so that a large file which is no transcript is refused without being held.
+func hasKnownRow(in io.Reader) bool {
+	rows, hosts := bufio.NewReaderSize(in, probeRow), All()
+	for seen := 0; seen < probeSize; {
+		row, err := rows.ReadSlice('\n')
+		for ; errors.Is(err, bufio.ErrBufferFull); row = nil {
+			_, err = rows.ReadSlice('\n')
+		}
+		if seen += len(row); hostOfRow(hosts, trimRow(row)) >= 0 {
+			return true
+		} else if err != nil {
+			break
+		}
+	}
+	return false
+}
+
+func trimRow(row []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\xef\xbb\xbf")))
+}
+
+func hostOfRow(hosts []*Host, row []byte) int {
+	if !bytes.HasPrefix(row, []byte("{")) {
+		return -1
+	}
+	keys := unmarshal[Object](row)
+	return slices.IndexFunc(hosts, func(h *Host) bool { return h.isRow != nil && h.isRow(keys) })
+}
+
+func unknownFormat() error {
+	known := namesOf(func(h *Host) bool { return h.isRow != nil })
+	return fmt.Errorf("%w of any of these hosts: %s", errUnknownFormat, strings.Join(known, ", "))
+}
+
 func parseRows(in io.Reader) (Transcript, error) {
 	b, hosts, found := builder{positions: map[string]int{}, calls: map[string]*toolCall{}}, All(), -1
 	for rows := bufio.NewReaderSize(in, 64<<10); ; {
 		row, err := rows.ReadBytes('\n')
-		row = bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\xef\xbb\xbf")))
-		if found < 0 {
-			keys := unmarshal[Object](row)
-			found = slices.IndexFunc(hosts, func(h *Host) bool { return h.isRow != nil && h.isRow(keys) })
+		if row = trimRow(row); found < 0 {
+			found = hostOfRow(hosts, row)
 		}
 		if len(row) > 0 && found >= 0 {
 			b.Host = hosts[found].Name
@@ -121,8 +158,7 @@ func parseRows(in io.Reader) (Transcript, error) {
 		case !errors.Is(err, io.EOF):
 			return Transcript{}, err
 		case found < 0:
-			known := namesOf(func(h *Host) bool { return h.isRow != nil })
-			return Transcript{}, fmt.Errorf("%w of any of these hosts: %s", errUnknownFormat, strings.Join(known, ", "))
+			return Transcript{}, unknownFormat()
 		default:
 			return b.Transcript, nil
 		}
