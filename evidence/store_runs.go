@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/sqldb"
 )
 
@@ -102,22 +103,36 @@ func (s *Store) appendEvent(ctx context.Context, event Event, data []byte) (seq 
 	return seq, err
 }
 
-// Scan passes on the events of some types from all runs that began since a time: run by run, oldest
-// first, and in order within each. It holds one event in memory at a time. Seq is not set.
-func (p storePlumbing) Scan(ctx context.Context, since time.Time, types []EventType, visit func(Event)) error {
-	args, places := []any{since.UnixMicro()}, []string{"''"}
-	for _, kind := range types {
-		args = append(args, string(kind))
-		places = append(places, fmt.Sprintf("$%d", len(args)))
-	}
+// Lengths passes on the runs that began since a time, oldest first, each with the number of its events.
+func (p storePlumbing) Lengths(ctx context.Context, since time.Time, visit func(id RunID, started time.Time, events int64)) error {
 	return p.store.backend.Explain(sqldb.Each(ctx, p.store.backend.DB(), func(rows *sql.Rows) error {
-		event, err := scanJSON[Event](rows)
+		var id string
+		var started, events int64
+		err := rows.Scan(&id, &started, &events)
 		if err == nil {
-			visit(event)
+			visit(RunID(id), time.UnixMicro(started), events)
 		}
 		return err
-	}, `SELECT events.data FROM runs JOIN events ON events.run = runs.id
-		WHERE runs.started >= $1 AND events.type IN (`+strings.Join(places, ", ")+`) ORDER BY runs.started, runs.id, events.seq`, args...))
+	}, "SELECT id, started, last_seq FROM runs WHERE started >= $1 ORDER BY started, id", since.UnixMicro()))
+}
+
+// Scan passes on some runs' events of some types, as they are stored, in order within each run. The data is good only during the call.
+func (p storePlumbing) Scan(ctx context.Context, runs []RunID, types []EventType, visit func(run RunID, kind EventType, data []byte) error) error {
+	var args []any
+	place := func(value string) string {
+		args = append(args, value)
+		return fmt.Sprintf("$%d", len(args))
+	}
+	ids := strings.Join(lists.Map(runs, func(id RunID) string { return place(string(id)) }), ", ")
+	kinds := strings.Join(lists.Map(types, func(kind EventType) string { return place(string(kind)) }), ", ")
+	return p.store.backend.Explain(sqldb.Each(ctx, p.store.backend.DB(), func(rows *sql.Rows) error {
+		var run, kind string
+		var data sql.RawBytes
+		if err := rows.Scan(&run, &kind, &data); err != nil {
+			return err
+		}
+		return visit(RunID(run), EventType(kind), data)
+	}, "SELECT run, type, data FROM events WHERE run IN ("+ids+") AND type IN ("+kinds+") ORDER BY run, seq", args...))
 }
 
 // Restore copies one run's log and its records in from another store, with their own times. The

@@ -11,8 +11,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/internal/spend"
-	"github.com/flow/flow/internal/finding"
-	"github.com/flow/flow/internal/plumbing"
 )
 
 // A Period is the step of [Summary.Periods]: "day", "week" or "month", in local time.
@@ -97,9 +95,7 @@ func Summarize(ctx context.Context, store *evidence.Store, since time.Time, peri
 	}
 	c := counter{period: period, total: Row{Name: "total"}, periods: map[string]*Row{}, agents: map[string]*Row{}, models: map[string]*Model{},
 		flaky: map[[2]string]*FlakyTest{}, durations: map[string][]int64{}, blocked: map[[2]string]int{}}
-	err := plumbing.Of(store).Scan(ctx, since, []evidence.EventType{
-		evidence.EventStart, evidence.EventModelEnd, evidence.EventGate, evidence.EventVerdict, evidence.EventEnd,
-	}, c.add)
+	err := eachRun(ctx, store, since, c.add)
 	return c.summary(), err
 }
 
@@ -124,88 +120,54 @@ type counter struct {
 	durations       map[string][]int64
 	// blocked counts the hook decisions in a row that sent a host back, by host and work tree.
 	blocked map[[2]string]int
-
-	// These are about the run that is being read. One that does not count has no rows.
-	start evidence.Start
-	rows  []*Row
-	seen  map[string]bool
 }
 
 func entry[K comparable, V any](all map[K]*V, key K, first V) *V {
 	if all[key] == nil {
-		all[key] = &first
+		all[key] = new(first)
 	}
 	return all[key]
 }
 
-func (c *counter) add(event evidence.Event) {
-	switch {
-	case event.Start != nil:
-		c.begin(event)
-	case c.rows == nil:
-	case event.Model != nil:
-		entry(c.models, event.Model.Name, Model{Name: event.Model.Name}).add(*event.Model)
-		for _, row := range c.rows {
-			row.add(*event.Model)
-		}
-	case event.Gate != nil:
-		if gate := event.Gate; event.Text == "" && !gate.Cached && gate.Evidence != "" {
-			c.durations[gate.Name] = append(c.durations[gate.Name], gate.DurationMS)
-		}
-	case event.Result != nil && event.Type == evidence.EventVerdict:
-		c.judged(event)
-	case event.Result != nil && event.Status == evidence.Finished && c.once("end"):
-		c.finished(*event.Result)
-	}
-}
-
-func (c *counter) begin(event evidence.Event) {
-	c.start, c.rows, c.seen = *event.Start, nil, map[string]bool{}
-	if c.start.Kind == "exec" || c.start.Kind == "accept" {
+func (c *counter) add(t *tally) {
+	if !t.Counts {
 		return
 	}
-	period, agent := c.period.name(event.Time), cmp.Or(c.start.Agent, "flow "+c.start.Kind)
-	c.rows = []*Row{&c.total, entry(c.periods, period, Row{Name: period}), entry(c.agents, agent, Row{Name: agent})}
-	for _, row := range c.rows {
-		row.Runs++
-		row.NoVerdict++
+	period, agent := c.period.name(t.Started), cmp.Or(t.Agent, "flow "+t.Kind)
+	rows := []*Row{&c.total, entry(c.periods, period, Row{Name: period}), entry(c.agents, agent, Row{Name: agent})}
+	for _, row := range rows {
+		row.Runs, row.NoVerdict, row.FalseClaims = row.Runs+1, row.NoVerdict+1, row.FalseClaims+t.FalseClaims
 	}
-}
-
-// once keeps a tree that was judged twice from counting twice.
-func (c *counter) once(key string) bool {
-	first := !c.seen[key]
-	c.seen[key] = true
-	return first
-}
-
-func (c *counter) judged(event evidence.Event) {
-	for _, claim := range event.Result.Claims {
-		if claim.Status == evidence.Contradicted && c.once(fmt.Sprint("claim ", event.Attempt, " ", claim.Text)) {
-			for _, row := range c.rows {
-				row.FalseClaims++
-			}
+	for _, call := range t.Calls {
+		made := call.modelCall()
+		entry(c.models, call.Model, Model{Name: call.Model}).add(made)
+		for _, row := range rows {
+			row.add(made)
 		}
 	}
-	for _, found := range slices.Concat(event.Result.Findings, event.Result.Waived) {
-		if key := [2]string{found.Gate, found.Test}; found.Code == finding.Flaky && c.once(fmt.Sprint("flaky ", key)) {
-			test := entry(c.flaky, key, FlakyTest{Gate: found.Gate, Test: found.Test})
-			test.Runs, test.Last = test.Runs+1, event.Time
-		}
+	for _, gate := range t.Gates {
+		c.durations[gate.Name] = append(c.durations[gate.Name], gate.DurationMS)
+	}
+	for _, found := range t.Flaky {
+		test := entry(c.flaky, [2]string{found.Gate, found.Test}, found)
+		test.Runs, test.Last = test.Runs+1, found.Last
+	}
+	if t.Finished {
+		c.finished(t, rows)
 	}
 }
 
-func (c *counter) finished(result evidence.Result) {
-	attempts := result.Iterations
-	if key := [2]string{c.start.Agent, c.start.Dir}; c.start.Kind == "hook" {
+func (c *counter) finished(t *tally, rows []*Row) {
+	attempts := t.Iterations
+	if key := [2]string{t.Agent, t.Dir}; t.Kind == "hook" {
 		attempts, c.blocked[key] = c.blocked[key]+1, 0
-		if result.Verdict == evidence.Rejected {
+		if t.Verdict == evidence.Rejected {
 			c.blocked[key] = attempts
 		}
 	}
-	for _, row := range c.rows {
+	for _, row := range rows {
 		row.NoVerdict--
-		switch result.Verdict {
+		switch t.Verdict {
 		case evidence.Verified:
 			if row.Verified++; attempts > 0 {
 				row.greens, row.attempts = row.greens+1, row.attempts+attempts
