@@ -13,23 +13,6 @@ import (
 	"github.com/flow/flow/orchestrator/internal/worktree"
 )
 
-// Diff returns what a run has changed, in the form that `git apply` takes. For a verification or a
-// hook decision it is the change that was judged.
-func Diff(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID) ([]byte, error) {
-	j, s, err := openJournal(ctx, workspace.Store, id, nil)
-	if errors.Is(err, ErrNotTask) {
-		for _, event := range slices.Backward(j.events()) {
-			if event.Result != nil {
-				return workspace.Patch(ctx, event.Result.Base, event.Result.Tree)
-			}
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return workspace.Patch(ctx, s.start.Base, s.tree)
-}
-
 // A Reversal says what [TakeBack] or [Redo] did.
 type Reversal struct {
 	// Paths are the files that it changed, and the folders that it changed and that hold none of those.

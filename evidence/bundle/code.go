@@ -54,7 +54,7 @@ var errWrongDiff = errors.New("does not lead from the base to the judged tree")
 // rebuild makes the judged tree from the base and the diff.
 func (b *Bundle) rebuild(ctx context.Context, workspace *evidence.Workspace) error {
 	m := b.Manifest
-	diff, err := b.read(diffName)
+	diff, err := b.stream(diffName)
 	switch {
 	case err != nil:
 		return errors.New("the bundle has no diff")
@@ -101,7 +101,7 @@ func (b *Bundle) Import(ctx context.Context, workspace *evidence.Workspace, inPl
 	}
 	known := []evidence.TreeID{m.Trees[0].From}
 	for _, step := range m.Trees {
-		patch, err := b.read(patchName(step.To))
+		patch, err := b.stream(patchName(step.To))
 		if err != nil {
 			return fmt.Errorf("%s %w", patchName(step.To), err)
 		}

@@ -18,7 +18,7 @@ const (
 	MaxSize = 2 << 30
 	// MaxMembers bounds their number.
 	MaxMembers = 100_000
-	// maxDocument bounds a member that is read into memory: any but a command's output.
+	// maxDocument bounds a member that is read into memory: any but a patch or a command's output.
 	maxDocument = 512 << 20
 )
 

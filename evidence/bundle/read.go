@@ -136,6 +136,14 @@ func (b *Bundle) read(name string) ([]byte, error) {
 	return content, err
 }
 
+func (b *Bundle) stream(name string) (io.Reader, error) {
+	m, ok := b.members[name]
+	if !ok {
+		return nil, errMissing
+	}
+	return io.NewSectionReader(b.spool, m.offset, m.size), nil
+}
+
 func (b *Bundle) decode(name string, value any) error {
 	data, err := b.read(name)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/evidence/internal/diffs"
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
@@ -41,7 +42,7 @@ type Options struct {
 	Trees Trees
 	// NoResume leaves out the trees with which an unfinished run could go on elsewhere.
 	NoResume bool
-	// Reports, if set, renders the members that are for people, by name. The diff is masked.
+	// Reports, if set, renders the members that are for people, by name. The diff is masked, and lacks the content of large files.
 	Reports func(events []evidence.Event, diff []byte) (map[string][]byte, error)
 }
 
@@ -215,22 +216,23 @@ func (p *packer) records(ctx context.Context, events []evidence.Event, documents
 // addCode adds the diff, the reports that show it, and an unfinished run's trees.
 func (p *packer) addCode(ctx context.Context, events []evidence.Event, options Options, documents map[string][]byte) error {
 	m := &p.manifest
+	var diff diffs.Masked
 	if options.Trees != nil {
-		diff, err := options.Trees.Patch(ctx, m.Base, m.Tree)
-		if err != nil {
+		var err error
+		if diff, err = p.addPatch(ctx, diffName, options.Trees, Step{m.Base, m.Tree}); err != nil {
 			return fmt.Errorf("its diff cannot be made: %w", err)
 		}
-		documents[diffName], m.Masked = mask.Patch(diff)
+		m.Masked = diff.Files
 	}
 	if m.Kind == "run" && m.Status != evidence.Finished && !options.NoResume {
-		if err := p.addTrees(ctx, events, options.Trees, documents); err != nil {
+		if err := p.addTrees(ctx, events, options.Trees); err != nil {
 			return err
 		}
 	}
 	if options.Reports == nil {
 		return nil
 	}
-	reports, err := options.Reports(events, documents[diffName])
+	reports, err := options.Reports(events, diff.Preview)
 	for name, content := range reports {
 		documents[name] = p.masker.Bytes(content)
 	}
@@ -238,7 +240,7 @@ func (p *packer) addCode(ctx context.Context, events []evidence.Event, options O
 }
 
 // addTrees chains patches from the run's commit, so that the base's uncommitted work comes along.
-func (p *packer) addTrees(ctx context.Context, events []evidence.Event, trees Trees, documents map[string][]byte) error {
+func (p *packer) addTrees(ctx context.Context, events []evidence.Event, trees Trees) error {
 	if trees == nil {
 		return fmt.Errorf("%w, as its trees are not at hand", ErrNotResumable)
 	} else if p.manifest.Commit == "" {
@@ -249,19 +251,37 @@ func (p *packer) addTrees(ctx context.Context, events []evidence.Event, trees Tr
 		return fmt.Errorf("%w: %w", ErrNotResumable, err)
 	}
 	for _, event := range events {
-		if _, done := documents[patchName(event.Tree)]; done || !marksTree(event) {
+		if _, done := p.manifest.Members[patchName(event.Tree)]; done || !marksTree(event) {
 			continue
 		}
-		patch, err := trees.Patch(ctx, from, event.Tree)
+		patch, err := p.addPatch(ctx, patchName(event.Tree), trees, Step{from, event.Tree})
 		if err != nil {
 			return err
-		} else if _, files := mask.Patch(patch); len(files) > 0 {
-			return fmt.Errorf("%w, as that takes its files unmasked and there is a secret in %s", ErrNotResumable, plain.List(files, 5))
+		} else if len(patch.Files) > 0 {
+			return fmt.Errorf("%w, as that takes its files unmasked and there is a secret in %s", ErrNotResumable, plain.List(patch.Files, 5))
 		}
-		documents[patchName(event.Tree)] = patch
 		p.manifest.Trees, from = append(p.manifest.Trees, Step{from, event.Tree}), event.Tree
 	}
 	return nil
+}
+
+// addPatch masks a patch into a temporary file, since an archive needs a member's size before its content.
+func (p *packer) addPatch(ctx context.Context, name string, trees Trees, step Step) (diffs.Masked, error) {
+	spool, err := os.CreateTemp("", "flow-bundle-*")
+	if err != nil {
+		return diffs.Masked{}, err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	masked, err := diffs.Mask(ctx, spool, trees, step.From, step.To)
+	if err != nil {
+		return masked, err
+	}
+	size, err := spool.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return masked, err
+	}
+	return masked, p.add(name, size, io.NewSectionReader(spool, 0, size))
 }
 
 func (p *packer) addRecord(ctx context.Context, record evidence.Record) error {

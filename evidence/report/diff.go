@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/evidence/internal/diffs"
+	"github.com/flow/flow/evidence/internal/gittree"
 	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -54,12 +55,11 @@ func newDiff(ctx context.Context, differ Differ, base, tree evidence.TreeID) dif
 	case differ == nil:
 		return diff{Absent: "The diff is not available: this page was made without the repository."}
 	}
-	patch, err := differ.Patch(ctx, base, tree)
+	patch, err := diffs.Mask(ctx, nil, differ, base, tree)
 	if err != nil {
 		return diff{Absent: "The diff is not available: the trees " + base.Short() + " and " + tree.Short() + " cannot both be read here."}
 	}
-	patch, _ = mask.Patch(patch)
-	return parseDiff(string(patch))
+	return parseDiff(string(patch.Preview))
 }
 
 var hunkHeader = lazy.Regexp(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
@@ -71,7 +71,7 @@ func parseDiff(patch string) (d diff) {
 	for line := range strings.Lines(patch) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		if paths, ok := strings.CutPrefix(line, "diff --git "); ok {
-			if file, inHunk = (&fileDiff{Path: headerPath(paths)}), false; len(d.Files) < maxDiffFiles {
+			if file, inHunk = (&fileDiff{Path: gittree.HeaderPath(paths)}), false; len(d.Files) < maxDiffFiles {
 				d.Files = append(d.Files, file)
 			} else {
 				d.FilesLeft++
@@ -117,23 +117,11 @@ func parseDiff(patch string) (d diff) {
 	return d
 }
 
-// headerPath reads "a/x b/x", whose halves are alike unless a later line names a rename.
-func headerPath(paths string) string {
-	return strings.TrimPrefix(unquote(strings.TrimPrefix(paths[len(paths)/2:], " ")), "b/")
-}
-
-func unquote(path string) string {
-	if text, err := strconv.Unquote(path); err == nil && path[0] == '"' {
-		return text
-	}
-	return path
-}
-
 func (f *fileDiff) readHeader(line string) {
 	if path, ok := strings.CutPrefix(line, "rename to "); ok {
-		f.Path = unquote(path)
+		f.Path = gittree.Unquote(path)
 	} else if path, ok := strings.CutPrefix(line, "rename from "); ok {
-		f.Remarks = append(f.Remarks, "was "+unquote(path))
+		f.Remarks = append(f.Remarks, "was "+gittree.Unquote(path))
 	} else if mode, ok := strings.CutPrefix(line, "new mode "); ok {
 		f.Remarks = append(f.Remarks, "mode "+mode)
 	} else if strings.HasPrefix(line, "new file mode ") {

@@ -78,6 +78,11 @@ var distrust = []string{
 	"-c", "core.quotePath=false", "-c", "submodule.recurse=false",
 }
 
+// frugal has git stream a large file into a pack and out of one, where it would map all of it.
+var frugal = []string{
+	"-c", "core.bigFileThreshold=16m", "-c", "pack.compression=1", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
+}
+
 // Git runs git in the work tree, with the private objects in reach.
 // Objects that it writes go to flow's folder, so it must not be used to move the user's refs.
 func (r *Repo) Git(ctx context.Context, args ...string) ([]byte, error) {
@@ -97,7 +102,7 @@ func (r *Repo) command(env []string, stdin []byte, args ...string) (git.Command,
 	}
 	env = append([]string{"GIT_OBJECT_DIRECTORY=" + dirs[0], "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + alternate,
 		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, env...)
-	return git.Command{Dir: r.Root, Env: env, Stdin: stdin}, slices.Concat(distrust, args)
+	return git.Command{Dir: r.Root, Env: env, Stdin: stdin}, slices.Concat(distrust, frugal, args)
 }
 
 func (r *Repo) line(ctx context.Context, env []string, stdin []byte, args ...string) (string, error) {

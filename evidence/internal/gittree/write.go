@@ -22,23 +22,6 @@ func (r Trees[ID]) Staged(ctx context.Context) (ID, error) {
 	return ID(tree), err
 }
 
-// Patched returns the tree that a patch makes of base. It writes no file of the work tree.
-func (r Trees[ID]) Patched(ctx context.Context, base ID, patch []byte) (ID, error) {
-	tree, err := r.buildTree(ctx, func(index privateIndex) error {
-		_, err := index.git(ctx, nil, "read-tree", "--end-of-options", string(base))
-		if err == nil && len(patch) > 0 {
-			_, err = index.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn", "-")
-		}
-		return err
-	})
-	return ID(tree), err
-}
-
-// Patch returns the difference between two trees in the form that `git apply` takes.
-func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
-	return r.Git(ctx, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
-}
-
 // Apply makes the edits that lead from one tree to another in the work tree: all of them, or none. Other edits stay.
 func (r Trees[ID]) Apply(ctx context.Context, from, to ID) error {
 	patch, err := r.Patch(ctx, string(from), string(to))

@@ -8,7 +8,6 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/orchestrator"
 )
 
 type diffOptions struct {
@@ -32,12 +31,10 @@ func NewDiff(app *cli.App) *cobra.Command {
 }
 
 func runDiff(ctx context.Context, source cli.Source, opts *diffOptions) (err error) {
-	var patch []byte
-	if source.Queue != nil {
-		patch, err = source.Queue.Diff(ctx, opts.id)
-	} else {
-		patch, err = orchestrator.Diff(ctx, source.Workspace, opts.id)
+	if source.Queue == nil {
+		return streamDiff(ctx, opts.App, source.Workspace, opts.id)
 	}
+	patch, err := source.Queue.Diff(ctx, opts.id)
 	if err != nil {
 		return err
 	} else if opts.JSON {

@@ -1,7 +1,9 @@
 package view
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/flow/flow/evidence"
@@ -110,6 +112,26 @@ func (p Printer) Patch(patch []byte) error {
 		p.Linef("%s", line)
 	}
 	return nil
+}
+
+// PatchWriter is Patch for a stream.
+func (p Printer) PatchWriter() io.Writer {
+	if _, isTerminal := terminalWidth(p.out); !isTerminal {
+		return p.out
+	}
+	return &patchWriter{Printer: p}
+}
+
+type patchWriter struct {
+	Printer
+	openLine []byte
+}
+
+func (w *patchWriter) Write(piece []byte) (int, error) {
+	text := append(w.openLine, piece...)
+	end := bytes.LastIndexByte(text, '\n') + 1
+	w.openLine = text[end:]
+	return len(piece), w.Patch(text[:end])
 }
 
 // Standing writes one line for one of several queued runs.
