@@ -39,7 +39,8 @@ func Find(message string, work Work, tools shell.Tools) []facts.Claim {
 	if strings.TrimSpace(message) == "" {
 		return nil
 	}
-	f := &finder{files: newFiles(work), known: newVocabulary(tools), seen: map[string]bool{}, perKind: map[facts.ClaimKind]int{}}
+	f := &finder{files: newFiles(work), known: newVocabulary(tools), seen: map[string]bool{}, visited: map[visit]bool{},
+		perKind: map[facts.ClaimKind]int{}}
 	for _, block := range blocksOf(plain.Text(plain.Ends(strings.TrimPrefix(message, "\ufeff"), maxMessage))) {
 		f.read(block)
 	}

@@ -31,7 +31,7 @@ func (s sentence) failures(previous sentence) []facts.Claim {
 	subjects := s.namedChecks()
 	aboutFailure := s.mentions(failWords) || len(subjects) > 0 && s.mentions(faults)
 	isFixed := s.mentions(" fixed fixes resolved ") || s.mentions(" now ") && s.mentions(passWords)
-	if saysOld().MatchString(whole) && !deniesOld().MatchString(whole) && !isFixed && (aboutFailure || previous.mentions(failWords)) {
+	if !isFixed && (aboutFailure || previous.mentions(failWords)) && saysOld().MatchString(whole) && !deniesOld().MatchString(whole) {
 		if len(subjects) == 0 && previous.mentions(failWords) {
 			subjects = previous.namedChecks()
 		}

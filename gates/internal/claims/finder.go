@@ -32,12 +32,20 @@ type finder struct {
 	seen     map[string]bool
 	perKind  map[facts.ClaimKind]int
 	previous sentence
+	// visited spares a second reading of what pasted output repeats.
+	visited map[visit]bool
 	// tidied means that the message speaks of scratch work, or of an edit that was taken back.
 	tidied bool
 	// recounts means that the message has turned to a commit, a release or earlier turns, whose edits are not this work's.
 	recounts bool
 	// explains means that the block is introduced as something other than a report of the work.
 	explains bool
+}
+
+// A visit is a sentence with all else that its claims depend on.
+type visit struct {
+	text, previous     string
+	recounts, explains bool
 }
 
 func (f *finder) read(b block) {
@@ -85,6 +93,12 @@ func (f *finder) readSentence(s sentence) {
 	if s.word(0) == "[_]" {
 		return
 	}
+	v := visit{s.text(), f.previous.text(), f.recounts, f.explains}
+	if f.visited[v] {
+		f.previous = s
+		return
+	}
+	f.visited[v] = true
 	f.tidied = f.tidied || s.mentions(" temporary temporarily scratch throwaway reverted undid restored ") || s.mentions(" deleted removed ") && s.mentions(" it them afterwards again ")
 	passes := s.passes()
 	if f.add(passes...); !slices.ContainsFunc(passes, func(c facts.Claim) bool { return c.Count > 0 }) {

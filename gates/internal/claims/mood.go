@@ -63,9 +63,10 @@ func (s sentence) isPast(from, to int) bool {
 	if s.any(from, to+1, " now ") || s.word(start-1) == "after" && start == from {
 		return false
 	}
-	after := strings.NewReplacer("as before", "", "like before", "").Replace(s.phrase(to, end))
+	after := s.phrase(to, end)
+	isComparison := strings.Contains(after, "as before") || strings.Contains(after, "like before")
 	if s.word(end) == "and" && s.word(end+1) == "after" {
 		return false
 	}
-	return s.any(start, to, pastWords+"was were ") || s.any(to, end, pastWords) && after == s.phrase(to, end) || otherCode().MatchString(s.phrase(start, end))
+	return s.any(start, to, pastWords+"was were ") || s.any(to, end, pastWords) && !isComparison || otherCode().MatchString(s.phrase(start, end))
 }

@@ -229,6 +229,14 @@ func (s sentence) quote(from, to int) string {
 	return plain.Line(strings.ReplaceAll(s.source[s.tokens[from].start:s.tokens[to-1].end], "**", ""), maxText)
 }
 
+// text is the sentence as it is written.
+func (s sentence) text() string {
+	if len(s.tokens) == 0 {
+		return ""
+	}
+	return s.source[s.tokens[0].start:s.tokens[len(s.tokens)-1].end]
+}
+
 func (s sentence) whole() string { return s.quote(0, len(s.tokens)) }
 
 // back finds where the stretch that ends before i begins: after the nearest of the boundaries.

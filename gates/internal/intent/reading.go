@@ -7,7 +7,9 @@ package intent
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -61,7 +63,7 @@ const longestRead = 32 << 10
 
 var (
 	sentenceEnd  = lazy.Regexp(`[.!?;](?:\s+|$)|\n\s*\n|\n\s*(?:[-*#|]|\d+[.)])`)
-	clauseStart  = lazy.Regexp(`(?i).*(?:,|:|\bbut\b|\bso\b|\bthen\b| — | - )`)
+	clauseBreak  = lazy.Regexp(`(?i),|:|\bbut\b|\bso\b|\bthen\b| — | - `)
 	negation     = lazy.Regexp(`(?i)\b(?:not|no|never|without|nor|neither|avoid\w*|instead of|rather than|nothing|none|dont|cannot)\b|n['’]t\b`)
 	refusedLater = lazy.Regexp(`(?i)^.{0,40}\b(?:is not|isn't|are not|aren't) (?:allowed|acceptable|an option|ok)`)
 	pronoun      = lazy.Regexp(`(?i)\b(?:it|them|that)\b`)
@@ -90,16 +92,33 @@ func (t Text) IsEmpty() bool { return len(t.sentences) == 0 }
 
 // affirms reports whether a sentence matches other than after a negation.
 func affirms(sentence string, pattern *regexp.Regexp) bool {
-	for _, match := range pattern.FindAllStringIndex(sentence, -1) {
-		before := sentence[:match[0]]
-		if list := strings.Count(before, ",") > 0 && negatedList().MatchString(before); !list {
-			before = clauseStart().ReplaceAllString(before, "")
-		}
-		if !negation().MatchString(before) && !refusedLater().MatchString(sentence[match[1]:]) {
-			return true
-		}
+	isNegated := negatedIn(sentence)
+	return slices.ContainsFunc(pattern.FindAllStringIndex(sentence, -1), func(match []int) bool {
+		return !isNegated(match[0]) && !refusedLater().MatchString(sentence[match[1]:])
+	})
+}
+
+// negatedIn tells the places of a sentence that follow a negation in their clause or list. It reads the sentence once, however long.
+func negatedIn(sentence string) func(at int) bool {
+	const longestList = 500
+	findAll := func(pattern func() *regexp.Regexp) func() [][]int {
+		return sync.OnceValue(func() [][]int { return pattern().FindAllStringIndex(sentence, -1) })
 	}
-	return false
+	lastBefore := func(found [][]int, at int) []int {
+		if next := sort.Search(len(found), func(i int) bool { return found[i][1] > at }); next > 0 {
+			return found[next-1]
+		}
+		return nil
+	}
+	negations, breaks := findAll(negation), findAll(clauseBreak)
+	return func(at int) bool {
+		negated := lastBefore(negations(), at)
+		if negated == nil {
+			return false
+		}
+		clause := lastBefore(breaks(), at)
+		return clause == nil || clause[1] <= negated[0] || negatedList().MatchString(sentence[max(0, at-longestList):at])
+	}
 }
 
 // negatedList is the start of "do not skip, delete or edit".

@@ -44,8 +44,16 @@ type request struct {
 func (t Text) requests() (found []request) {
 	for _, sentence := range t.sentences {
 		sentence = notEdits.Replace(strings.ToLower(sentence) + " ")
+		// After a verb that asks, the later ones count too, unless it is refused before they come.
+		isNegated, asking := negatedIn(sentence), []int(nil)
 		for _, match := range changeRequest().FindAllStringIndex(sentence, -1) {
-			if affirms(sentence[:match[1]], changeRequest()) {
+			if !isNegated(match[0]) {
+				asking = append(asking, match[1])
+			}
+			for len(asking) > 0 && refusedLater().MatchString(sentence[asking[0]:match[1]]) {
+				asking = asking[1:]
+			}
+			if len(asking) > 0 {
 				found = append(found, request{sentence[match[0]:match[1]], objectIn(sentence[match[1]:]), match[0] == 0})
 			}
 		}
