@@ -73,3 +73,19 @@ func TestTouchedProjectsRunFirstCheapestFirstUntilOneFails(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBudgetEndsFlowsOwnWorkAndTheTurnIsJudgedLater(t *testing.T) {
+	t.Parallel()
+	const config = "gates: [{kind: test, run: sh suite.sh}]\nhook: {budget: 4s}\n"
+	s := newSession(t, testkit.Files{"flow.yml": config, "suite.sh": tapSuite, ".gitattributes": "locked.txt filter=slow\n"})
+	// While the marker exists, flow cannot finish its copy of the base.
+	marker := filepath.Join(t.TempDir(), "marker")
+	s.Sh(fmt.Sprintf("git config filter.slow.smudge 'while test -e %s; do sleep 0.1; done; cat'", marker))
+	s.prompt("Write some notes.")
+	s.Sh("touch bad " + marker)
+	s.stop("Done.", unverified, "timed out before the checks were done")
+	s.Sh("rm " + marker)
+	s.prompt("Write some more.")
+	s.Sh("touch notes")
+	s.stop("Done.", unverified, "still open from an earlier turn: totals fails")
+}

@@ -67,3 +67,37 @@ func TestAWeekStartsOnMonday(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsKeptFollowsTheLog(t *testing.T) {
+	store := testkit.NewRepo(t, nil).Open().Store
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(since time.Time, want string) {
+		t.Helper()
+		for range 2 {
+			summary, err := Summarize(t.Context(), store, since, "day")
+			if total, _ := json.Marshal(summary.Total); err != nil || !strings.Contains(string(total), want) {
+				t.Fatalf("lacks %s: %s, %v", want, total, err)
+			}
+		}
+	}
+	log, err := store.Begin(t.Context(), evidence.Start{Kind: "run"}, nil)
+	check(err)
+	expect(time.Time{}, `"runs":1,"verified":0`)
+	check(log.Append(t.Context(), evidence.Event{Type: evidence.EventModelEnd, Model: &evidence.ModelCall{Usage: &evidence.Usage{CostUSD: new(0.0)}}}))
+	check(log.End(t.Context(), &evidence.Result{Verdict: evidence.Verified}, nil))
+	expect(time.Time{}, `"runs":1,"verified":1`)
+	expect(time.Time{}, `"cost_usd":0,`)
+
+	time.Sleep(time.Millisecond)
+	between := time.Now()
+	_, err = store.Begin(t.Context(), evidence.Start{Kind: "verify"}, nil)
+	check(err)
+	expect(between, `"runs":1,"verified":0`)
+	check(kept.Put(t.Context(), store, between.UTC().Format(time.DateOnly), []byte("damaged")))
+	expect(time.Time{}, `"runs":2,"verified":1`)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -117,4 +118,19 @@ func FuzzTranscript(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALargeFileIsHeldOnlyIfItIsATranscript(t *testing.T) {
+	endless := `{"blob":"` + strings.Repeat("x", 2*probeSize) + "\"}\n"
+	if read, err := ReadTranscript(saved(t, endless+string(capture(t, "claude")))); err != nil || outline(read.Events) != outlines["claude"] {
+		t.Errorf("after a long row: %s, %v", outline(read.Events), err)
+	}
+	path := saved(t, endless)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := ReadTranscript(path)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, errUnknownFormat) || allocated > probeSize {
+		t.Errorf("allocated %d bytes for: %v", allocated, err)
+	}
 }

@@ -2,6 +2,8 @@ package capture
 
 import (
 	"errors"
+	"io"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -25,5 +27,25 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 func TestOutputThatCannotBeKeptEndsTheCommand(t *testing.T) {
 	if _, err := Run(t.Context(), Spec{Argv: Shell("while :; do echo y; done"), Output: fullDisk{}}); !errors.Is(err, errFull) {
 		t.Errorf("err = %v", err)
+	}
+}
+
+// BenchmarkStart runs an empty command with its terminal and its watcher, beside the same command alone.
+func BenchmarkStart(b *testing.B) {
+	argv := Shell(":")
+	for name, run := range map[string]func() error{
+		"alone": func() error { return exec.Command(argv[0], argv[1:]...).Run() },
+		"captured": func() error {
+			_, err := Run(b.Context(), Spec{Argv: argv, Output: io.Discard})
+			return err
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := run(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
