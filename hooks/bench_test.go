@@ -15,11 +15,17 @@ import (
 // on the same repository, and reports the medians.
 func BenchmarkStop(b *testing.B) {
 	flow := testkit.Flow(b)
-	for _, size := range []int{2000, 50000} {
-		b.Run(fmt.Sprint(size, " files"), func(b *testing.B) {
+	for _, tree := range []struct {
+		name            string
+		size, installed int
+	}{{"2000 files", 2000, 0}, {"50000 files", 50000, 0}, {"2000 files and 40000 installed", 2000, 40000}} {
+		b.Run(tree.name, func(b *testing.B) {
 			files := testkit.Files{"flow.yml": "gates: [{run: test -d src}]\n", ".gitignore": "node_modules/\n", "node_modules/x/index.js": ""}
-			for i := range size {
+			for i := range tree.size {
 				files[fmt.Sprintf("src/area%d/package%d/file%d.txt", i/500, i/20, i)] = fmt.Sprintln(i % 100)
+			}
+			for i := range tree.installed {
+				files[fmt.Sprintf("node_modules/package%d/lib%d/file%d.js", i/80, i/8, i)] = ""
 			}
 			repo := testkit.NewRepo(b, files)
 			timed := func(b *testing.B, stdin, want, program string, args ...string) cost {

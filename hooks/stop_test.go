@@ -318,6 +318,17 @@ func TestAVerifiedAnswerIsReusedOnlyWhileAllElseIsTheSame(t *testing.T) {
 	}
 }
 
+func TestAVerifiedAnswerDoesNotOutliveAnEditMadeWhileTheGatesRan(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{".gitignore": "mode\n", "flow.yml": "gates: [{run: grep -q ok mode && echo no > mode}]\n"})
+	s.prompt("Tidy up.")
+	s.Sh("touch new; echo ok > mode")
+	s.stop("Done.", verified)
+	if answer := s.stop("Done."); strings.HasPrefix(answer, verified) {
+		t.Errorf("with the setting changed: %q", answer)
+	}
+}
+
 func TestAGateKnownToOutlastTheBudgetIsNamedAndNotStarted(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, testkit.Files{"flow.yml": strings.Replace(policy, "run: ", "run: sleep 1; ", 1) + "hook: {budget: 900ms}\n"})

@@ -18,22 +18,17 @@ import (
 
 const (
 	// The number changes whenever a stored run would now be read differently.
-	keptRuns   = memo.Table[keptRun]("gate-run/3")
-	lastFirsts = memo.Table[lastFirst]("gate-last/1")
-	lastReds   = memo.Table[Red]("gate-red")
-	durations  = memo.Table[int64]("gate-duration")
+	keptRuns  = memo.Table[keptRun]("gate-run/3")
+	lastReds  = memo.Table[Red]("gate-red")
+	durations = memo.Table[int64]("gate-duration")
+	// lastFingerprints serves only to say what has changed since a gate last ran on the same files.
+	lastFingerprints = memo.Table[setup.Fingerprint]("gate-fingerprint/1")
 )
 
 // A keptRun is a run with the part of its fingerprint that its key leaves out, since that holds only in the work tree.
 type keptRun struct {
 	facts.Run
 	Own string `json:"own,omitempty"`
-}
-
-// A lastFirst is what a gate's last run in the work tree depended on. It serves only to say what has changed.
-type lastFirst struct {
-	Inputs      string            `json:"inputs"`
-	Fingerprint setup.Fingerprint `json:"fingerprint"`
 }
 
 // A key identifies all that a gate's result may depend on.
@@ -82,15 +77,15 @@ func (l *Lab) whyNotReuse(ctx context.Context, g gate, earlier *keptRun) string 
 	case same:
 		return ""
 	}
-	last, _, _ := lastFirsts.Get(ctx, l.workspace.Store, l.lastFirstKey(g))
-	if changed := g.fingerprint.Changed(last.Fingerprint); last.Inputs == g.Inputs && changed != "" {
+	last, found, _ := lastFingerprints.Get(ctx, l.workspace.Store, l.fingerprintKey(g))
+	if changed := g.fingerprint.Changed(last); found && changed != "" {
 		return changed
 	}
 	return "no earlier pass on these files"
 }
 
-func (l *Lab) lastFirstKey(g gate) string {
-	return facts.KeyOf(l.workspace.Root, g.Spec.Name, durationKey(g.Spec))
+func (l *Lab) fingerprintKey(g gate) string {
+	return facts.KeyOf(l.workspace.Root, g.Spec.Name, g.Inputs)
 }
 
 // withReason says in the result of a run that was made why no earlier one served.
@@ -142,7 +137,7 @@ func (l *Lab) keepFirst(ctx context.Context, g gate, run facts.Run) error {
 	if run.Result.Evidence == "" {
 		return nil
 	}
-	err := lastFirsts.Put(ctx, l.workspace.Store, l.lastFirstKey(g), lastFirst{g.Inputs, g.fingerprint})
+	err := lastFingerprints.Put(ctx, l.workspace.Store, l.fingerprintKey(g), g.fingerprint)
 	return errors.Join(err, l.keep(ctx, g.Spec, g.key, keptRun{run, g.fingerprint.Own.Sum()}))
 }
 

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha1" //nolint:gosec // It is how git names content.
 	"crypto/sha256"
@@ -22,6 +23,7 @@ import (
 	"github.com/flow/flow/gates/internal/sweep"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/version"
@@ -29,8 +31,8 @@ import (
 
 // Both hold one value for each work tree.
 const (
-	layouts     = memo.Table[layout]("layout/1")
-	readFolders = memo.Table[map[string]readFolder]("layout-folders/1")
+	layouts     = memo.Table[layout]("layout/2")
+	readFolders = memo.Table[map[string]readFolder]("layout-folders/2")
 )
 
 // A layout is how the work tree differs from its snapshot.
@@ -44,12 +46,15 @@ type layout struct {
 	Raw Parts `json:"raw,omitempty"`
 	// Outside is what the tree's links and manifests point at.
 	Outside []string `json:"outside,omitempty"`
+	// Imported are the paths by which its code climbs out of the root, as in require("../../lib").
+	Imported []string `json:"imported,omitempty"`
 }
 
 // A readFolder saves reading a folder's files again while their metadata is the same.
 type readFolder struct {
-	Stamp string `json:"stamp,omitempty"`
-	Raw   Parts  `json:"raw,omitempty"`
+	Stamp    string   `json:"stamp,omitempty"`
+	Raw      Parts    `json:"raw,omitempty"`
+	Imported []string `json:"imported,omitempty"`
 
 	extra []string
 }
@@ -90,6 +95,7 @@ func layoutOf(ctx context.Context, workspace *evidence.Workspace, tree *snapshot
 	l := layout{Stamp: stamp, Raw: Parts{}, Outside: work.NamedBy(tree, root)}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
 		maps.Copy(l.Raw, folders[dir].Raw)
+		l.Imported = append(l.Imported, folders[dir].Imported...)
 		for _, name := range folders[dir].extra {
 			isCache := work.IsLeftOut(root, name) && !work.IsLinked(root, name) && !all.Footprint().Locks.Has(path.Base(name))
 			if name = strings.TrimSuffix(name, "/"); isCache {
@@ -99,6 +105,8 @@ func layoutOf(ctx context.Context, workspace *evidence.Workspace, tree *snapshot
 			}
 		}
 	}
+	slices.Sort(l.Imported)
+	l.Imported = slices.Compact(l.Imported)
 	if len(l.Raw) > mostRaw {
 		l.Raw = Parts{allRaw: l.Raw.Sum()}
 	}
@@ -175,15 +183,22 @@ func readOne(workspace *evidence.Workspace, dir string, tracked map[string]evide
 	if sum := sha256.Sum256(stamps); settled {
 		read.Stamp = fmt.Sprintf("%x %d", sum[:12], len(tracked))
 	}
-	if read.Raw = earlier.Raw; settled && read.Stamp == earlier.Stamp {
+	if settled && read.Stamp == earlier.Stamp {
+		read.Raw, read.Imported = earlier.Raw, earlier.Imported
 		return read
 	}
 	read.Raw = Parts{}
 	for _, entry := range present {
-		if file := tracked[entry.Name]; entry.Mode.IsRegular() {
-			if value := rawValue(filepath.Join(onDisk, entry.Name), entry, file); value != "" {
-				read.Raw[file.Path] = value
+		switch file := tracked[entry.Name]; {
+		case !entry.Mode.IsRegular():
+		case entry.Size > largestRead:
+			read.Raw[path.Join(dir, entry.Name)] = hash(string(entry.Append(nil)))
+		default:
+			content, _ := os.ReadFile(filepath.Join(onDisk, entry.Name))
+			if value := rawValue(content, entry, file); value != "" {
+				read.Raw[path.Join(dir, entry.Name)] = value
 			}
+			read.Imported = append(read.Imported, importedFrom(workspace.Root, file.Path, content)...)
 		}
 	}
 	// A sparse checkout has files in its snapshot that are not on disk.
@@ -204,11 +219,7 @@ func absentFrom(entries []sweep.Entry, tracked map[string]evidence.File) []strin
 }
 
 // rawValue is "" for a file that is as git would check it out with no conversion.
-func rawValue(onDisk string, entry sweep.Entry, file evidence.File) string {
-	if entry.Size > largestRead {
-		return hash(string(entry.Append(nil)))
-	}
-	content, _ := os.ReadFile(onDisk)
+func rawValue(content []byte, entry sweep.Entry, file evidence.File) string {
 	sum := sha256.New()
 	if len(file.ID) == 2*sha1.Size {
 		sum = sha1.New() //nolint:gosec // As above.
@@ -221,4 +232,19 @@ func rawValue(onDisk string, entry sweep.Entry, file evidence.File) string {
 		return ""
 	}
 	return hash(id, mode)
+}
+
+var quotedClimb = lazy.Regexp(`["'](\.\./[\w@./+-]+)["']`)
+
+// importedFrom lists the quoted paths in a file of code that lead out of the root from its folder.
+func importedFrom(root, file string, content []byte) (paths []string) {
+	if !bytes.Contains(content, bytes.Repeat([]byte("../"), strings.Count(file, "/")+1)) || !all.Changes().IsCode(file) {
+		return nil
+	}
+	for _, match := range quotedClimb().FindAllSubmatch(content, -1) {
+		if named := filepath.Join(root, path.Dir(file), string(match[1])); !within(root, named) {
+			paths = append(paths, named)
+		}
+	}
+	return paths
 }

@@ -133,7 +133,8 @@ func (s *Survey) lookAgain(ctx context.Context) (map[source]string, error) {
 			sources = append(sources, from)
 		}
 	}
-	changed, sweeper := map[source]string{}, &sweep.Sweeper{Skips: s.skips, Notes: func(string, sweep.Entry) bool { return false }, Most: mostFiles}
+	changed := map[source]string{}
+	sweeper := &sweep.Sweeper{Skips: s.skips, Notes: func(string, sweep.Entry) bool { return false }, Most: mostFiles}
 	for _, from := range sources {
 		if before := s.sums[from]; before.Doubt == "" {
 			if after := sweeper.Sum(ctx, from.path, from.reach); after.Digest != before.Digest {

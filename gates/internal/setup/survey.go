@@ -226,11 +226,21 @@ func isVast(path string) bool {
 	return within(path, home) || within(path, os.TempDir()) || slices.Contains([]string{"/usr", "/var", "/tmp", "/proc", "/sys"}, path)
 }
 
-// addNamed counts the paths outside the root that a gate's words name.
+func isDevice(path string) bool {
+	return within("/dev", path) || within("/proc", path) || within("/sys", path)
+}
+
+// addNamed counts the paths outside the root that a gate's words or the tree's code name.
 func (t *taking) addNamed(ctx context.Context) {
-	for _, path := range t.words.paths {
+	paths := slices.Clone(t.words.paths)
+	for _, module := range t.layout.Imported {
+		// A module may be named without its extension.
+		files, _ := filepath.Glob(module + ".*")
+		paths = append(append(paths, module), files...)
+	}
+	for _, path := range paths {
 		// A script that goes up from a folder of its own is more likely than one that reads all that is around the project.
-		if !isVast(path) && !within(path, t.workspace.Root) {
+		if !isVast(path) && !isDevice(path) && !within(path, t.workspace.Root) && exists(path) {
 			t.addOutside(ctx, path)
 			t.addEnvironmentOf(ctx, path)
 		}

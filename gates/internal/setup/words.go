@@ -26,7 +26,7 @@ type words struct {
 	names, segments map[string]bool
 	// read are the words that do not follow a >, and written those that do.
 	read, written map[string]bool
-	// paths are outside the root, and exist. programs may be on the PATH.
+	// paths may be outside the root, and programs on the PATH.
 	paths, programs []string
 	// hash covers the text.
 	hash string
@@ -40,7 +40,8 @@ const (
 var isShell = lazy.Regexp(`^#!.*\b(?:ba|z|da)?sh\b`)
 
 func newWords(root string, env map[string]string) *words {
-	return &words{root: root, env: env, names: map[string]bool{}, segments: map[string]bool{}, read: map[string]bool{}, written: map[string]bool{}}
+	return &words{root: root, env: env, names: map[string]bool{}, segments: map[string]bool{},
+		read: map[string]bool{}, written: map[string]bool{}}
 }
 
 func wordsOf(root string, gate config.Gate, scripts work.Scripts) *words {
@@ -49,7 +50,8 @@ func wordsOf(root string, gate config.Gate, scripts work.Scripts) *words {
 	w.addText(strings.Join(append(values, gate.Dir, gate.Run, scripts.Bodies), "\n"), true, dir)
 	for _, file := range scripts.Programs {
 		text := readStart(filepath.Join(root, file))
-		w.addText(text, path.Ext(file) == ".sh" || path.Ext(file) == "" || isShell().MatchString(text), dir, filepath.Join(root, path.Dir(file)))
+		commands := path.Ext(file) == ".sh" || path.Ext(file) == "" || isShell().MatchString(text)
+		w.addText(text, commands, dir, filepath.Join(root, path.Dir(file)))
 	}
 	// The recipes come with their variables expanded. A whole makefile also has paths that only other targets use.
 	for _, file := range scripts.Files {
@@ -73,7 +75,7 @@ func filesNamedBy(program string) []string {
 	}
 	w := newWords(filepath.Dir(program), nil)
 	w.addText(text[2:], isShell().MatchString(text))
-	return slices.DeleteFunc(w.paths, isFolder)
+	return slices.DeleteFunc(w.paths, func(path string) bool { return isFolder(path) || isDevice(path) || !exists(path) })
 }
 
 // readStart gives nothing of a compiled program.
@@ -166,23 +168,16 @@ func (w *words) value(name string) string {
 }
 
 func (w *words) addPath(named string, commands bool, dirs []string) {
-	var candidates []string
 	// Outside commands, a string such as "/media" is more likely a route than a folder.
 	if filepath.IsAbs(named) && (commands || !isFolder(named)) {
-		candidates = append(candidates, filepath.Clean(named))
+		w.paths = append(w.paths, filepath.Clean(named))
 	}
 	if at := strings.Index(named, "../"); at >= 0 {
 		up := path.Clean(named[at:])
 		staysInside := slices.ContainsFunc(dirs, func(dir string) bool { return within(w.root, filepath.Join(dir, up)) && exists(dir, up) })
 		// The script may be in any folder of the tree by then, so each step up may be the first to leave it.
 		for ; !staysInside && strings.HasPrefix(up, "../"); up = up[len("../"):] {
-			candidates = append(candidates, filepath.Join(w.root, up))
-		}
-	}
-	for _, file := range candidates {
-		isDevice := within("/dev", file) || within("/proc", file) || within("/sys", file)
-		if !isDevice && exists(file) {
-			w.paths = append(w.paths, file)
+			w.paths = append(w.paths, filepath.Join(w.root, up))
 		}
 	}
 }

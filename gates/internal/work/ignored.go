@@ -30,7 +30,7 @@ const mostIgnoredStudied = 2000
 
 // IgnoredNeeds lists the ignored files that the change refers to, or that a runner would pick up by itself.
 // The work began at the time that began gives, or else when the base was committed.
-func (c *Case) IgnoredNeeds(ctx context.Context, setup string, allReused bool, began func() time.Time) (needs []facts.IgnoredFile, err error) {
+func (c *Case) IgnoredNeeds(ctx context.Context, setup string, allReused bool, began func() time.Time) ([]facts.IgnoredFile, error) {
 	if !c.OnDisk || len(c.Gates) == 0 || len(c.Changes) == 0 {
 		return nil, nil
 	}
@@ -43,6 +43,7 @@ func (c *Case) IgnoredNeeds(ctx context.Context, setup string, allReused bool, b
 	if err != nil {
 		return nil, err
 	}
+	var needs []facts.IgnoredFile
 	since, studied := sync.OnceValue(func() time.Time { return c.baseTime(ctx, began()) }), 0
 	withheld := plumbing.Of(c.Workspace).Withheld()
 	for _, entry := range ignored {

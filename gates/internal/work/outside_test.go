@@ -12,13 +12,15 @@ import (
 
 func TestOutsidePaths(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, want string }{
-		"replace":              {`printf 'module a\nreplace b => ../b\n// replace c => ../c\nreplace d => ./d\n' > go.mod`, "b"},
-		"in a sub-project":     {`mkdir x; printf 'module a\nreplace b => ../../b\nreplace c => ../c\n' > x/go.mod`, "b"},
-		"transitive":           {`printf 'module a\nreplace b => ../b\n' > go.mod; printf 'module b\nreplace c => ../c\n' > ../b/go.mod`, "b c"},
-		"go.work above":        {`printf 'use ./b\n' > ../go.work`, "b go.work"},
-		"ignored go.work":      {`echo go.work > .gitignore; printf 'use ../b\n' > go.work`, "b"},
-		"cargo":                {`printf '[dependencies]\nb = {path = "%s/../b"}\n' "$PWD" > Cargo.toml`, "b"},
-		"package.json":         {`echo '{"homepage": "/", "dependencies": {"b": "file:../b", "c": "link:../c", "d": "file:../gone"}}' > package.json`, "b c"},
+		"replace":          {`printf 'module a\nreplace b => ../b\n// replace c => ../c\nreplace d => ./d\n' > go.mod`, "b"},
+		"in a sub-project": {`mkdir x; printf 'module a\nreplace b => ../../b\nreplace c => ../c\n' > x/go.mod`, "b"},
+		"transitive": {`printf 'module a\nreplace b => ../b\n' > go.mod
+			printf 'module b\nreplace c => ../c\n' > ../b/go.mod`, "b c"},
+		"go.work above":   {`printf 'use ./b\n' > ../go.work`, "b go.work"},
+		"ignored go.work": {`echo go.work > .gitignore; printf 'use ../b\n' > go.work`, "b"},
+		"cargo":           {`printf '[dependencies]\nb = {path = "%s/../b"}\n' "$PWD" > Cargo.toml`, "b"},
+		"package.json": {`echo '{"homepage": "/", "dependencies": {"b": "file:../b",
+			"c": "link:../c", "d": "file:../gone"}}' > package.json`, "b c"},
 		"tsconfig":             {`echo '{"compilerOptions": {"paths": {"b/*": ["../b/*"]}}, /* a comment */}' > tsconfig.base.json`, "b"},
 		"requirements":         {`printf -- '-e ../b\nc @ file://%s/../c\n' "$PWD" > requirements-dev.txt`, "b c"},
 		"cmake":                {`echo 'add_subdirectory(${CMAKE_SOURCE_DIR}/../b b)' > CMakeLists.txt`, "b"},

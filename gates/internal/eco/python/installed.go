@@ -21,8 +21,8 @@ import (
 func installed(p eco.Project, ask eco.Ask) []string {
 	dir := filepath.Join(p.Root, p.Dir)
 	entries, _ := os.ReadDir(dir)
-	isProject := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isPython(e.Name()) || slices.Contains(pythonManifests, e.Name()) })
-	if !isProject && !slices.ContainsFunc([]string{"python", "python3", "pytest"}, p.Names) {
+	isProjects := func(e fs.DirEntry) bool { return isPython(e.Name()) || slices.Contains(pythonManifests, e.Name()) }
+	if !slices.ContainsFunc(entries, isProjects) && !slices.ContainsFunc([]string{"python", "python3", "pytest"}, p.Names) {
 		return nil
 	}
 	python := cmp.Or(detect.Which("python3"), detect.Which("python"))
