@@ -3,6 +3,8 @@ package mask
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/flow/flow/internal/plain"
 )
@@ -12,8 +14,10 @@ const escapeInJSON = `\u001b`
 
 // hasControls is a quick test for anything that cleaning may take out.
 func hasControls(text []byte) bool {
-	for _, c := range text {
-		if mayBeControl[c] {
+	for i, c := range text {
+		if !mayBeControl[c] {
+			continue
+		} else if r, _ := utf8.DecodeRune(text[i:]); unicode.IsControl(r) || r < '\u2100' && unicode.Is(unicode.Bidi_Control, r) {
 			return true
 		}
 	}
@@ -84,10 +88,28 @@ func eachLine(text []byte, change func(line []byte) []byte) []byte {
 
 // withoutEscapes keeps every drawing of a line that was redrawn.
 func withoutEscapes(line []byte) []byte {
+	if line = withoutColours(line); !hasControls(line) {
+		return line
+	}
 	text := strings.ReplaceAll(string(line), escapeInJSON, "\x1b")
 	drawings := strings.Split(strings.ReplaceAll(text, "\x1b[1G", "\r"), "\r")
 	for i, drawing := range drawings {
 		drawings[i] = plain.Text(drawing)
 	}
 	return []byte(strings.Join(drawings, "\r"))
+}
+
+var colourCode = oneOf(digits + ";")
+
+// withoutColours is all the cleaning that most lines need, and is much quicker than the rest.
+func withoutColours(line []byte) []byte {
+	out := make([]byte, 0, len(line))
+	for {
+		text, code, found := bytes.Cut(line, []byte("\x1b["))
+		end := colourCode.end(code, 0)
+		if !found || !bytes.HasPrefix(code[end:], []byte("m")) || bytes.Contains(text, []byte("\x1b")) {
+			return append(out, line...)
+		}
+		out, line = append(out, text...), code[end+1:]
+	}
 }

@@ -35,7 +35,7 @@ var (
 // secretsInFile reads each line by itself, so that a bad one hides no other. The loaders of these files differ on
 // quotes, escapes, comments and variables, so a value is taken in each way in which one of them reads it.
 func secretsInFile(path, text string) (secrets []secret) {
-	earlier := map[string]string{}
+	earlier, shown := map[string]string{}, map[string]bool{}
 	lookUp := func(name string) string {
 		name, otherwise, _ := strings.Cut(name, ":-")
 		for _, value := range []string{earlier[name], os.Getenv(name)} {
@@ -64,9 +64,16 @@ func secretsInFile(path, text string) (secrets []secret) {
 				parts = slices.Concat(parts, partsInFile(name, value))
 			}
 		}
+		if len(parts) == 0 {
+			shown[earlier[name]] = true
+		}
+		for _, word := range wordsOf(name) {
+			shown[strings.ToLower(word)] = true
+		}
 		secrets = appendSpellings(secrets, secret{source: path + " " + name, inFile: true}, parts)
 	}
-	return secrets
+	// A plain word that the file shows anyway, as in DB_PASSWORD=password or beside DB_USER=postgres, would only garble the code.
+	return slices.DeleteFunc(secrets, func(s secret) bool { return shown[s.value] && isWord(s.value) })
 }
 
 // partsInFile is secretParts, with whatever looks random. A plain address, as in AUTH_URL, is no secret.

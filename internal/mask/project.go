@@ -184,7 +184,7 @@ func firstEntries(dir string) []os.DirEntry {
 	return entries
 }
 
-// Certain leaves out the values in .env files that may as well be words, such as POSTGRES_PASSWORD=postgres.
+// Certain leaves out the values in .env files that may as well be words, such as DB_PASSWORD=changeme.
 func (m *Masker) Certain() *Masker {
 	return newMasker(func() []secret {
 		return lists.Filter(m.secrets(), func(s secret) bool { return !s.inFile || looksRandom(s.value) })

@@ -71,13 +71,14 @@ func TestNoReadingOfMaskedTextHoldsASecret(t *testing.T) {
 func TestEscapedAndShortenedSecretsAreHidden(t *testing.T) {
 	masker, body := New([]string{`TOKEN=made"up<and&longer`}), strings.Repeat("aB3+", 16)
 	for text, want := range map[string]string{
-		`made\"up\u003cand\u0026longer`:                                                "[masked]",
-		`made&quot;up&lt;and&amp;longer`:                                               "[masked]",
-		`made%22up%3Cand%26longer`:                                                     "[masked]",
-		`made\"up\u001b[0m\u003cand\u0026longer`:                                       "[masked]",
-		`got made"up<a… and …and&longer.`:                                              "got [masked]… and …[masked].",
-		"ghp_0123456789… pg://u:made-up… h://a:80…":                                    "[masked]… pg://u:[masked]… h://a:80…",
-		`{"Output":"made\"up"}` + "\n" + `{"Output":"\u003cand\u0026longer\n"}` + "\n": `{"Output":"[masked]"}` + "\n" + `{"Output":"[masked]\n"}` + "\n",
+		`made\"up\u003cand\u0026longer`:             "[masked]",
+		`made&quot;up&lt;and&amp;longer`:            "[masked]",
+		`made%22up%3Cand%26longer`:                  "[masked]",
+		`made\"up\u001b[0m\u003cand\u0026longer`:    "[masked]",
+		`got made"up<a… and …and&longer.`:           "got [masked]… and …[masked].",
+		"ghp_0123456789… pg://u:made-up… h://a:80…": "[masked]… pg://u:[masked]… h://a:80…",
+		`{"Output":"made\"up"}` + "\n" + `{"Output":"\u003cand\u0026longer\n"}` + "\n": `{"Output":"[masked]"}` + "\n" +
+			`{"Output":"[masked]\n"}` + "\n",
 	} {
 		if got := streamed(masker, text, 5); got != want {
 			t.Errorf("%q: got %q", text, got)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,7 +43,7 @@ func (m *Masker) restorer() func(text string) string {
 
 var maskedWord = lazy.Regexp(`[\w./-]*(?:\[masked\][\w/-]*(?:\.\w+)*)+`)
 
-// Guess restores each word with a [Marker] in it for which one of the secrets gives a word that exists.
+// Guess restores each word with a [Marker] in it for which just one of the secrets gives a word that exists.
 // It is for text that was masked with no tags. Secrets that look random are in no name, and are not tried.
 func (m *Masker) Guess(text string, exists func(word string) bool) string {
 	if !strings.Contains(text, Marker) {
@@ -51,12 +52,14 @@ func (m *Masker) Guess(text string, exists func(word string) bool) string {
 	guessed := map[string]string{}
 	return maskedWord().ReplaceAllStringFunc(text, func(word string) string {
 		if _, tried := guessed[word]; !tried {
-			guessed[word] = word
+			var fits []string
 			for _, s := range m.secrets() {
-				if whole := strings.ReplaceAll(word, Marker, s.value); !looksRandom(s.value) && exists(whole) {
-					guessed[word] = whole
-					break
+				if whole := strings.ReplaceAll(word, Marker, s.value); !looksRandom(s.value) && !slices.Contains(fits, whole) && exists(whole) {
+					fits = append(fits, whole)
 				}
+			}
+			if guessed[word] = word; len(fits) == 1 {
+				guessed[word] = fits[0]
 			}
 		}
 		return guessed[word]

@@ -9,10 +9,12 @@ import (
 )
 
 func TestNamesAreReadAsWords(t *testing.T) {
-	const secret = "API_KEYS JWT_SECRETKEY GITHUB_TOKEN2 DB_PASSWORD1 APP_SECRETS secretKey AWS_ACCESSKEY SSH_PRIVATEKEY MYSQL_PWD PGPASSWORD " +
-		"myAPIKey apiKEYs db.password api-key DbPassWord npm_config__authToken SECRET_KEY_BASE DBPASS GH_PAT GCP_CREDS SMTP_PW STRIPEKEY"
-	const harmless = "PWD OLDPWD KEYBOARD MONKEY MONKEYS TOKENIZERS_PARALLELISM PATH GIT_AUTHOR_EMAIL SSH_AUTH_SOCK XAUTHORITY KEY_FILE keyFile " +
-		"SSH_ASKPASS PROXY_BYPASS SECRETARY npm_package_keywords GIT_CONFIG_KEY_0 AUTH_PROVIDER COOKIE_DOMAIN PASSENGER_ENV _ 1"
+	const secret = "API_KEYS JWT_SECRETKEY GITHUB_TOKEN2 DB_PASSWORD1 APP_SECRETS secretKey AWS_ACCESSKEY SSH_PRIVATEKEY MYSQL_PWD " +
+		"myAPIKey apiKEYs db.password api-key DbPassWord npm_config__authToken SECRET_KEY_BASE DBPASS GH_PAT GCP_CREDS SMTP_PW " +
+		"STRIPEKEY PGPASSWORD"
+	const harmless = "PWD OLDPWD KEYBOARD MONKEY MONKEYS TOKENIZERS_PARALLELISM PATH GIT_AUTHOR_EMAIL SSH_AUTH_SOCK XAUTHORITY " +
+		"SSH_ASKPASS PROXY_BYPASS SECRETARY npm_package_keywords GIT_CONFIG_KEY_0 AUTH_PROVIDER COOKIE_DOMAIN PASSENGER_ENV " +
+		"KEY_FILE keyFile _ 1"
 	for name := range strings.FieldsSeq(secret + " " + harmless) {
 		if got, want := SecretName(name), strings.Contains(" "+secret+" ", " "+name+" "); got != want {
 			t.Errorf("%s: got %v", name, got)
@@ -70,7 +72,8 @@ func TestHarmlessSettingsStayReadable(t *testing.T) {
 			t.Errorf("%s became %s", entry, got)
 		}
 	}
-	if got := project(t, map[string]string{".env": "DB=postgres://postgres:postgres@db/x"}).Masker().String("postgres"); got != "postgres" {
+	const defaults = "DB=postgres://postgres:postgres@db/x\nDB_PASSWORD=password\nAPP_PASS=storefront\nAPP_USER=storefront"
+	if got := project(t, map[string]string{".env": defaults}).Masker().String("postgres password storefront"); strings.Contains(got, Marker) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -124,6 +127,9 @@ func TestTaggedTextIsRestored(t *testing.T) {
 	exists := func(word string) bool { return word == "test_passport_reset" }
 	if got := masker.Guess("test_[masked]_reset. [masked]", exists); got != "test_passport_reset. [masked]" {
 		t.Errorf("guessed %q", got)
+	}
+	if got := masker.Guess("test_[masked]_reset", func(string) bool { return true }); got != "test_[masked]_reset" {
+		t.Errorf("guessed %q, though two words fit", got)
 	}
 }
 

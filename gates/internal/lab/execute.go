@@ -132,7 +132,9 @@ func pairs(env map[string]string) []string {
 
 // Reread parses the record of a command that ran as no gate, such as one of `flow exec`.
 // unmask restores what it can of the command and of each line of its output.
-func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record, unmask func(string) string) (facts.Run, error) {
+func Reread(ctx context.Context, store *evidence.Store, root string, record evidence.Record, unmask func(string) string) (
+	facts.Run, error,
+) {
 	command := unmask(record.Command)
 	gate := config.Gate{Name: command, Kind: config.KindCheck, Run: command, Dir: record.Dir}
 	run := notStarted(gate, "", "")

@@ -1,12 +1,14 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/loop"
 )
@@ -36,6 +38,7 @@ func (b Box) edit(ctx context.Context, in editArguments) (loop.Result, error) {
 		return loop.Result{}, err
 	}
 	edited, line, err := replaceOnce(string(content), in.OldText, in.NewText)
+	err = cmp.Or(copiesMarker(string(content), in.OldText+in.NewText), err)
 	if err != nil {
 		return loop.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
@@ -43,10 +46,21 @@ func (b Box) edit(ctx context.Context, in editArguments) (loop.Result, error) {
 }
 
 func (b Box) write(ctx context.Context, in writeArguments) (loop.Result, error) {
-	if old, err := b.Files.Read(in.Path); err == nil && strings.Count(string(old), "\r\n")*2 > strings.Count(string(old), "\n") {
+	old, _ := b.Files.Read(in.Path)
+	if err := copiesMarker(string(old), in.Content); err != nil {
+		return loop.Result{}, fmt.Errorf("%s: %w", in.Path, err)
+	} else if strings.Count(string(old), "\r\n")*2 > strings.Count(string(old), "\n") {
 		in.Content = strings.ReplaceAll(toLF(in.Content), "\n", "\r\n")
 	}
 	return b.save(ctx, in.Path, in.Content, fmt.Sprintf("Wrote %s.", in.Path))
+}
+
+// copiesMarker keeps a model that read a file masked from writing the mask over what it hides.
+func copiesMarker(file, text string) error {
+	if !strings.Contains(text, mask.Marker) || strings.Contains(file, mask.Marker) || mask.Default().String(file) == file {
+		return nil
+	}
+	return errors.New(mask.Marker + " is not in the file: it stands for text that you may not see. Use edit_file on the text beside it")
 }
 
 func (b Box) save(ctx context.Context, path, content, done string) (loop.Result, error) {

@@ -106,3 +106,17 @@ func TestOutlineFoldsDeepFolders(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAMaskIsNotWrittenOverWhatItHides(t *testing.T) {
+	const settings = "TOKEN=made-up-value\nPORT=1\n"
+	repo := testkit.NewRepo(t, testkit.Files{".env": settings, "notes": ""})
+	box := Box{Workspace: repo.Open(), Files: Files{Root: repo.Dir}}
+	_, written := box.write(t.Context(), writeArguments{".env", "TOKEN=[masked]\nPORT=2\n"})
+	_, edited := box.edit(t.Context(), editArguments{Path: ".env", OldText: "PORT=1", NewText: "OTHER=[masked]"})
+	if written == nil || edited == nil || repo.Read(".env") != settings {
+		t.Errorf("%v, %v, and the file has %q", written, edited, repo.Read(".env"))
+	}
+	if _, err := box.write(t.Context(), writeArguments{"notes", "Logs show [masked]."}); err != nil {
+		t.Error(err)
+	}
+}

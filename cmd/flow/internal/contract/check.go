@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/gates/contract"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -55,6 +56,7 @@ Exit status: 0 passed, 1 failed, 3 a file is unusable.`,
 }
 
 func runCheck(_ context.Context, opts *checkOptions) error {
+	defer mask.OpenHere().Close()
 	rules, err := findContract(opts.config)
 	if err == nil && len(opts.cassettes) == 0 {
 		opts.cassettes, err = rules.Scenarios()
