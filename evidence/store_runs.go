@@ -117,7 +117,7 @@ func (p storePlumbing) Lengths(ctx context.Context, since time.Time, visit func(
 }
 
 // Scan passes on some runs' events of some types, as they are stored, in order within each run. The data is good only during the call.
-func (p storePlumbing) Scan(ctx context.Context, runs []RunID, types []EventType, visit func(run RunID, kind EventType, data []byte) error) error {
+func (p storePlumbing) Scan(ctx context.Context, runs []RunID, types []EventType, visit func(RunID, EventType, []byte) error) error {
 	var args []any
 	place := func(value string) string {
 		args = append(args, value)

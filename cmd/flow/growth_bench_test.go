@@ -105,7 +105,9 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 	}
 	const passes = "gates: [{kind: test, run: 'true'}]\n"
-	for name, paragraph := range map[string]string{"paragraphs": `%d tests pass in flow.yml:1, and lint is clean.\n\n`, "one-line": "not fixed %d, "} {
+	for name, paragraph := range map[string]string{
+		"paragraphs": `%d tests pass in flow.yml:1, and lint is clean.\n\n`, "one-line": "not fixed %d, ",
+	} {
 		b.Run("400KiB-message/"+name, func(b *testing.B) {
 			grow(b, 400, func(kib int) cost {
 				repo := testkit.NewRepo(b, testkit.Files{"flow.yml": passes})

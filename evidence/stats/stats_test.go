@@ -88,7 +88,8 @@ func TestWhatIsKeptFollowsTheLog(t *testing.T) {
 	log, err := store.Begin(t.Context(), evidence.Start{Kind: "run"}, nil)
 	check(err)
 	expect(time.Time{}, `"runs":1,"verified":0`)
-	check(log.Append(t.Context(), evidence.Event{Type: evidence.EventModelEnd, Model: &evidence.ModelCall{Usage: &evidence.Usage{CostUSD: new(0.0)}}}))
+	free := &evidence.ModelCall{Usage: &evidence.Usage{CostUSD: new(0.0)}}
+	check(log.Append(t.Context(), evidence.Event{Type: evidence.EventModelEnd, Model: free}))
 	check(log.End(t.Context(), &evidence.Result{Verdict: evidence.Verified}, nil))
 	expect(time.Time{}, `"runs":1,"verified":1`)
 	expect(time.Time{}, `"cost_usd":0,`)

@@ -68,7 +68,9 @@ type gateRun struct {
 	DurationMS int64
 }
 
-var talliedTypes = []evidence.EventType{evidence.EventStart, evidence.EventModelEnd, evidence.EventGate, evidence.EventVerdict, evidence.EventEnd}
+var talliedTypes = []evidence.EventType{
+	evidence.EventStart, evidence.EventModelEnd, evidence.EventGate, evidence.EventVerdict, evidence.EventEnd,
+}
 
 func (t *tally) read(kind evidence.EventType, data []byte) error {
 	// Few verdicts have anything to count, and they are the longest events.

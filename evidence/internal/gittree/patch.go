@@ -10,7 +10,9 @@ import (
 	"slices"
 )
 
-var patchCommand = []string{"-c", "core.bigFileThreshold=512m", "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv"}
+var patchCommand = []string{
+	"-c", "core.bigFileThreshold=512m", "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv",
+}
 
 const sectionStart = "diff --git "
 

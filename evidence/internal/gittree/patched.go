@@ -19,7 +19,8 @@ func (r Trees[ID]) Patched(ctx context.Context, base ID, patch io.Reader) (ID, e
 		return "", err
 	}
 	defer rest.Close()
-	s := &patchSplitter{repo: r.Repo, lines: bufio.NewReaderSize(patch, 64<<10), rest: bufio.NewWriter(rest), noID: strings.Repeat("0", len(base))}
+	s := &patchSplitter{repo: r.Repo, lines: bufio.NewReaderSize(patch, 64<<10), rest: bufio.NewWriter(rest),
+		noID: strings.Repeat("0", len(base))}
 	if err := cmp.Or(s.split(ctx), s.rest.Flush()); err != nil {
 		return "", err
 	}
@@ -52,7 +53,8 @@ type patchSplitter struct {
 }
 
 // binaryHeader gives a section's paths, "deleted" if it is, its mode in one of two places, and the size of its content.
-var binaryHeader = lazy.Regexp(`^` + sectionStart + `(.*)\n(?:old mode \d+\n)?(?:(deleted) file mode \d+\n|new (?:file )?mode (100\d{3})\n)?` +
+var binaryHeader = lazy.Regexp(`^` + sectionStart + `(.*)\n(?:old mode \d+\n)?` +
+	`(?:(deleted) file mode \d+\n|new (?:file )?mode (100\d{3})\n)?` +
 	`index \w+\.\.\w+(?: (100\d{3}))?\n` + binaryStart + `literal (\d+)\n`)
 
 func (s *patchSplitter) split(ctx context.Context) error {

@@ -264,7 +264,8 @@ var (
 
 // countDefusing spares the pattern, which is slow, a text that has none of its words.
 func countDefusing(text string) int {
-	if !slices.ContainsFunc([]string{"return", "except", "catch", "recover", "alse"}, func(word string) bool { return strings.Contains(text, word) }) {
+	has := func(word string) bool { return strings.Contains(text, word) }
+	if !slices.ContainsFunc([]string{"return", "except", "catch", "recover", "false", "False"}, has) {
 		return 0
 	}
 	return len(defusing().FindAllString(text, -1))

@@ -68,5 +68,6 @@ func (s sentence) isPast(from, to int) bool {
 	if s.word(end) == "and" && s.word(end+1) == "after" {
 		return false
 	}
-	return s.any(start, to, pastWords+"was were ") || s.any(to, end, pastWords) && !isComparison || otherCode().MatchString(s.phrase(start, end))
+	return s.any(start, to, pastWords+"was were ") || s.any(to, end, pastWords) && !isComparison ||
+		otherCode().MatchString(s.phrase(start, end))
 }

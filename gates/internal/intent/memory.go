@@ -106,7 +106,8 @@ func (t Text) describing(subject Subject) []string {
 
 func stem(word string) string { return strings.TrimSuffix(word[:min(len(word), 5)], "s") }
 
-var commonWords = strings.Fields("test tests spec with that this when then should does from into have works case expected the and for not all its")
+var commonWords = strings.Fields("test tests spec with that this when then should does from into have " +
+	"works case expected the and for not all its")
 
 // stems lists the distinctive words of the subject's names, without their endings.
 func (s Subject) stems(shortest int) (stems []string) {

@@ -131,7 +131,9 @@ func (t Text) has(pattern func() *regexp.Regexp) bool {
 }
 
 func (t Text) contains(pattern func() *regexp.Regexp) bool {
-	return t.once(question{pattern: pattern(), name: "contains"}, func() bool { return slices.ContainsFunc(t.sentences, pattern().MatchString) })
+	return t.once(question{pattern: pattern(), name: "contains"}, func() bool {
+		return slices.ContainsFunc(t.sentences, pattern().MatchString)
+	})
 }
 
 // without takes what matches out of every sentence.

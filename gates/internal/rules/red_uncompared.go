@@ -54,7 +54,8 @@ func (g *gatePass) answersFor(found evidence.Finding, failures []facts.Test) boo
 	}
 	return slices.ContainsFunc(failures, func(test facts.Test) bool {
 		edit := g.newEdits().editOf(test)
-		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(g.subjectOf(test.Name)) || g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
+		return edit != nil && edit.Fate == facts.Added || g.Prose.Task.AsksToFix(g.subjectOf(test.Name)) ||
+			g.testsEditedFile(test) && !g.Prose.Message.AdmitsFailure()
 	})
 }
 

@@ -52,7 +52,8 @@ func (c *testComparison) findings() []evidence.Finding {
 }
 
 func (c *testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
-	s := suspicion{Finding: c.newFinding(code, evidence.Unverified, "%s %s", quoted(h.Name), message), subject: c.subjectOf(h.Name), actions: actions}
+	s := suspicion{Finding: c.newFinding(code, evidence.Unverified, "%s %s", quoted(h.Name), message),
+		subject: c.subjectOf(h.Name), actions: actions}
 	s.Test, s.File, s.Line = h.Name, h.File, 0
 	if old, ok := c.cross.byID[idOf(h.Test)]; ok && h.cross == failed {
 		s.Detail, s.Evidence = old.Message, c.cross.run.Result.Evidence
