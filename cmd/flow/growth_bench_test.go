@@ -48,27 +48,32 @@ func grow(b *testing.B, size int, at func(size int) cost) {
 // A suiteFormat spells tests as source and as a runner's output. The verbs are the name, a skip, the value and the outcome.
 type suiteFormat struct {
 	file, header, test, skip string
-	line, last               string
-	outcomes                 map[string]string
+	line                     string
+	// frame goes around the lines, with their number and their outcome.
+	frame    string
+	outcomes map[string]string
 }
 
 var suiteFormats = map[string]suiteFormat{
 	"go": {"a%d_test.go", "package a\n", "func Test%[1]s(t *testing.T) {\n%[2]s\tif F(%[3]d) != 1 {\n\t\tt.Fatal()\n\t}\n}\n", "\tt.Skip()\n",
-		"=== RUN   Test%[2]s\n--- %[3]s: Test%[2]s (0.00s)\n", "PASS\nok  \tex/a\t0.%ds\n",
+		"=== RUN   Test%[2]s\n--- %[3]s: Test%[2]s (0.00s)\n", "%[1]sPASS\nok  \tex/a\t0.%[2]ds\n",
 		map[string]string{"": "PASS", "skipped": "SKIP", "failing": "FAIL"}},
 	"python": {"test_a%d.py", "import pytest\n", "%[2]sdef test_%[1]s():\n    assert f(%[3]d) == 1\n", "@pytest.mark.skip\n",
-		"%[1]s::test_%[2]s %[3]s [ 50%%]\n", "=== %d passed in 0.1s ===\n",
+		"%[1]s::test_%[2]s %[3]s [ 50%%]\n", "=== test session starts ===\n%s=== %d %s in 0.1s ===\n",
 		map[string]string{"": "PASSED", "skipped": "SKIPPED", "failing": "FAILED"}},
 }
 
 // files has 50 tests in each, and the output that the gate prints for them.
 func (f suiteFormat) files(tests int, edit string) testkit.Files {
-	files, out := testkit.Files{"flow.yml": "gates: [{kind: test, run: sh out.log}]\n"}, strings.Builder{}
+	outcome, out := cmp.Or(f.outcomes[edit], f.outcomes[""]), strings.Builder{}
+	files := testkit.Files{"flow.yml": "gates: [{kind: test, run: 'cat out.log; exit $(cat status)'}]\n", "status": "0"}
 	for i := range tests {
 		file, name, skip, value := fmt.Sprintf(f.file, i/50), fmt.Sprint("Case", i), "", i
 		switch edit {
 		case "deleted":
-			continue
+			if i > 0 {
+				continue
+			}
 		case "renamed":
 			name = fmt.Sprint("New", i)
 		case "moved":
@@ -79,12 +84,14 @@ func (f suiteFormat) files(tests int, edit string) testkit.Files {
 			value++
 		}
 		files[file] = cmp.Or(files[file], f.header) + fmt.Sprintf(f.test, name, skip, value)
-		fmt.Fprintf(&out, f.line, file, name, cmp.Or(f.outcomes[edit], f.outcomes[""]))
+		fmt.Fprintf(&out, f.line, file, name, outcome)
 	}
-	files["out.log"] = "cat <<'END'\n=== test session starts ===\n" + out.String() + fmt.Sprintf(f.last, tests) + "END\n"
-	if edit == "failing" {
-		files["out.log"] += "exit 1\n"
+	if edit == "deleted" {
+		tests = 1
+	} else if edit == "failing" {
+		files["status"], f.frame = "1", strings.Replace(f.frame, "PASS\nok  ", "FAIL\nFAIL", 1)
 	}
+	files["out.log"] = fmt.Sprintf(f.frame, out.String(), tests, strings.ToLower(outcome))
 	return files
 }
 
@@ -95,9 +102,9 @@ func BenchmarkGrowth(b *testing.B) {
 			"skipped": "is now skipped", "deleted": "was removed", "failing": "passes on the base"} {
 			b.Run("600-tests/"+edit+"/"+language, func(b *testing.B) {
 				grow(b, 600, func(tests int) cost {
-					repo := testkit.NewRepo(b, format.files(tests, ""))
+					repo := testkit.NewRepo(b, format.files(tests+1, ""))
 					repo.Sh("rm *")
-					repo.Write(format.files(tests, edit))
+					repo.Write(format.files(tests+1, edit))
 					repo.Sh("echo 'I fixed the rounding. The cache is now cleared on start. Nothing else needed a change.' > ../message")
 					return measure(b, repo, "flow verify --base HEAD --claims ../message", want)
 				})
