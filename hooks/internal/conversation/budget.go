@@ -38,7 +38,8 @@ func (s *stopReview) decideInTime(ctx context.Context, accepted []evidence.Findi
 	limit, _ := ctx.Deadline()
 	select {
 	case err := <-done:
-		*s.Conversation = talk
+		review.Conversation = s.Conversation
+		*s, *review.Conversation = review, talk
 		return result, answer, err
 	case <-time.After(time.Until(limit)):
 		return evidence.Result{}, host.Answer{}, context.DeadlineExceeded
