@@ -135,7 +135,7 @@ func TestComposeCheckoutAndApply(t *testing.T) {
 	}
 	dir := filepath.Join(repo.Dir, "../copy")
 	for _, id := range []evidence.TreeID{tree, mixed} {
-		if err := plumbing.Of(ws).Checkout(ctx, id, dir); err != nil {
+		if _, err := plumbing.Of(ws).Checkout(ctx, id, dir); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -48,7 +48,9 @@ func TestAGateThatTheBudgetEndsIsNamedWithTheMend(t *testing.T) {
 func TestTouchedProjectsRunFirstCheapestFirstUntilOneFails(t *testing.T) {
 	t.Parallel()
 	order, config := filepath.Join(t.TempDir(), "order"), "gates:\n"
-	command := func(name string) string { return fmt.Sprintf("echo %s >> %s; test ! -e bad", name, order) }
+	command := func(name string) string {
+		return fmt.Sprintf("git symbolic-ref -q HEAD && echo %s >> %s; test ! -e bad", name, order)
+	}
 	costs := []struct {
 		dir, name string
 		takes     time.Duration
@@ -58,8 +60,8 @@ func TestTouchedProjectsRunFirstCheapestFirstUntilOneFails(t *testing.T) {
 	}
 	s := newSession(t, testkit.Files{"flow.yml": config, "api/a": "", "web/a": ""})
 	for _, turn := range [][3]string{
-		// The second run of a red gate is the base's.
-		{"touch web/bad", blocked, "web-quick web-quick"},
+		// The red gate also runs on the base, in a copy, which is on no branch.
+		{"touch web/bad", blocked, "web-quick"},
 		{"mv web/bad web/good", verified, "web-quick web-slow api"},
 		{"touch api/b", verified, "api"},
 	} {

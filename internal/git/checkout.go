@@ -7,4 +7,3 @@ type Checkout struct {
 	// Links are the symbolic links. Ignored are the ignored paths in the work tree's own submodules.
 	Links, Ignored []string
 }
-

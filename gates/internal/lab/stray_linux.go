@@ -21,7 +21,7 @@ func watchOpens(folders []string) func() []string {
 	}
 	return func() (opened []string) {
 		// Closing waits several milliseconds for the kernel.
-		defer func() { go unix.Close(watcher) }() //nolint:errcheck // Nothing was written.
+		defer func() { go unix.Close(watcher) }()
 		buffer := make([]byte, 64<<10)
 		for {
 			n, err := unix.Read(watcher, buffer)
