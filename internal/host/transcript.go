@@ -93,7 +93,7 @@ func readTail(path string, size int64) (Transcript, error) {
 		return Transcript{}, err
 	}
 	defer file.Close()
-	var rows io.Reader = io.LimitReader(file, maxTranscript)
+	rows := io.LimitReader(file, maxTranscript)
 	if info.Mode().IsRegular() {
 		start := max(0, info.Size()-size)
 		rows = io.NewSectionReader(file, start, maxTranscript)
