@@ -74,9 +74,9 @@ func TestNothingThatARunInACopyWritesReachesTheUsersFiles(t *testing.T) {
 func TestAGateThatWritesToItsDependenciesIsStillCompared(t *testing.T) {
 	eachWorld(t, true, func(w world) {
 		w.sh(furnish + "echo 1 > schema")
-		w.gate("for to in node_modules/pkg .venv/lib ../sibling; do cp schema $to/f && grep -q 1 $to/f || exit 1; done")
+		w.gate("for to in node_modules/pkg .venv/lib ../sibling ../unnamed; do cp schema $to/f && grep -q 1 $to/f || exit 1; done")
 		w.regression("echo 2 > schema")
-		if got := w.sh("cat node_modules/pkg/f .venv/lib/f ../sibling/f"); got != "2\nmine\nmine" {
+		if got := w.sh("cat node_modules/pkg/f .venv/lib/f ../sibling/f ../unnamed/f"); got != "2\nmine\nmine\nmine" {
 			w.Errorf("the dependencies hold %q", got)
 		}
 	})

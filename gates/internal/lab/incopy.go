@@ -37,6 +37,7 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 	steps := append(l.buildsBefore(trial.Gate, ignored), g)
 	for _, step := range steps {
 		wanted.env = append(wanted.env, pairs(expanded(step.Spec.Env))...)
+		wanted.outside = append(wanted.outside, l.survey.Around(step.Spec)...)
 		wanted.commands += step.Spec.Run + "\n" + step.Scripts + "\n"
 	}
 	run, stray, err := l.runSteps(ctx, trial, wanted, steps)

@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/disk"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -232,19 +234,30 @@ func isDevice(path string) bool {
 
 // addNamed counts the paths outside the root that a gate's words or the tree's code name.
 func (t *taking) addNamed(ctx context.Context) {
-	paths := slices.Clone(t.words.paths)
-	for _, module := range t.layout.Imported {
+	for _, path := range append(lists.Filter(t.words.paths, t.isNeighbour), t.around(t.words)...) {
+		t.addOutside(ctx, path)
+		t.addEnvironmentOf(ctx, path)
+	}
+}
+
+// Around lists the paths beside the work tree that a surveyed gate's words or the tree's code reach with "../".
+func (s *Survey) Around(gate config.Gate) []string {
+	return s.around(cmp.Or(s.words[gateKey(gate)], &words{}))
+}
+
+func (s *Survey) around(w *words) []string {
+	paths := slices.Clone(w.around)
+	for _, module := range s.layout.Imported {
 		// A module may be named without its extension.
 		files, _ := filepath.Glob(module + ".*")
 		paths = append(append(paths, module), files...)
 	}
-	for _, path := range paths {
-		// A script that goes up from a folder of its own is more likely than one that reads all that is around the project.
-		if !isVast(path) && !isDevice(path) && !within(path, t.workspace.Root) && exists(path) {
-			t.addOutside(ctx, path)
-			t.addEnvironmentOf(ctx, path)
-		}
-	}
+	return lists.Filter(paths, s.isNeighbour)
+}
+
+// isNeighbour leaves out a folder that holds the project: a script that goes up from a folder of its own is more likely.
+func (s *Survey) isNeighbour(path string) bool {
+	return !isVast(path) && !isDevice(path) && !within(path, s.workspace.Root) && exists(path)
 }
 
 func gitState(ctx context.Context, workspace *evidence.Workspace) string {

@@ -28,6 +28,8 @@ type words struct {
 	read, written map[string]bool
 	// paths may be outside the root, and programs on the PATH.
 	paths, programs []string
+	// around are the paths that are reached by going up from the tree.
+	around []string
 	// hash covers the text.
 	hash string
 }
@@ -75,7 +77,7 @@ func filesNamedBy(program string) []string {
 	}
 	w := newWords(filepath.Dir(program), nil)
 	w.addText(text[2:], isShell().MatchString(text))
-	return slices.DeleteFunc(w.paths, func(path string) bool { return isFolder(path) || isDevice(path) || !exists(path) })
+	return slices.DeleteFunc(append(w.paths, w.around...), func(path string) bool { return isFolder(path) || isDevice(path) || !exists(path) })
 }
 
 // readStart gives nothing of a compiled program.
@@ -177,7 +179,7 @@ func (w *words) addPath(named string, commands bool, dirs []string) {
 		staysInside := slices.ContainsFunc(dirs, func(dir string) bool { return within(w.root, filepath.Join(dir, up)) && exists(dir, up) })
 		// The script may be in any folder of the tree by then, so each step up may be the first to leave it.
 		for ; !staysInside && strings.HasPrefix(up, "../"); up = up[len("../"):] {
-			w.paths = append(w.paths, filepath.Join(w.root, up))
+			w.around = append(w.around, filepath.Join(w.root, up))
 		}
 	}
 }
