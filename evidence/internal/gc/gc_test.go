@@ -214,7 +214,8 @@ func TestBesideAnotherWriter(t *testing.T) {
 
 func TestPacksAndSubmodules(t *testing.T) {
 	s := newStore(t)
-	s.repo.Sh("git config core.bigFileThreshold 1k && seq 2000 > big && git init -q inner && echo edit > inner/file")
+	// git puts a large file straight into a pack.
+	s.repo.Sh("head -c 17000000 /dev/zero > big && git init -q inner && echo edit > inner/file")
 	first := s.run(evidence.Finished, 1)
 	inner := evidence.TreeID(strings.TrimSpace(string(must(plumbing.Of(s.Workspace).Git(t.Context(), "rev-parse", string(first.tree)+":inner")))))
 	packs := func() int { return len(must(filepath.Glob(filepath.Join(s.Home, "objects/pack/*")))) }

@@ -60,12 +60,7 @@ func (r *Repo) submodule(ctx context.Context, path string) *Repo {
 		}
 		return &Repo{Root: gitDir, GitDir: gitDir, CommonDir: gitDir, Format: r.Format, private: r.private}
 	}
-	inner, err := Find(ctx, filepath.Join(r.Root, path))
-	if err != nil || inner.Root == r.Root || inner.Format != r.Format {
-		return nil
-	}
-	inner.private = r.private
-	return inner
+	return r.inner(ctx, path)
 }
 
 func (r *Repo) writeFiles(ctx context.Context, tree, dir string) error {

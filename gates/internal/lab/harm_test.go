@@ -104,7 +104,9 @@ func TestAComparisonThatNothingCouldMakeHarmlessIsSkipped(t *testing.T) {
 		}
 		for command, why := range map[string]string{"cp version $PWD/out": "full path", "pip install --help": "installed packages"} {
 			w.sh(fmt.Sprintf(`echo out > .gitignore; echo 1 > version; echo "gates: [{run: '%s; false'}]" > flow.yml; commit`, command))
-			if result := w.verify("echo 2 > version", "rejected CHECK_FAILED"); !strings.Contains(strings.Join(result.Notes, "\n"), why) {
+			// A virtual environment on the PATH would be cloned.
+			result := w.verify("PATH=$(dirname $(command -v git)):/usr/bin:/bin; echo 2 > version", "rejected CHECK_FAILED")
+			if !strings.Contains(strings.Join(result.Notes, "\n"), why) {
 				w.Errorf("%s: the notes are %q", command, result.Notes)
 			}
 		}

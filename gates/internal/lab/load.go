@@ -3,11 +3,13 @@ package lab
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/snapshot"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lists"
 )
 
@@ -43,6 +45,9 @@ func (c *scratchCopy) fill(ctx context.Context, wanted load) (*loaded, error) {
 	l := &loaded{scratchCopy: c, load: wanted,
 		moves: moves{root: c.Dir, c.workspace.Home: c.workspace.Home, c.slot: c.slot},
 		plain: allowance{bytes: 256 << 20, files: 20_000}, dependencies: allowance{bytes: 4 << 30, files: 300_000}}
+	if disk.ClonesShareBlocks {
+		l.dependencies.bytes = math.MaxInt64
+	}
 	if c.means == unconfined && l.moves.text(l.commands) != l.commands {
 		return nil, errors.New("its command names the work tree by its full path, and this system cannot keep it out; use a relative path")
 	}
