@@ -24,7 +24,7 @@ type Reversal struct {
 // A Leftover is something that undo cannot take back.
 type Leftover struct {
 	// Kind is "commits", "staged", "database", "ignored_changed", "ignored_deleted", "ignored_new", "ignored_moved",
-	// "maybe_yours", "lost" or "unrecorded".
+	// "maybe_copy", "maybe_yours", "lost" or "unrecorded".
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 }

@@ -243,6 +243,40 @@ func TestUndoAndRedoOfRandomEdits(t *testing.T) {
 	}
 }
 
+func TestUndoLeavesWhatMayBeTheLastCopyOfAnIgnoredFile(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		agent, left string
+		withheld    bool
+	}{
+		"backed up":         {"cp .env old; echo new > .env", "maybe_copy old, ignored_changed .env", true},
+		"moved and edited":  {"mkdir c; sed s/debug/test/ .env > c/old; rm .env", "maybe_copy c/old, ignored_deleted .env", true},
+		"out of a folder":   {"cp data/db old; git add old; : > data/db", "maybe_copy old, ignored_changed data/db, staged old", true},
+		"in part":           {"grep KEY .env > old; : > .env", "ignored_changed .env, maybe_copy old", false},
+		"large":             {"cp data/big old; : > data/big", "ignored_changed data/big, maybe_copy old", false},
+		"encoded":           {"od .env > .env.old; rm .env", "ignored_deleted .env, maybe_copy .env.old", false},
+		"packed":            {"tar cf old.tar data; rm -r data", "ignored_deleted data, maybe_copy old.tar", false},
+		"written again":     {"cp .env old; cat old > .env", "ignored_changed .env", false},
+		"still there":       {"cp .env old", "", false},
+		"source of a build": {"mv code renamed; echo more >> renamed; rm data/built", "ignored_deleted data/built", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := undoFixture(t, "echo 'some code' > code; "+private+
+				`printf 'KEY=PRIVATE\nMODE=debug\nPORT=8080\n' > .env; echo PRIVATE rows > data/db; seq 20000 > data/big; cp code data/built`)
+			if left := f.undo(f.runAgent(c.agent + "; echo work > new").ID); left != c.left {
+				t.Errorf("not taken back: %q, want %q", left, c.left)
+			}
+			f.Sh("test ! -e new; test ! -e renamed")
+			if _, kept, found := strings.Cut(c.left, "maybe_copy "); found {
+				f.Sh("test -s " + strings.Split(kept, ",")[0])
+			}
+			if c.withheld {
+				f.expectNothingPrivate()
+			}
+		})
+	}
+}
+
 func TestAnIgnoredFileThatWasMovedOverAnotherGoesBack(t *testing.T) {
 	undoFixture(t, private).roundTrip("mv .env a", "")
 }

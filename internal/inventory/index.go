@@ -3,6 +3,7 @@ package inventory
 import (
 	"path"
 	"strings"
+	"sync"
 )
 
 // An Index holds the work tree as it is now against an earlier inventory. It remembers what it has looked at, so it is for one use.
@@ -11,6 +12,7 @@ type Index struct {
 	byPath     map[string]Item
 	byIdentity map[string]Item
 	origins    map[string]string
+	altered    func() []Item
 }
 
 // NewIndex indexes items that were listed below root.
@@ -20,6 +22,7 @@ func NewIndex(root string, items []Item) *Index {
 		x.byPath[string(item.Path)], x.byIdentity[item.Identity()] = item, item
 	}
 	delete(x.byIdentity, "")
+	x.altered = sync.OnceValue(x.findAltered)
 	return x
 }
 

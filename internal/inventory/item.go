@@ -1,5 +1,5 @@
 // Package inventory notes what lies in a work tree besides the files that git counts: its folders and its ignored files.
-// It reads no content. Later it tells where such a file was, whatever has become of its name or of the ignore rules.
+// It keeps no content. Later it tells where such a file was, whatever has become of its name or of the ignore rules.
 package inventory
 
 import (
@@ -40,6 +40,8 @@ type Item struct {
 	Counted bool `json:"counted,omitempty"`
 	// Skipped is the time at which a folder was noted without its content.
 	Skipped int64 `json:"skipped,omitempty"`
+	// Lines has a short sum for each line of a small file. See [SumUp].
+	Lines string `json:"lines,omitempty"`
 }
 
 // Look describes what is at a path now, if anything is.

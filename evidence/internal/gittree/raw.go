@@ -62,7 +62,9 @@ func (r *Repo) Inventory(ctx context.Context, tree string, limit int) ([]invento
 	for _, part := range parts {
 		counted = append(counted, lists.Map(part.Files, func(e Entry) string { return e.Path })...)
 	}
-	return inventory.Take(r.Root, r.private, counted, limit), nil
+	items := inventory.Take(r.Root, r.private, counted, limit)
+	inventory.SumUp(r.Root, items)
+	return items, nil
 }
 
 // Git runs git in the part's repository. See [Repo.Git].

@@ -55,13 +55,29 @@ func (r *Repo) IgnoredAtStart(base string, load func() ([]inventory.Item, error)
 				inBase[entry.Path] = true
 			}
 		}
-		index := inventory.NewIndex(r.Root, items)
-		prefix, _ := disk.Inside(r.Root, inner.Root)
-		return lists.Filter(slices.Concat(untracked, tracked), func(file string) bool {
-			return !inBase[strings.TrimSuffix(file, "/")] && index.Ignored(strings.TrimPrefix(filepath.ToSlash(prefix)+"/"+file, "./"))
-		}), nil
+		added := lists.Filter(slices.Concat(untracked, tracked), func(file string) bool { return !inBase[strings.TrimSuffix(file, "/")] })
+		return r.among(ctx, inner, base, items, added), nil
 	}
 	return &Filter{key: "start " + base, base: base, pick: pick}
+}
+
+// among picks the files of a repository that an inventory has, or that are copies of one which is no longer as it was.
+func (r *Repo) among(ctx context.Context, inner *Repo, base string, items []inventory.Item, files []string) []string {
+	index := inventory.NewIndex(r.Root, items)
+	prefix, _ := disk.Inside(r.Root, inner.Root)
+	isCopy := func(o inventory.Overlap) bool { return o.Copy && !inner.hasMost(ctx, base, o.Lines) }
+	return lists.Filter(files, func(file string) bool {
+		file = strings.TrimPrefix(filepath.ToSlash(prefix)+"/"+file, "./")
+		return index.Ignored(file) || slices.ContainsFunc(index.Overlaps(file), isCopy)
+	})
+}
+
+// hasMost reports whether base has most of some lines. Then they may as well come from there, as those of a build's output do.
+func (r *Repo) hasMost(ctx context.Context, base string, lines []string) bool {
+	// Status 1 means that no line matches.
+	out, _ := r.git(ctx, nil, []byte(strings.Join(lines, "\n")), "grep", "-h", "--text", "--fixed-strings", "-f", "-", r.treeWithin(ctx, base), "--")
+	found := string(out)
+	return 2*len(lists.Filter(lines, func(line string) bool { return strings.Contains(found, line) })) > len(lines)
 }
 
 // treeWithin returns what a tree of the outermost repository has for this one, or "".

@@ -78,6 +78,7 @@ const (
 	IgnoredNew     = "ignored_new"
 	IgnoredMoved   = "ignored_moved"
 	MaybeYours     = "maybe_yours"
+	MaybeCopy      = "maybe_copy"
 	Lost           = "lost"
 	Unrecorded     = "unrecorded"
 )

@@ -73,6 +73,7 @@ func Take(ctx context.Context, workspace *evidence.Workspace, tree evidence.Tree
 	if err != nil {
 		return nil, err
 	}
+	inventory.SumUp(s.Root, r.Others)
 	for _, repository := range r.Repositories {
 		if err := askGit(ctx, repository); err != nil {
 			return nil, err

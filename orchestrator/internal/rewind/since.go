@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/inventory"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 // Since returns what has been done to the work tree since a record, and the files that git has come to ignore.
@@ -34,6 +35,7 @@ func Since(ctx context.Context, workspace *evidence.Workspace, before *Record) (
 		return Delta{}, nil, err
 	}
 	c.compareFolders(c.nameIgnored())
+	c.spareCopies()
 	for _, repository := range before.Repositories {
 		movedOn := func(r Repository) bool { return r.Dir == repository.Dir && r.Refs != repository.Refs }
 		if slices.ContainsFunc(after.Repositories, movedOn) {
@@ -53,6 +55,8 @@ type comparison struct {
 	from, to map[string]Entry
 	// moved has what was renamed, by its old path.
 	moved map[string]inventory.Item
+	// spoiled are the ignored files that were changed or deleted.
+	spoiled []inventory.Item
 }
 
 func (d *Delta) leave(kind, name string) {
@@ -90,7 +94,7 @@ func (c *comparison) followIgnored(ctx context.Context) {
 		counts[string(repository.Dir)] = true
 	}
 	// newFolders has the outermost new folder around each one that holds nothing which counts.
-	newFolders := map[string]string{}
+	newFolders, withheld := map[string]string{}, plumbing.Of(c.Workspace).Withheld()
 	for _, item := range c.after.Others {
 		name, dir := string(item.Path), path.Dir(string(item.Path))
 		counts[name] = counts[name] || item.Counted
@@ -101,6 +105,8 @@ func (c *comparison) followIgnored(ctx context.Context) {
 		case known:
 		case path.Base(name) == ".git" && item.Mode.IsDir() && counts[dir] && item.Made() >= c.before.Taken:
 			c.Repositories = append(c.Repositories, Repository{Dir: inventory.Path(dir), Refs: c.refs(ctx, dir)})
+		case c.isWithheldCopy(name, withheld):
+			c.leave(MaybeCopy, name)
 		case item.Opaque():
 			c.leave(IgnoredNew, cmp.Or(newFolders[dir], name))
 		case !counts[name]:
@@ -157,12 +163,13 @@ func (c *comparison) nameIgnored() (emptied map[string]bool) {
 		// Git writes in its folder whenever it looks.
 		touched := now.Modified != item.Modified && path.Base(name) != ".git"
 		if !exists {
-			deleted = append(deleted, name)
+			deleted, c.spoiled = append(deleted, name), append(c.spoiled, item)
 			for dir := range ancestors(name) {
 				_, there := c.look(dir)
 				emptied[dir] = !there
 			}
 		} else if touched || now.Mode != item.Mode || now.Size != item.Size {
+			c.spoiled = append(c.spoiled, item)
 			c.leave(IgnoredChanged, name)
 		}
 	}

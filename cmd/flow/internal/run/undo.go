@@ -41,6 +41,7 @@ var leftoverLabels = [][2]string{
 	{"lost", "files whose old content is gone"},
 	{"ignored_deleted", "ignored, and deleted"},
 	{"ignored_changed", "ignored, and changed"},
+	{"maybe_copy", "new, and may hold what those had"},
 	{"ignored_moved", "ignored, and moved"},
 	{"database", "any writes to the database"},
 	{"commits", "commits, branches or tags in"},
