@@ -142,3 +142,17 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	})
 }
+
+func TestATwinInAnotherFileDoesNotStandInForADeletedTest(t *testing.T) {
+	const kept, twin = "def test_a(self):\n    assert self.f(1)\n", "def test_b(self):\n    assert self.g(2)\n"
+	renamed := strings.NewReplacer("test_", "test_should_").Replace
+	analysis := reader.Analyze(change.Input{
+		Base:    files{"test_one.py": kept + twin, "test_two.py": kept + twin},
+		Tree:    files{"test_one.py": renamed(kept), "test_two.py": renamed(kept + twin)},
+		Changes: []evidence.Change{{Path: "test_one.py"}, {Path: "test_two.py"}},
+	})
+	gone := slices.DeleteFunc(analysis.Edits, func(e facts.TestEdit) bool { return e.Fate != facts.Gone })
+	if len(gone) != 1 || gone[0].OldFile != "test_one.py" || gone[0].Absorbed {
+		t.Errorf("these are gone: %+v", gone)
+	}
+}

@@ -69,7 +69,7 @@ func (a *Analysis) compareTests() {
 	present := map[string]bool{}
 	isConditional := lazy.ByKey(func(path string) bool { return conditionalFile().MatchString(path + "\n" + a.input.Tree.Text(path)) })
 	for _, t := range after {
-		present[strings.Join(t.code, "\x00")] = true
+		present[t.path+strings.Join(t.code, "\x00")] = true
 		if !t.taken {
 			a.Edits = append(a.Edits, facts.TestEdit{Fate: facts.Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
 				Conditional: conditional().MatchString(t.text) || isConditional(t.path)})
@@ -78,7 +78,8 @@ func (a *Analysis) compareTests() {
 	fresh := sync.OnceValue(a.addedToChecks)
 	for _, old := range before {
 		edit := a.describe(old, partners[old], fresh)
-		edit.Absorbed = edit.Absorbed || edit.Fate == facts.Gone && present[strings.Join(old.code, "\x00")]
+		// The same words in another file may test something else, as the twin of a test for an async API does.
+		edit.Absorbed = edit.Absorbed || edit.Fate == facts.Gone && present[old.path+strings.Join(old.code, "\x00")]
 		a.Edits = append(a.Edits, edit)
 	}
 }
@@ -104,6 +105,7 @@ func pair(before, after []*test) map[*test]*test {
 		func(t *test) string { return t.path + "\x00" + t.Name + "\x00" + code(t) },
 		func(t *test) string { return t.path + "\x00" + t.Name },
 		func(t *test) string { return t.Name + "\x00" + code(t) },
+		func(t *test) string { return t.path + "\x00" + code(t) },
 		code,
 		func(t *test) string { return t.Name },
 	} {
