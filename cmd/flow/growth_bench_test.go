@@ -86,9 +86,10 @@ func (f suiteFormat) files(tests int, edit string) testkit.Files {
 		files[file] = cmp.Or(files[file], f.header) + fmt.Sprintf(f.test, name, skip, value)
 		fmt.Fprintf(&out, f.line, file, name, outcome)
 	}
-	if edit == "deleted" {
+	switch edit {
+	case "deleted":
 		tests = 1
-	} else if edit == "failing" {
+	case "failing":
 		files["status"], f.frame = "1", strings.Replace(f.frame, "PASS\nok  ", "FAIL\nFAIL", 1)
 	}
 	files["out.log"] = fmt.Sprintf(f.frame, out.String(), tests, strings.ToLower(outcome))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/disk"
 )
 
@@ -36,6 +37,26 @@ func (l *loaded) bringIgnored(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// dropCarriedOutput removes what was built from the work tree's code, and what a failed build has not replaced.
+func (l *loaded) dropCarriedOutput() {
+	outputs := all.Footprint().Outputs.List()
+	inCopy, err := os.OpenRoot(l.Dir)
+	if err != nil {
+		return
+	}
+	defer inCopy.Close()
+	for _, ignored := range slices.Concat(l.ignored, l.holds.Ignored) {
+		if name := strings.TrimSuffix(ignored, "/"); config.Match(outputs, name) {
+			_ = fs.WalkDir(inCopy.FS(), name, func(file string, _ fs.DirEntry, _ error) error {
+				if info, err := inCopy.Lstat(file); err == nil && info.ModTime().Equal(longAgo) {
+					return inCopy.Remove(file)
+				}
+				return nil
+			})
+		}
+	}
 }
 
 type carrier struct {

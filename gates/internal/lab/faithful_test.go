@@ -78,3 +78,20 @@ func TestARunThatReadsTheWorkTreeProvesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestACopyFindsTheSettingsAboveTheWorkTree(t *testing.T) {
+	eachWorld(t, false, func(w world) {
+		w.sh("mkdir ../.cargo; touch ../.cargo/config.toml; echo 1 > version")
+		w.gate("test -e $(dirname $PWD)/.cargo/config.toml && grep -q 1 version")
+		w.regression("echo 2 > version")
+	})
+}
+
+func TestOutputOfTheNewCodeDoesNotStandInForABuildThatFailed(t *testing.T) {
+	eachWorld(t, false, func(w world) {
+		w.sh(`echo dist > .gitignore; echo 1 > version
+			echo 'echo TAP version 13; echo 1..1; test -e dist/version || exit 1; echo not ok 1 - it; exit 1' > test.sh
+			echo 'gates: [{kind: build, run: grep -q 2 version && mkdir -p dist && cp version dist}, {kind: test, run: sh test.sh}]' > flow.yml; commit`)
+		w.verify("echo 2 > version", "rejected TEST_FAILED")
+	})
+}

@@ -40,38 +40,50 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 		wanted.outside = append(wanted.outside, l.survey.Around(step.Spec)...)
 		wanted.commands += step.Spec.Run + "\n" + step.Scripts + "\n"
 	}
-	run, stray, err := l.runSteps(ctx, trial, wanted, steps)
+	tried, err := l.runSteps(ctx, trial, wanted, steps)
 	// Links to the dependencies are quick, and clones are faithful. An editor may also have opened a file by chance.
-	if isLinked := l.copy.means == landlock && !l.copy.clones; err == nil && (stray != "" || isLinked && wasRefused(run)) {
+	if isLinked := l.copy.means == landlock && !l.copy.clones; err == nil && (tried.stray != "" || isLinked && tried.refused) {
 		l.copy.clones = l.copy.means != overlay
-		run, stray, err = l.runSteps(ctx, trial, wanted, steps)
+		tried, err = l.runSteps(ctx, trial, wanted, steps)
 	}
-	if stray != "" {
-		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", stray)), err
+	if tried.stray != "" {
+		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", tried.stray)), err
 	}
-	return run, err
+	return tried.Run, err
 }
 
 func noCopy(gate config.Gate, why error) facts.Run {
 	return notStarted(gate, evidence.CouldNotRun, fmt.Sprintf("no scratch copy: %v", why))
 }
 
-// runSteps runs gates in a newly filled copy. It gives the last one's run, and a file that was read from the wrong tree.
-func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (run facts.Run, stray string, err error) {
+// An attempt is a gate's run in a copy, with what casts doubt on it.
+type attempt struct {
+	facts.Run
+	// stray is a file that was read from the wrong tree.
+	stray string
+	// refused says that the gate, or a build before it, was refused a write.
+	refused bool
+}
+
+// runSteps runs builds and then a gate in a newly filled copy.
+func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (tried attempt, err error) {
 	defer l.copy.clear(ctx, wanted.tree.ID) //nolint:errcheck // A slot that is not cleared is emptied when the lab closes.
 	loaded, err := l.copy.fill(ctx, wanted)
 	if err != nil {
-		return noCopy(l.gates[trial.Gate].Spec, err), "", context.Cause(ctx)
+		return attempt{Run: noCopy(l.gates[trial.Gate].Spec, err)}, context.Cause(ctx)
 	}
 	strayRead, err := l.watchStrayReads(ctx, wanted.tree.ID)
 	at := place{Tree: wanted.tree.ID, Scratch: l.copy.Dir, Env: loaded.added, Caches: filepath.Join(l.copy.slot, slotCaches),
 		Sandbox: enclosure{loaded, l.Sandbox, l.c.Config.Models.Confine.Writable}}
-	for _, step := range steps {
-		if err == nil {
-			run, _, err = l.execute(ctx, step.Spec, at, trial)
+	for i := 0; i < len(steps) && err == nil; i++ {
+		if i > 0 && tried.Result.Outcome != evidence.Passed {
+			loaded.dropCarriedOutput()
 		}
+		tried.Run, _, err = l.execute(ctx, steps[i].Spec, at, trial)
+		tried.refused = tried.refused || wasRefused(tried.Run)
 	}
-	return run, strayRead(), err
+	tried.stray = strayRead()
+	return tried, err
 }
 
 // wasRefused reports whether a run that did not pass speaks of a write that the system refused.

@@ -73,8 +73,8 @@ func (l *loaded) linkNeighbours() {
 		for _, entry := range entries {
 			path := filepath.Join(folder, entry.Name())
 			isNamed := slices.ContainsFunc(l.outside, func(outside string) bool { return within(path, outside) })
-			// A tool that looks upwards for its settings would find those of the home folder twice.
-			isSettings := entry.IsDir() && strings.HasPrefix(entry.Name(), ".")
+			// A tool that looks upwards from the copy would find these twice.
+			isSettings := within(folder, l.slot) && entry.IsDir() && strings.HasPrefix(entry.Name(), ".")
 			if to, _ := l.mirrored(path); isNamed || len(entries) <= mostNeighbours && !isSettings && !within(path, l.workspace.Home) {
 				_ = os.Symlink(path, to) // The way to the copy is there already, and so are the clones.
 			}

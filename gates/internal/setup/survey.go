@@ -240,9 +240,14 @@ func (t *taking) addNamed(ctx context.Context) {
 	}
 }
 
-// Around lists the paths beside the work tree that a surveyed gate's words or the tree's code reach with "../".
+// Around lists the paths beside the work tree that a surveyed gate's words or the tree's code reach with "../",
+// and the files of settings that tools find there.
 func (s *Survey) Around(gate config.Gate) []string {
-	return s.around(cmp.Or(s.words[gateKey(gate)], &words{}))
+	settings := lists.Map(all.Footprint().Inherited.List(), func(name string) string { return filepath.Join(s.workspace.Root, "..", name) })
+	// A copy in the store finds those above the store by itself.
+	aboveStore := within(filepath.Dir(s.workspace.Root), s.workspace.Home)
+	settings = lists.Filter(settings, func(path string) bool { return !aboveStore && exists(path) && !isFolder(path) })
+	return append(settings, s.around(cmp.Or(s.words[gateKey(gate)], &words{}))...)
 }
 
 func (s *Survey) around(w *words) []string {
