@@ -45,11 +45,11 @@ type Command struct {
 	// Sandbox, if set, limits the command.
 	Sandbox Sandbox
 
-	rawOutput
+	rawOutput //nolint:unused // It is read and filled through plumbing.Of.
 }
 
 // rawOutput, if flow's own packages fill it through plumbing.Of, gets the output before it is masked.
-type rawOutput = plumbing.Slot[io.Writer]
+type rawOutput = plumbing.Slot[io.Writer] //nolint:unused // As its field is.
 
 // A Sandbox limits what a command can do.
 type Sandbox interface {

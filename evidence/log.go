@@ -45,7 +45,7 @@ func (l *Log) Append(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	if masked := plumbing.Of(l.store).Masker().JSON(data); !bytes.Equal(masked, data) {
+	if masked := plumbing.Of(l.store).Masker().Events(data); !bytes.Equal(masked, data) {
 		data, event = masked, Event{}
 		if err := json.Unmarshal(data, &event); err != nil {
 			return err

@@ -82,6 +82,9 @@ func (r *Rerun) Judge(ctx context.Context, earlier evidence.Result, listener fun
 	}
 	for _, then := range earlier.Gates {
 		i := slices.IndexFunc(now.Gates, func(gate evidence.GateResult) bool { return gate.Name == then.Name })
+		if i < 0 {
+			i = slices.IndexFunc(now.Gates, func(gate evidence.GateResult) bool { return mask.Fits(gate.Name, then.Name) })
+		}
 		switch {
 		case then.Outcome != evidence.Passed && then.Outcome != evidence.Failed:
 		case i < 0:

@@ -12,10 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/flow/flow/evidence"
-	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plumbing"
-	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/roles"
 )
@@ -52,7 +50,9 @@ func Run(ctx context.Context, workspace *evidence.Workspace, options Options) (O
 			return Outcome{}, err
 		}
 	}
-	if err := d.log.Append(ctx, start); err != nil {
+	if err := noteTask(ctx, workspace.Store, id, options.Task); err != nil {
+		return Outcome{}, err
+	} else if err := d.log.Append(ctx, start); err != nil {
 		return Outcome{}, err
 	}
 	return d.drive(ctx, options, "")
@@ -84,8 +84,10 @@ func Resume(ctx context.Context, workspace *evidence.Workspace, id evidence.RunI
 		return Outcome{}, err
 	}
 	options.Team = s.setup.fill(options.Team)
-	d := &driver{journal: j, workspace: workspace, task: s.unmaskedTask()}
-	if err := d.track(ctx, s.start.Base, s.setup.Worktree); err != nil {
+	d := &driver{journal: j, workspace: workspace}
+	if d.task, err = s.unmaskedTask(ctx, workspace.Store); err != nil {
+		return Outcome{}, err
+	} else if err := d.track(ctx, s.start.Base, s.setup.Worktree); err != nil {
 		return Outcome{}, err
 	} else if d.team, err = roles.NewTeam(ctx, d.workspace, s.start.Base, options.Team); err != nil {
 		return Outcome{}, err
@@ -123,14 +125,6 @@ func (s *state) checkTeam(team roles.Settings) error {
 		return fmt.Errorf("run %s was begun by %s, which flow cannot start from here; give --replay FILE or --model", s.id, s.start.Agent)
 	}
 	return nil
-}
-
-// unmaskedTask reads the task's file again, if it differs from the log's copy only by what is masked there.
-func (s *state) unmaskedTask() string {
-	if text, err := textfile.Read(s.setup.TaskPath, config.MaxSize); err == nil && mask.Default().String(text) == s.start.Task {
-		return text
-	}
-	return ""
 }
 
 func (s setup) fill(team roles.Settings) roles.Settings {

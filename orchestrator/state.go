@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 )
@@ -90,7 +91,12 @@ func fold(events []evidence.Event) (*state, error) {
 		return nil, fmt.Errorf("run %s has format %d and this flow reads %d; upgrade flow", s.id, s.setup.Version, setupVersion)
 	}
 	var err error
-	if s.task, err = task.Parse("the task of run "+string(s.id), s.start.Task); err != nil {
+	name := "the task of run " + string(s.id)
+	if s.task, err = task.Parse(name, s.start.Task); err != nil {
+		// YAML takes a marker at the start of a value for a list.
+		s.task, err = task.Parse(name, strings.ReplaceAll(s.start.Task, mask.Marker, "masked"))
+	}
+	if err != nil {
 		return nil, err
 	}
 	for i, event := range events {

@@ -127,7 +127,9 @@ func (p *packer) pack(ctx context.Context, events []evidence.Event, options Opti
 
 // hide masks a member as it was masked when it was stored.
 func (p *packer) hide(name string, content []byte) []byte {
-	if name == eventsName || json.Valid(content) {
+	if name == eventsName {
+		return p.masker.Events(content)
+	} else if json.Valid(content) {
 		return p.masker.JSON(content)
 	}
 	return p.masker.Bytes(content)
