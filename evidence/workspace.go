@@ -100,7 +100,9 @@ func OpenAt(ctx context.Context, dir, flowHome string) (*Workspace, error) {
 }
 
 func newWorkspace(repo *gittree.Repo, home string, store *Store) *Workspace {
-	return withRepo(Workspace{Root: repo.Root, Home: home, Store: store, secrets: mask.Open(repo.Root, repo.CommonDir)}, repo)
+	secrets := mask.Open(repo.Root, repo.CommonDir)
+	secrets.KeepTracesIn(filepath.Join(home, "secret-traces.json"))
+	return withRepo(Workspace{Root: repo.Root, Home: home, Store: store, secrets: secrets}, repo)
 }
 
 // withRepo returns a workspace that shares all else with this one.

@@ -32,7 +32,7 @@ func hashOf(start []byte) uint32 {
 	return (uint32(start[0]) | uint32(start[1])<<8 | uint32(start[2])<<16) * 0x9e3779b1 >> (32 - hashBits)
 }
 
-func newIndex(secrets []secret) *index {
+func newIndex(secrets []secret, past []trace) *index {
 	x := &index{finders: slices.Clone(shapes), buckets: [][]int{nil}}
 	var values [][]byte
 	seen := map[string]bool{}
@@ -41,17 +41,27 @@ func newIndex(secrets []secret) *index {
 			seen[s.value], values = true, append(values, []byte(s.value))
 			whole := func(_ []byte, at int) (span, int) { return span{at, at + len(s.value), &s}, at }
 			x.finders = append(x.finders, finder{s.value, whole})
+			if len(s.value) > shortestEnd && looksRandom(s.value) {
+				x.finders = append(x.finders, endFinders(s.value)...)
+			}
 		}
 	}
 	x.finders = append(x.finders, fragmentFinders(values)...)
 	for i, f := range x.finders {
-		hash := hashOf([]byte(f.start))
-		if x.bucketOf[hash] == 0 {
-			x.bucketOf[hash], x.buckets = uint16(len(x.buckets)), append(x.buckets, nil)
-		}
-		x.buckets[x.bucketOf[hash]] = append(x.buckets[x.bucketOf[hash]], i)
+		x.file(i, hashOf([]byte(f.start)))
+	}
+	for _, t := range past {
+		x.finders = append(x.finders, finder{"", t.find})
+		x.file(len(x.finders)-1, t.Start%(1<<hashBits))
 	}
 	return x
+}
+
+func (x *index) file(finder int, hash uint32) {
+	if x.bucketOf[hash] == 0 {
+		x.bucketOf[hash], x.buckets = uint16(len(x.buckets)), append(x.buckets, nil)
+	}
+	x.buckets[x.bucketOf[hash]] = append(x.buckets[x.bucketOf[hash]], finder)
 }
 
 // find returns spans in order, and joins those that overlap.
@@ -137,6 +147,36 @@ func fragmentFinders(values [][]byte) []finder {
 			return span{}, at
 		}},
 	}
+}
+
+// An end of a random value is hidden from shortestEnd characters beside three dots, and from shortestLoneEnd anywhere.
+// Less may be only the prefix that all keys of a service have.
+const shortestEnd, shortestLoneEnd = 10, 16
+
+// endFinders find the start and the end of a value that a runner has abbreviated.
+func endFinders(value string) []finder {
+	dots := []byte("...")
+	start := func(text []byte, at int) (span, int) {
+		n := shortestEnd
+		for n < len(value) && at+n < len(text) && text[at+n] == value[n] {
+			n++
+		}
+		if bytes.HasPrefix(text[at+n:], dots) || n >= shortestLoneEnd && looksRandom(value[:n]) {
+			return span{start: at, end: at + n}, at + n
+		}
+		return span{}, at
+	}
+	end := func(text []byte, at int) (span, int) {
+		n, to := shortestEnd, at+shortestEnd
+		for n < len(value) && n < to && text[to-n-1] == value[len(value)-n-1] {
+			n++
+		}
+		if bytes.HasSuffix(text[:to-n], dots) || n >= shortestLoneEnd && looksRandom(value[len(value)-n:]) {
+			return span{start: to - n, end: to}, to
+		}
+		return span{}, to
+	}
+	return []finder{{value[:shortestEnd], start}, {value[len(value)-shortestEnd:], end}}
 }
 
 // endsMidLine reports whether a text ends in an event whose output goes on in the next.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"github.com/flow/flow/internal/lists"
 )
 
 // Marker stands where a secret was.
@@ -13,14 +15,19 @@ const Marker = "[masked]"
 // A Masker hides the values of some secrets, and well-known key shapes. It reads nothing before its first use.
 type Masker struct {
 	secrets func() []secret
+	past    func() []trace
 	index   func() *index
 	// tagged markers say which secret they stand for.
 	tagged bool
 }
 
-func newMasker(secrets func() []secret) *Masker {
+func newMasker(secrets func() []secret, past func() []trace) *Masker {
 	secrets = sync.OnceValue(secrets)
-	return &Masker{secrets: secrets, index: sync.OnceValue(func() *index { return newIndex(secrets()) })}
+	return &Masker{secrets: secrets, past: past, index: sync.OnceValue(func() *index { return newIndex(secrets(), past()) })}
+}
+
+func (m *Masker) only(wanted func(secret) bool) *Masker {
+	return newMasker(func() []secret { return lists.Filter(m.secrets(), wanted) }, m.past)
 }
 
 // Default masks the secrets of this process's environment and of all the projects that it has open.
@@ -28,11 +35,13 @@ func newMasker(secrets func() []secret) *Masker {
 func Default() *Masker { return ofProjects(func(*Project) bool { return true }) }
 
 // New makes a Masker from NAME=value pairs.
-func New(environ []string) *Masker { return newMasker(func() []secret { return secretsOf(environ) }) }
+func New(environ []string) *Masker {
+	return newMasker(func() []secret { return secretsOf(environ) }, func() []trace { return nil })
+}
 
 // With also masks the secrets among more NAME=value pairs.
 func (m *Masker) With(environ []string) *Masker {
-	return newMasker(func() []secret { return slices.Concat(m.secrets(), secretsOf(environ)) })
+	return newMasker(func() []secret { return slices.Concat(m.secrets(), secretsOf(environ)) }, m.past)
 }
 
 func ofProjects(wanted func(*Project) bool) *Masker {
@@ -40,9 +49,16 @@ func ofProjects(wanted func(*Project) bool) *Masker {
 	return newMasker(func() []secret {
 		secrets := secretsOf(environ)
 		for _, p := range projects {
-			secrets = append(secrets, p.read()...)
+			present, _ := p.read()
+			secrets = append(secrets, present...)
 		}
 		return secrets
+	}, func() (traces []trace) {
+		for _, p := range projects {
+			_, past := p.read()
+			traces = append(traces, past...)
+		}
+		return traces
 	})
 }
 

@@ -49,6 +49,21 @@ func TestSecretsAreHiddenAndOtherTextIsNot(t *testing.T) {
 	}
 }
 
+func TestTheEndsOfAnAbbreviatedKeyAreHidden(t *testing.T) {
+	masker := New([]string{"API_KEY=made_up_Q7w8e9r0t1y2u3i4o5TAILTAIL", "DB_PASSWORD=correct-horse-battery"})
+	for text, want := range map[string]string{
+		"assert 'made_up_Q7w8...3i4o5TAILTAIL' == 'x'": "assert '[masked]...[masked]' == 'x'",
+		"'made_up_Q7w8e9r0t1[16 chars]'":               "'[masked][16 chars]'",
+		"ends in t1y2u3i4o5TAILTAIL.":                  "ends in [masked].",
+		"keys look like made_up_...":                   "keys look like made_up_...",
+		"correct-horse...":                             "correct-horse...",
+	} {
+		if got := masker.String(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestAnEndlessLineIsMaskedAndKept(t *testing.T) {
 	var out strings.Builder
 	w := New(environment).Writer(&out)

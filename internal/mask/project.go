@@ -18,11 +18,13 @@ import (
 type Project struct {
 	root, repository string
 	// topOnly is for a folder that is in no repository, and may be somebody's whole home.
-	topOnly bool
+	topOnly   bool
+	traceFile string
 
 	mu sync.Mutex
 	// secrets only grows: a value is still a secret once its file has changed.
 	secrets []secret
+	past    []trace
 	known   map[secret]bool
 	files   []string
 	current bool
@@ -96,11 +98,11 @@ const (
 	searchPause  = 10 * time.Second
 )
 
-func (p *Project) read() []secret {
+func (p *Project) read() ([]secret, []trace) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.current {
-		return p.secrets
+		return p.secrets, p.past
 	}
 	p.findFiles()
 	for _, file := range p.files {
@@ -110,8 +112,8 @@ func (p *Project) read() []secret {
 			}
 		}
 	}
-	p.current = true
-	return p.secrets
+	p.current, p.past = true, p.retrace()
+	return p.secrets, p.past
 }
 
 func (p *Project) findFiles() {
@@ -186,7 +188,5 @@ func firstEntries(dir string) []os.DirEntry {
 
 // Certain leaves out the values in .env files that may as well be words, such as DB_PASSWORD=changeme.
 func (m *Masker) Certain() *Masker {
-	return newMasker(func() []secret {
-		return lists.Filter(m.secrets(), func(s secret) bool { return !s.inFile || looksRandom(s.value) })
-	})
+	return m.only(func(s secret) bool { return !s.inFile || looksRandom(s.value) })
 }

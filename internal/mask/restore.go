@@ -13,7 +13,9 @@ import (
 
 // Tagged gives markers that say which variable they stand for, so that [Masker.Restore] can put its value back.
 // It is for flow's working state, which is compared with fresh text later.
-func (m *Masker) Tagged() *Masker { return &Masker{secrets: m.secrets, index: m.index, tagged: true} }
+func (m *Masker) Tagged() *Masker {
+	return &Masker{secrets: m.secrets, past: m.past, index: m.index, tagged: true}
+}
 
 func (s *secret) marker() string {
 	sum := sha256.Sum256([]byte(s.source))
