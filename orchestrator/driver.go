@@ -61,7 +61,7 @@ type driver struct {
 	team      *roles.Team
 	// tracker is nil for Step, and in a work tree of the run's own.
 	tracker *tracker
-	// task, if set, is the task with the secrets that its checks need, which the log has masked.
+	// task, if set, is the task as it was written, which the log has masked.
 	task string
 	// beforeEnd, if set, runs when the verdict is known and before the run is closed.
 	beforeEnd func(context.Context, *state, evidence.Result) error
@@ -131,6 +131,10 @@ func (d *driver) baseline(ctx context.Context, s *state) error {
 }
 
 func (d *driver) takeTurns(ctx context.Context, s *state, todo step) error {
+	if written, err := task.Parse(s.setup.TaskName, d.task); err == nil && d.task != "" {
+		s.task = written
+	}
+	ctx = plumbing.Of(d.workspace).AgentView(ctx, s.task.Body, s.tree, s.start.Base)
 	turn, err := d.assignment(ctx, s, todo)
 	if err != nil {
 		return err

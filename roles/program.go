@@ -86,7 +86,7 @@ func (t *activeTurn) programPrompt(ctx context.Context) (string, error) {
 		advice.Safety = advice.Safety[:len(advice.Safety)-1]
 	}
 	parts := slices.Concat([]string{t.Brief, t.Update, own, guidance, duty}, advice.Instructions, advice.Safety, []string{prompts.Get("safety")})
-	return mask.Default().String(paragraphs(parts...)) + "\n", err
+	return mask.ForAgent(ctx, paragraphs(parts...)) + "\n", err
 }
 
 func (t *activeTurn) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {

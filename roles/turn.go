@@ -148,7 +148,14 @@ const (
 )
 
 func (t *activeTurn) runModel(ctx context.Context, player model.Model) (Report, error) {
-	history := loop.Replay(t.Events(), t.Label, t.Duty == Work)
+	events := slices.Clone(t.Events())
+	for i, event := range events {
+		// The task is in an earlier turn's input, which the log has masked.
+		if event.Type == evidence.EventTurn && event.Role == t.Label {
+			events[i].Text = mask.ForAgent(ctx, event.Text)
+		}
+	}
+	history := loop.Replay(events, t.Label, t.Duty == Work)
 	t.box.History = history
 	l := &loop.Loop{
 		Role: t.Label, Attempt: t.Attempt, Model: player, Images: t.Images, Log: t.Log, History: history,
@@ -222,7 +229,7 @@ func (t *activeTurn) system(ctx context.Context) (string, error) {
 		return "", err
 	}
 	guidance, err := t.guidance(ctx)
-	return mask.Default().String(paragraphs(role, prompts.Get("duty-"+string(t.Duty)), guidance, prompts.Get("safety"))), err
+	return mask.ForAgent(ctx, paragraphs(role, prompts.Get("duty-"+string(t.Duty)), guidance, prompts.Get("safety"))), err
 }
 
 func (t *Team) rolePrompt(ctx context.Context, name string) (string, error) {

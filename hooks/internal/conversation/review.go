@@ -115,7 +115,8 @@ func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (r
 	case mustFix && !s.Released && s.Blocks < s.policy.Hook.BlocksAllowed():
 		s.Blocks++
 		note := fmt.Sprintf("blocked the stop (%d of %d)", s.Blocks, s.policy.Hook.BlocksAllowed())
-		return result, host.Answer{Block: reason(result)}, s.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: note})
+		view := plumbing.Of(s.workspace).AgentView(ctx, request.Task, result.Tree, result.Base)
+		return result, host.Answer{Block: reason(view, result)}, s.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: note})
 	case mustFix:
 		return s.release(ctx, result)
 	case result.Verdict != evidence.Rejected && (s.stance == prose.Completion || s.stance == prose.Neutral && s.tree != s.base):

@@ -157,5 +157,5 @@ func (c *Conversation) SubtaskStop(ctx context.Context) (host.Answer, error) {
 	if c.event.Nameless() {
 		c.Last.Ended = c.arrived
 	}
-	return host.Answer{Block: reason(evidence.Result{Verdict: evidence.Rejected, Findings: contradicted})}, c.save(ctx)
+	return host.Answer{Block: reason(ctx, evidence.Result{Verdict: evidence.Rejected, Findings: contradicted})}, c.save(ctx)
 }

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -20,8 +21,8 @@ const (
 	acceptHint  = "fix it, or run `flow accept`"
 )
 
-func reason(result evidence.Result) string {
-	return plain.Head(mask.Default().String(gates.Feedback(result)), reasonLimit) +
+func reason(ctx context.Context, result evidence.Result) string {
+	return plain.Head(mask.ForAgent(ctx, gates.Feedback(result)), reasonLimit) +
 		"\nFix the cause, without weakening any check, and finish again. If you are stuck, say plainly that you could not finish and why; you will then be allowed to stop. " + reasonEnding
 }
 

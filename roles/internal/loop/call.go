@@ -113,7 +113,7 @@ func (l *Loop) answer(ctx context.Context, call model.Call) error {
 
 // present masks a result, caps it and adds the rules' annotation.
 func (l *Loop) present(ctx context.Context, tool string, result Result) string {
-	text := plain.Ends(mask.Default().String(cmp.Or(result.Text, "(no output)")), min(maxResult, max(l.room()/2, 1000)))
+	text := plain.Ends(mask.ForAgent(ctx, cmp.Or(result.Text, "(no output)")), min(maxResult, max(l.room()/2, 1000)))
 	if annotation := l.advice(ctx).Annotations[tool]; annotation != "" {
 		text += "\n\n" + annotation
 	}

@@ -80,7 +80,7 @@ type Ending struct {
 
 // Begin starts a turn with an input.
 func (l *Loop) Begin(ctx context.Context, input string, tree evidence.TreeID) error {
-	return l.record(ctx, evidence.Event{Type: evidence.EventTurn, Text: mask.Default().String(input), Tree: tree})
+	return l.record(ctx, evidence.Event{Type: evidence.EventTurn, Text: mask.ForAgent(ctx, input), Tree: tree})
 }
 
 // Say tells the model something, once the calls that are waiting have their results.
@@ -255,7 +255,7 @@ func (l *Loop) stream(ctx context.Context, kind evidence.EventType) func(string)
 }
 
 func (l *Loop) note(ctx context.Context, text string, note remark) error {
-	note.Said = mask.Default().String(note.Said)
+	note.Said = mask.ForAgent(ctx, note.Said)
 	data, err := json.Marshal(note)
 	if err != nil {
 		return err
