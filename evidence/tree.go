@@ -7,6 +7,7 @@ import (
 )
 
 // Snapshot records the work tree as it is on disk. It leaves the index and all else in .git alone.
+// An untracked file that was ignored when a run or a turn last began here still counts as ignored.
 func (w *Workspace) Snapshot(ctx context.Context) (TreeID, error) {
 	tree, err := w.repo.Snapshot(ctx)
 	file, stamp := w.repo.Stamp()

@@ -28,3 +28,21 @@ func TestAFileThatWasIgnoredAtThePromptIsNotTheAgents(t *testing.T) {
 		t.Errorf("%v\n%s", err, patch)
 	}
 }
+
+func TestAFileThatOneTurnExposedStaysOutOfTheNext(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, testkit.Files{".gitignore": "data/\n", "data/key": "PRIVATE", "flow.yml": "gates: [{run: 'true'}]\n"})
+	s.prompt("Tidy up.")
+	s.Sh("echo tmp > .gitignore")
+	s.stop("Done.", verified, "git no longer ignores data/")
+	s.prompt("Add a file.")
+	s.Sh("echo work > new.txt")
+	if answer := s.stop("Done.", verified); strings.Contains(answer, "no longer ignores") {
+		t.Errorf("told again: %s", answer)
+	}
+	s.prompt("Go on.")
+	objects := "GIT_OBJECT_DIRECTORY='" + s.Open().Home + "/objects' git cat-file --batch-all-objects --batch"
+	if stored := s.Sh(objects); strings.Contains(stored, "PRIVATE") || !strings.Contains(stored, "work") {
+		t.Errorf("the store has %q", stored)
+	}
+}

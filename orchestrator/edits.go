@@ -69,6 +69,9 @@ func (t *tracker) begin(ctx context.Context, first int, tree evidence.TreeID) er
 	t.Ignored = append(t.Ignored, lists.Filter(before.Others, func(item inventory.Item) bool {
 		return !slices.ContainsFunc(t.Stretches, func(s stretchEdits) bool { return s.Began <= item.Made() && item.Made() < s.Ended })
 	})...)
+	if err := plumbing.Of(t.workspace).NoteIgnored(string(tree), t.Ignored); err != nil {
+		return err
+	}
 	t.Stretches = slices.DeleteFunc(t.Stretches, func(s stretchEdits) bool { return s.First == first })
 	t.Stretches, t.working = append(t.Stretches, stretchEdits{First: first, Began: before.Taken, Before: before}), true
 	return t.save(ctx)

@@ -318,6 +318,21 @@ func TestIgnoredFilesStayThePersonsAcrossAPause(t *testing.T) {
 	f.expectFiles("after the undo", before)
 }
 
+func TestWhatARunExposedStaysOutOfLaterOnesUntilItIsAdded(t *testing.T) {
+	f := undoFixture(t, private)
+	f.runAgent(": > .gitignore")
+	contains(t, fmt.Sprint(f.runAgent("echo 1 > new").Notes), "left out of the change: .env, data/")
+	f.runAgent("git checkout .gitignore; echo 2 > new")
+	f.expectNothingPrivate()
+	f.Sh("git add -f .env")
+	tree, err := f.workspace.Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	} else if _, err := f.workspace.ReadFile(t.Context(), tree, ".env"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestEditsMadeAtAQuestionStayAfterCtrlC(t *testing.T) {
 	f := undoFixture(t, "chmod 600 a")
 	before := f.files()

@@ -62,7 +62,7 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 
 // KeepObjectsIn names the folder for flow's own objects and indexes. Call it before any other method.
 func (r *Repo) KeepObjectsIn(dir string) error {
-	r.private = dir
+	r.private, r.filter = dir, &Filter{pick: r.ignoredEarlier}
 	return os.MkdirAll(filepath.Join(dir, "objects"), 0o700)
 }
 

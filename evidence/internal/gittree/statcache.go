@@ -66,7 +66,7 @@ func (r *Repo) cachedTree() (string, bool) {
 	}
 	data, _ := os.ReadFile(file)
 	cache, ok := decodeCache(string(data))
-	if !ok || r.filter != nil && cache.filter != r.filter.key && cache.tree != r.filter.base {
+	if !ok || r.filter != nil && r.filter.key != "" && cache.filter != r.filter.key && cache.tree != r.filter.base {
 		return "", false
 	}
 	sum, ok := r.sweep(cache, time.Now())

@@ -17,6 +17,7 @@ import (
 // A Filter keeps files out of snapshots that git no longer ignores, so that their content is never stored.
 type Filter struct {
 	// key names the filter in the stat cache. It withholds nothing from the tree base.
+	// The one that a work tree is opened with has no key, and takes any cache.
 	key, base string
 	// pick chooses among a repository's untracked and tracked paths.
 	pick     func(ctx context.Context, r *Repo, untracked, tracked []string) ([]string, error)
@@ -93,7 +94,8 @@ func (r *Repo) treeWithin(ctx context.Context, tree string) string {
 }
 
 // IgnoredByRevision is for work whose start flow has not seen. It withholds the untracked files that a revision's
-// .gitignore files would ignore, unless a `!` rule now names them or isWork says that they belong to the change.
+// .gitignore files would ignore, or that [Repo.NoteIgnored] was told of, unless a `!` rule now names them or
+// isWork says that they belong to the change.
 func IgnoredByRevision(revision string, isWork func(path string) bool) *Filter {
 	pick := func(ctx context.Context, r *Repo, untracked, _ []string) ([]string, error) {
 		if r.outer != nil || len(untracked) == 0 {
@@ -102,10 +104,15 @@ func IgnoredByRevision(revision string, isWork func(path string) bool) *Filter {
 		// A revision that names nothing is for the caller to report.
 		const rules = ":(glob)**/.gitignore"
 		changed, _ := r.Git(ctx, "diff-index", "--name-only", "--diff-filter=MDT", "--end-of-options", revision, "--", rules)
-		if len(changed) == 0 {
-			return nil, nil
+		exposed, err := r.ignoredEarlier(ctx, r, untracked, nil)
+		if err == nil && len(changed) > 0 {
+			var more []string
+			more, err = r.IgnoredIn(ctx, revision, untracked)
+			exposed = slices.Compact(slices.Sorted(slices.Values(append(exposed, more...))))
 		}
-		exposed, err := r.IgnoredIn(ctx, revision, untracked)
+		if len(exposed) == 0 {
+			return nil, err
+		}
 		now := r.ignoreRules(ctx, r.Root, exposed)
 		return lists.Filter(exposed, func(file string) bool { return now[file] == "" && !isWork(strings.TrimSuffix(file, "/")) }), err
 	}

@@ -2,11 +2,15 @@ package conversation
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/inventory"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -21,6 +25,8 @@ func (c *Conversation) noteIgnored(ctx context.Context, tree evidence.TreeID) er
 	items, err := plumbing.Of(c.workspace).Inventory(ctx, string(tree), mostIgnoredListed)
 	if err != nil {
 		return err
+	} else if err := plumbing.Of(c.workspace).NoteIgnored(string(tree), items); err != nil {
+		return err
 	}
 	return inventories.Put(ctx, c.workspace.Store, c.key, items)
 }
@@ -33,4 +39,24 @@ func (c *Conversation) withholdIgnored(ctx context.Context) {
 			return items, err
 		}))
 	}
+}
+
+// tellExposed tells the person, once, of the files that only flow still leaves out.
+func (c *Conversation) tellExposed(answer host.Answer, withheld []string) host.Answer {
+	if answer.Block != "" {
+		return answer
+	}
+	untold := lists.Filter(withheld, func(name string) bool {
+		_, told := slices.BinarySearch(c.Exposed, name)
+		return !told
+	})
+	if c.Exposed = withheld; len(untold) == 0 {
+		return answer
+	}
+	text := "git no longer ignores " + plain.Line(plain.List(untold, 3), 150) + ": ignore that again, or `git add` it to have it checked"
+	if answer.Notice == "" {
+		return notice("%s", text)
+	}
+	answer.Notice += "; " + text
+	return answer
 }

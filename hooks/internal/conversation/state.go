@@ -49,6 +49,8 @@ type state struct {
 	Latest *openTurn  `json:"left,omitempty"`
 	// Announced are the keys of the old failures that the person has been told of.
 	Announced []string `json:"announced,omitempty"`
+	// Exposed are the withheld files that they have been told of, sorted.
+	Exposed []string `json:"exposed,omitempty"`
 
 	Heard    heard    `json:"heard,omitzero"`
 	Last     lastStop `json:"last,omitzero"`

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
 )
 
@@ -32,6 +33,7 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 		// With no prompt event, this is the only sign of a new turn.
 		c.Blocks, c.Released = 0, false
 	}
+	withheld := plumbing.Of(c.workspace).Withheld()
 	answer, err := c.answer(ctx, tree, deadline)
 	if err != nil {
 		if c.prompted() && c.Latest == nil && tree != c.Base {
@@ -39,6 +41,7 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 		}
 		answer = Fault(err)
 	}
+	answer = c.tellExposed(answer, withheld)
 	if c.Working = answer.Block != ""; !c.Working && !c.Released {
 		c.Blocks, c.ToolCalls, c.Wrote = 0, 0, false
 	}
