@@ -111,6 +111,11 @@ func (t *tracker) end(ctx context.Context, events []evidence.Event) {
 	_ = t.save(ctx)
 }
 
+// endedAt reports whether a stretch ended when the log had a length.
+func (e edits) endedAt(length int) bool {
+	return slices.ContainsFunc(e.Stretches, func(s stretchEdits) bool { return s.Length == length })
+}
+
 // A stretch is a time in which the run alone was working.
 type stretch struct {
 	// first and last are the indexes of the events that gave its trees.
@@ -118,19 +123,19 @@ type stretch struct {
 	from, to    evidence.TreeID
 }
 
-// endsStretch reports whether what changes after an event is the person's. Around a crash it cannot be told apart, and is the run's.
+// endsStretch reports whether what changes after an event is the person's. A kill leaves no such event: see endKilled.
 func endsStretch(event evidence.Event) bool {
 	return event.Type == evidence.EventPause || event.Type == evidence.EventEnd
 }
 
-func stretches(events []evidence.Event) []stretch {
+func (e edits) stretches(events []evidence.Event) []stretch {
 	all := []stretch{{from: events[0].Tree}}
 	for i, event := range events {
 		interruptedAtQuestion := event.Type == evidence.EventEnd && events[i-1].Type == evidence.EventPause
 		if event.Tree == "" || event.Gate != nil || event.State != nil || interruptedAtQuestion {
 			continue
 		}
-		if event.Type == evidence.EventResume && endsStretch(events[i-1]) {
+		if event.Type == evidence.EventResume && (endsStretch(events[i-1]) || e.endedAt(i)) {
 			all = append(all, stretch{first: i, from: event.Tree})
 		}
 		if last := &all[len(all)-1]; event.Tree != last.to {

@@ -184,9 +184,12 @@ func (s *state) resumeEvent(answer string) evidence.Event {
 func (d *driver) resume(ctx context.Context, s *state, answer string) (err error) {
 	event := s.resumeEvent(answer)
 	if !s.setup.Worktree {
-		if event.Tree, err = d.workspace.Snapshot(ctx); err != nil {
+		events := d.events()
+		if err := d.tracker.endKilled(ctx, events); err != nil {
 			return err
-		} else if events := d.events(); endsStretch(events[len(events)-1]) {
+		} else if event.Tree, err = d.workspace.Snapshot(ctx); err != nil {
+			return err
+		} else if endsStretch(events[len(events)-1]) || d.tracker.endedAt(len(events)) {
 			if err := d.tracker.begin(ctx, len(events), event.Tree); err != nil {
 				return err
 			}
@@ -205,6 +208,9 @@ func (d *driver) drive(ctx context.Context, options Options, answer string) (Out
 	if s.setup.Worktree && s.status != evidence.Finished {
 		err = d.inWorktree(ctx, s, options, answer)
 	} else {
+		if d.tracker != nil {
+			defer d.tracker.showLife()()
+		}
 		err = d.loop(ctx, options, answer)
 		d.tracker.end(ctx, d.events())
 	}

@@ -23,8 +23,8 @@ type Reversal struct {
 
 // A Leftover is something that undo cannot take back.
 type Leftover struct {
-	// Kind is "commits", "staged", "database", "ignored_changed", "ignored_deleted", "ignored_new", "ignored_moved",
-	// "maybe_copy", "maybe_yours", "lost" or "unrecorded".
+	// Kind is "commits", "stash", "stash_dropped", "staged", "database", "ignored_changed", "ignored_deleted", "ignored_new",
+	// "ignored_moved", "after_kill", "maybe_copy", "maybe_yours", "lost" or "unrecorded".
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 }
@@ -140,11 +140,13 @@ func (u *undoer) finish(ctx context.Context) error {
 }
 
 func (u *undoer) deltas(ctx context.Context) (deltas []rewind.Delta, _ error) {
-	known, _, err := editsByRun.Get(ctx, u.workspace.Store, string(u.id))
+	known, err := openTracker(ctx, u.workspace, u.id, u.start.Base)
 	if err != nil {
 		return nil, err
+	} else if err := known.endKilled(ctx, u.events); err != nil {
+		return nil, err
 	}
-	for _, s := range stretches(u.events) {
+	for _, s := range known.stretches(u.events) {
 		var kept stretchEdits
 		if i := slices.IndexFunc(known.Stretches, func(e stretchEdits) bool { return e.First == s.first }); i >= 0 {
 			kept = known.Stretches[i]

@@ -277,6 +277,17 @@ func TestUndoLeavesWhatMayBeTheLastCopyOfAnIgnoredFile(t *testing.T) {
 	}
 }
 
+func TestUndoNamesStashesThatCameOrWent(t *testing.T) {
+	const stash = "git -c user.name=T -c user.email=t@example.com stash -q -m "
+	f := undoFixture(t, "echo 1 >> a; "+stash+"kept; echo 2 >> a; "+stash+"mine; echo 3 >> a")
+	short := func() string { return f.Sh("git rev-parse --short=12 stash") }
+	mine := short()
+	left := f.roundTrip("git stash drop -q; "+stash+"left; echo > new", "")
+	if want := fmt.Sprintf("stash %s (On main: left), stash_dropped %s (On main: mine)", short(), mine); left != want {
+		t.Errorf("not taken back: %q, want %q", left, want)
+	}
+}
+
 func TestAnIgnoredFileThatWasMovedOverAnotherGoesBack(t *testing.T) {
 	undoFixture(t, private).roundTrip("mv .env a", "")
 }

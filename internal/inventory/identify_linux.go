@@ -14,3 +14,5 @@ func identify(path string, info fs.FileInfo) (inode uint64, born int64) {
 	}
 	return info.Sys().(*syscall.Stat_t).Ino, born
 }
+
+func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

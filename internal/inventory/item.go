@@ -56,6 +56,15 @@ func Look(root, path string) (Item, bool) {
 	return item, true
 }
 
+// Changed is when a path was last written, moved or given another mode, or 0 if nothing is there.
+func Changed(root, path string) int64 {
+	info, err := os.Lstat(filepath.Join(root, path))
+	if err != nil {
+		return 0
+	}
+	return changeTime(info)
+}
+
 // Identity is what a rename keeps, or "" if that is unknown. An inode alone will not do: a new file often gets that of one just deleted.
 func (i Item) Identity() string {
 	if i.Inode == 0 {

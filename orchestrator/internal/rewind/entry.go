@@ -79,6 +79,9 @@ const (
 	IgnoredMoved   = "ignored_moved"
 	MaybeYours     = "maybe_yours"
 	MaybeCopy      = "maybe_copy"
+	AfterKill      = "after_kill"
+	Stash          = "stash"
+	StashDropped   = "stash_dropped"
 	Lost           = "lost"
 	Unrecorded     = "unrecorded"
 )

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -54,6 +55,8 @@ type Repository struct {
 	GitDir string         `json:"git_dir,omitempty"`
 	// Refs sums up HEAD, the branches and the tags.
 	Refs string `json:"refs"`
+	// Stashes have a commit and a subject each.
+	Stashes []string `json:"stashes,omitempty"`
 
 	files []*File
 	git   gitFunc
@@ -111,7 +114,8 @@ func (s *site) list(ctx context.Context, tree evidence.TreeID, known []inventory
 		for _, file := range part.Files {
 			add(file.Path, file.ID)
 		}
-		repository := Repository{inventory.Path(part.Dir), part.GitDir, s.refs(ctx, part.Dir), r.Files[first:], part.Git}
+		repository := Repository{inventory.Path(part.Dir), part.GitDir, s.refs(ctx, part.Dir), s.stashes(ctx, part.Dir),
+			r.Files[first:], part.Git}
 		r.Repositories = append(r.Repositories, repository)
 		if part.Dir != "." {
 			// Without this file, a submodule that was deleted would come back as a plain folder.
@@ -133,4 +137,11 @@ func (s *site) refs(ctx context.Context, dir string) string {
 	// This fails before the first commit.
 	out, _ := git.Command{Dir: s.abs(dir)}.Output(ctx, "show-ref", "--head", "--heads", "--tags")
 	return fmt.Sprintf("%x", sha256.Sum256(out))[:16]
+}
+
+func (s *site) stashes(ctx context.Context, dir string) []string {
+	// This fails where there is no stash.
+	out, _ := git.Command{Dir: s.abs(dir)}.Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--abbrev=12", "--format=%h (%gs)",
+		"refs/stash", "--")
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
 }

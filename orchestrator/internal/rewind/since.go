@@ -37,9 +37,8 @@ func Since(ctx context.Context, workspace *evidence.Workspace, before *Record) (
 	c.compareFolders(c.nameIgnored())
 	c.spareCopies()
 	for _, repository := range before.Repositories {
-		movedOn := func(r Repository) bool { return r.Dir == repository.Dir && r.Refs != repository.Refs }
-		if slices.ContainsFunc(after.Repositories, movedOn) {
-			c.leave(Commits, string(repository.Dir))
+		if i := slices.IndexFunc(after.Repositories, func(r Repository) bool { return r.Dir == repository.Dir }); i >= 0 {
+			c.compareRefs(repository, after.Repositories[i])
 		}
 	}
 	c.Changes = differences(c.from, c.to)
@@ -63,6 +62,22 @@ func (d *Delta) leave(kind, name string) {
 	if left := (Leftover{kind, name}); len(d.Left) == 0 || d.Left[len(d.Left)-1] != left {
 		d.Left = append(d.Left, left)
 	}
+}
+
+func (c *comparison) compareRefs(before, after Repository) {
+	if before.Refs != after.Refs {
+		c.leave(Commits, string(before.Dir))
+	}
+	name := func(kind string, stashes, except []string) {
+		for _, stash := range lists.Filter(stashes, func(stash string) bool { return !slices.Contains(except, stash) }) {
+			if before.Dir != "." {
+				stash += " in " + string(before.Dir)
+			}
+			c.leave(kind, stash)
+		}
+	}
+	name(Stash, after.Stashes, before.Stashes)
+	name(StashDropped, before.Stashes, after.Stashes)
 }
 
 func differences(from, to map[string]Entry) (changes []Change) {

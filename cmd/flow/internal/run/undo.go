@@ -45,7 +45,10 @@ var leftoverLabels = [][2]string{
 	{"ignored_moved", "ignored, and moved"},
 	{"database", "any writes to the database"},
 	{"commits", "commits, branches or tags in"},
+	{"stash", "new in `git stash list`"},
+	{"stash_dropped", "gone from `git stash list`"},
 	{"staged", "staged in git's index"},
+	{"after_kill", "changed after the run was killed"},
 	{"maybe_yours", "files that may have been yours"},
 	{"ignored_new", "ignored, and new"},
 	{"unrecorded", "not on record"},
@@ -62,10 +65,13 @@ func runUndo(ctx context.Context, workspace *evidence.Workspace, opts *undoOptio
 		return err
 	}
 	return opts.Print(undoJSON{1, append([]string{}, r.Paths...), append([]orchestrator.Leftover{}, r.Left...)}, func(p view.Printer) {
-		if len(r.Paths) == 0 {
+		switch {
+		case len(r.Paths)+len(r.Left) == 0:
 			p.Linef("%s", idle)
-		} else {
-			p.Linef("%s the run's edits to %s: %s", did, plain.Count(len(r.Paths), "file"), plain.Line(plain.List(r.Paths, 20), 2000))
+		case len(r.Paths) == 0:
+			p.Linef("No file was changed.")
+		default:
+			p.Linef("%s the run's edits to %s: %s", did, plain.Count(len(r.Paths), "file"), plain.Line(plain.List(r.Paths, 10), 2000))
 		}
 		showLeftovers(p, r.Left)
 		if len(r.Paths) > 0 && !opts.redo {
