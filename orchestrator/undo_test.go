@@ -262,7 +262,8 @@ func TestUndoLeavesWhatMayBeTheLastCopyOfAnIgnoredFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := undoFixture(t, "echo 'some code' > code; "+private+
-				`printf 'KEY=PRIVATE\nMODE=debug\nPORT=8080\n' > .env; echo PRIVATE rows > data/db; seq 20000 > data/big; cp code data/built`)
+				`printf 'KEY=PRIVATE\nMODE=debug\nPORT=8080\n' > .env; echo PRIVATE rows > data/db; `+
+				`seq 20000 > data/big; cp code data/built`)
 			if left := f.undo(f.runAgent(c.agent + "; echo work > new").ID); left != c.left {
 				t.Errorf("not taken back: %q, want %q", left, c.left)
 			}

@@ -76,7 +76,8 @@ func (r *Repo) among(ctx context.Context, inner *Repo, base string, items []inve
 // hasMost reports whether base has most of some lines. Then they may as well come from there, as those of a build's output do.
 func (r *Repo) hasMost(ctx context.Context, base string, lines []string) bool {
 	// Status 1 means that no line matches.
-	out, _ := r.git(ctx, nil, []byte(strings.Join(lines, "\n")), "grep", "-h", "--text", "--fixed-strings", "-f", "-", r.treeWithin(ctx, base), "--")
+	out, _ := r.git(ctx, nil, []byte(strings.Join(lines, "\n")),
+		"grep", "-h", "--text", "--fixed-strings", "-f", "-", r.treeWithin(ctx, base), "--")
 	found := string(out)
 	return 2*len(lists.Filter(lines, func(line string) bool { return strings.Contains(found, line) })) > len(lines)
 }
