@@ -166,7 +166,7 @@ func (c carrier) linkModules(from, to string) error {
 		name := entry.Name()
 		from, to := filepath.Join(from, name), filepath.Join(to, name)
 		switch target, missing := filepath.EvalSymlinks(from); {
-		case err != nil || missing != nil || slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name):
+		case err != nil || missing != nil || isPackageCache(name):
 		case strings.HasPrefix(name, "@") || name == ".bin":
 			err = c.linkModules(from, to)
 		case entry.Type().IsRegular() && strings.HasPrefix(name, "."):

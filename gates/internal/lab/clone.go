@@ -41,20 +41,22 @@ func (a *allowance) take(path string) bool {
 
 // clone gives the copy its own of something that a gate might write to.
 func (l *loaded) clone(ctx context.Context, from, to string) error {
-	if !l.dependencies.take(from) {
+	l.cloned, l.moves[from] = append(l.cloned, clone{from, to}), to
+	if err := cmp.Or(context.Cause(ctx), os.MkdirAll(filepath.Dir(to), 0o755)); err != nil || l.shelf.take(clone{from, to}) {
+		return err
+	} else if !l.dependencies.take(from) {
 		return fmt.Errorf("%s is too large to copy, and a gate could change it", from)
 	}
-	l.cloned, l.moves[from] = append(l.cloned, clone{from, to}), to
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755), disk.Clone(from, to))
+	return disk.Clone(from, to)
 }
 
 // repoint makes the copy's links, and the paths that installers wrote down in its clones, lead to the copy.
 func (l *loaded) repoint(ctx context.Context) (err error) {
 	for _, name := range l.holds.Links {
-		err = cmp.Or(err, l.repointLink(ctx, filepath.Join(l.workspace.Root, name), filepath.Join(l.Dir, name), l.clones))
+		// It is no link outside the sparse cone, or where the system has none.
+		if written, notLink := os.Readlink(filepath.Join(l.Dir, name)); notLink == nil && err == nil {
+			err = l.repointLink(ctx, written, filepath.Join(l.workspace.Root, name), filepath.Join(l.Dir, name), l.clones)
+		}
 	}
 	holdPaths := all.Footprint().HoldPaths.List()
 	// Each link may add a clone.
@@ -66,8 +68,10 @@ func (l *loaded) repoint(ctx context.Context) (err error) {
 				return err
 			case entry.Type() == fs.ModeSymlink:
 				// A linked package is cloned, and a linked interpreter is not.
-				target, err := os.Stat(from + name)
-				return l.repointLink(ctx, from+name, path, err == nil && target.IsDir())
+				target, missing := os.Stat(from + name)
+				if written, err := os.Readlink(from + name); err == nil {
+					return l.repointLink(ctx, written, from+name, path, missing == nil && target.IsDir())
+				}
 			case entry.Type().IsRegular() && config.Match(holdPaths, strings.TrimPrefix(filepath.ToSlash(name), "/")):
 				return l.moves.file(path, entry)
 			}
@@ -78,11 +82,7 @@ func (l *loaded) repoint(ctx context.Context) (err error) {
 }
 
 // repointLink makes the link at to lead where it would from its place at from, or to the copy's own of that.
-func (l *loaded) repointLink(ctx context.Context, from, to string, cloneTarget bool) error {
-	written, err := os.Readlink(to)
-	if err != nil {
-		return nil // It is outside the sparse cone, or the system has no links.
-	}
+func (l *loaded) repointLink(ctx context.Context, written, from, to string, cloneTarget bool) error {
 	target := filepath.Clean(disk.Abs(filepath.Dir(from), written))
 	if _, err := os.Lstat(target); err != nil && l.moves.path(target) == target || within(target, filepath.Dir(l.workspace.Root)) {
 		return nil // Test data has links to nowhere, and to the top.

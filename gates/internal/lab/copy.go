@@ -28,8 +28,11 @@ type scratchCopy struct {
 	lock      *flock.Flock
 	holds     git.Checkout
 	means     means
+	shelf     shelf
 	// clones says that dependencies are copied, and not shared.
 	clones bool
+	// soiled says that something could not be removed after a run.
+	soiled bool
 	// temp is the commands' temporary folder, if they need one of their own. It is not in the slot, since a socket's path must be short.
 	temp string
 }
@@ -58,7 +61,7 @@ func acquireCopy(workspace *evidence.Workspace) (*scratchCopy, error) {
 		} else if !free {
 			continue
 		}
-		c := &scratchCopy{workspace: workspace, slot: slot, lock: lock}
+		c := &scratchCopy{workspace: workspace, slot: slot, lock: lock, shelf: shelf{dir: filepath.Join(slot, "shelf")}}
 		c.Dir, _ = c.mirrored(workspace.Root)
 		if err = removeUncleared(slot); err == nil {
 			c.means, err = chooseMeans(slot)
@@ -97,20 +100,27 @@ func (c *scratchCopy) checkout(ctx context.Context, tree evidence.TreeID) (err e
 }
 
 // clear removes the ignored files that a run was given, and all that it wrote.
-func (c *scratchCopy) clear(ctx context.Context, tree evidence.TreeID) (err error) {
+func (c *scratchCopy) clear(ctx context.Context, tree evidence.TreeID) {
+	var err error
 	if c.temp != "" {
 		err, c.temp = disk.RemoveAll(c.temp), ""
 	}
+	c.shelf.keepUnchanged()
 	if c.checkout(context.WithoutCancel(ctx), tree) != nil {
 		err = errors.Join(err, disk.RemoveAll(c.Dir))
 	}
 	for path := c.Dir; path != c.slot; path = filepath.Dir(path) {
-		err = errors.Join(err, removeBeside(path, filepath.Join(c.slot, slotCaches)))
+		err = errors.Join(err, removeBeside(path, filepath.Join(c.slot, slotCaches), c.shelf.dir))
 	}
-	if err != nil {
-		return err
+	c.soiled = c.soiled || err != nil
+}
+
+// release empties the shelf, and lets others use the copy. One that could not be cleared is left to [clearAbandoned].
+func (c *scratchCopy) release() {
+	if disk.RemoveAll(c.shelf.dir) == nil && !c.soiled {
+		_ = os.WriteFile(filepath.Join(c.slot, slotCleared), nil, 0o600)
 	}
-	return os.WriteFile(filepath.Join(c.slot, slotCleared), nil, 0o600)
+	_ = c.lock.Close()
 }
 
 // removeBeside empties the folder that holds the first path, but for the paths given.

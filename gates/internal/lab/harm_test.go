@@ -140,3 +140,33 @@ func TestAServersSocketStaysInReach(t *testing.T) {
 		w.regression("echo 2 > version")
 	})
 }
+
+func TestOneRunsWritesDoNotReachTheNext(t *testing.T) {
+	eachWorld(t, false, func(w world) {
+		// Both gates run on the base, and each wants the packages as they are installed.
+		w.sh(furnish + `echo 1 > version
+			echo 'grep -q 1 version && grep -q mine .venv/lib/f node_modules/local/f && test ! -e node_modules/mark && touch node_modules/mark' > check.sh
+			echo 'gates: [{name: a, run: sh check.sh a}, {name: b, run: sh check.sh b}]' > flow.yml; commit`)
+		result := w.verify("echo 2 > version", "rejected CHECK_FAILED CHECK_FAILED")
+		if len(result.Notes) > 0 {
+			w.Errorf("the base did not pass: %q", result.Notes)
+		}
+		w.sh("cd $FLOW_HOME/*/scratch/0; test -e cleared && test ! -e shelf")
+	})
+}
+
+func TestARefusedWriteIsNamed(t *testing.T) {
+	eachWorld(t, false, func(w world) {
+		if w.means != "landlock" {
+			return
+		}
+		const config = `echo "{gates: [{run: 'echo > ~/log && grep -q 1 version'}], confine: {writable: [%s]}}" > flow.yml; echo 1 > version; commit`
+		for writable, named := range map[string]bool{"": true, "'~'": false} {
+			w.sh(fmt.Sprintf(config, writable))
+			result := w.verify("echo 2 > version", "rejected CHECK_FAILED")
+			if strings.Contains(strings.Join(result.Notes, "\n"), "confine.writable") != named {
+				w.Errorf("with [%s] writable, the notes are %q", writable, result.Notes)
+			}
+		}
+	})
+}

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,6 +50,10 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 	if tried.stray != "" {
 		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", tried.stray)), err
 	}
+	endedEarly := tried.Result.Outcome == evidence.Failed && len(tried.Report.Tests)+len(tried.Report.Diagnostics) == 0
+	if l.copy.means == landlock && tried.refused && endedEarly {
+		return noCopy(g.Spec, errors.New("it was refused a write outside the copy; confine.writable in flow.yml allows one")), err
+	}
 	return tried.Run, err
 }
 
@@ -67,7 +72,7 @@ type attempt struct {
 
 // runSteps runs builds and then a gate in a newly filled copy.
 func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (tried attempt, err error) {
-	defer l.copy.clear(ctx, wanted.tree.ID) //nolint:errcheck // A slot that is not cleared is emptied when the lab closes.
+	defer l.copy.clear(ctx, wanted.tree.ID)
 	loaded, err := l.copy.fill(ctx, wanted)
 	if err != nil {
 		return attempt{Run: noCopy(l.gates[trial.Gate].Spec, err)}, context.Cause(ctx)

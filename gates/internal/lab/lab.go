@@ -92,7 +92,7 @@ func (b *bench) open(ctx context.Context, c *work.Case, firstRunName facts.Mix) 
 // Close lets others use the scratch copy.
 func (l *Lab) Close() {
 	if l.copy != nil {
-		_ = l.copy.lock.Close()
+		l.copy.release()
 	}
 	clearAbandoned(l.workspace)
 }

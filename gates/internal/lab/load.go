@@ -59,6 +59,7 @@ func (c *scratchCopy) fill(ctx context.Context, wanted load) (*loaded, error) {
 			return nil, err
 		}
 	}
+	c.shelf.note(l.cloned)
 	return l, nil
 }
 
