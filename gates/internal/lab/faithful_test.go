@@ -95,3 +95,11 @@ func TestOutputOfTheNewCodeDoesNotStandInForABuildThatFailed(t *testing.T) {
 		w.verify("echo 2 > version", "rejected TEST_FAILED")
 	})
 }
+
+func TestAnOldFindingInAPathDependencyIsOld(t *testing.T) {
+	eachWorld(t, false, func(w world) {
+		w.sh(`mkdir ../lib; touch ../lib/a.c; echo 1 > version; echo 'cd ../lib; echo "$PWD/a.c:1:1: error: no main"; exit 1' > lint.sh
+			echo 'gates: [{kind: lint, run: sh lint.sh}]' > flow.yml; commit`)
+		w.verify("echo 2 > version", "unverified OLD_FAILURE")
+	})
+}

@@ -87,6 +87,13 @@ func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, step
 		tried.Run, _, err = l.execute(ctx, steps[i].Spec, at, trial)
 		tried.refused = tried.refused || wasRefused(tried.Run)
 	}
+	// A finding in a path dependency must have the name that it has in the work tree.
+	back := moves{filepath.Join(l.copy.slot, slotTree): l.copy.surroundings()}
+	for i, found := range tried.Report.Diagnostics {
+		if filepath.IsAbs(found.File) {
+			tried.Report.Diagnostics[i].File = filepath.ToSlash(filepath.Clean(back.path(filepath.Clean(found.File))))
+		}
+	}
 	tried.stray = strayRead()
 	return tried, err
 }
