@@ -39,7 +39,11 @@ func (t trace) find(text []byte, at int) (span, int) {
 }
 
 // KeepTracesIn names a file through which later processes know the project's secrets, once these are rotated or moved.
-func (p *Project) KeepTracesIn(file string) { p.traceFile = file }
+func (p *Project) KeepTracesIn(file string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.traceFile, p.current = file, false
+}
 
 // retrace adds the present secrets to the file, and returns the traces of the others.
 func (p *Project) retrace() (past []trace) {
