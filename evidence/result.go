@@ -82,11 +82,20 @@ type GateResult struct {
 	// Reuse says why, or why not, as in "not reused: backend/.env changed". It is for people to read.
 	Reuse string `json:"reuse,omitempty"`
 	// Tests is nil when the counts are unknown.
-	Tests      *TestCounts `json:"tests,omitempty"`
-	DurationMS int64       `json:"duration_ms"`
-	Evidence   RecordID    `json:"evidence"`
+	Tests *TestCounts `json:"tests,omitempty"`
+	// Selected is set where only a part of the tests ran. That can fail a gate, and never passes it.
+	Selected   *Selection `json:"selected,omitempty"`
+	DurationMS int64      `json:"duration_ms"`
+	Evidence   RecordID   `json:"evidence"`
 	// Holdout means that the command and its output must be kept from the agent.
 	Holdout bool `json:"holdout,omitempty"`
+}
+
+// A Selection says how much of a gate ran.
+type Selection struct {
+	Tests int `json:"tests"`
+	// Of is the number of tests in the last whole run, or else in the source. It is zero if unknown.
+	Of int `json:"of"`
 }
 
 // TestCounts are the totals of one run of tests.

@@ -38,6 +38,8 @@ type Gate struct {
 	Name string `yaml:"name" json:"name"`
 	Kind string `yaml:"kind,omitempty" json:"kind"`
 	Run  string `yaml:"run" json:"run"`
+	// Select runs a part of the tests, with {files} and {tests} filled in.
+	Select string `yaml:"select,omitempty" json:"select,omitempty"`
 	// Dir is relative to the root, and empty for the root itself.
 	Dir string `yaml:"dir,omitempty" json:"dir,omitempty"`
 	// Paths are globs from the root. A pass is reused while the files that they match stay the same.

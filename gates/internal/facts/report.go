@@ -1,6 +1,10 @@
 package facts
 
-import "github.com/flow/flow/evidence"
+import (
+	"time"
+
+	"github.com/flow/flow/evidence"
+)
 
 // A Status is how one test ended.
 type Status string
@@ -12,6 +16,8 @@ const (
 	Skipped Status = "skipped"
 	// Unfinished began and never ended.
 	Unfinished Status = "unfinished"
+	// Listed was named by a listing and not run. With no Name it stands for a whole suite or file.
+	Listed Status = "listed"
 )
 
 // A Test is one test's result. Suite and Name together identify it, and are the same in any
@@ -29,6 +35,8 @@ type Test struct {
 	// File is relative to the repository's root.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Took is zero if unknown. It serves only to plan later runs.
+	Took time.Duration `json:"-"`
 }
 
 // A Diagnostic is one finding of a linter, type checker or compiler.

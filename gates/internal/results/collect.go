@@ -30,7 +30,7 @@ func Tally(c *evidence.TestCounts, status facts.Status, n int) {
 		c.Failed += n
 	case facts.Skipped:
 		c.Skipped += n
-	case facts.Unfinished:
+	case facts.Unfinished, facts.Listed:
 	}
 }
 

@@ -24,6 +24,8 @@ type Ecosystem struct {
 	AddedWords shell.Words
 	// Ask sets variables for the runners that no flag can reach. It is called after all commands were adjusted.
 	Ask func(inv *Invocation)
+	// Narrow changes a prepared command so that it runs a part of its tests. It reports whether it could.
+	Narrow func(inv *Invocation, part Part) bool
 	// Formats read its test runners, and Findings the linters whose output is not like a compiler's.
 	Formats  func(s Scope) []Format
 	Findings func(f *Findings) func(line string) bool

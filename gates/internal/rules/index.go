@@ -77,6 +77,7 @@ func statusOf(ended facts.Status) status {
 		return skipped
 	case facts.Failed, facts.Unfinished:
 		return failed
+	case facts.Listed:
 	}
 	return unknown
 }
