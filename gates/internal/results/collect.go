@@ -80,7 +80,7 @@ func (c *Collector) finish() facts.Report {
 	report.Tests = slices.Grow(report.Tests, len(c.committed))
 	for _, test := range c.committed {
 		id := [2]string{test.Suite, test.Name}
-		if seen[id]++; seen[id] > 1 {
+		if seen[id]++; seen[id] > 1 && test.Name != "" {
 			test.Name = fmt.Sprintf("%s #%d", test.Name, seen[id])
 		}
 		report.Tests = append(report.Tests, *test)

@@ -47,6 +47,9 @@ func (inv *Invocation) Read(output io.Reader) (facts.Report, error) {
 		if inv.Rewrite != nil {
 			line = inv.Rewrite(line)
 		}
+		if inv.listing && scope.readListed(line) {
+			return
+		}
 		if line != "" && !isLibraryFrame(line) {
 			if tail.add(line); tail.count <= openingLines {
 				trouble.read(line)

@@ -69,6 +69,10 @@ type Invocation struct {
 	Rewrite func(line string) string
 
 	place Place
+	// steps are the commands that the gate leads to.
+	steps []shell.Command
+	// listing means that a stand-in names tests in place of a run.
+	listing bool
 	// reportGlobs are where report files may appear, and earlier the ones that were there already.
 	reportGlobs []string
 	earlier     map[string]stamp
@@ -90,7 +94,7 @@ func (set Set) Prepare(gate config.Gate, root string) *Invocation {
 	inv := &Invocation{Line: gate.Run, Gate: gate, Repo: set.Detect.Checkout(root), place: newPlace(root, gate.Dir)}
 	inv.Hints = Hints{Runs: map[string]bool{}, IsTest: gate.Kind == config.KindTest, ecosystems: set.Ecosystems}
 	trace := inv.Repo.Trace(inv.Dir(), gate.Run)
-	inv.Scripts = gate.Run + "\n" + strings.Join(trace.Bodies, "\n")
+	inv.steps, inv.Scripts = trace.Steps, gate.Run+"\n"+strings.Join(trace.Bodies, "\n")
 	for _, file := range slices.Compact(slices.Concat(trace.Settings, trace.Programs)) {
 		inv.Scripts += "\n" + inv.Repo.Text(file)
 	}

@@ -120,6 +120,7 @@ type junitCase struct {
 	File      string        `xml:"file,attr"`
 	Line      string        `xml:"line,attr"`
 	Status    string        `xml:"status,attr"`
+	Time      string        `xml:"time,attr"`
 	Failures  []junitDetail `xml:"failure"`
 	Errors    []junitDetail `xml:"error"`
 	SkipNotes []junitDetail `xml:"skipped"`
@@ -177,7 +178,7 @@ func (c junitCase) addTo(run *Run, suite string) {
 		status = facts.Skipped
 	}
 	test := run.Add(run.Scrub(plain.Text(cmp.Or(c.Class, suite))), plain.Text(c.Name), status)
-	if c.File != "" {
+	if test.Took = Seconds(c.Time); c.File != "" {
 		run.Locate(test, c.File, c.Line)
 	}
 	if len(details) == 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -150,6 +151,12 @@ func Number(digits string) int {
 		return 0
 	}
 	return int(n)
+}
+
+// Seconds reads a test's time, such as 0.25 or 1,200.5, and gives 0 for anything else.
+func Seconds(number string) time.Duration {
+	took, _ := time.ParseDuration(strings.ReplaceAll(strings.TrimSpace(number), ",", "") + "s")
+	return max(took, 0)
 }
 
 func IndentOf(line string) (int, string) {

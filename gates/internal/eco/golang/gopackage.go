@@ -55,6 +55,7 @@ func (p *goPackage) read(line string) bool {
 		return true
 	}
 	if status, name, indent := goResult(line); status != "" && p.readResult(line[:indent], name, status) {
+		p.speaker.test.Took = results.Seconds(line[strings.LastIndexByte(line, '(')+1 : len(line)-len("s)")])
 		return true
 	}
 	switch {

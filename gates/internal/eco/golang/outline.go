@@ -48,8 +48,11 @@ func outline(f *source.File) (found []source.Definition) {
 }
 
 func define(f *source.File, name string, first, body int) source.Definition {
-	isTest := strings.HasPrefix(name, "Test") && name != "TestMain" || strings.HasPrefix(name, "Example") || strings.HasPrefix(name, "Fuzz")
-	return f.Define(name, isTest, first, body, f.Skip(body))
+	return f.Define(name, isTestName(name), first, body, f.Skip(body))
+}
+
+func isTestName(name string) bool {
+	return strings.HasPrefix(name, "Test") && name != "TestMain" || strings.HasPrefix(name, "Example") || strings.HasPrefix(name, "Fuzz")
 }
 
 // brokenFunction goes by brackets, because after a syntax error the parser loses the functions that follow.
