@@ -102,6 +102,9 @@ func (r *Reader) matches(pattern Pattern, text string) bool { return r.find(patt
 
 func (r *Reader) languageOf(file string) *source.Language { return source.Of(r.all.Languages, file) }
 
+// LanguageOf gives source.Unknown for a file that is no code.
+func (r *Reader) LanguageOf(file string) *source.Language { return r.languageOf(file) }
+
 // IsCode reports whether a file is in a language that flow reads.
 func (r *Reader) IsCode(file string) bool { return r.languageOf(file) != source.Unknown }
 

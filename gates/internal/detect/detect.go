@@ -73,9 +73,14 @@ func (set Set) Gates(tree Tree, root string) Result {
 // directly or not, the tree's files that its commands take as settings, and those that they run or source.
 // A program may be the product itself.
 func (set Set) Scripts(tree Tree, gate config.Gate) (bodies string, settings, programs []string) {
-	t := set.newRepo(tree, "").Trace(cmp.Or(gate.Dir, "."), gate.Run)
+	t := set.Trace(tree, gate)
 	slices.Sort(t.Settings)
 	return strings.Join(t.Bodies, "\n"), slices.Compact(t.Settings), t.Programs
+}
+
+// Trace follows a gate's command through a tree.
+func (set Set) Trace(tree Tree, gate config.Gate) *Trace {
+	return set.newRepo(tree, "").Trace(cmp.Or(gate.Dir, "."), gate.Run)
 }
 
 // A Detector gathers the gates of one tree.

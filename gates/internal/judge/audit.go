@@ -10,7 +10,9 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/rules"
+	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/task"
 )
@@ -112,11 +114,15 @@ func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []
 	}
 	switch {
 	case now.Result.Evidence == "" || gate.Stale || a.leadsTo(ctx, now.Tree):
-	case now.Result.Cached && (len(gate.Spec.Paths) > 0 || now.Tree != a.facts.Base):
+	case now.Result.Cached && (len(gate.Spec.Paths) > 0 || now.Tree != a.facts.Base || onlyDocuments(a.facts.Diff)):
 		a.Notes = append(a.Notes, fmt.Sprintf("the pass of %s is reused from the tree %s; that the files it depends on are the same is flow's own word", gate.Spec.Name, now.Tree.Short()))
 	default:
 		a.problem("%s ran on the tree %s, not on the judged tree %s", name, now.Tree.Short(), a.facts.Tree.Short())
 	}
+}
+
+func onlyDocuments(diff facts.Diff) bool {
+	return lists.All(slices.Concat(diff.Source, diff.Tests, diff.Fixtures, diff.Settings), work.IsDocument)
 }
 
 // leadsTo reports whether a tree is the judged one, or what the gates made of it by leaving caches and reports.

@@ -52,7 +52,11 @@ func (l *Lab) Passes(ctx context.Context) (passes []facts.TrialRun, err error) {
 		if err != nil {
 			return nil, err
 		} else if g.notReused = l.whyNotReuse(ctx, *g, earlier); g.notReused != "" {
-			continue
+			if earlier, err = l.passBeforeDocuments(ctx, g); err != nil {
+				return nil, err
+			} else if earlier == nil {
+				continue
+			}
 		}
 		passes = append(passes, facts.TrialRun{Trial: facts.Trial{Gate: i}, Run: &earlier.Run})
 		if err := l.announce(ctx, evidence.EventGate, earlier.Result, facts.Trial{Gate: i}); err != nil {
@@ -138,7 +142,7 @@ func (l *Lab) keepFirst(ctx context.Context, g gate, run facts.Run) error {
 		return nil
 	}
 	err := lastFingerprints.Put(ctx, l.workspace.Store, l.fingerprintKey(g), g.fingerprint)
-	return errors.Join(err, l.keep(ctx, g.Spec, g.key, keptRun{run, g.fingerprint.Own.Sum()}))
+	return errors.Join(err, l.noteTree(ctx, g), l.keep(ctx, g.Spec, g.key, keptRun{run, g.fingerprint.Own.Sum()}))
 }
 
 // keep stores a run for recall. A failure replaces an earlier pass, so that the pass is not reused.

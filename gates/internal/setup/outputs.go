@@ -68,6 +68,9 @@ func (s *Survey) WrittenSince(since time.Time) bool {
 	return s.outputs.Tree != s.tree.ID && s.outputs.At.After(since)
 }
 
+// WrittenFor is the tree on which gates last wrote ignored files, or "" if they never have.
+func (s *Survey) WrittenFor() evidence.TreeID { return s.outputs.Tree }
+
 // Settle looks again after some gates have run in the work tree. Nothing shows who changed a file meanwhile. It is taken to
 // be the gates if it is plainly output, or if it also changed when one of them last ran. Any other change ends every pass.
 func (s *Survey) Settle(ctx context.Context, ran []config.Gate) error {
