@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/flow/flow/internal/plain"
 )
 
 // A Verdict is the judge's answer.
@@ -96,6 +100,26 @@ type Selection struct {
 	Tests int `json:"tests"`
 	// Of is the number of tests in the last whole run, or else in the source. It is zero if unknown.
 	Of int `json:"of"`
+}
+
+// String gives the selection as "12 of 1,500 tests".
+func (s Selection) String() string {
+	if s.Of < s.Tests || s.Of == 0 {
+		return plain.Count(s.Tests, "selected test")
+	}
+	return humanize.Comma(int64(s.Tests)) + " of " + humanize.Comma(int64(s.Of)) + " tests"
+}
+
+// Totals gives what is known of a gate's tests, as in "11 passed, 1 failed; 12 of 1,500 tests", or "".
+func (g GateResult) Totals() string {
+	var parts []string
+	if g.Tests != nil {
+		parts = append(parts, g.Tests.String())
+	}
+	if g.Selected != nil {
+		parts = append(parts, g.Selected.String())
+	}
+	return strings.Join(parts, "; ")
 }
 
 // TestCounts are the totals of one run of tests.

@@ -65,8 +65,8 @@ func rerunHints(result evidence.Result) string {
 			continue
 		}
 		command, totals := plain.InDir(gate.Dir, gate.Command), ""
-		if gate.Tests != nil {
-			totals = " (" + gate.Tests.String() + ")"
+		if gate.Totals() != "" {
+			totals = " (" + gate.Totals() + ")"
 		}
 		hints += fmt.Sprintf("\nRerun %s%s: %s\nIts full output: flow log %s\n", gate.Name, totals, command, gate.Evidence)
 	}

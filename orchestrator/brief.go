@@ -105,8 +105,8 @@ func (d *driver) describeAttempt(ctx context.Context, s *state, text *brief) err
 			continue
 		}
 		line := fmt.Sprintf("- %s: %s", plain.InDir(gate.Dir, gate.Command), gate.Outcome)
-		if gate.Tests != nil {
-			line += " (" + gate.Tests.String() + ")"
+		if gate.Totals() != "" {
+			line += " (" + gate.Totals() + ")"
 		}
 		lines = append(lines, line)
 	}

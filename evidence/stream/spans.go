@@ -246,8 +246,12 @@ func (t *Tracer) check(event evidence.Event) {
 		if gate.Cached {
 			took = 0
 		}
-		evaluate("gate", gate.Name, string(gate.Outcome), gate.Outcome == evidence.Passed, took,
-			otlp.Bool("flow.cached", gate.Cached), otlp.String("flow.evidence", string(gate.Evidence)), otlp.String("flow.comparison", event.Text))
+		selected := ""
+		if gate.Selected != nil {
+			selected = gate.Selected.String()
+		}
+		evaluate("gate", gate.Name, string(gate.Outcome), gate.Outcome == evidence.Passed, took, otlp.Bool("flow.cached", gate.Cached),
+			otlp.String("flow.evidence", string(gate.Evidence)), otlp.String("flow.comparison", event.Text), otlp.String("flow.selected", selected))
 	} else if state := event.State; state != nil {
 		evaluate("state", state.Name, string(state.Outcome), state.Outcome == evidence.Passed, state.DurationMS)
 	} else if result := event.Result; result != nil {

@@ -104,7 +104,7 @@ func describeStep(step Step) string {
 		fmt.Fprintf(&text, "did: %s %s %v\n", action.Tool, action.Subject, action.Evidence)
 	}
 	for _, check := range step.Checks {
-		fmt.Fprintf(&text, "gate %s: %s %s %s %s\n", check.Gate.Name, check.Gate.Outcome, Counts(check.Gate), check.Gate.Evidence, check.Name)
+		fmt.Fprintf(&text, "gate %s: %s %s %s %s\n", check.Gate.Name, check.Gate.Outcome, check.Gate.Totals(), check.Gate.Evidence, check.Name)
 	}
 	for _, check := range step.State {
 		fmt.Fprintf(&text, "state check %s: %s; expected %s, observed %s %s\n", check.Name, check.Outcome, check.Expected, check.Observed, check.Problem)

@@ -132,7 +132,7 @@ func (e *Explanation) decision(step Step) Decision {
 	}
 	for _, check := range step.Checks {
 		if gate := check.Gate; check.Name == "" {
-			d.Reasons = append(d.Reasons, Reason{Text: strings.TrimSuffix(gate.Name+" "+Words(gate.Outcome)+": "+Counts(gate), ": "), Source: e.source(gate.Evidence), Evidence: gate.Evidence})
+			d.Reasons = append(d.Reasons, Reason{Text: strings.TrimSuffix(gate.Name+" "+Words(gate.Outcome)+": "+gate.Totals(), ": "), Source: e.source(gate.Evidence), Evidence: gate.Evidence})
 		}
 	}
 	for _, check := range step.State {

@@ -86,7 +86,7 @@ func hideHoldouts(events []evidence.Event) {
 
 func hideGate(gate *evidence.GateResult) {
 	if gate.Holdout {
-		gate.Command, gate.Dir, gate.Evidence, gate.Tests = heldOut, "", "", nil
+		gate.Command, gate.Dir, gate.Evidence, gate.Tests, gate.Selected = heldOut, "", "", nil, nil
 	}
 }
 

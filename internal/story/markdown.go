@@ -115,7 +115,7 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 		p.add("The run waits for an answer:\n\n%s", fenced("text", plain.Head(s.Question, 3000)))
 	}
 	p.table([]string{"Gate", "Outcome", "Tests", "Time", "Command"}, lists.Map(s.Gates, func(gate evidence.GateResult) []string {
-		return []string{text(gate.Name, 60), marked(gate.Outcome), Counts(gate), Took(gate), code(gate.Command, 120)}
+		return []string{text(gate.Name, 60), marked(gate.Outcome), gate.Totals(), Took(gate), code(gate.Command, 120)}
 	}))
 	p.table([]string{"State check", "Outcome", "Expected", "Observed"}, lists.Map(s.State, func(check evidence.StateResult) []string {
 		observed := strings.TrimSpace(code(check.Observed, 200) + " " + text(check.Problem, 200))
@@ -136,14 +136,6 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 		about += fmt.Sprintf(", base %s, tree %s", code(s.Base.Short(), 20), code(s.Tree.Short(), 20))
 	}
 	return p.String() + "<sub>" + about + "</sub>\n", nil
-}
-
-// Counts gives a gate's totals, if they are known.
-func Counts(gate evidence.GateResult) string {
-	if gate.Tests == nil {
-		return ""
-	}
-	return gate.Tests.String()
 }
 
 // Took says how long a gate ran.

@@ -30,6 +30,11 @@ func Annotations(out io.Writer, result evidence.Result) {
 		text := strings.TrimSpace(plain.Line(finding.Message, 600) + "\n" + findingDetail(finding))
 		fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level, place, property.Replace("flow: "+plain.Line(finding.Code, 40)), data.Replace(text))
 	}
+	for _, gate := range result.Gates {
+		if gate.Selected != nil {
+			fmt.Fprintf(out, "::notice title=%s::Only %s ran.\n", property.Replace("flow: "+plain.Line(gate.Name, 60)), gate.Selected)
+		}
+	}
 }
 
 func findingDetail(finding evidence.Finding) string {
@@ -61,7 +66,11 @@ func JUnit(out io.Writer, result evidence.Result) error {
 		checks.Cases = append(checks.Cases, test)
 	}
 	for _, gate := range result.Gates {
-		addCheck("gate", gate.Name, gate.Outcome, gate.DurationMS, plain.InDir(gate.Dir, gate.Command))
+		detail := plain.InDir(gate.Dir, gate.Command)
+		if gate.Selected != nil {
+			detail += fmt.Sprintf("\nOnly %s ran.", gate.Selected)
+		}
+		addCheck("gate", gate.Name, gate.Outcome, gate.DurationMS, detail)
 	}
 	for _, check := range result.State {
 		addCheck(check.Kind, check.Name, check.Outcome, check.DurationMS, cmp.Or(check.Problem, check.Query))

@@ -20,6 +20,10 @@ import (
 const (
 	redrawEvery = 200 * time.Millisecond
 	clearLine   = "\r\x1b[K"
+	// firstReminder is when a log first says that a gate is still running. Each wait after that is twice as long.
+	firstReminder = time.Minute
+	// longGate is the least usual time that is worth telling.
+	longGate = 5 * time.Second
 )
 
 // Progress shows a run's events while they happen: as plain lines, and on a terminal also as one
@@ -34,18 +38,40 @@ type Progress struct {
 	inRun bool
 	// started is the time of the run's first event, if that was shown.
 	started time.Time
-	// doing has the activity of each role and gate that is at work.
-	doing map[string]string
-	steps map[string]int
-	drawn bool
+	// doing has the activity of each role that is at work, and running the gates by their names.
+	doing         map[string]string
+	running       map[string]*runningGate
+	steps         map[string]int
+	drawn, closed bool
+}
+
+type runningGate struct {
+	name  string
+	began time.Time
+	// usual is zero if unknown, and remindAt is the time after began of its next line in a log.
+	usual, remindAt time.Duration
+}
+
+func (g *runningGate) String() string {
+	switch took := time.Since(g.began).Truncate(time.Second); {
+	case g.usual < longGate:
+		return fmt.Sprintf("%s  %s", g.name, took)
+	case took > g.usual:
+		return fmt.Sprintf("%s  %s, longer than the usual %s", g.name, took, g.usual)
+	default:
+		return fmt.Sprintf("%s  %s of about %s", g.name, took, g.usual)
+	}
+}
+
+func usualTime(gate *evidence.GateResult) time.Duration {
+	return (time.Duration(gate.DurationMS) * time.Millisecond).Round(time.Second)
 }
 
 // NewProgress writes to out until Close.
 func NewProgress(out io.Writer) *Progress {
-	v := &Progress{p: To(out), began: time.Now(), doing: map[string]string{}, steps: map[string]int{}}
-	if _, v.live = terminalWidth(out); v.live {
-		time.AfterFunc(redrawEvery, v.tick)
-	}
+	v := &Progress{p: To(out), began: time.Now(), doing: map[string]string{}, running: map[string]*runningGate{}, steps: map[string]int{}}
+	_, v.live = terminalWidth(out)
+	time.AfterFunc(redrawEvery, v.tick)
 	return v
 }
 
@@ -53,10 +79,17 @@ func NewProgress(out io.Writer) *Progress {
 func (v *Progress) tick() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.live {
-		v.draw()
-		time.AfterFunc(redrawEvery, v.tick)
+	if v.closed {
+		return
 	}
+	v.draw()
+	for _, name := range slices.Sorted(maps.Keys(v.running)) {
+		if gate := v.running[name]; !v.live && time.Since(gate.began) >= gate.remindAt {
+			v.p.Linef("  still running %s", gate)
+			gate.remindAt = 2 * time.Since(gate.began).Truncate(time.Second)
+		}
+	}
+	time.AfterFunc(redrawEvery, v.tick)
 }
 
 // Show takes one event.
@@ -82,7 +115,7 @@ func (v *Progress) Close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.erase()
-	v.live = false
+	v.live, v.closed = false, true
 }
 
 func (v *Progress) track(event evidence.Event) {
@@ -101,11 +134,12 @@ func (v *Progress) track(event evidence.Event) {
 	case evidence.EventTurnEnd:
 		delete(v.doing, role)
 	case evidence.EventGateStart:
-		v.doing["gate "+event.Gate.Name] = "gate " + gateName(event)
+		v.running[event.Gate.Name] = &runningGate{gateName(event), time.Now(), usualTime(event.Gate), firstReminder}
 	case evidence.EventGate:
-		delete(v.doing, "gate "+event.Gate.Name)
+		delete(v.running, event.Gate.Name)
 	case evidence.EventVerdict, evidence.EventPause, evidence.EventEnd:
 		clear(v.doing)
+		clear(v.running)
 	}
 }
 
@@ -114,6 +148,13 @@ func gateName(event evidence.Event) string {
 		return plain.Line(event.Gate.Name, 60)
 	}
 	return fmt.Sprintf("%s (%s)", plain.Line(event.Gate.Name, 60), plain.Line(event.Text, 60))
+}
+
+func starting(event evidence.Event) string {
+	if usual := usualTime(event.Gate); usual >= longGate {
+		return fmt.Sprintf("running %s, which takes about %s", gateName(event), usual)
+	}
+	return "running " + gateName(event)
 }
 
 // describe gives the lines that an event leaves behind.
@@ -142,26 +183,26 @@ func (v *Progress) describe(event evidence.Event) []string {
 	case event.Type == evidence.EventTurnEnd && event.Text != "":
 		return []string{fmt.Sprintf("  %s says: %s", role, plain.Line(event.Text, 160))}
 	case event.Type == evidence.EventGateStart && !v.live && !v.inRun:
-		return []string{"running " + gateName(event)}
+		return []string{starting(event)}
 	case event.Type == evidence.EventGateStart && !v.live && event.Text == "":
-		return []string{"  running " + gateName(event)}
+		return []string{"  " + starting(event)}
 	case !v.inRun:
 		return nil
 	case event.Type == evidence.EventGate && event.Text == "":
-		return []string{v.check(event.Gate.Name, event.Gate.Outcome, event.Gate.Tests)}
+		return []string{v.check(event.Gate.Name, event.Gate.Outcome, event.Gate.Totals())}
 	case event.Type == evidence.EventState:
-		return []string{v.check(event.State.Name, event.State.Outcome, nil)}
+		return []string{v.check(event.State.Name, event.State.Outcome, "")}
 	case event.Type == evidence.EventVerdict:
 		return v.verdict(event)
 	}
 	return nil
 }
 
-func (v *Progress) check(name string, outcome evidence.Outcome, tests *evidence.TestCounts) string {
+func (v *Progress) check(name string, outcome evidence.Outcome, totals string) string {
 	mark, word := v.p.markAndWord(outcome)
 	line := fmt.Sprintf("  %s %s: %s", mark, plain.Line(name, 60), word)
-	if tests != nil {
-		line += " (" + tests.String() + ")"
+	if totals != "" {
+		line += " (" + totals + ")"
 	}
 	return line
 }
@@ -187,12 +228,23 @@ func describeCall(call evidence.ToolCall) string {
 }
 
 func (v *Progress) draw() {
-	if !v.live || len(v.doing) == 0 {
+	if !v.live || len(v.doing)+len(v.running) == 0 {
 		v.erase()
 		return
 	}
 	width, _ := terminalWidth(v.p.out)
-	line := fmt.Sprintf("%s  %s", time.Since(v.began).Round(time.Second), strings.Join(slices.Sorted(maps.Values(v.doing)), " | "))
+	parts := slices.Sorted(maps.Values(v.doing))
+	for _, name := range slices.Sorted(maps.Keys(v.running)) {
+		part := v.running[name].String()
+		if v.inRun {
+			part = "gate " + part
+		}
+		parts = append(parts, part)
+	}
+	line := strings.Join(parts, " | ")
+	if v.inRun {
+		line = fmt.Sprintf("%s  %s", time.Since(v.began).Round(time.Second), line)
+	}
 	fmt.Fprint(v.p.out, clearLine+v.p.paint(faint, ansi.Truncate(line, cmp.Or(width, 80)-1, "…")))
 	v.drawn = true
 }

@@ -45,7 +45,7 @@ func (p Printer) Result(result evidence.Result) {
 func (p Printer) checkTable(result evidence.Result) {
 	rows := lists.Map(result.Gates, func(gate evidence.GateResult) []string {
 		mark, word := p.markAndWord(gate.Outcome)
-		counts, took, command := story.Counts(gate), milliseconds(gate.DurationMS), plain.Line(plain.InDir(gate.Dir, gate.Command), 70)
+		counts, took, command := gate.Totals(), milliseconds(gate.DurationMS), plain.Line(plain.InDir(gate.Dir, gate.Command), 70)
 		if gate.Tests == nil && gate.Kind == "test" && gate.Outcome == evidence.Passed {
 			counts = "counts unknown"
 		}

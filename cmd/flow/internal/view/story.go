@@ -115,7 +115,7 @@ func (p Printer) actions(s story.Story, step story.Step, full bool, say func(lab
 	var rows [][]string
 	for _, check := range step.Checks {
 		mark, word := p.markAndWord(check.Gate.Outcome)
-		rows = append(rows, []string{mark, plain.Line(check.Gate.Name, 40), word, story.Counts(check.Gate), story.Took(check.Gate),
+		rows = append(rows, []string{mark, plain.Line(check.Gate.Name, 40), word, check.Gate.Totals(), story.Took(check.Gate),
 			p.paint(faint, plain.Line(string(check.Gate.Evidence), 20)), plain.Line(check.Name, 60)})
 		shown = append(shown, check.Gate.Evidence)
 	}
