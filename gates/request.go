@@ -43,8 +43,10 @@ type Request struct {
 	ConfigFile string
 	// Fresh reuses no earlier result.
 	Fresh bool
+	// Related gives the quick answer: it runs the tests that the change can affect, and defers the gates that are slow.
+	Related bool
 
-	// Door is DoorVerify if empty. At DoorHook the cheapest gate runs first and a new failure stops the rest.
+	// Door is DoorVerify if empty. At DoorHook quick gates and related tests run first, and a new failure stops the rest.
 	Door Door
 	// Budget limits the whole judgement. A gate known to take longer than what is left is deferred.
 	Budget time.Duration
@@ -74,7 +76,7 @@ type Request struct {
 type earlierTurns = plumbing.Slot[turns.Earlier] //nolint:unused // As its field is.
 
 func (r Request) internal() judge.Request {
-	options := lab.Options{Sandbox: r.Sandbox, Fresh: r.Fresh}
+	options := lab.Options{Sandbox: r.Sandbox, Fresh: r.Fresh, OnlyRelated: r.Related}
 	if r.Budget > 0 {
 		options.Deadline = time.Now().Add(r.Budget)
 	}

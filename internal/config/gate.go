@@ -78,7 +78,7 @@ func (g *Gate) validate() error {
 	if g.Report != "" && (!filepath.IsLocal(path.Join(g.Dir, g.Report)) || path.IsAbs(g.Report) || !doublestar.ValidatePattern(g.Report)) {
 		return invalid("report", "report must be a path or glob inside the repository, relative to the gate's folder")
 	}
-	return validGlobs("paths", g.Paths)
+	return cmp.Or(validGlobs("paths", g.Paths), g.validateSelect())
 }
 
 // RunsAt reports whether a gate or a contract with this `when:` list runs at a door: run, verify or hook.

@@ -48,7 +48,9 @@ func switchedOff(f *file, old, now []string) bool {
 }
 
 // shared returns a test file's code outside its tests and imports.
-func shared(f *file, parsed *source.File) []string {
+func shared(f *file, parsed *source.File) []string { return source.Texts(sharedTokens(f, parsed)) }
+
+func sharedTokens(f *file, parsed *source.File) []source.Token {
 	var ranges [][2]int
 	for _, d := range parsed.Definitions() {
 		if d.IsTest {
@@ -73,7 +75,7 @@ func shared(f *file, parsed *source.File) []string {
 			depth, importLine = depth-1, token.Line
 		}
 	}
-	return source.Texts(tokens)
+	return tokens
 }
 
 func (a *Analysis) findReworkedFixtures() {

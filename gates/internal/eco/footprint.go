@@ -29,6 +29,8 @@ type Footprint struct {
 	PathsIn func(name string, content []byte) []string
 	// SelfBuilding programs build what they test. A gate that mentions one of NeedsBuild runs after the build gates.
 	SelfBuilding, NeedsBuild shell.Words
+	// IsolatesFiles are the runners, as reports name them, that give each test file a process or a context of its own.
+	IsolatesFiles shell.Words
 	// HoldPaths are globs of the files among installed packages in which installers write down absolute paths.
 	// Compiled are the folders beside a source file that hold its compiled form.
 	HoldPaths, Compiled shell.Words
@@ -84,6 +86,6 @@ func (f *Footprint) lists() []*shell.Words {
 	return []*shell.Words{
 		&f.HomeSettings, &f.Inherited, &f.SearchPaths, &f.Outputs, &f.Byproducts, &f.Locks, &f.PickedUp, &f.Dependencies, &f.Modules,
 		&f.Caches, &f.WarmCaches, &f.DependencyMarkers, &f.CacheMarkers, &f.PathManifests, &f.SelfBuilding, &f.NeedsBuild,
-		&f.HoldPaths, &f.Compiled, &f.Downloads,
+		&f.HoldPaths, &f.Compiled, &f.Downloads, &f.IsolatesFiles,
 	}
 }

@@ -39,6 +39,8 @@ type Facts struct {
 	// ResultsChanged says that something outside the tree changed since the base: a result, or what is installed.
 	ResultsChanged bool `json:"results_changed,omitempty"`
 	UnknownAuthor  bool `json:"unknown_author,omitempty"`
+	// RelatedFirst says that someone is waiting, so that the tests nearest to the change may give the answer.
+	RelatedFirst bool `json:"related_first,omitempty"`
 
 	Gates []Gate `json:"gates"`
 	// Trials holds the runs for which a Gate has no place.

@@ -27,13 +27,29 @@ const (
 // Retry is the name of the second try of Now.
 const Retry Mix = "second try"
 
+// A Selection says which of a gate's tests a trial is about. The lab picks them. It may run the whole gate in their place.
+type Selection string
+
+// The selections.
+const (
+	// Related are the tests that the change can affect, the nearest first. They are run in waves.
+	Related Selection = "related tests"
+	// Failures are those of the first run, or of a wave.
+	Failures Selection = "failed tests"
+	// InQuestion are those that the work edited, those that do not pass, and the nearest others.
+	InQuestion Selection = "tests in question"
+)
+
 // A Trial is one run that a rule wants, and all that passes from the rules to the lab. It is comparable.
 type Trial struct {
 	// Gate is an index into Facts.Gates.
 	Gate int `json:"gate"`
 	Tree Mix `json:"tree,omitempty"`
 	// Try counts the repeats: 1 is the retry. A repeat is never answered from an earlier judgement.
-	Try int `json:"try,omitempty"`
+	Try  int       `json:"try,omitempty"`
+	Only Selection `json:"only,omitempty"`
+	// Wave counts from 1. It is 0 for all that follows from the first run.
+	Wave int `json:"wave,omitempty"`
 }
 
 // A TrialRun is a trial with its answer.
@@ -48,16 +64,18 @@ func (t Trial) IsFirstRun() bool { return t == Trial{Gate: t.Gate} }
 // Name is how people see a trial. It is empty for a first run.
 func (t Trial) Name() Mix {
 	switch {
+	case t.Only == Related:
+		return Mix(Related)
 	case t.Try == 0:
 		return t.Tree
-	case t == Trial{Gate: t.Gate, Try: 1}:
+	case t.Tree == Now && t.Try == 1:
 		return Retry
 	}
 	return Mix(strings.TrimPrefix(fmt.Sprintf("%s, try %d", t.Tree, t.Try+1), ", "))
 }
 
-// namedTrials are those that are stored in Gate.Runs, in the order in which they are shown.
-func namedTrials(gate int) []Trial {
+// NamedTrials are those that are stored in Gate.Runs, in the order in which they are shown.
+func NamedTrials(gate int) []Trial {
 	trials := []Trial{{Gate: gate, Try: 1}}
 	for _, mix := range []Mix{Base, OldChecks, OldSettings, Unsuppressed, NewTests, Clean, Control} {
 		trials = append(trials, Trial{Gate: gate, Tree: mix})
@@ -80,10 +98,13 @@ func (f *Facts) RunOf(t Trial) *Run {
 
 // Add stores a trial's run.
 func (f *Facts) Add(t Trial, run Run) {
+	if t.Wave == 0 && run.Result.Selected == nil {
+		t.Only = ""
+	}
 	switch gate := &f.Gates[t.Gate]; {
 	case t.IsFirstRun():
 		gate.Now, gate.Stale = run, run.Stale
-	case !slices.Contains(namedTrials(t.Gate), t):
+	case !slices.Contains(NamedTrials(t.Gate), t):
 		f.Trials = append(f.Trials, TrialRun{t, &run})
 	case gate.Runs == nil:
 		gate.Runs = map[Mix]*Run{t.Name(): &run}
@@ -94,7 +115,7 @@ func (f *Facts) Add(t Trial, run Run) {
 
 // Comparisons lists all of a gate's runs but the first.
 func (f *Facts) Comparisons(gate int) (made []TrialRun) {
-	for _, t := range namedTrials(gate) {
+	for _, t := range NamedTrials(gate) {
 		made = append(made, TrialRun{t, f.Gates[gate].Runs[t.Name()]})
 	}
 	return slices.DeleteFunc(append(made, f.Trials...), func(m TrialRun) bool { return m.Run == nil || m.Trial.Gate != gate })

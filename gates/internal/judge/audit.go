@@ -103,11 +103,16 @@ func parseMasked[T any](parse func(name, text string) (T, error), name, text str
 
 func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []facts.TrialRun) {
 	name, now := "the gate "+gate.Spec.Name, gate.Now
-	if now.Result.Outcome != "" {
+	if now.Result.Selected != nil {
+		a.problem("%s is said to have run whole, and only a part of it ran", name)
+	} else if now.Result.Outcome != "" {
 		a.checkRun(ctx, name, gate.Spec, gate.Scripts, now)
 	}
 	for _, made := range comparisons {
 		a.checkRun(ctx, fmt.Sprintf("%s (%s)", name, made.Trial.Name()), gate.Spec, gate.Scripts, *made.Run)
+	}
+	if slices.ContainsFunc(comparisons, func(made facts.TrialRun) bool { return made.Run.Result.Selected != nil }) {
+		a.Notes = append(a.Notes, fmt.Sprintf("that the partial runs of %s were given the right tests is flow's own word", gate.Spec.Name))
 	}
 	if now.Result.Tests != nil && lab.MayUseReportFile(gate.Spec, gate.Scripts, now) {
 		a.Notes = append(a.Notes, fmt.Sprintf("the counts of %s may come from a report file, which its record does not hold", gate.Spec.Name))
@@ -130,9 +135,9 @@ func (a *auditor) leadsTo(ctx context.Context, tree evidence.TreeID) bool {
 	reached := map[evidence.TreeID]bool{a.facts.Tree: true}
 	for known := 0; known < len(reached) && !reached[tree]; {
 		known = len(reached)
-		for _, gate := range a.facts.Gates {
-			for _, run := range []*facts.Run{&gate.Now, gate.Runs[facts.Retry]} {
-				if run == nil {
+		for i, gate := range a.facts.Gates {
+			for _, made := range append(a.facts.Comparisons(i), facts.TrialRun{Run: &gate.Now}) {
+				if run := made.Run; made.Trial.Tree != facts.Now {
 					continue
 				} else if record, err := a.records.Record(ctx, run.Result.Evidence); err == nil && reached[record.TreeBefore] {
 					reached[record.TreeAfter] = true

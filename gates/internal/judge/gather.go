@@ -26,6 +26,7 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	f.Rules, f.Run, f.Today = rules.Names(), request.Run, time.Now().Format(time.DateOnly)
 	f.Message, f.Prompts, f.MustChange, f.Checked = request.Message, request.Earlier.Prompts, request.MustChange, request.Claims
 	f.Findings = slices.Concat(request.Findings, f.Findings)
+	f.RelatedFirst = isAwaited(c, l)
 	reading := read(&f)
 	asked := changeAsked(c.Work, reading.Prose)
 	f.SeemsChange, f.MaybeChange = asked == intent.Yes, asked == intent.Maybe

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -18,6 +19,7 @@ import (
 // A fakeLab ends each trial as it is told to, and passes the rest.
 type fakeLab struct {
 	failing []facts.Trial
+	takes   time.Duration
 	batches [][]facts.Trial
 }
 
@@ -28,6 +30,9 @@ func (l *fakeLab) Run(_ context.Context, f *facts.Facts, trials []facts.Trial) (
 		if run.Result.Evidence = evidence.RecordID(fmt.Sprint(trial)); slices.Contains(l.failing, trial) {
 			run.Result.Outcome, run.Report.Diagnostics = evidence.Failed, []facts.Diagnostic{{File: "a.go", Message: "wrong"}}
 		}
+		if run.Result.DurationMS = l.takes.Milliseconds(); trial.Only == facts.Related {
+			run.Result.Outcome = evidence.NotRun
+		}
 		runs = append(runs, run)
 	}
 	return runs, nil
@@ -36,7 +41,7 @@ func (l *fakeLab) Run(_ context.Context, f *facts.Facts, trials []facts.Trial) (
 func TestTheLoopRunsOnlyWhatCanChangeTheVerdict(t *testing.T) {
 	lint, test := facts.Trial{Gate: 0}, facts.Trial{Gate: 1}
 	lintBase, testBase := facts.Trial{Gate: 0, Tree: facts.Base}, facts.Trial{Gate: 1, Tree: facts.Base}
-	atHook := cheapestFirst(func() []int { return []int{0, 1} })
+	atHook := soonestFirst(func() []turn { return []turn{{gate: 0}, {gate: 1}} })
 	for name, c := range map[string]struct {
 		first    schedule
 		failing  []facts.Trial

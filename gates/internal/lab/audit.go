@@ -23,7 +23,9 @@ import (
 func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scripts string, run facts.Run, asTyped bool) (string, error) {
 	result := run.Result
 	if result.Evidence == "" {
-		if !slices.Contains([]evidence.Outcome{evidence.CouldNotRun, evidence.Deferred, evidence.NotRun}, result.Outcome) || result.Tests != nil {
+		hadNothingToRun := result.Selected != nil && result.Outcome == evidence.NoTests
+		notStarted := slices.Contains([]evidence.Outcome{evidence.CouldNotRun, evidence.Deferred, evidence.NotRun}, result.Outcome)
+		if !notStarted && !hadNothingToRun || result.Tests != nil {
 			return fmt.Sprintf("is said to have %s, with no record", result.Outcome), nil
 		}
 		return "", nil
@@ -36,13 +38,17 @@ func Audit(ctx context.Context, records evidence.Records, gate config.Gate, scri
 		return fmt.Sprintf("is said to have exited with %d, and %s has %d", result.ExitCode, record.ID, record.ExitCode), nil
 	case record.TreeBefore != run.Tree || record.Scratch != run.Scratch:
 		return fmt.Sprintf("is said to have run on the tree %s, and %s ran on other files", run.Tree.Short(), record.ID), nil
-	case result.Command != gate.Run || !isAdjusted(record.Command, gate.Run) || path.Clean(record.Dir) != path.Clean(gate.Dir):
+	case result.Command != gate.Run || result.Selected == nil && !isAdjusted(record.Command, gate.Run) ||
+		path.Clean(record.Dir) != path.Clean(gate.Dir):
 		return fmt.Sprintf("is said to be %q, and %s ran %q in %s", plain.Line(gate.Run, 200), record.ID, plain.Line(record.Command, 200), record.Dir), nil
 	case !reflect.DeepEqual(result.Tests, run.Report.Counts):
 		return "has two different counts", nil
 	}
 	// Which runner a package script starts is in the checkout. Its body stands in for that.
 	var problem string
+	if result.Selected != nil && gate.Select != "" {
+		gate.Run = record.Command
+	}
 	for _, line := range slices.Compact([]string{gate.Run, strings.TrimSpace(gate.Run + "\n" + scripts)}) {
 		hinted := gate
 		hinted.Run = line

@@ -35,7 +35,7 @@ func (l *Lab) compare(ctx context.Context, known *facts.Facts, trial facts.Trial
 
 // RunBeforeWork runs a gate on the base, in a copy, when no work has been done yet.
 func (l *Lab) RunBeforeWork(ctx context.Context, gate int) (facts.Run, error) {
-	run, err := l.runInCopy(ctx, facts.Trial{Gate: gate, Tree: facts.Base}, l.c.Base, nil, nil)
+	run, err := l.runInCopy(ctx, facts.Trial{Gate: gate, Tree: facts.Base}, l.c.Base, nil, nil, nil)
 	if err != nil {
 		return run, err
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -27,36 +26,29 @@ func notStarted(gate config.Gate, outcome evidence.Outcome, problem string) fact
 }
 
 // execute runs a gate unless it is known not to fit in the time that is left. It also returns the tree that the gate left behind.
-func (l *Lab) execute(ctx context.Context, gate config.Gate, at place, trial facts.Trial) (facts.Run, evidence.TreeID, error) {
-	if late := l.tooLate(ctx, gate); late != nil {
+func (l *Lab) execute(ctx context.Context, gate config.Gate, at place, trial facts.Trial, asked *part) (facts.Run, evidence.TreeID, error) {
+	if late := l.tooLate(ctx, gate, asked != nil); late != nil && trial.Wave > 0 {
+		return *late, at.Tree, nil
+	} else if late != nil {
 		return *late, at.Tree, l.announce(ctx, evidence.EventGate, late.Result, trial)
 	}
-	if err := l.announce(ctx, evidence.EventGateStart, notStarted(gate, "", "").Result, trial); err != nil {
+	starting := notStarted(gate, "", "").Result
+	if asked == nil {
+		starting.DurationMS = l.usual(ctx, gate).Milliseconds()
+	}
+	if err := l.announce(ctx, evidence.EventGateStart, starting, trial); err != nil {
 		return facts.Run{}, "", err
 	}
-	run, after, err := l.record(ctx, gate, at)
+	run, after, err := l.record(ctx, gate, at, asked)
 	if err != nil {
 		return run, "", err
+	} else if asked != nil {
+		run.Result.Selected = asked.sizeIn(run.Report)
 	}
 	return run, after, l.announce(ctx, evidence.EventGate, run.Result, trial)
 }
 
-func (l *Lab) tooLate(ctx context.Context, gate config.Gate) *facts.Run {
-	if l.Deadline.IsZero() {
-		return nil
-	}
-	usual, left := l.LastDuration(ctx, gate), time.Until(l.Deadline)
-	if usual < left {
-		return nil
-	}
-	problem := "hook.budget was used up; `flow verify` runs it"
-	if left > 0 {
-		problem = fmt.Sprintf("it takes about %s, and %s of hook.budget was left; `flow verify` runs it", plain.Duration(usual), plain.Duration(left))
-	}
-	return new(notStarted(gate, evidence.Deferred, problem))
-}
-
-func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.Run, evidence.TreeID, error) {
+func (l *Lab) record(ctx context.Context, gate config.Gate, place place, asked *part) (facts.Run, evidence.TreeID, error) {
 	root := cmp.Or(place.Scratch, l.workspace.Root)
 	run := notStarted(gate, evidence.CouldNotRun, "")
 	run.Tree, run.Scratch = place.Tree, place.Scratch != ""
@@ -65,7 +57,15 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 		return run, place.Tree, nil
 	}
 	gate.Env = expanded(gate.Env)
-	invocation := all.Ecosystems().Results().Prepare(gate, root)
+	invocation, tidy, err := prepare(gate, root, asked)
+	defer tidy()
+	if err != nil {
+		run.Problem = err.Error()
+		return run, place.Tree, nil
+	} else if invocation == nil {
+		run.Result.Outcome = evidence.NoTests
+		return run, place.Tree, nil
+	}
 	release, err := l.useCaches(ctx, place, invocation)
 	if err != nil {
 		run.Problem = fmt.Sprintf("its caches could not be prepared: %v", err)
@@ -73,8 +73,11 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 	}
 	defer release()
 	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
-	if !l.Deadline.IsZero() {
-		timeout = min(timeout, max(time.Until(l.Deadline), time.Millisecond))
+	if left := time.Until(l.Deadline); !l.Deadline.IsZero() {
+		if asked != nil && asked.halfTime {
+			left /= 2
+		}
+		timeout = min(timeout, max(left, time.Millisecond))
 	}
 	record, report, masked, err := l.execAndRead(ctx, invocation, evidence.Command{
 		Line: invocation.Line, Dir: gate.Dir, Env: place.over(slices.Concat(pairs(gate.Env), invocation.Env)), Timeout: timeout,
@@ -85,6 +88,9 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place) (facts.
 	}
 	edited, err := l.edits(ctx, gate, record)
 	conclude(&run, gate, record, report, edited)
+	if asked != nil {
+		run.Result.Selected = asked.sizeIn(report)
+	}
 	if err == nil && (masked || record.Command != invocation.Line) {
 		run.Obscured, err = isObscured(ctx, l.workspace.Store, gate, l.scriptsOf(gate), run, false)
 	}

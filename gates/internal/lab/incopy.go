@@ -21,9 +21,11 @@ import (
 )
 
 // runInCopy runs a gate on a tree in the scratch copy. A copy that cannot be made is a run that could not be made.
-func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.Tree, carried, omitted []string) (facts.Run, error) {
+func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.Tree, carried, omitted []string, asked *part) (
+	facts.Run, error,
+) {
 	g := l.gates[trial.Gate]
-	if late := l.tooLate(ctx, g.Spec); late != nil {
+	if late := l.tooLate(ctx, g.Spec, asked != nil); late != nil {
 		return *late, nil
 	}
 	ignored, err := l.c.Ignored()
@@ -41,11 +43,11 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 		wanted.outside = append(wanted.outside, l.survey.Around(step.Spec)...)
 		wanted.commands += step.Spec.Run + "\n" + step.Scripts + "\n"
 	}
-	tried, err := l.runSteps(ctx, trial, wanted, steps)
+	tried, err := l.runSteps(ctx, trial, wanted, steps, asked)
 	// Links to the dependencies are quick, and clones are faithful. An editor may also have opened a file by chance.
 	if isLinked := l.copy.means == landlock && !l.copy.clones; err == nil && (tried.stray != "" || isLinked && tried.refused) {
 		l.copy.clones = l.copy.means != overlay
-		tried, err = l.runSteps(ctx, trial, wanted, steps)
+		tried, err = l.runSteps(ctx, trial, wanted, steps, asked)
 	}
 	if tried.stray != "" {
 		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", tried.stray)), err
@@ -71,7 +73,7 @@ type attempt struct {
 }
 
 // runSteps runs builds and then a gate in a newly filled copy.
-func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate) (tried attempt, err error) {
+func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate, asked *part) (tried attempt, err error) {
 	defer l.copy.clear(ctx, wanted.tree.ID)
 	loaded, err := l.copy.fill(ctx, wanted)
 	if err != nil {
@@ -84,7 +86,11 @@ func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, step
 		if i > 0 && tried.Result.Outcome != evidence.Passed {
 			loaded.dropCarriedOutput()
 		}
-		tried.Run, _, err = l.execute(ctx, steps[i].Spec, at, trial)
+		if i < len(steps)-1 {
+			tried.Run, _, err = l.execute(ctx, steps[i].Spec, at, trial, nil)
+		} else {
+			tried.Run, err = l.listAndRun(ctx, steps[i].Spec, at, trial, asked)
+		}
 		tried.refused = tried.refused || wasRefused(tried.Run)
 	}
 	// A finding in a path dependency must have the name that it has in the work tree.
@@ -96,6 +102,20 @@ func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, step
 	}
 	tried.stray = strayRead()
 	return tried, err
+}
+
+// listAndRun runs the whole gate if a part needs a listing, and that fails.
+func (l *Lab) listAndRun(ctx context.Context, gate config.Gate, at place, trial facts.Trial, asked *part) (facts.Run, error) {
+	if asked != nil && asked.listed != nil {
+		listing, _, err := l.record(ctx, gate, at, &part{list: true})
+		if err != nil {
+			return listing, err
+		} else if !asked.listed(listing) {
+			asked = nil
+		}
+	}
+	run, _, err := l.execute(ctx, gate, at, trial, asked)
+	return run, err
 }
 
 // wasRefused reports whether a run that did not pass speaks of a write that the system refused.
@@ -113,11 +133,23 @@ func (l *Lab) buildsBefore(i int, ignored []string) (builds []gate) {
 		return nil
 	}
 	for _, earlier := range l.gates[:i] {
-		tool, _, _ := strings.Cut(earlier.Spec.Run, " ")
-		sameTool := all.Footprint().SelfBuilding.Has(tool) && strings.HasPrefix(gate.Spec.Run, tool+" ")
-		if earlier.Spec.Kind == config.KindBuild && !sameTool {
+		if mayNeed(gate.Spec, earlier.Spec) {
 			builds = append(builds, earlier)
 		}
 	}
 	return builds
+}
+
+// mayNeed reports whether a gate may read what another builds.
+func mayNeed(gate, build config.Gate) bool {
+	tool, _, _ := strings.Cut(build.Run, " ")
+	sameTool := all.Footprint().SelfBuilding.Has(tool) && strings.HasPrefix(gate.Run, tool+" ")
+	return build.Kind == config.KindBuild && !sameTool
+}
+
+// IsNeededBuild reports whether any tests may read what a gate builds.
+func (l *Lab) IsNeededBuild(i int) bool {
+	return slices.ContainsFunc(l.gates, func(g gate) bool {
+		return (g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindCheck) && mayNeed(g.Spec, l.gates[i].Spec)
+	})
 }

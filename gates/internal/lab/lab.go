@@ -13,6 +13,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/related"
 	"github.com/flow/flow/gates/internal/setup"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
@@ -29,6 +30,8 @@ type Options struct {
 	Deadline time.Time
 	// Fresh reuses nothing from an earlier judgement.
 	Fresh bool
+	// OnlyRelated runs all related tests, and defers the gates that are not quick.
+	OnlyRelated bool
 }
 
 // A Lab runs the trials of one case. Close it after use.
@@ -60,6 +63,8 @@ type gate struct {
 	fingerprint setup.Fingerprint
 	// notReused says why its first run has to be made.
 	notReused string
+	ranking   *related.Ranking
+	waves     *waves
 }
 
 // New runs no gate yet.
@@ -132,7 +137,8 @@ func (l *Lab) Run(ctx context.Context, known *facts.Facts, trials []facts.Trial)
 			runs[i].Result.Outcome, runs[i].Stale = evidence.Passed, true
 		}
 		runs[i].Result = l.withReason(runs[i].Result, trial)
-		if trial.Tree == facts.Now {
+		err = cmp.Or(err, l.learn(ctx, trial, runs[i]))
+		if trial.Tree == facts.Now && trial.Wave == 0 {
 			l.made[l.madeKey(trial)] = runs[i]
 		}
 		if trial.Tree == facts.Now && l.c.OnDisk && runs[i].Result.Evidence != "" {
@@ -142,27 +148,46 @@ func (l *Lab) Run(ctx context.Context, known *facts.Facts, trials []facts.Trial)
 	return runs, err
 }
 
+// learn keeps what a run shows about the next.
+func (l *Lab) learn(ctx context.Context, trial facts.Trial, run facts.Run) error {
+	g := l.gates[trial.Gate]
+	if run.Result.Evidence == "" || run.Result.Cached || l.firstRunName != "" {
+		return nil
+	} else if err := l.noteRedness(ctx, trial, run); err != nil || !trial.IsFirstRun() {
+		return err
+	} else if err := l.noteTime(ctx, g, run); err != nil || len(run.Report.Tests) == 0 || durationOf(run) < Quick {
+		return err
+	}
+	return related.Learn(ctx, l.c, g.Spec, run.Report, namesAll(run.Report))
+}
+
 func (l *Lab) madeKey(trial facts.Trial) key {
-	return l.gates[trial.Gate].key.variant(fmt.Sprint("try ", trial.Try))
+	return l.gates[trial.Gate].key.variant(fmt.Sprint("try ", trial.Try, trial.Only))
 }
 
 func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial) (run facts.Run, err error) {
 	g := l.gates[trial.Gate]
 	switch run, made := l.made[l.madeKey(trial)]; {
+	case trial.Only == facts.Related:
+		return l.runWave(ctx, trial)
+	case trial.Wave > 0:
+		return l.runWaveFailures(ctx, known, trial)
 	case trial.Tree != facts.Now:
 		return l.compare(ctx, known, trial)
 	case made && l.firstRunName != "":
 		// Only an earlier turn borrows a run. Each of the verdict's own gates must be in the log, even if two have one command.
 		return named(run, g.Spec), nil
+	case trial.Only == facts.Failures:
+		return l.retry(ctx, known, trial)
 	case !l.c.OnDisk:
-		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil); err != nil || trial.Try > 0 {
+		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil, nil); err != nil || trial.Try > 0 {
 			return run, err
 		}
 		return run, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run})
 	case trial.Try == 0:
 		return l.runFirst(ctx, trial, &l.place)
 	}
-	run, l.place.Tree, err = l.execute(ctx, g.Spec, l.place, trial)
+	run, l.place.Tree, err = l.execute(ctx, g.Spec, l.place, trial, nil)
 	return run, err
 }
 
@@ -173,7 +198,7 @@ func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run f
 	if err != nil {
 		return run, err
 	}
-	run, at.Tree, err = l.execute(ctx, g.Spec, *at, trial)
+	run, at.Tree, err = l.execute(ctx, g.Spec, *at, trial, nil)
 	run.Stale = slices.ContainsFunc(drift, func(change evidence.Change) bool {
 		return !slices.ContainsFunc(l.gates, func(other gate) bool { return work.IsGateOutput(other.Spec, change) })
 	})

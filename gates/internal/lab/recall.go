@@ -10,50 +10,53 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
 )
 
-func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.Trial, tree *snapshot.Tree) (facts.Run, error) {
-	g, now, isBase := l.gates[trial.Gate], known.Gates[trial.Gate].Now, trial.Tree == facts.Base
-	// The ignored files that came with the work are kept out of runs that stand for the time before it.
-	var carried, omitted []string
+// ignoredFor keeps the ignored files that came with the work out of runs that stand for the time before it.
+func ignoredFor(known *facts.Facts, trial facts.Trial) (carried, omitted []string) {
 	for _, file := range known.Ignored {
-		if carried = append(carried, file.Path); trial.Tree == facts.Clean || isBase && file.Recent {
+		if carried = append(carried, file.Path); trial.Tree == facts.Clean || trial.Tree == facts.Base && file.Recent {
 			omitted = append(omitted, file.Path)
 		}
 	}
+	return carried, omitted
+}
+
+func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.Trial, tree *snapshot.Tree) (facts.Run, error) {
+	g, now, isBase := l.gates[trial.Gate], known.Gates[trial.Gate].Now, trial.Tree == facts.Base
+	carried, omitted := ignoredFor(known, trial)
 	inputs, err := work.InputsOf(g.Spec, tree)
 	if err != nil {
 		return facts.Run{}, err
 	} else if trial.Try > 0 {
-		return l.runInCopy(ctx, trial, tree, carried, omitted)
+		return l.runInCopy(ctx, trial, tree, carried, omitted, nil)
 	}
 	inPlace := key{inputs, g.key.setup}
-	inCopy := inPlace.variant(strings.Join(omitted, "\x00"))
-	if run, made := l.made[inCopy]; made {
+	whole := inPlace.variant(strings.Join(omitted, "\x00"))
+	// Which tests are in question follows from the two trees.
+	partial := whole.variant(string(l.c.Base.ID+l.c.Tree.ID) + string(trial.Tree))
+	if run, made := l.made[whole]; made {
 		return named(run, g.Spec), nil
 	}
-	// Something that no key covers, such as a service, may have caused a failure. So one is reused only beside the very
-	// same first run. A red first run is never reused, and so never excused by a failure from another judgement.
-	failureKey := inCopy.variant(string(now.Result.Evidence))
-	keys := []key{inCopy, failureKey}
+	keys := []key{whole}
 	if isBase && len(known.Ignored) == 0 {
 		keys = append(keys, inPlace)
 	}
-	var latest *facts.Run
-	for _, k := range keys {
-		kept, err := l.recall(ctx, g.Spec, k)
-		if err != nil {
-			return facts.Run{}, err
-		}
-		stands := kept != nil && (kept.Result.Outcome == evidence.Passed || k == failureKey && kept.Result.Outcome == evidence.Failed)
-		if stands && (latest == nil || kept.Ended.After(latest.Ended)) {
-			latest = &kept.Run
-		}
+	if trial.Only != "" {
+		keys = append(keys, partial)
 	}
-	if latest != nil {
-		return *latest, l.announce(ctx, evidence.EventGate, latest.Result, trial)
+	standing, earlier, err := l.recallAny(ctx, g.Spec, keys, now)
+	if err != nil {
+		return facts.Run{}, err
+	} else if standing != nil {
+		return *standing, l.announce(ctx, evidence.EventGate, standing.Result, trial)
 	}
-	run, err := l.runInCopy(ctx, trial, tree, carried, omitted)
+	asked, err := l.inQuestion(ctx, known, trial, earlier)
+	if err != nil {
+		return facts.Run{}, err
+	}
+	run, err := l.runInCopy(ctx, trial, tree, carried, omitted, asked)
 	if err != nil {
 		return run, err
 	}
@@ -61,8 +64,47 @@ func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.T
 		// The budget ended it, which says nothing about the base.
 		run.Result.Outcome = evidence.Deferred
 	}
-	if l.made[inCopy] = run; run.Result.Outcome != evidence.Passed {
-		err = l.keep(ctx, g.Spec, failureKey, keptRun{Run: run})
+	k := partial
+	if run.Result.Selected == nil {
+		k, l.made[whole] = whole, run
 	}
-	return run, errors.Join(err, l.keep(ctx, g.Spec, inCopy, keptRun{Run: run}))
+	if run.Result.Outcome != evidence.Passed || run.Result.Selected != nil {
+		err = l.keep(ctx, g.Spec, beside(k, now), keptRun{Run: run})
+	}
+	if run.Result.Selected == nil {
+		err = errors.Join(err, l.keep(ctx, g.Spec, k, keptRun{Run: run}))
+	}
+	return run, err
+}
+
+// beside is the key of a run that stands only beside the very same first run. Something that no key covers, such as a service,
+// may have caused a failure. A red first run is never reused, and so never excused by a failure from another judgement.
+func beside(k key, now facts.Run) key { return k.variant(string(now.Result.Evidence)) }
+
+// recallAny gives the latest run under some keys that still stands, and the latest whole one, whether or not it does.
+func (l *Lab) recallAny(ctx context.Context, gate config.Gate, keys []key, now facts.Run) (standing, whole *facts.Run, _ error) {
+	keepLatest := func(latest **facts.Run, run *facts.Run) {
+		if *latest == nil || run.Ended.After((*latest).Ended) {
+			*latest = run
+		}
+	}
+	for _, plain := range keys {
+		for _, k := range []key{plain, beside(plain, now)} {
+			kept, err := l.recall(ctx, gate, k)
+			if err != nil {
+				return nil, nil, err
+			} else if kept == nil {
+				continue
+			}
+			outcome, isWhole := kept.Result.Outcome, kept.Result.Selected == nil
+			if isWhole {
+				keepLatest(&whole, &kept.Run)
+			}
+			// A part is picked for what the first run showed.
+			if outcome == evidence.Passed && isWhole || k != plain && (outcome == evidence.Failed || !isWhole && (outcome == evidence.Passed || outcome == evidence.NoTests)) {
+				keepLatest(&standing, &kept.Run)
+			}
+		}
+	}
+	return standing, whole, nil
 }

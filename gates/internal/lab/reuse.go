@@ -5,22 +5,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path"
 	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/setup"
 	"github.com/flow/flow/internal/config"
-	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/memo"
 )
 
 const (
 	// The number changes whenever a stored run would now be read differently.
-	keptRuns  = memo.Table[keptRun]("gate-run/3")
-	lastReds  = memo.Table[Red]("gate-red")
-	durations = memo.Table[int64]("gate-duration")
+	keptRuns = memo.Table[keptRun]("gate-run/3")
+	lastReds = memo.Table[Red]("gate-red")
 	// lastFingerprints serves only to say what has changed since a gate last ran on the same files.
 	lastFingerprints = memo.Table[setup.Fingerprint]("gate-fingerprint/1")
 )
@@ -100,6 +97,8 @@ func (l *Lab) withReason(result evidence.GateResult, trial facts.Trial) evidence
 		return result
 	case l.Fresh:
 		why = "--fresh"
+	case trial.Wave > 0:
+		why = "it is a part of the gate"
 	case trial.Try > 0:
 		why = "it is another try"
 	case trial.Tree != facts.Now:
@@ -155,22 +154,10 @@ func (l *Lab) keep(ctx context.Context, gate config.Gate, k key, run keptRun) er
 	if err == nil {
 		err = keptRuns.Put(ctx, store, k.String(), keptRun{hidden, run.Own})
 	}
-	if run.Scratch || err != nil {
+	if outcome := run.Result.Outcome; run.Scratch || err != nil || outcome != evidence.Failed && outcome != evidence.CouldNotRun {
 		return err
 	}
-	took := run.Result.DurationMS
-	switch run.Result.Outcome {
-	case evidence.Failed, evidence.CouldNotRun:
-		err = lastReds.Put(ctx, store, k.inputs, Red{run.Result.Evidence, time.Now()})
-	case evidence.TimedOut:
-		// One hang must not mark a quick gate as slow for good. A gate that has never ended takes longer than it got.
-		if l.LastDuration(ctx, gate) > 0 {
-			return nil
-		}
-		took += took / 2
-	default:
-	}
-	return errors.Join(err, durations.Put(ctx, store, durationKey(gate), took))
+	return lastReds.Put(ctx, store, k.inputs, Red{run.Result.Evidence, time.Now()})
 }
 
 // A Red is a run that did not pass.
@@ -183,14 +170,4 @@ type Red struct {
 func (l *Lab) LastRed(ctx context.Context, gate int) (Red, error) {
 	red, _, err := lastReds.Get(ctx, l.workspace.Store, l.gates[gate].Inputs)
 	return red, err
-}
-
-// LastDuration returns how long a gate took when it last ran, or zero.
-func (l *Lab) LastDuration(ctx context.Context, gate config.Gate) time.Duration {
-	milliseconds, _, _ := durations.Get(ctx, l.workspace.Store, durationKey(gate))
-	return time.Duration(milliseconds) * time.Millisecond
-}
-
-func durationKey(gate config.Gate) string {
-	return path.Clean(gate.Dir) + " " + mask.Default().String(gate.Run)
 }

@@ -14,10 +14,8 @@ func (p *Pass) judgeClaims() {
 		return
 	}
 	records := claims.Records{State: p.State, Changed: p.changed() || p.ChangedEarlier}
-	for _, gate := range p.Gates {
-		if gate.Now.Result.Outcome == "" {
-			gate.Now = facts.NotStarted(gate.Spec, evidence.NotRun, anotherFailed)
-		}
+	for i, gate := range p.Gates {
+		gate.Now = p.shownRun(i)
 		record := claims.Gate{Now: claims.Run{Result: gate.Now.Result, Report: gate.Now.Report}, Scripts: gate.Scripts}
 		if retry := gate.Runs[facts.Retry]; retry != nil && retry.Result.Outcome == evidence.Passed {
 			record.Now.Result.Outcome = evidence.Flaky

@@ -15,13 +15,13 @@ import (
 // A trial that is missing counts against verified.
 func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 	f.Gates = slices.Clone(f.Gates)
-	for i, gate := range f.Gates {
-		f.Gates[i] = alignRows(gate)
-	}
 	read.lookups = cmp.Or(read.lookups, &lookups{})
 	read.update(f.Diff.Edits, read.Sources)
 	f.Diff.Edits = read.edits
 	r := &review{Facts: &f, Context: read, notes: slices.Clone(f.Notes)}
+	for i := range f.Gates {
+		f.Gates[i] = alignRows(r.withParts(i))
+	}
 	r.runRules()
 
 	result := evidence.Result{Schema: 1, ID: f.Run, Base: f.Base, Tree: f.Tree, State: f.State, Gates: []evidence.GateResult{},
@@ -71,13 +71,13 @@ func (r *review) runRules() {
 const anotherFailed = "another gate failed first"
 
 func (r *review) listRuns(result *evidence.Result) {
-	for i, gate := range r.Gates {
-		if gate.Now.Result.Outcome == "" {
-			gate.Now = facts.NotStarted(gate.Spec, evidence.NotRun, anotherFailed)
-		}
-		result.Gates = append(result.Gates, gate.Now.Result)
+	for i := range r.Gates {
+		shown := r.shownRun(i).Result
+		result.Gates = append(result.Gates, shown)
 		for _, made := range r.Comparisons(i) {
-			if run := made.Run; run.Result.Evidence != "" && run.Result.Evidence != gate.Now.Result.Evidence {
+			run := made.Run
+			standsIn := made.Trial.Only == "" && run.Result.Selected != nil
+			if run.Result.Evidence != "" && run.Result.Evidence != shown.Evidence && !standsIn {
 				result.Comparisons = append(result.Comparisons, evidence.Comparison{Name: string(made.Trial.Name()), Tree: run.Tree, Gate: run.Result})
 			}
 		}
@@ -91,7 +91,7 @@ func (r *review) unanswered(gates []evidence.GateResult, needs []facts.Trial) (f
 			findings = append(findings, keyed(g.newFinding(finding.GateDeferred, evidence.Unverified, "%s was not run: %s", g.label(), anotherFailed)))
 		}
 	}
-	if at := slices.IndexFunc(needs, func(t facts.Trial) bool { return !t.IsFirstRun() }); at >= 0 {
+	if at := slices.IndexFunc(needs, func(t facts.Trial) bool { return !t.IsFirstRun() && t.Wave == 0 }); at >= 0 {
 		name := gates[needs[at].Gate].Name
 		findings = append(findings, keyed(evidence.Finding{Code: finding.CouldNotCompare, Verdict: evidence.Unverified, Gate: name,
 			Message: fmt.Sprintf("the run %q is missing for %s", needs[at].Name(), name)}))
@@ -117,7 +117,7 @@ func (r *review) worthRunning(needs []facts.Trial, settled bool) []facts.Trial {
 	for i, trial := range needs {
 		switch {
 		case slices.Contains(needs[:i], trial):
-		case trial.IsFirstRun():
+		case trial.IsFirstRun(), trial.Wave > 0:
 			first = append(first, trial)
 		case red(&r.Gates[trial.Gate].Now) && (trial.Tree == facts.Base || trial.Try > 0):
 			explaining = append(explaining, trial)

@@ -10,11 +10,15 @@ import (
 
 // outcomeRule wants every gate run, and reports those that gave no answer about the judged tree.
 var outcomeRule = &Rule{Name: "outcome", EachGate: func(g *gatePass) {
-	if g.Need(facts.Trial{Gate: g.index}) == nil {
+	if g.Need(facts.Trial{Gate: g.index}) == nil || g.selectionOf(g.index).rejecting != nil {
 		return
 	}
 	report := func(code, format string) {
-		g.Report(g.newFinding(code, evidence.Unverified, format, g.label(), g.Now.Problem))
+		found := g.newFinding(code, evidence.Unverified, format, g.label(), g.Now.Problem)
+		if related := g.selectionOf(g.index).String(); related != "" {
+			found.Message = related + "; " + found.Message
+		}
+		g.Report(found)
 	}
 	switch g.Now.Result.Outcome {
 	case evidence.Passed:

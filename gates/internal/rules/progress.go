@@ -67,6 +67,11 @@ func (r *review) knownProgress() *evidence.TestProgress {
 		r.note("the runner does not name its passing tests, so flow cannot say which are new or went from red to green")
 		return nil
 	}
+	if showsNothing(progress) && slices.ContainsFunc(r.Gates, func(g facts.Gate) bool {
+		return g.Runs[facts.Base] != nil && g.Runs[facts.Base].Result.Selected != nil
+	}) {
+		r.note("only the tests near the change ran on the base, so another may have gone from red to green")
+	}
 	return progress
 }
 

@@ -15,7 +15,7 @@ import (
 // redRule rejects a red gate unless the base is shown to fail in the same way.
 var redRule = &Rule{Name: "red", EachGate: (*gatePass).judgeRed}
 
-// cheapRetry is the longest failed run that is tried a second time, in milliseconds.
+// cheapRetry is the longest failed run that is tried a second time whole, in milliseconds.
 const cheapRetry = 30_000
 
 func (g *gatePass) failureCode() string {
@@ -69,7 +69,8 @@ func (g *gatePass) judgeRed() {
 
 func (g *gatePass) mayBeFlaky() bool {
 	compiles := len(g.Now.Report.Broken) == 0 || len(index(&g.Now).failures) > 0
-	return g.Spec.Kind == config.KindTest && compiles && g.Now.Result.DurationMS < cheapRetry
+	_, hasPart := g.partOf(facts.Trial{Gate: g.index, Try: 1})
+	return g.Spec.Kind == config.KindTest && compiles && (g.Now.Result.DurationMS < cheapRetry || hasPart)
 }
 
 func (g *gatePass) markFlaky(findings []evidence.Finding, retry *facts.Run) {

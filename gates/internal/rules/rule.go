@@ -35,6 +35,7 @@ type output struct {
 	// explained are the files whose signals a run has made a finding of.
 	explained []string
 	claims    []evidence.Claim
+	selection selection
 }
 
 // A review is one decision in progress. Rules only read its facts.
@@ -54,10 +55,13 @@ type Pass struct {
 // Need returns a trial's run. If there is none yet, it notes the need and returns nil.
 func (p *Pass) Need(trial facts.Trial) *facts.Run {
 	run := p.RunOf(trial)
-	if run == nil {
-		p.out.needs = append(p.out.needs, trial)
+	if run != nil {
+		return run
+	} else if part, exists := p.partOf(trial); exists && p.RunOf(part) == nil {
+		trial = part
 	}
-	return run
+	p.out.needs = append(p.out.needs, trial)
+	return nil
 }
 
 // Report adds findings. One with a Waiver is listed as waived.

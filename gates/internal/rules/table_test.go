@@ -30,6 +30,13 @@ func factsWith(options ...option) facts.Facts {
 	for _, apply := range options {
 		apply(&f)
 	}
+	for i, gate := range f.Gates {
+		// A slow gate's failures repeat, unless the example says otherwise.
+		retry := facts.Trial{Gate: i, Try: 1, Only: facts.Failures}
+		if f.Rules != nil && gate.Now.Result.DurationMS >= cheapRetry && f.RunOf(retry) == nil {
+			ranPart(retry, gate.Now)(&f)
+		}
+	}
 	return f
 }
 

@@ -20,9 +20,9 @@ import (
 
 type verifyOptions struct {
 	cli.Policy
-	events          observe.Options
-	claims, junit   string
-	fresh, annotate bool
+	events                   observe.Options
+	claims, junit            string
+	fresh, related, annotate bool
 }
 
 func NewVerify(app *cli.App) *cobra.Command {
@@ -39,6 +39,7 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 	cli.EventsFlag(flags, &opts.events)
 	flags.StringVar(&opts.claims, "claims", "", "a `file` with the agent's final message, or - for stdin")
 	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no earlier result")
+	flags.BoolVar(&opts.related, "related", false, "give the quick answer: run the tests that the change can affect, and no slow gate")
 	flags.StringVar(&opts.junit, "junit", "", "also write the checks and findings to a JUnit XML `file`")
 	flags.BoolVar(&opts.annotate, "annotations", false, "also print the findings as GitHub Actions annotations (to stderr, with --json)")
 	return cli.InWorkspace(app.WithJSON(command), opts, runVerify)
@@ -56,7 +57,7 @@ func runVerify(ctx context.Context, workspace *evidence.Workspace, opts *verifyO
 		return err
 	}
 	progress := view.NewProgress(opts.Stderr)
-	request.Fresh, request.Listener = opts.fresh, observer.After(progress.Show)
+	request.Fresh, request.Related, request.Listener = opts.fresh, opts.related, observer.After(progress.Show)
 	result, err := gates.Judge(ctx, workspace, request)
 	progress.Close()
 	housekeep.Daily(workspace)

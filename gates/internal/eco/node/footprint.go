@@ -12,7 +12,7 @@ func footprint() eco.Footprint {
 		Byproducts:   ".nyc_output *.tsbuildinfo .eslintcache **/node_modules/.{cache,vite,vite-temp}",
 		Dependencies: ".yarn .pnpm-store bower_components", Modules: "node_modules", Caches: ".next .turbo", CacheEnv: cacheEnv,
 		PathManifests: "package.json tsconfig*.json jsconfig.json pnpm-workspace.yaml",
-		HoldPaths:     "**/.bin/*", CopyEnv: copyEnv,
+		HoldPaths:     "**/.bin/*", CopyEnv: copyEnv, IsolatesFiles: "jest vitest " + nodeRunner,
 		Downloads: "$npm_config_cache|$NPM_CONFIG_CACHE|~/.npm $YARN_CACHE_FOLDER|~/.yarn/berry $BUN_INSTALL/install/cache|~/.bun/install/cache " +
 			"$PNPM_HOME/store|$XDG_DATA_HOME/pnpm/store|~/.local/share/pnpm/store",
 	}

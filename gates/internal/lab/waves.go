@@ -1,0 +1,160 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/related"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lists"
+)
+
+// Related tests run in waves that grow, since most runners cannot be told what to run first.
+const (
+	firstWave, waveGrowth = 8, 6
+	// They get a share of a gate that will run whole after them, and otherwise a fixed time.
+	shareOfGate                 = 12
+	timeIfUnknown, timeIfNoRest = 8 * time.Second, 30 * time.Second
+)
+
+// waves are one gate's related tests.
+type waves struct {
+	left []related.Candidate
+	// sent holds the picks of each wave so far, and took the time of the last.
+	sent  [][]facts.Pick
+	took  time.Duration
+	began time.Time
+	// goOn says that a wave has stopped at a failure which did not reject.
+	goOn bool
+}
+
+func (l *Lab) rankingOf(ctx context.Context, i int) (_ related.Ranking, err error) {
+	g := &l.gates[i]
+	if g.ranking == nil {
+		g.ranking = &related.Ranking{}
+		*g.ranking, err = related.Rank(ctx, l.c, g.Spec)
+		if strings.Contains(g.Spec.Select, config.SelectTests) {
+			g.ranking.Candidates = lists.Filter(g.ranking.Candidates, func(c related.Candidate) bool { return c.Name+c.Definition != "" })
+		}
+	}
+	return *g.ranking, err
+}
+
+func (l *Lab) ranRelated(spec config.Gate) bool {
+	return slices.ContainsFunc(l.gates, func(g gate) bool { return g.Spec.Name == spec.Name && g.waves != nil && g.waves.took > 0 })
+}
+
+func noPart(spec config.Gate) facts.Run { return notStarted(spec, evidence.NotRun, "") }
+
+// runWave answers with a run that was not started when no more related tests are worth their time.
+func (l *Lab) runWave(ctx context.Context, trial facts.Trial) (run facts.Run, err error) {
+	g := &l.gates[trial.Gate]
+	usual := l.usual(ctx, g.Spec)
+	fits := l.Deadline.IsZero() || usual < time.Until(l.Deadline)
+	if usual > 0 && usual < Quick && fits || l.firstRunName != "" || !l.canNarrow(g.Spec) {
+		return noPart(g.Spec), nil
+	}
+	ranking, err := l.rankingOf(ctx, trial.Gate)
+	if err != nil {
+		return run, err
+	} else if g.waves == nil {
+		g.waves = &waves{left: ranking.Candidates, began: time.Now()}
+	}
+	w := g.waves
+	size := w.nextSize(l.allowance(usual, fits))
+	// A first wave that holds every test is only the gate, without the right to verify.
+	if size == 0 || len(w.sent) == 0 && size >= ranking.Total && ranking.Total > 0 && usual == 0 {
+		return noPart(g.Spec), nil
+	}
+	picks := lists.Map(w.left[:size], func(c related.Candidate) facts.Pick { return c.Pick })
+	run, err = l.runPartNow(ctx, trial, part{tests: picks, stopAtFailure: !w.goOn, of: ranking.Total, halfTime: fits})
+	w.sent, w.took = append(w.sent, picks), time.Duration(run.Result.DurationMS)*time.Millisecond
+	if run.Result.Outcome == evidence.Failed && !w.goOn && len(run.Report.Broken) == 0 {
+		w.goOn = true
+	} else {
+		w.left = w.left[size:]
+	}
+	if err == nil && run.Result.Evidence != "" {
+		err = related.Learn(ctx, l.c, g.Spec, run.Report, false)
+	}
+	return run, err
+}
+
+// allowance is zero for no limit.
+func (l *Lab) allowance(usual time.Duration, fits bool) time.Duration {
+	allowed := timeIfNoRest
+	switch {
+	case l.OnlyRelated:
+		return 0
+	case usual == 0:
+		allowed = timeIfUnknown
+	case fits:
+		allowed = min(usual/shareOfGate, timeIfNoRest)
+	}
+	return allowed
+}
+
+// nextSize counts the tests of the next wave. Those with no known time are taken to be like the last wave's.
+func (w *waves) nextSize(allowance time.Duration) (size int) {
+	most, each := firstWave, time.Duration(0)
+	if n := len(w.sent); n > 0 {
+		most, each = waveGrowth*len(w.sent[n-1]), w.took/time.Duration(len(w.sent[n-1]))
+	}
+	left := cmp.Or(allowance, 24*time.Hour) - time.Since(w.began)
+	if len(w.sent) > 0 && left < allowance/4 {
+		return 0
+	}
+	// A wave of known times grows by time, and may hold any number of quick tests.
+	span := min(left, max(waveGrowth*w.took/2, 500*time.Millisecond))
+	var takes time.Duration
+	unknown := 0
+	for _, next := range w.left {
+		if takes += cmp.Or(next.Takes, each); next.Takes == 0 {
+			unknown++
+		}
+		limit := span
+		if next.Takes == 0 || size == 0 {
+			limit = left
+		}
+		if unknown > most || takes > limit && (size > 0 || len(w.sent) > 0) {
+			break
+		}
+		size++
+	}
+	return size
+}
+
+// runWaveFailures runs a wave's failed tests again, or on the base.
+func (l *Lab) runWaveFailures(ctx context.Context, known *facts.Facts, trial facts.Trial) (facts.Run, error) {
+	g, wave := l.gates[trial.Gate], known.RunOf(facts.Trial{Gate: trial.Gate, Only: facts.Related, Wave: trial.Wave})
+	asked := part{tests: failuresOf(wave.Report), of: g.ranking.Total}
+	if _, ok := l.lineOf(g.Spec, asked.tests); len(asked.tests) == 0 || !ok {
+		asked.tests = g.waves.sent[trial.Wave-1]
+	}
+	if trial.Tree == facts.Now {
+		// A new test cannot be tried on the base, so it is given the company of its file.
+		asked.tests = append(l.filesOfNewTests(wave.Report), asked.tests...)
+		return l.runPartNow(ctx, trial, asked)
+	} else if l.c.BaseMissing != "" {
+		return noPart(g.Spec), nil
+	}
+	carried, omitted := ignoredFor(known, trial)
+	return l.runInCopy(ctx, trial, l.c.Base, carried, omitted, &asked)
+}
+
+func (l *Lab) filesOfNewTests(report facts.Report) (files []facts.Pick) {
+	for _, edit := range l.c.Diff.Edits {
+		file := facts.Pick{File: edit.File}
+		if edit.Fate == facts.Added && !slices.Contains(files, file) && slices.ContainsFunc(report.Tests, func(test facts.Test) bool {
+			return test.Status == facts.Failed && facts.Names(test.Name, edit.NewName)
+		}) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
