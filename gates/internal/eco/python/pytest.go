@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/internal/lazy"
 )
 
-const pytestWords = `PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS`
+const pytestWords = `PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|LISTED`
 
 var (
 	pytestTotals   = lazy.Regexp(`^(?:no tests (?:ran|collected)|[\d/]+ tests? collected|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)(?: \([\d:]+\))?$`)
@@ -42,6 +42,9 @@ type pytest struct {
 }
 
 func pytestStatus(word string) facts.Status {
+	if word == "LISTED" {
+		return facts.Listed
+	}
 	return cmp.Or(results.Marks{Passed: "PASSED XPASS", Skipped: "SKIPPED XFAIL"}.Status(word), facts.Failed)
 }
 
@@ -137,7 +140,7 @@ func (p *pytest) readProgress(line string) {
 	if m := results.Submatch(line, "::", pytestStart); m != nil {
 		p.pending, line = p.test(m[1], m[2]), m[3]
 	}
-	if p.pending == nil || !results.HasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS") {
+	if p.pending == nil || !results.HasAnyPrefix(line, "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "LISTED") {
 		return
 	}
 	if m := pytestEnding().FindStringSubmatch(line); m != nil {

@@ -11,7 +11,7 @@ import (
 
 var (
 	unittestName    = lazy.Regexp(`^(\w+) \(([\w.]+)\)(.*)$`)
-	unittestEnding  = lazy.Regexp(`(?:^|\.\.\. )(ok|FAIL|ERROR|expected failure|unexpected success|skipped ['"](.*)['"])$`)
+	unittestEnding  = lazy.Regexp(`(?:^|\.\.\. )(ok|listed by flow|FAIL|ERROR|expected failure|unexpected success|skipped ['"](.*)['"])$`)
 	unittestRan     = lazy.Regexp(`^Ran (\d+) tests? in [\d.]+s$`)
 	unittestCount   = lazy.Regexp(`([a-z][a-z ]*)=(\d+)`)
 	pythonTraceback = lazy.Regexp(`^  File "(.+)", line (\d+)`)
@@ -77,6 +77,8 @@ func (u *unittest) readProgress(line string) {
 		status := facts.Failed
 		if m[1] == "ok" {
 			status = facts.Passed
+		} else if m[1] == "listed by flow" {
+			status = facts.Listed
 		} else if results.HasAnyPrefix(m[1], "skipped", "expected") {
 			status = facts.Skipped
 			u.Describe(u.pending, m[2])

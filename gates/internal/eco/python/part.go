@@ -1,0 +1,43 @@
+package python
+
+import (
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/shell"
+)
+
+//go:embed part/*.py
+var partScripts embed.FS
+
+// choosesTests are the flags by which a run's tests depend on what else was collected, or on earlier runs.
+const choosesTests = "--splits --shard-id --test-group --lf --last-failed --testmon --sw --stepwise"
+
+// narrow puts the scripts in the folder part on Python's path. They filter what the runner has found by its own rules.
+func narrow(inv *results.Invocation, part results.Part) bool {
+	obeys := true
+	reached := inv.Reaches("PYTHONPATH", func(c shell.Command) bool {
+		isRunner := c.Is("pytest py.test unittest")
+		obeys = obeys && !(isRunner && (c.Sets(choosesTests) || slices.ContainsFunc(c.Wrappers, isIsolated)))
+		return isRunner
+	})
+	if !reached || !obeys {
+		return false
+	}
+	folder := filepath.Join(part.Temp, "python")
+	scripts, err := fs.Sub(partScripts, "part")
+	if err != nil || os.CopyFS(folder, scripts) != nil || inv.WritePart(filepath.Join(folder, "part.json"), part) != nil {
+		return false
+	}
+	inv.Extend("PYTHONPATH", folder, string(os.PathListSeparator))
+	return true
+}
+
+// isIsolated finds an interpreter that loads nothing from PYTHONPATH as it starts.
+func isIsolated(c shell.Command) bool {
+	return c.Is(interpreters) && slices.ContainsFunc(c.Words[:max(0, slices.Index(c.Words, "-m"))], shell.Words("-I -E -S").Has)
+}
