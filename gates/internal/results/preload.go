@@ -8,28 +8,38 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/shell"
 )
 
-// Reaches reports whether the gate starts a runner, and a value that flow gives the variable gets to it.
-// It is false if a step rewrites files, since one that updates snapshots would drop those of the tests that did not run.
-func (inv *Invocation) Reaches(variable string, isRunner func(shell.Command) bool) bool {
+// cachesTasks finds the programs that would replay a part as the result of the whole gate.
+var cachesTasks = lazy.Regexp(`\b(?:turbo|nx|lerna|wireit)\b`)
+
+// Reaches reports whether the gate starts a runner, and a script that flow names in the variable can narrow it with no harm.
+func (inv *Invocation) Reaches(variable string, isRunner, refuses func(shell.Command) bool) bool {
+	trace := inv.Repo.Trace(inv.Dir(), inv.Gate.Run)
+	commands := inv.Gate.Run + "\n" + strings.Join(trace.Bodies, "\n")
+	for _, file := range trace.Programs {
+		commands += "\n" + inv.Repo.Text(file)
+	}
 	for line := range strings.Lines(inv.Scripts) {
+		isOtherRecipe := line[0] == '\t' && !strings.Contains(line, "?=") && !strings.Contains(commands, variable)
 		extends := ContainsAny(line, "$"+variable, "${"+variable+"}", "${"+variable+":+", "$("+variable+")")
-		if strings.Contains(line, variable) && !extends && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if strings.Contains(line, variable) && !extends && !isOtherRecipe && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return false
 		}
 	}
+	return inv.MayAsk() && !cachesTasks().MatchString(commands) && slices.ContainsFunc(trace.Steps, isRunner) &&
+		!slices.ContainsFunc(trace.Steps, func(c shell.Command) bool { return leavesStamp(c) || isRunner(c) && (refuses(c) || mustRunWhole(c)) })
+}
+
+// leavesStamp finds a step after which make would take the whole gate as done.
+func leavesStamp(c shell.Command) bool { return c.Is("touch") || slices.Contains(c.Outputs, "$@") }
+
+// mustRunWhole is true of a runner that updates snapshots, since it would drop those of the tests that did not run.
+func mustRunWhole(runner shell.Command) bool {
 	clears := func(c shell.Command) bool { return c.Is("sudo") || c.Is("env") && (c.Word(1) == "-i" || c.Word(1) == "-") }
-	found := false
-	for _, c := range inv.Repo.Trace(inv.Dir(), inv.Gate.Run).Steps {
-		if isRunner(c) {
-			if found = true; c.Consumed || c.Does.Any(shell.Rewrites|shell.Watches) || slices.ContainsFunc(c.Wrappers, clears) {
-				return false
-			}
-		}
-	}
-	return found && inv.MayAsk()
+	return runner.Consumed || runner.Does.Any(shell.Rewrites|shell.Watches) || slices.ContainsFunc(runner.Wrappers, clears)
 }
 
 // Extend puts a value before the one that the command would get.

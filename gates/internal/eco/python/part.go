@@ -19,13 +19,9 @@ const choosesTests = "--splits --shard-id --test-group --lf --last-failed --test
 
 // narrow puts the scripts in the folder part on Python's path. They filter what the runner has found by its own rules.
 func narrow(inv *results.Invocation, part results.Part) bool {
-	obeys := true
-	reached := inv.Reaches("PYTHONPATH", func(c shell.Command) bool {
-		isRunner := c.Is("pytest py.test unittest")
-		obeys = obeys && !(isRunner && (c.Sets(choosesTests) || slices.ContainsFunc(c.Wrappers, isIsolated)))
-		return isRunner
-	})
-	if !reached || !obeys {
+	isRunner := func(c shell.Command) bool { return c.Is("pytest py.test unittest") }
+	refuses := func(c shell.Command) bool { return c.Sets(choosesTests) || slices.ContainsFunc(c.Wrappers, isIsolated) }
+	if !inv.Reaches("PYTHONPATH", isRunner, refuses) {
 		return false
 	}
 	folder := filepath.Join(part.Temp, "python")

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	unittestName    = lazy.Regexp(`^(\w+) \(([\w.]+)\)(.*)$`)
+	unittestName    = lazy.Regexp(`^([\w.]+) \(([\w.]+)\)(.*)$`)
 	unittestEnding  = lazy.Regexp(`(?:^|\.\.\. )(ok|listed by flow|FAIL|ERROR|expected failure|unexpected success|skipped ['"](.*)['"])$`)
 	unittestRan     = lazy.Regexp(`^Ran (\d+) tests? in [\d.]+s$`)
 	unittestCount   = lazy.Regexp(`([a-z][a-z ]*)=(\d+)`)

@@ -13,16 +13,20 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 class Watcher:
     """Knows a program by what it imports, whichever way it was started."""
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "coverage.cmdline":
+    waiting = True
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
+        if name in ("flow_part", "flow_pytest", "flow_unittest"):
+            return importlib.machinery.PathFinder.find_spec(name, [HERE])
+        if self.waiting and name == "coverage.cmdline":
             switch_off_coverage()
-        elif name in ("_pytest.config", "unittest.__main__"):
-            # The list is being walked, so it is replaced and not changed.
-            sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
-            if name == "_pytest.config":
-                importlib.import_module("flow_part").prepend("PYTEST_PLUGINS", "flow_pytest", ",")
-            else:
-                importlib.import_module("flow_unittest").install()
+        elif self.waiting and name == "_pytest.config":
+            self.waiting = False
+            importlib.import_module("flow_part").prepend("PYTEST_PLUGINS", "flow_pytest", ",")
+        elif self.waiting and name == "unittest.__main__":
+            self.waiting = False
+            importlib.import_module("flow_unittest").install()
+        return None
 
 
 def switch_off_coverage() -> None:
@@ -41,4 +45,6 @@ def run_shadowed_sitecustomize() -> None:
 
 
 run_shadowed_sitecustomize()
+# A test may hand its path on to a program of its own.
+sys.path[:] = [entry for entry in sys.path if entry != HERE]
 sys.meta_path.insert(0, Watcher())

@@ -1,0 +1,19 @@
+# The JavaScript runners and the pytest plugins with which parts of a gate are tested.
+runner_packages="jest@30.5.2 vitest@4.1.12 mocha@12.0.3"
+if [ "$(cat "$FLOW_TOOLS/node/installed" 2>/dev/null)" != "$runner_packages" ]; then
+  mkdir -p "$FLOW_TOOLS/node"
+  # shellcheck disable=SC2086 # The list is meant to be split.
+  npm install --prefix "$FLOW_TOOLS/node" --no-audit --no-fund --save-exact $runner_packages
+  echo "$runner_packages" >"$FLOW_TOOLS/node/installed"
+fi
+export FLOW_TEST_NODE_MODULES="$FLOW_TOOLS/node/node_modules"
+
+# The plugins have an environment of their own, since they slow every start of pytest.
+plugin_packages="pytest==9.2.0 pytest-xdist==3.9.0 pytest-cov==7.1.0 coverage==7.18.1"
+if [ "$(cat "$FLOW_TOOLS/pytest-plugins/installed" 2>/dev/null)" != "$plugin_packages" ]; then
+  python3 -m venv "$FLOW_TOOLS/pytest-plugins"
+  # shellcheck disable=SC2086 # The list is meant to be split.
+  "$FLOW_TOOLS/pytest-plugins/bin/pip" install --quiet $plugin_packages
+  echo "$plugin_packages" >"$FLOW_TOOLS/pytest-plugins/installed"
+fi
+export FLOW_TEST_PYTEST_PLUGINS="$FLOW_TOOLS/pytest-plugins"
