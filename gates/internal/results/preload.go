@@ -9,6 +9,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -22,10 +23,12 @@ func (inv *Invocation) Reaches(variable string, isRunner, refuses func(shell.Com
 	for _, file := range trace.Programs {
 		commands += "\n" + inv.Repo.Text(file)
 	}
-	for line := range strings.Lines(inv.Scripts) {
-		isOtherRecipe := line[0] == '\t' && !strings.Contains(line, "?=") && !strings.Contains(commands, variable)
+	settings := lists.Filter(strings.Split(inv.Scripts, "\n"), func(line string) bool {
+		return !strings.HasPrefix(line, "\t") || strings.Contains(line, "?=") // The recipes that matter are among the commands.
+	})
+	for _, line := range append(settings, strings.Split(commands, "\n")...) {
 		extends := ContainsAny(line, "$"+variable, "${"+variable+"}", "${"+variable+":+", "$("+variable+")")
-		if strings.Contains(line, variable) && !extends && !isOtherRecipe && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if strings.Contains(line, variable) && !extends && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			return false
 		}
 	}
