@@ -16,8 +16,8 @@ import (
 // cachesTasks finds the programs that would replay a part as the result of the whole gate.
 var cachesTasks = lazy.Regexp(`\b(?:turbo|nx|lerna|wireit)\b`)
 
-// Reaches reports whether the gate starts a runner, and a script that flow names in the variable can narrow it with no harm.
-func (inv *Invocation) Reaches(variable string, isRunner, refuses func(shell.Command) bool) bool {
+// CanPreload reports whether the gate starts a runner, and a script that flow names in the variable can narrow it with no harm.
+func (inv *Invocation) CanPreload(variable string, isRunner, refuses func(shell.Command) bool) bool {
 	trace := inv.Repo.Trace(inv.Dir(), inv.Gate.Run)
 	commands := inv.Gate.Run + "\n" + strings.Join(trace.Bodies, "\n")
 	for _, file := range trace.Programs {

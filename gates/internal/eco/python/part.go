@@ -21,7 +21,7 @@ const choosesTests = "--splits --shard-id --test-group --lf --last-failed --test
 func narrow(inv *results.Invocation, part results.Part) bool {
 	isRunner := func(c shell.Command) bool { return c.Is("pytest py.test unittest") }
 	refuses := func(c shell.Command) bool { return c.Sets(choosesTests) || slices.ContainsFunc(c.Wrappers, isIsolated) }
-	if !inv.Reaches("PYTHONPATH", isRunner, refuses) {
+	if !inv.CanPreload("PYTHONPATH", isRunner, refuses) {
 		return false
 	}
 	folder := filepath.Join(part.Temp, "python")
