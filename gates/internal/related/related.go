@@ -2,7 +2,9 @@
 package related
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/flow/flow/gates/internal/facts"
@@ -27,14 +29,29 @@ type Ranking struct {
 	Total int
 }
 
-// Rank needs no earlier run.
-func Rank(_ context.Context, c *work.Case, _ config.Gate) (Ranking, error) {
-	var ranking Ranking
-	for _, file := range c.Diff.Tests {
-		ranking.Candidates = append(ranking.Candidates, Candidate{Pick: facts.Pick{File: file}, Near: true})
+// Rank needs no earlier run. Imports decide which tests it lists, and the graph of names and the gate's history their order.
+func Rank(ctx context.Context, c *work.Case, gate config.Gate) (Ranking, error) {
+	past, _, err := histories.Get(ctx, c.Workspace.Store, historyKey(gate))
+	if err != nil {
+		return Ranking{}, err
 	}
-	return ranking, nil
+	x, err := open(ctx, c, gate, past.Runners)
+	if err != nil {
+		return Ranking{}, err
+	}
+	changed := x.changedFiles()
+	edits := x.edits(changed)
+	reached, everything := x.reach(changed)
+	if err := x.spread(ctx, reached, changed, edits); err != nil {
+		return Ranking{}, err
+	}
+	reachesCode := everything || slices.ContainsFunc(reached, func(f *file) bool { return slices.Contains(x.families, f.family) })
+	tests, scorer := x.catalogue(past).tests, newScorer(past, reached, changed, edits)
+	var affected []scored
+	for _, t := range tests {
+		if candidate, ok := scorer.score(t, reachesCode); ok {
+			affected = append(affected, candidate)
+		}
+	}
+	return Ranking{order(affected), cmp.Or(past.Total, len(tests))}, nil
 }
-
-// Learn keeps what a run of the judged tree shows, for later rankings.
-func Learn(_ context.Context, _ *work.Case, _ config.Gate, _ facts.Report, _ bool) error { return nil }
