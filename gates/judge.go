@@ -24,6 +24,8 @@ type Plan struct {
 	Gates []Gate `json:"gates"`
 	// Uncovered says what no gate checks.
 	Uncovered []string `json:"uncovered"`
+	// Overlaps says which gates run the same tests twice.
+	Overlaps []string `json:"overlaps,omitempty"`
 }
 
 // List returns the gates that apply to a request at any door, and runs nothing.
@@ -33,7 +35,7 @@ func List(ctx context.Context, workspace *evidence.Workspace, request Request) (
 		return Plan{}, err
 	}
 	plan, err := w.Plan()
-	return Plan{plan.Gates, plan.Uncovered}, err
+	return Plan{plan.Gates, plan.Uncovered, w.Overlaps(plan.Gates)}, err
 }
 
 // CheckClaims holds a request's message against the files alone. It runs no gate and records nothing.

@@ -61,6 +61,9 @@ func Doctor(ctx context.Context, workspace *evidence.Workspace) []Check {
 	for _, gate := range plan.Gates {
 		checks = append(checks, checkTools(workspace.Root, gate))
 	}
+	for _, overlap := range plan.Overlaps {
+		checks = append(checks, check("gates", Warning, "%s", overlap))
+	}
 	databases, err := gates.ReachDatabases(ctx, workspace, gates.Request{})
 	if err != nil {
 		return append(checks, check("databases", Broken, "%v", err))

@@ -65,6 +65,7 @@ func (set Set) Gates(tree Tree, root string) Result {
 		}
 	}
 	d.dropEmptySuites()
+	d.mergeSuites()
 	d.noteUnknownProjects()
 	return Result{Gates: d.named(), Uncovered: d.notes}
 }
@@ -122,9 +123,7 @@ func (d *Detector) RunsTool(dir string, tools shell.Words) bool {
 // Repeats reports whether all the work of some steps is already done by the gates found so far.
 func (d *Detector) Repeats(steps []shell.Command) bool {
 	return lists.All(steps, func(s shell.Command) bool {
-		return s.Does.Any(shell.Trivial) || d.Runs(func(done shell.Command) bool {
-			return done.Dir == s.Dir && done.Program() == s.Program() && slices.Equal(done.Args(), s.Args())
-		})
+		return s.Does.Any(shell.Trivial) || d.Runs(func(done shell.Command) bool { return includes(done, s) })
 	})
 }
 

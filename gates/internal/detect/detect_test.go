@@ -19,7 +19,42 @@ func (f files) ReadFile(path string) ([]byte, error) { return []byte(f[path]), n
 
 func scripts(body string) string { return `{"scripts": {` + body + `}}` }
 
-const goGates = "build=go build -o " + os.DevNull + " ./...; lint=go vet ./...; test=go test ./..."
+const (
+	goChecks = "build=go build -o " + os.DevNull + " ./...; lint=go vet ./...; "
+	goGates  = goChecks + "test=go test ./..."
+)
+
+func withPackages(makefile string) files {
+	return files{"go.mod": "module a.b/m", "a.go": "", "a_test.go": "", "in/x/a_test.go": "func TestA", "tests/e2e/a_test.go": "", "Makefile": makefile}
+}
+
+func TestSole(t *testing.T) {
+	const sole = ".: jest a"
+	for _, c := range []struct{ run, file, text, want string }{
+		{"jest a", "", "", sole},
+		{"npx jest a", "", "", sole},
+		{"npm test", "package.json", scripts(`"test": "jest a"`), sole},
+		{"make test", "Makefile", "J := jest\ntest:\n\t@echo now\n\t@$(J) a\n", sole},
+		{"sh t.sh", "t.sh", "#!/bin/sh\nset -e\njest a\n", sole},
+		{"npm test", "package.json", scripts(`"test": "A=1 jest a"`), ".: A=1 jest a"},
+		{"A=1 npm test", "package.json", scripts(`"test": "jest a"`), ""},
+		{"npm test -- b", "package.json", scripts(`"test": "jest a"`), ""},
+		{"npm test", "package.json", scripts(`"test": "jest a", "pretest": "rm b"`), ""},
+		{"npm test", "package.json", scripts(`"test": "jest a || true"`), ""},
+		{"make test", "Makefile", "test:\n\t-jest a\n", ""},
+		{"make test", "Makefile", "export A = 1\ntest:\n\tjest a\n", ""},
+		{"make test", "Makefile", "A ?= a\ntest:\n\tjest $(A)\n", ""},
+		{"make test", "Makefile", "test:\n\tjest a $(MORE)\n", ""},
+		{"make test", "Makefile", "test: b\n\tjest a\n", ""},
+		{"make -n test", "Makefile", "test:\n\tjest a\n", ""},
+		{"sh t.sh", "t.sh", "jest a\necho done\n", ""},
+		{"sh t.sh", "t.sh", "A=1\njest a\n", ""},
+	} {
+		if got := all.Ecosystems().Detect().Trace(files{c.file: c.text}, config.Gate{Run: c.run}).Sole(c.run); got != c.want {
+			t.Errorf("%s with %q: got %q, want %q", c.run, c.text, got, c.want)
+		}
+	}
+}
 
 func TestGates(t *testing.T) {
 	cases := []struct {
@@ -38,6 +73,15 @@ func TestGates(t *testing.T) {
 		{"byte-order mark and CRLF", files{"bun.lock": "", "package.json": "\ufeff" + scripts("\r\n\"test\": \"jest\"")}, nil, "test=bun run test", ""},
 		{"broken manifest", files{"package.json": "{\n,}"}, nil, "test=npm test", "package.json:2"},
 		{"make installs", files{"go.mod": "", "a.go": "", "a_test.go": "", "Makefile": "GO ?= go\ntest: deps\n\t$(GO) test ./...\ndeps:\n\t@$(GO) get ./...\n"}, nil, goGates, "go get"},
+		{"make tests each package", withPackages("test:\n\tA=1 go test -v -timeout 30m\n\tgo test ./in/...\ne2e:\n\tgo test -v ./tests/e2e\n"), nil, goChecks + "test=make test", "tests/e2e"},
+		{"make tests some packages", withPackages("test:\n\tgo test -coverpkg ./in/... a.b/m\n"), nil, goChecks + `test=make test; test-go=go test $(go list -e ./... | grep -vxE 'a\.b/m')`, ""},
+		{"make tests a part of each", withPackages("test:\n\tgo test -short . ./in/... ./tests/...\n"), nil, goChecks + "test=make test; test-go=go test ./...", ""},
+		{"the rest may have no test to run", withPackages("test:\n\tgo test . ./in/...\n"), nil, goChecks + "test=make test; test-go=go test ./...", ""},
+		{"check calls test", files{"go.mod": "", "a.go": "", "a_test.go": "", "Makefile": "test:\n\tgo test ./...\ncheck: test\n\tgo vet ./...\n"}, nil, "build=go build -o " + os.DevNull + " ./...; test=make check", ""},
+		{"a script beside its runner", files{"Makefile": "test:\n\tnode_modules/.bin/jest --ci --coverage\n", "package.json": scripts(`"test": "jest"`)}, nil, "test=make test", ""},
+		{"a script with other tests", files{"Makefile": "test:\n\tnode_modules/.bin/jest a\n", "package.json": scripts(`"test": "jest"`)}, nil, "test=make test; test-node=npm test", ""},
+		{"pytest in its folder", files{"Makefile": "test:\n\tcd tests && pytest\n", "setup.py": "", "tox.ini": "", "tests/test_a.py": ""}, nil, "test=make test", ""},
+		{"the root names its members", files{"pytest.ini": "[pytest]\ntestpaths = a", "x.py": "", "a/setup.py": "", "a/test_a.py": "", "b/setup.py": "", "b/test_b.py": "import pytest"}, nil, "test=python3 -m pytest; b:test=python3 -m pytest", ""},
 		{"build tags", files{"go.mod": "", "a.go": "", "integration_test.go": "//go:build integration\n"}, nil, goGates, "build tag"},
 		{"just watches", files{"Cargo.toml": "[package]\n[workspace]\n", "m/Cargo.toml": "[package]", "justfile": "test:\n  cargo watch -x test\n"}, nil, "build=cargo build --workspace; test=cargo test --workspace --no-fail-fast", "keeps running"},
 		{"ruff would fix", files{"pyproject.toml": "[tool.ruff]\nfix = true\n[tool.mypy]\n", "test_a.py": "def test_a(): pass"}, []string{".venv/bin/python", ".venv/bin/ruff"}, "lint=.venv/bin/ruff check --no-fix .; test=.venv/bin/python -m pytest", "mypy is configured but not installed"},
@@ -56,7 +100,11 @@ func TestGates(t *testing.T) {
 		{"gradle", files{"settings.gradle.kts": "", "gradlew": "", "app/build.gradle.kts": ""}, nil, "test=./gradlew cleanTest test --continue --no-build-cache --console=plain", ""},
 		{"cmake", files{".gitignore": "build", "CMakeLists.txt": "enable_testing()"}, nil, "build=cmake -S . -B build/flow && cmake --build build/flow; test=cmake -S . -B build/flow && cmake --build build/flow && ctest --test-dir build/flow --output-on-failure --no-tests=error --output-junit junit.xml", ""},
 	}
-	t.Setenv("PATH", t.TempDir())
+	programs := t.TempDir()
+	if err := os.WriteFile(filepath.Join(programs, "make"), nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", programs)
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			root := t.TempDir()

@@ -19,6 +19,8 @@ type Run struct {
 	Scratch bool `json:"scratch,omitempty"`
 	// Obscured means that the stored output reads otherwise than the output did, since secrets are masked in it.
 	Obscured bool `json:"obscured,omitempty"`
+	// Shared means that it is the run of another gate, which comes down to the same command.
+	Shared bool `json:"shared,omitempty"`
 	// Whole is set in a run that is kept masked for reuse. It is the digest of what restoring the run must give.
 	Whole string `json:"whole,omitempty"`
 	// Stale is stored as Gate.Stale.

@@ -106,7 +106,7 @@ func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []
 	if now.Result.Selected != nil {
 		a.problem("%s is said to have run whole, and only a part of it ran", name)
 	} else if now.Result.Outcome != "" {
-		a.checkRun(ctx, name, gate.Spec, gate.Scripts, now)
+		a.checkFirstRun(ctx, name, gate)
 	}
 	for _, made := range comparisons {
 		a.checkRun(ctx, fmt.Sprintf("%s (%s)", name, made.Trial.Name()), gate.Spec, gate.Scripts, *made.Run)
@@ -124,6 +124,18 @@ func (a *auditor) checkGate(ctx context.Context, gate facts.Gate, comparisons []
 	default:
 		a.problem("%s ran on the tree %s, not on the judged tree %s", name, now.Tree.Short(), a.facts.Tree.Short())
 	}
+}
+
+// checkFirstRun holds a shared run against the command of the gate that made it.
+func (a *auditor) checkFirstRun(ctx context.Context, name string, gate facts.Gate) {
+	now := gate.Now
+	maker := slices.IndexFunc(a.facts.Gates, func(g facts.Gate) bool { return !g.Now.Shared && g.Now.Result.Evidence == now.Result.Evidence })
+	if now.Shared && maker >= 0 && a.facts.Gates[maker].Spec.Run != gate.Spec.Run {
+		twin := a.facts.Gates[maker]
+		a.Notes = append(a.Notes, fmt.Sprintf("that %s runs the same command as %s is flow's own word", gate.Spec.Name, twin.Spec.Name))
+		gate, now.Result.Command = twin, twin.Spec.Run
+	}
+	a.checkRun(ctx, name, gate.Spec, gate.Scripts, now)
 }
 
 func onlyDocuments(diff facts.Diff) bool {

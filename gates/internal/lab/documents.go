@@ -109,8 +109,7 @@ func (l *Lab) leadTo(ctx context.Context, spec config.Gate, pass key, changes []
 	gates := []config.Gate{spec}
 	for _, other := range l.gates {
 		// What another gate makes of a document, this one may read.
-		makes := !other.Spec.Parallel && (other.Spec.Kind == config.KindBuild || other.Spec.Kind == config.KindCheck)
-		if makes && other.Spec.Name != spec.Name && l.survey.WrittenFor() != "" {
+		if work.MayPrepare(other.Spec) && other.Spec.Name != spec.Name && l.survey.WrittenFor() != "" {
 			gates = append(gates, other.Spec)
 		}
 	}

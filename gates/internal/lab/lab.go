@@ -106,14 +106,14 @@ func (l *Lab) Close() {
 func (l *Lab) Run(ctx context.Context, known *facts.Facts, trials []facts.Trial) (runs []facts.Run, err error) {
 	runs = make([]facts.Run, len(trials))
 	isParallel := func(t facts.Trial) bool {
-		return len(trials) > 1 && t.IsFirstRun() && l.gates[t.Gate].Spec.Parallel && l.c.OnDisk
+		return len(trials) > 1 && t.IsFirstRun() && l.gates[t.Gate].Spec.Parallel && !l.gates[t.Gate].HasTwin && l.c.OnDisk
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(max(2, runtime.NumCPU()))
 	group.Go(func() (err error) {
 		for i := 0; i < len(trials) && err == nil; i++ {
 			if !isParallel(trials[i]) {
-				runs[i], err = l.answer(groupCtx, known, trials[i])
+				runs[i], err = l.answerOnce(groupCtx, known, trials[i], trials[:i], runs)
 			}
 		}
 		return err

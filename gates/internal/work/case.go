@@ -33,6 +33,11 @@ type Gate struct {
 	facts.Gate
 	// Inputs identifies the command and the judged tree's files that it depends on.
 	Inputs string
+	// Twins are the gates whose run is this one's too. HasTwin is set on both sides.
+	Twins   []int
+	HasTwin bool
+	// sole is the same for gates that come down to one command.
+	sole string
 }
 
 // Study lists this door's gates and reads the change.
@@ -55,11 +60,13 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 			return nil, err
 		}
 		gate.Scripts, gate.Dropped = now.Bodies, slices.Contains(plan.dropped, spec.Name)
+		gate.sole = now.Sole
 		c.Gates = append(c.Gates, gate)
 		input.Commands += now.Bodies + "\n"
 		input.Gates = append(input.Gates, change.Commands{Dir: spec.Dir, Text: spec.Run + "\n" + before.Bodies,
 			Changed: before.Bodies != now.Bodies, Files: before.Files, Programs: before.Programs})
 	}
+	pairTwins(c.Gates)
 	c.Diff = all.Changes().Analyze(input)
 	for i := range c.Gates {
 		c.Gates[i].Settings = c.Diff.SettingsFor(input.Gates[i])
@@ -70,7 +77,7 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 func (w *Work) gate(spec config.Gate) (Gate, error) {
 	inputs, treeErr := InputsOf(spec, w.Tree)
 	onBase, baseErr := InputsOf(spec, w.Base)
-	return Gate{facts.Gate{Spec: spec, Untouched: inputs == onBase}, inputs}, cmp.Or(treeErr, baseErr)
+	return Gate{Gate: facts.Gate{Spec: spec, Untouched: inputs == onBase}, Inputs: inputs}, cmp.Or(treeErr, baseErr)
 }
 
 // InputsOf identifies a gate's command, and the files of a tree that it depends on.
@@ -103,11 +110,13 @@ type Scripts struct {
 	Bodies   string   `json:"bodies,omitempty"`
 	Files    []string `json:"files,omitempty"`
 	Programs []string `json:"programs,omitempty"`
+	// Sole identifies the command that the gate comes down to.
+	Sole string `json:"sole,omitempty"`
 }
 
 // ScriptsOf remembers its answer, which in a large repository costs more than the rest of a judgement.
 func ScriptsOf(ctx context.Context, workspace *evidence.Workspace, tree *snapshot.Tree, spec config.Gate) (Scripts, error) {
-	table, key := memo.Table[Scripts]("scripts/2/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
+	table, key := memo.Table[Scripts]("scripts/3/"+version.String()), facts.KeyOf(string(tree.ID), spec.Dir, spec.Run)
 	found, known, err := table.Get(ctx, workspace.Store, key)
 	if known || err != nil {
 		return found, err
@@ -115,7 +124,9 @@ func ScriptsOf(ctx context.Context, workspace *evidence.Workspace, tree *snapsho
 	if _, err := tree.Files(); err != nil {
 		return found, err
 	}
-	found.Bodies, found.Files, found.Programs = all.Ecosystems().Detect().Scripts(tree, spec)
+	detector := all.Ecosystems().Detect()
+	found.Bodies, found.Files, found.Programs = detector.Scripts(tree, spec)
+	found.Sole = fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(detector.Trace(tree, spec).Sole(spec.Run), spec.Run))))
 	if plumbing.Of(workspace.Store).Masker().String(found.Bodies) != found.Bodies {
 		return found, nil
 	}

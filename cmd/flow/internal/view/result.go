@@ -113,6 +113,9 @@ func (p Printer) Plan(plan gates.Plan) {
 	} else {
 		p.table("", rows)
 	}
+	for _, overlap := range plan.Overlaps {
+		p.Linef("\nNote: %s", plain.Line(overlap, 400))
+	}
 	if len(plan.Uncovered) > 0 {
 		p.Linef("\nNot covered:")
 	}

@@ -50,7 +50,9 @@ func addGates(d *detect.Detector, dir string) {
 	}
 	addGolangci(d, gate(config.KindLint, "golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0"))
 	if !runsGo(d, dir, "test") && !d.RunsTool(dir, "gotestsum ginkgo") {
-		d.Add(detect.Candidate{Gate: gate(config.KindTest, "go test ./..."), Label: "go", Empty: len(tests) == 0})
+		if run := restOfTests(d, dir, tests); run != "" {
+			d.Add(detect.Candidate{Gate: gate(config.KindTest, run), Label: "go", Empty: len(tests) == 0})
+		}
 	}
 	noteBuildTags(d, dir, tests)
 }

@@ -220,7 +220,7 @@ func pythonEnv(r *detect.Repo, dir string) map[string]string {
 }
 
 func addTests(d *detect.Detector, dir, manifest string, tests []string) {
-	if d.RunsTool(dir, "pytest py.test unittest nose2") || hasOwnRunner(d, dir) {
+	if d.RunsTool(dir, "pytest py.test unittest nose2") || hasOwnRunner(d, dir) || namedElsewhere(d, tests) {
 		return
 	}
 	python := interpreter(d.Repo, dir)
@@ -277,6 +277,34 @@ func unittestArgs(r *detect.Repo, dir string, tests []string) (args string, all 
 	}
 	return " discover -s " + plain.Quote(detect.Relative(dir, path.Dir(tests[0]))), false
 }
+
+// namedElsewhere reports whether pytest, started by gates in other folders, is plainly given all of some test files.
+func namedElsewhere(d *detect.Detector, tests []string) bool {
+	var given []string
+	for _, gate := range d.Found {
+		for _, s := range gate.Steps {
+			_, keys := section(d.Repo, s.Dir, "pytest", "pytest.ini", ".pytest.ini", "pytest.toml")
+			filters := " " + strings.Join(s.Args(), " ") + " " + keys["addopts"]
+			if !s.Is("pytest py.test") || gate.Empty || s.Lost || filtersTests().MatchString(filters) || keys["python_files"]+keys["norecursedirs"] != "" {
+				continue
+			}
+			paths := s.Operands("--cov --cov-report --rootdir -c -p -n -o -W --tb --basetemp")
+			if len(paths) == 0 {
+				paths = strings.Fields(keys["testpaths"])
+			}
+			// Started inside a project, it takes all that is below it.
+			if len(paths) == 0 && s.Dir != gate.Dir && d.First(s.Dir, pythonManifests...) == "" {
+				paths = []string{"."}
+			}
+			given = append(given, lists.Map(paths, func(name string) string { return path.Join(s.Dir, name) })...)
+		}
+	}
+	return len(tests) > 0 && lists.All(tests, func(file string) bool {
+		return slices.ContainsFunc(given, func(folder string) bool { return detect.Within(folder, file) })
+	})
+}
+
+var filtersTests = lazy.Regexp(`\s(-k|-m|--ignore|--deselect|--co\b|--collect-only|--lf|--last-failed)`)
 
 // hasOwnRunner reports whether a folder's tests are run by a program of the repository's own.
 func hasOwnRunner(d *detect.Detector, dir string) bool {
