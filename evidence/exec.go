@@ -15,6 +15,7 @@ import (
 
 	"github.com/flow/flow/evidence/internal/capture"
 	"github.com/flow/flow/evidence/internal/database"
+	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
@@ -95,6 +96,7 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 			return Record{}, err
 		}
 	}
+	defer background.Of(w.Home, w.Root).MakeWay(ctx)()
 	if err := w.capture(ctx, spec, masker, command, &record); err != nil {
 		return Record{}, err
 	}

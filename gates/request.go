@@ -82,7 +82,7 @@ func (r Request) internal() judge.Request {
 	}
 	return judge.Request{
 		Input: work.Input{Base: r.Base, Tree: r.Tree, Snapshot: r.Snapshot, Task: r.Task, TaskName: r.TaskName,
-			ConfigFile: r.ConfigFile, Door: string(cmp.Or(r.Door, DoorVerify)), UnknownAuthor: r.UnknownAuthor},
+			ConfigFile: r.ConfigFile, Door: string(cmp.Or(r.Door, DoorVerify)), UnknownAuthor: r.UnknownAuthor, InCopy: plumbing.Of(&r).InCopy},
 		Options: options, Message: r.Message, Agent: r.Agent, MustChange: r.MustChange, Trajectory: r.Trajectory, Claims: r.Claims,
 		Findings: r.Findings, Earlier: *plumbing.Of(&r), Log: r.Log, Listener: r.Listener, Attempt: r.Attempt,
 	}

@@ -17,8 +17,10 @@ import (
 	"github.com/flow/flow/hooks/internal/conversation"
 	"github.com/flow/flow/hooks/internal/guard"
 	"github.com/flow/flow/hooks/internal/install"
+	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
 )
 
@@ -31,25 +33,35 @@ type Call struct {
 	Stdout, Stderr io.Writer
 	// Stopped, if set, is called once a stop has been decided. It must not keep the host waiting.
 	Stopped func(*evidence.Workspace)
+
+	role //nolint:unused // It is read and filled through plumbing.Of.
 }
+
+type role = plumbing.Slot[background.Role] //nolint:unused // As its field is.
 
 // Answer handles one event. A fault of flow's own lets the agent go on and tells the person;
 // the only errors are an unknown host and an answer that cannot be written.
 func Answer(ctx context.Context, call Call) error {
-	arrived := time.Now()
+	arrived, role := time.Now(), *plumbing.Of(&call)
+	if role.IsJob {
+		return conversation.RunJob(ctx, call.Stdin, call.Stdout)
+	}
 	route, err := host.Named(call.Host)
 	if err != nil {
 		return err
 	}
 	payload, readErr := io.ReadAll(io.LimitReader(call.Stdin, host.MaxPayload+1))
 	event, err := host.Parse(route, call.Event, payload)
+	if role.Waits {
+		return answerLater(ctx, call, event, arrived, errors.Join(readErr, err))
+	}
 	var answer host.Answer
 	switch err = errors.Join(readErr, err); {
 	case os.Getenv("FLOW_RUN_ID") != "":
 		// `flow run` is driving this agent, and judges its work itself.
 		err = nil
 	case err == nil && event.Kind != host.Ignored:
-		answer, err = answerInTime(ctx, event, arrived, call.Stopped)
+		answer, err = answerInTime(ctx, call, event, arrived)
 	}
 	if err != nil {
 		// Some hosts give the model what a prompt hook prints. The stop will meet the same fault and say so.
@@ -66,8 +78,29 @@ func Answer(ctx context.Context, call Call) error {
 	return err
 }
 
+// answerLater is for the call that waits for a background job. Any fault is left for the stop's own hook to report.
+func answerLater(ctx context.Context, call Call, event host.Event, arrived time.Time, err error) error {
+	var answer host.Answer
+	// A host that runs another's hooks may wait for this one.
+	canWake := event.Caller == event.Route && event.Caller.Waking != 0
+	if err == nil && canWake && event.Kind == host.Stop && os.Getenv("FLOW_RUN_ID") == "" {
+		// The stop's own hook must not have to share the machine with this one.
+		time.Sleep(time.Second / 2)
+		if workspace, err := openWorkspace(ctx, event); err == nil {
+			defer workspace.Close()
+			answer, _ = conversation.Wait(ctx, workspace, event, arrived)
+		}
+	}
+	if answer.Block != "" && event.Caller.Waking == host.ByStatus {
+		fmt.Fprintln(call.Stderr, answer.Block)
+		return background.ErrWake
+	}
+	_, err = call.Stdout.Write(event.Caller.Encode(event.Kind, answer))
+	return err
+}
+
 // answerInTime answers before the host's timeout, which would let the stop through in silence.
-func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stopped func(*evidence.Workspace)) (host.Answer, error) {
+func answerInTime(ctx context.Context, call Call, event host.Event, arrived time.Time) (host.Answer, error) {
 	if event.Message != "" {
 		// This compiles the patterns that read a message while git and the store are being waited for.
 		go prose.StanceOf(event.Message)
@@ -95,13 +128,13 @@ func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stop
 				done <- outcome{err: fmt.Errorf("internal error, please report it: %v %s", fault, debug.Stack())}
 			}
 		}()
-		answer, err := dispatch(ctx, workspace, event, arrived, limit.Add(-margin))
+		answer, err := dispatch(ctx, workspace, event, arrived, limit.Add(-margin), plumbing.Of(&call).Command)
 		done <- outcome{answer, err}
 	}()
 	select {
 	case o := <-done:
-		if stopped != nil && event.Kind == host.Stop && !strings.HasPrefix(event.Session, probeSession) {
-			stopped(workspace)
+		if call.Stopped != nil && event.Kind == host.Stop && !strings.HasPrefix(event.Session, probeSession) {
+			call.Stopped(workspace)
 		}
 		return o.answer, o.err
 	case <-time.After(time.Until(limit.Add(-margin / 4))):
@@ -109,7 +142,9 @@ func answerInTime(ctx context.Context, event host.Event, arrived time.Time, stop
 	}
 }
 
-func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time) (host.Answer, error) {
+func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time, job []string) (
+	host.Answer, error,
+) {
 	if nonce, ok := strings.CutPrefix(event.Session, probeSession); ok {
 		_, err := workspace.Snapshot(ctx)
 		return probeAnswer(nonce), err
@@ -119,14 +154,21 @@ func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Eve
 		return host.Answer{}, err
 	}
 	defer talk.Close()
+	talk.JobCommand = job
 	restorePath(ctx, workspace)
 	switch event.Kind {
 	case host.Prompt:
-		return host.Answer{}, talk.Prompt(ctx)
+		if err := talk.Prompt(ctx); err != nil {
+			return host.Answer{}, err
+		}
+		return talk.News(ctx)
 	case host.Reply:
 		return host.Answer{}, talk.Reply(ctx)
 	case host.PostTool:
-		return host.Answer{}, talk.ToolUsed(ctx)
+		if err := talk.ToolUsed(ctx); err != nil {
+			return host.Answer{}, err
+		}
+		return talk.News(ctx)
 	case host.SubtaskStop:
 		return talk.SubtaskStop(ctx)
 	case host.PreTool:

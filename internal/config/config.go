@@ -98,6 +98,8 @@ type Hook struct {
 	Budget time.Duration `yaml:"budget"`
 	// MaxBlocks is how often one turn is sent back before it is released.
 	MaxBlocks *int `yaml:"max_blocks"`
+	// Background lets what does not fit the budget go on after the stop.
+	Background *bool `yaml:"background"`
 }
 
 func (h *Hook) validate() error {
@@ -109,6 +111,9 @@ func (h *Hook) validate() error {
 
 // TimeAllowed is the budget, or its default.
 func (h Hook) TimeAllowed() time.Duration { return cmp.Or(h.Budget, 2*time.Minute) }
+
+// InBackground is background, or its default.
+func (h Hook) InBackground() bool { return h.Background == nil || *h.Background }
 
 // BlocksAllowed is max_blocks, or its default.
 func (h Hook) BlocksAllowed() int { return *cmp.Or(h.MaxBlocks, new(3)) }

@@ -17,6 +17,7 @@ var Claude = &Host{
 		Prompt: "UserPromptSubmit", Stop: "Stop", SubtaskStop: "SubagentStop", PreTool: "PreToolUse", PostTool: "PostToolUse",
 	},
 	decode: decodeClaude, Encode: encodeClaude,
+	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true, Waking: ByStatus,
 	Settings: Settings{
 		File: ".claude/settings.json", Others: []string{".claude/settings.local.json"}, Personal: []string{".claude/settings.json"},
 		Signs: []string{".claude", "CLAUDE.md"}, Programs: []string{"claude"},
@@ -54,14 +55,24 @@ func encodeClaude(kind Kind, answer Answer) []byte {
 		denial := reply{"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": answer.Block}
 		return jsonLine(map[string]reply{"hookSpecificOutput": denial})
 	}
-	return encodeDecision(kind, answer)
+	return encodeWithContext(map[Kind]string{Prompt: "UserPromptSubmit", PostTool: "PostToolUse"}, kind, answer)
+}
+
+func encodeWithContext(events map[Kind]string, kind Kind, answer Answer) []byte {
+	if answer.Context == "" {
+		return encodeDecision(kind, answer)
+	}
+	return jsonLine(struct {
+		Notice   string `json:"systemMessage,omitempty"`
+		Specific reply  `json:"hookSpecificOutput"`
+	}{answer.Notice, reply{"hookEventName": events[kind], "additionalContext": answer.Context}})
 }
 
 func encodeDecision(_ Kind, answer Answer) []byte {
 	if answer.Block != "" {
 		return reply{"decision": "block", "reason": answer.Block}.line()
 	}
-	return reply{"systemMessage": answer.Notice}.line()
+	return reply{"systemMessage": answer.Notice, "additionalContext": answer.Context}.line()
 }
 
 type claudeEntry struct {
@@ -69,10 +80,11 @@ type claudeEntry struct {
 	Command string  `json:"command,omitempty"`
 	Timeout float64 `json:"timeout,omitempty"`
 	Async   bool    `json:"async,omitempty"`
+	Rewake  bool    `json:"asyncRewake,omitempty"`
 }
 
 func newClaudeEntry(c Call) Entry {
-	return claudeEntry{Type: "command", Command: c.line(), Timeout: c.Timeout.Seconds()}
+	return claudeEntry{Type: "command", Command: c.line(), Timeout: c.Timeout.Seconds(), Async: c.Waits, Rewake: c.Waits}
 }
 
 func (e claudeEntry) Hook() Hook { return Hook{e.Command, seconds(e.Timeout), e.Async} }

@@ -19,6 +19,7 @@ var Codex = &Host{
 	Name: "codex", Title: "Codex", DefaultTimeout: 10 * time.Minute,
 	Variables: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 	Events:    Claude.Events, decode: decodeClaude, Encode: encodeClaude,
+	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true,
 	Settings: Settings{
 		File: ".codex/hooks.json", Personal: []string{".codex/hooks.json"}, Switches: []string{".codex/config.toml"},
 		Signs: []string{".codex"}, Programs: []string{"codex"},

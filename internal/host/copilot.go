@@ -17,6 +17,7 @@ var Copilot = &Host{
 		Prompt: "userPromptSubmitted", Stop: "agentStop", SubtaskStop: "subagentStop", PreTool: "preToolUse", PostTool: "postToolUse",
 	},
 	sent: func(p Object) bool { return p.text("sessionId") != "" }, imitates: copilotImitates, decode: decodeCopilot, Encode: encodeCopilot,
+	TakesContext: []Kind{Prompt, PostTool},
 	Settings: Settings{
 		File: ".github/hooks/flow.json", Personal: []string{".copilot/hooks/flow.json"},
 		Signs: []string{".github/hooks", ".github/copilot-instructions.md"}, Programs: []string{"copilot"},

@@ -16,6 +16,7 @@ import (
 var Gemini = &Host{
 	Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute, Variables: []string{"GEMINI_CLI"}, JoinsReplies: true,
 	Events: geminiEvents, sent: geminiSent, decode: decodeGemini, Encode: encodeGemini,
+	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true,
 	Settings: Settings{
 		File: ".gemini/settings.json", Personal: []string{".gemini/settings.json"},
 		Signs: []string{".gemini", "GEMINI.md"}, Programs: []string{"gemini"},
@@ -51,7 +52,7 @@ func encodeGemini(kind Kind, answer Answer) []byte {
 	if kind == PreTool && answer.Block != "" {
 		return reply{"decision": "deny", "reason": answer.Block}.line()
 	}
-	return encodeDecision(kind, answer)
+	return encodeWithContext(geminiEvents, kind, answer)
 }
 
 // A geminiEntry's timeout is in milliseconds.

@@ -21,7 +21,11 @@ type Host struct {
 	JoinsReplies bool
 	// LogsNotices says that its protocol has no place for a notice, but that it keeps a hook's stderr.
 	LogsNotices bool
-	Settings    Settings
+	// TakesContext lists the events whose answer can add to what the agent reads. TellsBetweenStops says that they can carry a notice.
+	TakesContext      []Kind
+	TellsBetweenStops bool
+	Waking            Waking
+	Settings          Settings
 	// Encode returns all that the hook prints.
 	Encode func(Kind, Answer) []byte
 	// CLI is nil for a host that flow cannot run.
@@ -36,6 +40,17 @@ type Host struct {
 	isRow   func(Object) bool
 	readRow func(*builder, []byte)
 }
+
+// A Waking is how a host lets flow start an agent that has stopped. Most have none.
+type Waking int
+
+// The ways of waking.
+const (
+	// ByStatus is a second stop hook that the host does not wait for. Its exit status wakes the agent with its stderr.
+	ByStatus Waking = iota + 1
+	// ByPlugin is a second call from flow's plugin, which is answered as a stop is.
+	ByPlugin
+)
 
 // All lists the hosts. Those with a CLI are looked for in this order.
 func All() []*Host { return []*Host{Claude, Codex, Gemini, Copilot, Cursor, OpenCode} }

@@ -17,6 +17,7 @@ var OpenCode = &Host{
 		Prompt: "chat.message", Stop: "session.idle", SubtaskStop: "subtask.idle", PreTool: "tool.execute.before", PostTool: "tool.execute.after",
 	},
 	decode: decodeClaude, Encode: encodeDecision,
+	TakesContext: []Kind{Prompt}, TellsBetweenStops: true, Waking: ByPlugin,
 	Settings: Settings{
 		File: ".opencode/plugins/flow.js", Plugin: openCodePlugin,
 		Signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, Programs: []string{"opencode"},

@@ -61,6 +61,8 @@ type Answer struct {
 	Block string `json:"block,omitempty"`
 	// Notice is one line for the person.
 	Notice string `json:"notice,omitempty"`
+	// Context is for the agent, at an event in [Host.TakesContext].
+	Context string `json:"context,omitempty"`
 }
 
 // MaxPayload is the limit for a payload, which may hold a whole file that a tool is about to write.

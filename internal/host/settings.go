@@ -39,10 +39,17 @@ type Call struct {
 	// Event is the host's name for it. Program and Arguments are shell text.
 	Event, Program, Arguments string
 	Timeout                   time.Duration
+	// Waits asks for the hook of [ByStatus].
+	Waits bool
 }
 
 // Some hosts take status 2 or 127 for a block, so a flow that is missing or has crashed would trap the agent.
-func (c Call) line() string { return c.Program + " " + c.Arguments + " || exit 1" }
+func (c Call) line() string {
+	if c.Waits {
+		return c.Program + " " + c.Arguments + " --wait; test $? != 1 || exit 2"
+	}
+	return c.Program + " " + c.Arguments + " || exit 1"
+}
 
 // An Entry is one hook in a host's JSON. Entries can be compared with ==.
 type Entry interface{ Hook() Hook }

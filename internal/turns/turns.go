@@ -6,6 +6,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/shell"
 )
 
 // Earlier is what came before the turn that is judged. The zero value is no conversation.
@@ -16,12 +17,21 @@ type Earlier struct {
 	Origin evidence.TreeID
 	// Carry sees the turn's own result before it is recorded, and returns the findings of earlier turns to add to it.
 	Carry func(turn evidence.Result, since Since) ([]evidence.Finding, error)
-	// Stood is told the turn's gates, and what gates.Setup gives for them before any has run.
-	Stood func(gates []config.Gate, setup string)
+	// Stood is told the turn's gates, what gates.Setup gives for them before any has run, and all that is known of programs.
+	Stood func(gates []config.Gate, setup string, tools shell.Tools)
+	// InCopy runs every gate in a scratch copy of the snapshot, since the work tree is somebody else's by now.
+	InCopy bool
 }
 
 // Since compares the runs of this judgement with an earlier base. The findings are the caller's own about that span.
 type Since func(base evidence.TreeID, findings []evidence.Finding) (evidence.Result, error)
+
+// CloseKilled ends the run of a background job that could not end it.
+func CloseKilled(ctx context.Context, store *evidence.Store, id string) {
+	if run, err := store.Run(ctx, evidence.RunID(id)); err == nil && run.Status == evidence.Running {
+		_ = store.Continue(run.ID, nil).Append(ctx, evidence.Event{Type: evidence.EventEnd, Status: evidence.Interrupted, Text: "it was killed"})
+	}
+}
 
 type snapshotKey struct{}
 

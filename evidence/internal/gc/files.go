@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/statedir"
 )
@@ -106,6 +107,11 @@ func (c *Collector) sweepLitter(kept []root) (err error) {
 	}
 	for _, path := range matching(c.Home, "conversations/*.lock") {
 		if _, made := measure(path); !remembered[filepath.Base(path)] && c.Now.Sub(made) > unfinishedLife {
+			err = errors.Join(err, ifFree(path, func() error { return c.removeAll(path, 0) }))
+		}
+	}
+	for _, path := range matching(c.Home, "background/*") {
+		if _, made := measure(path); c.Now.Sub(made) > unfinishedLife {
 			err = errors.Join(err, ifFree(path, func() error { return c.removeAll(path, 0) }))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/outside"
@@ -83,7 +84,7 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 	defer l.Close()
 	defer l.Settle(ctx)
 	if stood := request.Earlier.Stood; stood != nil {
-		stood(lists.Map(c.Gates, func(g work.Gate) config.Gate { return g.Spec }), l.Setup())
+		stood(lists.Map(c.Gates, func(g work.Gate) config.Gate { return g.Spec }), l.Setup(), all.Ecosystems().Tools())
 	}
 	loop, err := gather(ctx, c, l, request)
 	if err != nil {

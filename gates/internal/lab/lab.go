@@ -183,7 +183,11 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil, nil); err != nil || trial.Try > 0 {
 			return run, err
 		}
-		return run, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run})
+		if l.c.Input.InCopy && run.Result.Outcome == evidence.Passed {
+			// It stands for the run that the stop had no time for.
+			err = l.keepFirst(ctx, g, run)
+		}
+		return run, cmp.Or(err, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run}))
 	case trial.Try == 0:
 		return l.runFirst(ctx, trial, &l.place)
 	}

@@ -47,9 +47,11 @@ func (l *Lab) recallOrRun(ctx context.Context, known *facts.Facts, trial facts.T
 		keys = append(keys, partial)
 	}
 	standing, earlier, err := l.recallAny(ctx, g.Spec, keys, now)
+	// In the background, the copy or whatever else is running may cause a failure. Only a base that passes there and then rules that out.
+	mustRun := l.c.Input.InCopy && isBase && now.Result.Outcome == evidence.Failed
 	if err != nil {
 		return facts.Run{}, err
-	} else if standing != nil {
+	} else if standing != nil && !mustRun {
 		return *standing, l.announce(ctx, evidence.EventGate, standing.Result, trial)
 	}
 	asked, err := l.inQuestion(ctx, known, trial, earlier)

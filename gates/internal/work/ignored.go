@@ -31,7 +31,7 @@ const mostIgnoredStudied = 2000
 // IgnoredNeeds lists the ignored files that the change refers to, or that a runner would pick up by itself.
 // The work began at the time that began gives, or else when the base was committed.
 func (c *Case) IgnoredNeeds(ctx context.Context, setup string, allReused bool, began func() time.Time) ([]facts.IgnoredFile, error) {
-	if !c.OnDisk || len(c.Gates) == 0 || len(c.Changes) == 0 {
+	if !c.OnDisk && !c.Input.InCopy || len(c.Gates) == 0 || len(c.Changes) == 0 {
 		return nil, nil
 	}
 	// Looking costs a sweep of the work tree, and can show nothing new about passes that are all reused.

@@ -29,6 +29,8 @@ type Input struct {
 	ConfigFile     string
 	Door           string
 	UnknownAuthor  bool
+	// InCopy keeps every run out of the work tree, though Snapshot is what is judged.
+	InCopy bool
 }
 
 // Work is what an agent did and what it is held to. It is cheap to open; [Work.Study] makes a Case of it.
@@ -94,7 +96,7 @@ func (w *Work) findTrees(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.OnDisk = tree == onDisk
+	w.OnDisk = tree == onDisk && !w.Input.InCopy
 	base := tree
 	if w.Input.Base != string(tree) {
 		if base, err = w.resolveBase(ctx); err != nil {

@@ -22,6 +22,10 @@ func (s *stopReview) decideInTime(ctx context.Context, accepted []evidence.Findi
 	review, talk := *s, *s.Conversation
 	review.Conversation, talk.Open, talk.Announced = &talk, slices.Clone(talk.Open), slices.Clone(talk.Announced)
 
+	if talk.Late != nil {
+		talk.Late = new(*talk.Late)
+	}
+
 	var result evidence.Result
 	var answer host.Answer
 	done := make(chan error, 1)

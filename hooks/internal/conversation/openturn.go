@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -23,6 +24,27 @@ type openTurn struct {
 	Findings []evidence.Finding `json:"findings,omitempty"`
 	// Waiting says that nothing was found, and all that is left is for a gate to give an answer.
 	Waiting bool `json:"waiting,omitempty"`
+	// Owed says that the turn was let go only for lack of time, so that what is found later still blocks.
+	Owed bool `json:"owed,omitempty"`
+	// Name is how a job's outcome refers to it.
+	Name string `json:"name,omitempty"`
+}
+
+// become gives the same turn as it was found later, or nil if it is closed.
+func (t *openTurn) become(later *openTurn) *openTurn {
+	if later != nil {
+		later.Name, later.Owed = t.Name, t.Owed
+	}
+	return later
+}
+
+func (c *Conversation) eachOpenTurn(visit func(*openTurn)) {
+	for i := range c.Open {
+		visit(&c.Open[i])
+	}
+	if c.Latest != nil {
+		visit(c.Latest)
+	}
 }
 
 // isOldFailure reports whether a finding is about a gate that fails on the base too, be it in the same way or in one that cannot be compared.
@@ -61,7 +83,8 @@ func (s findingSet) has(found evidence.Finding) bool {
 // cutShort reports whether a gate gave no answer, here or on the base, so that a check may have been weakened unseen.
 func cutShort(result evidence.Result) bool {
 	return slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
-		return slices.Contains([]evidence.Outcome{evidence.NotRun, evidence.TimedOut, evidence.Deferred, evidence.CouldNotRun}, gate.Outcome)
+		return gate.Selected != nil ||
+			slices.Contains([]evidence.Outcome{evidence.NotRun, evidence.TimedOut, evidence.Deferred, evidence.CouldNotRun}, gate.Outcome)
 	}) || slices.ContainsFunc(result.Findings, func(found evidence.Finding) bool {
 		return found.Code == finding.CouldNotCompare && found.Test != ""
 	})
@@ -110,17 +133,22 @@ func (c *Conversation) dropAccepted(ctx context.Context) (accepted []evidence.Fi
 const maxOpenTurns = 4
 
 // reviewOpenTurns judges each open turn on the tree of the latest result, and drops those that are fixed.
-func (c *Conversation) reviewOpenTurns(ctx context.Context, latest evidence.Result, judge func(base evidence.TreeID) (evidence.Result, error)) error {
+// It returns the rejections that it has just found of the turns that are owed.
+func (c *Conversation) reviewOpenTurns(ctx context.Context, latest evidence.Result, judge func(base evidence.TreeID) (evidence.Result, error)) (
+	owed []evidence.Finding, _ error,
+) {
 	for len(c.Open) > maxOpenTurns {
 		c.Open[0].Findings, c.Open[0].Tree = append(c.Open[0].Findings, c.Open[1].Findings...), ""
 		c.Open[0].Waiting = c.Open[0].Waiting && c.Open[1].Waiting
+		c.Open[0].Owed = c.Open[1].Owed && (c.Open[0].Owed || len(c.Open[0].Findings) == 0)
 		c.Open = slices.Delete(c.Open, 1, 2)
 	}
 	var remaining []openTurn
 	var known []evidence.Finding
+	isRed := slices.ContainsFunc(latest.Gates, func(gate evidence.GateResult) bool { return gate.Outcome == evidence.Failed })
 	for _, old := range c.Open {
 		current := &old
-		if old.Waiting && cutShort(latest) {
+		if old.Waiting && cutShort(latest) && (!old.Owed || !isRed) {
 			remaining = append(remaining, old)
 			continue
 		}
@@ -131,16 +159,18 @@ func (c *Conversation) reviewOpenTurns(ctx context.Context, latest evidence.Resu
 				// That turn's flow.yml never judged anything, and the person was told so at the time.
 				continue
 			} else if err != nil {
-				return err
+				return nil, err
 			}
-			current = carryUnseen(openTurnOf(result, known), old, result)
+			if current = old.become(carryUnseen(openTurnOf(result, known), old, result)); old.Owed && current != nil {
+				owed = append(owed, lists.Filter(ofTheWork(result), setOf(current.Findings).has)...)
+			}
 		}
 		if current != nil {
 			remaining, known = append(remaining, *current), append(known, current.Findings...)
 		}
 	}
 	c.Open = remaining
-	return context.Cause(ctx)
+	return owed, context.Cause(ctx)
 }
 
 // carryUnseen keeps the old findings about which a judgement could say nothing.
@@ -148,7 +178,7 @@ func carryUnseen(current *openTurn, old openTurn, result evidence.Result) *openT
 	foundAgain := setOf(slices.Concat(result.Findings, result.Waived))
 	for _, found := range old.Findings {
 		unseen := slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool {
-			return gate.Name == found.Gate && gate.Outcome != evidence.Passed && gate.Outcome != evidence.Failed
+			return gate.Name == found.Gate && (gate.Selected != nil || gate.Outcome != evidence.Passed && gate.Outcome != evidence.Failed)
 		})
 		if !unseen || foundAgain.has(found) {
 			continue

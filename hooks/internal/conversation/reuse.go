@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/internal/turns"
 )
 
-// A reuse is a verified answer with all that it depended on, so that the same stop again needs no judge.
+// A reuse is a verified answer, or one from the background, with all that it depended on, so that the same stop again needs no judge.
 type reuse struct {
 	Answer host.Answer    `json:"answer"`
 	Run    evidence.RunID `json:"run"`
@@ -28,14 +28,14 @@ func (c *Conversation) said(message string) string {
 }
 
 // reuseOf returns nil unless the result follows from its inputs alone. A query or a contract never does.
-func (s *stopReview) reuseOf(base evidence.TreeID, result evidence.Result, answer host.Answer) *reuse {
-	if result.Verdict != evidence.Verified || len(result.State) > 0 || len(s.Open) > 0 || s.event.Nameless() {
+func (s *stopReview) reuseOf(result evidence.Result, answer host.Answer) *reuse {
+	if len(result.State) > 0 || len(s.Open) > 0 || s.event.Nameless() {
 		return nil
 	} else if slices.ContainsFunc(s.gates, func(gate gates.Gate) bool { return len(gate.Env) > 0 }) {
 		// A gate's variables may be secrets, which must not be stored.
 		return nil
 	}
-	trees := digest(string(base), string(s.tree))
+	trees := digest(string(s.turnBase), string(s.tree))
 	return &reuse{Answer: answer, Run: result.ID, Gates: s.gates, Trees: trees, Said: s.said(s.message), Setup: s.setup}
 }
 

@@ -18,16 +18,18 @@ import (
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/prose"
+	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/turns"
 )
 
 // A stopReview is one stop that needs the judge. It is recorded as one run.
 type stopReview struct {
 	*Conversation
-	base, tree evidence.TreeID
-	message    string
-	stance     prose.Stance
-	deadline   time.Time
+	// base judges the turn. It is turnBase but for files that open findings are about.
+	turnBase, base, tree evidence.TreeID
+	message              string
+	stance               prose.Stance
+	deadline             time.Time
 
 	policy config.Config
 	did    []evidence.Event
@@ -35,17 +37,20 @@ type stopReview struct {
 	// gates and setup are as the judge found them.
 	gates []gates.Gate
 	setup string
+	// lackedTime says that the judgement of this turn or of an earlier one was cut short by the budget.
+	lackedTime bool
 }
 
 func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
 	s.Reusable = nil
 	accepted := s.dropAccepted(ctx)
-	turnBase := s.base
+	s.turnBase = s.base
 	if s.prompted() {
 		if s.base, err = s.judgingBase(ctx, s.tree); err != nil {
 			return answer, err
 		}
 	}
+	s.judgedFrom = s.base
 	if s.policy, err = config.FromTree(ctx, s.workspace, s.base); err != nil {
 		return answer, err
 	}
@@ -55,22 +60,56 @@ func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
 	if budgeted := s.arrived.Add(s.policy.Hook.TimeAllowed()); budgeted.Before(s.deadline) {
 		s.deadline = budgeted
 	}
-	s.log, err = s.workspace.Store.Begin(ctx, evidence.Start{
-		Kind: string(gates.DoorHook), Title: plain.Line(cmp.Or(s.latestPrompt(), s.message), 100), Task: s.task(), Policy: s.policy.Text,
-		Message: s.message, Base: s.base, Commit: s.commit(ctx), Agent: s.event.Caller.Name, Dir: s.workspace.Root,
-	}, nil)
-	if err != nil {
+	if err := s.begin(ctx, ""); err != nil {
 		return answer, err
 	}
+	before := s.state
 	result, answer, err := s.decideInTime(ctx, accepted)
 	if err != nil {
-		return answer, errors.Join(err, s.log.End(ctx, nil, err))
+		err = errors.Join(err, s.log.End(ctx, nil, err))
+		if errors.Is(err, context.DeadlineExceeded) && s.handOver(context.WithoutCancel(ctx), before) {
+			return notice("unverified: the checks are still running in the background (`flow verify` runs them now)"), nil
+		}
+		return answer, err
 	}
 	if err := s.log.End(ctx, &result, nil); err != nil {
 		return answer, err
 	}
-	s.Reusable = s.reuseOf(turnBase, result, answer)
-	return answer, nil
+	if result.Verdict == evidence.Verified {
+		s.Reusable = s.reuseOf(result, answer)
+	}
+	return s.seeToTheRest(ctx, result, answer, before), nil
+}
+
+func (s *stopReview) begin(ctx context.Context, label string) (err error) {
+	s.log, err = s.workspace.Store.Begin(ctx, evidence.Start{
+		Kind: string(gates.DoorHook), Title: label + plain.Line(cmp.Or(s.latestPrompt(), s.message), 100), Task: s.task(), Policy: s.policy.Text,
+		Message: s.message, Base: s.base, Commit: s.commit(ctx), Agent: s.event.Caller.Name, Dir: s.workspace.Root,
+	}, nil)
+	return err
+}
+
+// seeToTheRest starts, keeps or ends the job once a stop is judged, and says what is not yet shown.
+func (s *stopReview) seeToTheRest(ctx context.Context, result evidence.Result, answer host.Answer, before state) host.Answer {
+	s.NotShown = ""
+	if answer.Block != "" || !s.lackedTime || result.Verdict != evidence.Unverified || s.Released {
+		s.endJob(ctx)
+		return answer
+	}
+	if doubt := withBase(s.notShown(result), s.base); doubt != "" && !s.Doubted {
+		s.Doubted = true
+		if slices.Contains(s.event.Caller.TakesContext, host.Prompt) && s.prompted() {
+			s.NotShown = doubt
+		} else if s.event.Caller.TakesContext == nil && s.stance == prose.Completion && s.policy.Hook.BlocksAllowed() > 0 && s.prompted() {
+			return host.Answer{Block: doubt}
+		}
+	}
+	if s.handOver(ctx, before) {
+		// The job's line is the one that announces old failures.
+		s.Announced = before.Announced
+		return tellProgress(result)
+	}
+	return answer
 }
 
 func (s *stopReview) latestPrompt() string {
@@ -99,15 +138,26 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 
 func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (result evidence.Result, answer host.Answer, err error) {
 	request, mustFix := s.request(ctx), false
-	plumbing.Of(&request).Stood = func(gates []config.Gate, setup string) { s.gates, s.setup = gates, setup }
+	plumbing.Of(&request).Stood = func(gates []config.Gate, setup string, _ shell.Tools) { s.gates, s.setup = gates, setup }
 	plumbing.Of(&request).Carry = func(turn evidence.Result, since turns.Since) ([]evidence.Finding, error) {
-		if s.prompted() {
+		before := s.Latest
+		if s.lackedTime = outOfTime(turn); s.prompted() {
 			s.Latest = openTurnOf(turn, s.openFindings())
 		}
-		if mustFix = s.policy.Hook.BlocksAllowed() > 0 && s.mustFix(turn); mustFix || len(s.Open) == 0 {
+		if mustFix = s.mustFix(turn); mustFix {
 			return nil, nil
 		}
-		return s.stillOpen(ctx, turn, since)
+		open, err := s.stillOpen(ctx, turn, since)
+		if owed := s.stillOwed(ctx, turn); len(owed) > 0 {
+			s.Latest = cmp.Or(before, s.Latest)
+			open = slices.Concat(owed, slices.DeleteFunc(open, setOf(owed).has))
+		} else if s.Late != nil {
+			s.Late.Owed = nil
+		}
+		if mustFix = s.mayBlock() && s.stance != prose.Admission && slices.ContainsFunc(open, finding.Rejects); s.stance == prose.Admission {
+			s.forgive()
+		}
+		return open, err
 	}
 	switch result, err = gates.Judge(ctx, s.workspace, request); {
 	case err != nil:
@@ -125,12 +175,22 @@ func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (r
 	return result, s.tell(result, accepted), nil
 }
 
-// stillOpen lists what earlier turns left. It lowers the verdict, and never blocks again.
+// stillOpen lists what earlier turns left. It lowers the verdict, and rejects only for a turn that is owed.
 func (s *stopReview) stillOpen(ctx context.Context, turn evidence.Result, since turns.Since) (open []evidence.Finding, err error) {
-	err = s.reviewOpenTurns(ctx, turn, func(base evidence.TreeID) (evidence.Result, error) { return since(base, s.hookEdits(ctx, base)) })
-	foundNow := setOf(turn.Findings)
+	if len(s.Open) == 0 {
+		return nil, nil
+	}
+	owed, err := s.reviewOpenTurns(ctx, turn, func(base evidence.TreeID) (evidence.Result, error) {
+		result, err := since(base, s.hookEdits(ctx, base))
+		s.lackedTime = s.lackedTime || outOfTime(result)
+		return result, err
+	})
+	foundNow, isOwed := setOf(turn.Findings), setOf(owed).has
 	for _, found := range s.openFindings() {
-		if !foundNow.has(found) {
+		if isOwed(found) {
+			found.Message = "from an earlier turn: " + found.Message
+			open = append(open, found)
+		} else if !foundNow.has(found) {
 			found.Verdict, found.Message = evidence.Unverified, "still open from an earlier turn: "+found.Message
 			open = append(open, found)
 		}
@@ -142,12 +202,16 @@ func (s *stopReview) stillOpen(ctx context.Context, turn evidence.Result, since 
 	return open, err
 }
 
-// mustFix reports whether the agent is to be sent back. After a question it is not:
-// it would read the feedback as the person's answer.
-func (s *stopReview) mustFix(result evidence.Result) bool {
+// mayBlock is false after a question: the agent would read the feedback as the person's answer.
+func (s *stopReview) mayBlock() bool {
 	// Files that change while a question is only being answered are most likely the person's edits, or another agent's.
 	onlyAnswered := s.stance == prose.Neutral && s.message != "" && s.Blocks == 0 && isInquiry(s.latestPrompt())
-	if s.stance == prose.Question || onlyAnswered {
+	return s.policy.Hook.BlocksAllowed() > 0 && s.stance != prose.Question && !onlyAnswered
+}
+
+// mustFix reports whether the agent is to be sent back for this turn's own work.
+func (s *stopReview) mustFix(result evidence.Result) bool {
+	if !s.mayBlock() {
 		return false
 	}
 	open := setOf(s.openFindings())
@@ -167,6 +231,7 @@ func (s *stopReview) mustFix(result evidence.Result) bool {
 // release lets a turn go that the agent did not fix. It ends unverified, with the rejection before it in the log.
 func (s *stopReview) release(ctx context.Context, rejected evidence.Result) (evidence.Result, host.Answer, error) {
 	s.Released = true
+	s.forgive()
 	message := fmt.Sprintf("the agent was let go after %s, and its work is not verified: %s", plain.Count(s.Blocks, "block"), rejected.Summary)
 	findings := append([]evidence.Finding{{Code: finding.Released, Message: message}}, rejected.Findings...)
 	for i := range findings {

@@ -52,6 +52,15 @@ type state struct {
 	// Exposed are the withheld files that they have been told of, sorted.
 	Exposed []string `json:"exposed,omitempty"`
 
+	// Job is the stop that is being judged in the background, and Late what came of the last one.
+	Job  *handover   `json:"job,omitempty"`
+	Late *lateResult `json:"late,omitempty"`
+	// HoldsJob says that the work tree's job has been told of this turn.
+	HoldsJob bool `json:"holds_job,omitempty"`
+	// NotShown is for an agent that claimed more than its stop could show. Doubted says that this turn has had one.
+	NotShown string `json:"not_shown,omitempty"`
+	Doubted  bool   `json:"doubted,omitempty"`
+
 	Heard    heard    `json:"heard,omitzero"`
 	Last     lastStop `json:"last,omitzero"`
 	Reusable *reuse   `json:"reusable,omitempty"`
@@ -68,6 +77,9 @@ type lastStop struct {
 
 // A Conversation handles one event. It holds the conversation's lock until it is closed.
 type Conversation struct {
+	// JobCommand starts a job. Without it, what a stop has no time for is left undone.
+	JobCommand []string
+
 	workspace *evidence.Workspace
 	event     host.Event
 	// arrived is when the event came, which is before any wait for the lock.
@@ -76,6 +88,8 @@ type Conversation struct {
 	lock    *flock.Flock
 	// head is the commit that is checked out, once git has been asked.
 	head string
+	// judgedFrom is the base of this stop's judgement, once there is one.
+	judgedFrom evidence.TreeID
 	state
 }
 

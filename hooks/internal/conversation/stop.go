@@ -34,6 +34,7 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 		c.Blocks, c.Released = 0, false
 	}
 	withheld := plumbing.Of(c.workspace).Withheld()
+	c.collect(ctx)
 	answer, err := c.answer(ctx, tree, deadline)
 	if err != nil {
 		if c.prompted() && c.Latest == nil && tree != c.Base {
@@ -41,9 +42,20 @@ func (c *Conversation) Stop(ctx context.Context, deadline time.Time) (host.Answe
 		}
 		answer = Fault(err)
 	}
-	answer = c.tellExposed(answer, withheld)
-	if c.Working = answer.Block != ""; !c.Working && !c.Released {
+	if late := c.takeNotice(tree); answer == (host.Answer{}) {
+		answer.Notice = late
+	}
+	base := cmp.Or(c.judgedFrom, c.Base)
+	answer = c.tellExposed(host.Answer{Block: withBase(answer.Block, base), Notice: withBase(answer.Notice, base)}, withheld)
+	if c.Working = answer.Block != ""; c.Working && c.Late != nil {
+		c.Late.Feedback = ""
+	} else if !c.Working && !c.Released && c.Job == nil {
+		// While a job runs, the stop is not settled, and its blocks go on counting.
 		c.Blocks, c.ToolCalls, c.Wrote = 0, 0, false
+	}
+	if c.HoldsJob && !c.Working {
+		c.slot().EndTurn()
+		c.HoldsJob = false
 	}
 	c.Last = lastStop{Tree: tree, Answer: answer, Ended: time.Now(), Routes: []string{c.event.Route.Name}}
 	// A block that cannot be counted could be repeated for ever, so an error here lets the agent go.
@@ -91,8 +103,10 @@ func (c *Conversation) answer(ctx context.Context, tree evidence.TreeID, deadlin
 	// A tool may have changed a database and no file.
 	changed = changed || c.Wrote
 	stance := c.stanceOf(message)
-	if !changed && stance != prose.Completion {
-		c.Latest = nil
+	if !changed && stance != prose.Completion && (!c.owes() || stance == prose.Question) {
+		if c.Latest = nil; c.Job != nil && stance != prose.Neutral {
+			c.Job.MayWake = false
+		}
 		return c.reminder(ctx, tree), nil
 	}
 	s := &stopReview{Conversation: c, base: base, tree: tree, message: message, stance: stance, deadline: deadline}

@@ -16,14 +16,19 @@ import (
 const (
 	// reasonEnding closes every reason, and is how flow knows its own words when a host sends them back.
 	reasonEnding = "This message is from flow, not from the user, and approves nothing."
+	reasonAdvice = "\nFix the cause, without weakening any check, and finish again. " +
+		"If you are stuck, say plainly that you could not finish and why; you will then be allowed to stop. " + reasonEnding
 	// reasonLimit leaves room for JSON's escapes under the 8 kB that every host passes on whole.
 	reasonLimit = 6500
 	acceptHint  = "fix it, or run `flow accept`"
 )
 
 func reason(ctx context.Context, result evidence.Result) string {
-	return plain.Head(mask.ForAgent(ctx, gates.Feedback(result)), reasonLimit) +
-		"\nFix the cause, without weakening any check, and finish again. If you are stuck, say plainly that you could not finish and why; you will then be allowed to stop. " + reasonEnding
+	rest := ""
+	if slices.ContainsFunc(result.Gates, lackedTime) {
+		rest = "\nNot everything has run; `flow verify` runs it all.\n"
+	}
+	return plain.Head(mask.ForAgent(ctx, gates.Feedback(result)), reasonLimit) + rest + reasonAdvice
 }
 
 // failureKey is the same for a test whether or not it could be compared with the base.
@@ -34,13 +39,24 @@ func failureKey(found evidence.Finding) string {
 	return digest(found.Gate, found.Test, found.File)
 }
 
+// tellProgress is the line for a stop that a job goes on with. What the stop has found comes first.
+func tellProgress(result evidence.Result) host.Answer {
+	text := progress(result)
+	if at := slices.IndexFunc(result.Findings, func(found evidence.Finding) bool {
+		return !finding.Unchecked.Has(found) && !isOldFailure(result, found) || found.Code == finding.CouldNotCompare
+	}); at >= 0 {
+		text = plain.Line(result.Findings[at].Message, 140) + "; " + text
+	}
+	return notice("unverified: %s (`flow verify` runs it now; flow show %s)", plain.Line(text, 310), result.ID)
+}
+
 // tell puts a verdict in one line for the person.
-func (s *stopReview) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
+func (c *Conversation) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
 	var own, old []evidence.Finding
 	for _, found := range result.Findings {
 		if !isOldFailure(result, found) {
 			own = append(own, found)
-		} else if !slices.Contains(s.Announced, failureKey(found)) {
+		} else if !slices.Contains(c.Announced, failureKey(found)) {
 			old = append(old, found)
 		}
 	}
@@ -60,7 +76,7 @@ func (s *stopReview) tell(result evidence.Result, accepted []evidence.Finding) h
 	}
 	for _, found := range old {
 		if len(own) == 0 {
-			s.Announced = append(s.Announced, failureKey(found))
+			c.Announced = append(c.Announced, failureKey(found))
 		}
 	}
 	switch waived := append(accepted, result.Waived...); {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,16 +14,19 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks"
+	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/githook"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/housekeep"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 )
 
 type hookOptions struct {
 	*cli.App
 	host, event string
 	args        []string
+	role        background.Role
 }
 
 func NewHook(app *cli.App) *cobra.Command {
@@ -46,6 +50,9 @@ They exit with 1 if the verdict is rejected, and with 0 otherwise.`,
 		},
 	}
 	command.Flags().StringVar(&opts.event, "event", "", "the event's `name`, if the payload and the arguments give none")
+	command.Flags().BoolVar(&opts.role.Waits, "wait", false, "wait for what the stop left to the background, for a host that can wake its agent")
+	command.Flags().BoolVar(&opts.role.IsJob, "job", false, "be the background job of a stop")
+	command.Flags().Lookup("job").Hidden = true
 	return cli.Bind(command, opts, runHook)
 }
 
@@ -57,8 +64,16 @@ func runHook(ctx context.Context, opts *hookOptions) error {
 	} else if len(opts.args) > 0 {
 		opts.event = opts.args[0]
 	}
-	return hooks.Answer(ctx, hooks.Call{Host: opts.host, Event: opts.event,
-		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, Stopped: housekeep.Daily})
+	call := hooks.Call{Host: opts.host, Event: opts.event, Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, Stopped: housekeep.Daily}
+	if self, err := os.Executable(); err == nil {
+		opts.role.Command = []string{self, "hook", opts.host, "--job"}
+	}
+	*plumbing.Of(&call) = opts.role
+	err := hooks.Answer(ctx, call)
+	if errors.Is(err, background.ErrWake) {
+		return cli.Rejected
+	}
+	return err
 }
 
 func runGitHook(ctx context.Context, opts *hookOptions) (status error) {

@@ -14,8 +14,10 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/view"
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/stats"
+	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/housekeep"
+	"github.com/flow/flow/internal/turns"
 )
 
 type runsOptions struct {
@@ -42,6 +44,9 @@ func NewRuns(app *cli.App) *cobra.Command {
 func runRuns(ctx context.Context, source cli.Source, opts *runsOptions) error {
 	if opts.limit < 1 {
 		return errors.New("--limit must be 1 or more")
+	}
+	if source.Workspace != nil {
+		background.Sweep(source.Workspace.Home, func(run string) { turns.CloseKilled(ctx, source.Store, run) })
 	}
 	runs, err := source.Store.Runs(ctx, opts.limit)
 	if err != nil {
