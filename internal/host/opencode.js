@@ -8,10 +8,10 @@ const settings = SETTINGS
 // A flow that is missing or has crashed must neither trap the agent nor look like a pass.
 const unchecked = (why) => ({ systemMessage: `flow: unverified: the work could not be checked: ${why}` })
 
-function callFlow(payload) {
+function callFlow(payload, flags = []) {
   return new Promise((resolve) => {
     const program = existsSync(settings.program) ? settings.program : "flow"
-    const child = spawn(program, ["hook", "opencode"], { stdio: ["pipe", "pipe", "ignore"] })
+    const child = spawn(program, ["hook", "opencode", ...flags], { stdio: ["pipe", "pipe", "ignore"] })
     let output = ""
     child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk))
     child.stdin.on("error", () => {})
@@ -40,6 +40,14 @@ export const Flow = async ({ client, directory }) => {
     // A turn that was cancelled, or that failed, must not be started again.
     if (last?.info.role !== "assistant" || last.info.error || (await parentOf(id))) return
     const answer = await send("session.idle", id, { last_assistant_message: textOf(last.parts) })
+    await act(id, answer)
+    if (answer.decision !== "block" && answer.systemMessage?.includes("running in the background")) {
+      // This takes as long as the checks do, so OpenCode must not wait for it.
+      callFlow({ hook_event_name: "session.idle", session_id: id, cwd: directory }, ["--wait"]).then((late) => act(id, late)).catch(() => {})
+    }
+  }
+
+  async function act(id, answer) {
     if (answer.decision === "block") {
       await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: answer.reason }] } })
     } else if (answer.systemMessage) {
@@ -50,7 +58,11 @@ export const Flow = async ({ client, directory }) => {
 
   return {
     "chat.message": async (input, output) => {
-      if (!(await parentOf(input.sessionID))) await send("chat.message", input.sessionID, { prompt: textOf(output.parts) })
+      if (await parentOf(input.sessionID)) return
+      const answer = await send("chat.message", input.sessionID, { prompt: textOf(output.parts) })
+      const part = output.parts.findLast((part) => part.type === "text")
+      if (answer.additionalContext && part) output.parts.push({ ...part, id: `${part.id}f`, text: answer.additionalContext, synthetic: true })
+      if (answer.systemMessage?.includes("found in the background")) await act(input.sessionID, answer)
     },
     "tool.execute.before": async (input, output) => {
       const answer = settings.guard ? await sendTool("tool.execute.before", input, output.args) : {}

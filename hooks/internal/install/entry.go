@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
@@ -60,10 +61,14 @@ func (o Options) invocation() string {
 	return "PATH=" + plain.Quote(filepath.Clean(dir)) + `:"$PATH" flow`
 }
 
-func (o Options) entry(h *host.Host, kind host.Kind) host.Entry {
-	return h.Settings.NewEntry(host.Call{
-		Kind: kind, Event: h.Events[kind], Program: o.invocation(), Arguments: "hook " + h.Name, Timeout: o.timeout(kind),
-	})
+func (o Options) entries(h *host.Host, kind host.Kind) []host.Entry {
+	call := host.Call{Kind: kind, Event: h.Events[kind], Program: o.invocation(), Arguments: "hook " + h.Name, Timeout: o.timeout(kind)}
+	entries := []host.Entry{h.Settings.NewEntry(call)}
+	if kind == host.Stop && h.Waking == host.ByStatus {
+		call.Waits, call.Timeout = true, background.Limit
+		entries = append(entries, h.Settings.NewEntry(call))
+	}
+	return entries
 }
 
 // A group is an element of an event's list that holds entries, in place of being one.
@@ -89,7 +94,7 @@ func callsFlow(h *host.Host, line string) bool {
 }
 
 var (
-	statusEnding = lazy.Regexp(`\s*\|\|\s*(?:exit \d+|true)\s*$`)
+	statusEnding = lazy.Regexp(`\s*(?:; test \$\? != 1 )?\|\|\s*(?:exit \d+|true)\s*$`)
 	nextCommand  = lazy.Regexp(`&&|[;|\n]`)
 	quotedText   = lazy.Regexp(`\\.|'[^']*'|"[^"]*"`)
 )

@@ -107,10 +107,11 @@ func (d *document) member(object *hujson.Object, depth int, name string, absent 
 // entryDepth is that of an element of hooks.EVENT.
 const entryDepth = 3
 
-func (d *document) encode(h *host.Host, entry host.Entry) (hujson.ValueTrimmed, error) {
-	var element any = entry
+// encode takes more than one entry only for a host that groups them.
+func (d *document) encode(h *host.Host, entries []host.Entry) (hujson.ValueTrimmed, error) {
+	var element any = entries[0]
 	if h.Settings.Grouped {
-		element = group[host.Entry]{[]host.Entry{entry}}
+		element = group[host.Entry]{entries}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -129,9 +130,9 @@ func standard(value hujson.Value) []byte {
 	return value.Pack()
 }
 
-// add makes wanted the only entry of flow's for an event. One that is there already keeps its place,
+// add makes wanted the only entries of flow's for an event. One that is there already keeps its place,
 // by which Codex remembers its approval.
-func (d *document) add(h *host.Host, event string, wanted host.Entry) error {
+func (d *document) add(h *host.Host, event string, wanted []host.Entry) error {
 	hooks := d.member(d.top, 1, "hooks", &hujson.Object{})
 	events, ok := hooks.Value.(*hujson.Object)
 	if !ok {
@@ -220,7 +221,7 @@ func mergeSettings(path string, content []byte, h *host.Host, options Options) (
 		d.member(d.top, 1, "version", hujson.Int(1))
 	}
 	for _, kind := range options.kinds(h) {
-		err = cmp.Or(err, d.add(h, h.Events[kind], options.entry(h, kind)))
+		err = cmp.Or(err, d.add(h, h.Events[kind], options.entries(h, kind)))
 	}
 	return d.bytes(), err
 }

@@ -1,0 +1,410 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/background"
+	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/testkit"
+)
+
+// slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD does.
+const slowSuite = `while test -e "$HOLD"; do sleep 0.05; done
+echo "TAP version 13"; echo 1..1
+if test -e bad; then echo "not ok 1 - totals"; exit 1; fi
+echo "ok 1 - totals"
+`
+
+// A slowProject has a gate that flow believes to take an hour, and one conversation.
+type slowProject struct {
+	*testkit.Repo
+	t         *testing.T
+	workspace *evidence.Workspace
+	hold      string
+	env       []string
+}
+
+func newSlowProject(t *testing.T, settings, suite string) *slowProject {
+	repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{name: suite, kind: test, run: sh suite.sh}]\n" + settings, "suite.sh": suite})
+	p := &slowProject{Repo: repo, t: t, workspace: repo.Open(), hold: filepath.Join(t.TempDir(), "hold")}
+	p.env = append(os.Environ(), "FLOW_HOME="+repo.Home, "HOLD="+p.hold, "FLOW_RUN_ID=", "FLOW_BACKGROUND=")
+	p.beSlow()
+	t.Cleanup(func() {
+		p.slot().End(context.Background())
+		p.await("the job's end", func() bool { return p.slot().Running() == "" })
+	})
+	return p
+}
+
+func (p *slowProject) slot() background.Slot {
+	return background.Of(p.workspace.Home, p.workspace.Root)
+}
+
+func (p *slowProject) beSlow() {
+	if err := plumbing.Of(p.workspace.Store).Remember(p.t.Context(), "gate-duration", ". sh suite.sh", time.Hour.Milliseconds()); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *slowProject) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = p.Dir, p.env
+	return cmd
+}
+
+func (p *slowProject) hook(event, key, text string, flags ...string) *exec.Cmd {
+	payload, _ := json.Marshal(map[string]string{"session_id": "s", "cwd": p.Dir, "hook_event_name": event, key: text})
+	cmd := p.command(testkit.Flow(p.t), append([]string{"hook", "claude"}, flags...)...)
+	cmd.Stdin = bytes.NewReader(payload)
+	return cmd
+}
+
+// expect runs a command, which must print each text, and none of those that begin with "!".
+func (p *slowProject) expect(cmd *exec.Cmd, want ...string) string {
+	p.t.Helper()
+	out, _ := cmd.CombinedOutput()
+	for _, text := range want {
+		if text, absent := strings.CutPrefix(text, "!"); strings.Contains(string(out), text) == absent {
+			p.t.Fatalf("%q printed %s, want %q", cmd.Args[1:], out, want)
+		}
+	}
+	return string(out)
+}
+
+func (p *slowProject) prompt(text string, want ...string) {
+	p.t.Helper()
+	p.expect(p.hook("UserPromptSubmit", "prompt", text), want...)
+}
+
+func (p *slowProject) stop(message string, want ...string) string {
+	p.t.Helper()
+	p.beSlow()
+	return p.expect(p.hook("Stop", "last_assistant_message", message), want...)
+}
+
+// turn makes a change and stops, which starts a job.
+func (p *slowProject) turn(change, message string) string {
+	p.t.Helper()
+	p.prompt("Tidy up.")
+	p.Sh(change)
+	return p.stop(message, stillRunning)
+}
+
+func (p *slowProject) await(what string, done func() bool) {
+	p.t.Helper()
+	for began := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(began) > 2*time.Minute {
+			p.t.Fatalf("%s never came; the jobs are %q", what, p.jobs())
+		}
+	}
+}
+
+func (p *slowProject) awaitJob() {
+	p.t.Helper()
+	p.await("the job's result", func() bool { return p.slot().Running() == "" })
+}
+
+// jobs lists how each stands in `flow runs`, oldest first.
+func (p *slowProject) jobs() (jobs []string) {
+	var listed struct{ Runs []evidence.Run }
+	_ = json.Unmarshal([]byte(p.expect(p.command(testkit.Flow(p.t), "runs", "--json"))), &listed)
+	for _, run := range slices.Backward(listed.Runs) {
+		if strings.HasPrefix(run.Title, "background: ") {
+			jobs = append(jobs, strings.TrimSpace(fmt.Sprint(run.Status, " ", run.Verdict)))
+		}
+	}
+	return jobs
+}
+
+func (p *slowProject) expectJobs(want ...string) {
+	p.t.Helper()
+	if got := p.jobs(); !slices.Equal(got, want) {
+		p.t.Fatalf("jobs = %q, want %q", got, want)
+	}
+}
+
+const (
+	stillRunning = "still running in the background: suite"
+	isBlocked    = `"decision":"block"`
+	silence      = "{}"
+)
+
+func TestALateFailureIsToldOnceAndBlocksLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "hook: {max_blocks: 2}", slowSuite)
+	p.turn("touch bad", "Done.")
+	p.awaitJob()
+	p.prompt("Go on.", "additionalContext", "totals fails", "flow: not verified")
+	p.expect(p.hook("PostToolUse", "tool_name", "Bash"), silence)
+	p.stop("Nothing more to do.", isBlocked, "totals fails")
+	p.stop("Done.", isBlocked)
+	p.stop("Done.", "let go after 2 blocks")
+	p.prompt("Write notes.", silence)
+	p.Sh("touch notes")
+	p.stop("Done.", "still open from an earlier turn: totals fails")
+	p.awaitJob()
+	p.stop("Done.", "!"+isBlocked, "totals fails")
+}
+
+func TestALateFailureOutlastsLaterTurnsUntilItIsFixed(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "", slowSuite)
+	p.turn("touch bad "+p.hold, "Done.")
+	p.turn("touch notes", "Done.")
+	p.Sh("rm " + p.hold)
+	p.awaitJob()
+	p.expectJobs("interrupted", "finished rejected")
+	p.stop("Done.", isBlocked, "from an earlier turn: totals fails")
+	p.Sh("rm bad")
+	p.stop("Fixed it.", stillRunning)
+	p.awaitJob()
+	p.stop("Fixed it.", "flow: verified")
+}
+
+func TestAStopWithTimeBlocksOnTheTurnThatHadNone(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "", slowSuite)
+	p.turn("touch bad", "Done.")
+	p.awaitJob()
+	p.prompt("Write notes.")
+	p.Sh("touch notes")
+	if err := plumbing.Of(p.workspace.Store).Remember(t.Context(), "gate-duration", ". sh suite.sh", 1); err != nil {
+		t.Fatal(err)
+	}
+	p.expect(p.hook("Stop", "last_assistant_message", "Done."), isBlocked, "from an earlier turn: totals fails")
+}
+
+func TestALateFailureLetsAQuestionOrAnAdmissionThrough(t *testing.T) {
+	t.Parallel()
+	for name, messages := range map[string][]string{
+		"asked first":    {"Should the totals be rounded up or down?", "Done."},
+		"asked later":    {"Done.", "Should the totals be rounded up or down?"},
+		"admitted later": {"Done.", "I could not finish: the totals are wrong."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newSlowProject(t, "", slowSuite)
+			p.turn("touch bad", messages[0])
+			p.awaitJob()
+			p.expectJobs("finished rejected")
+			p.stop(messages[1], "!"+isBlocked, "totals fails")
+		})
+	}
+}
+
+func TestALatePassClosesTheTurn(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "", "touch ran-here\n"+slowSuite)
+	p.turn("touch notes", "All tests pass.")
+	p.awaitJob()
+	if _, err := os.Stat(filepath.Join(p.Dir, "ran-here")); err == nil {
+		t.Error("the job ran in the work tree")
+	}
+	p.prompt("Thanks.", "flow: verified", "!additionalContext")
+	p.stop("You are welcome.", silence)
+	p.prompt("Is it done?", silence)
+	p.stop("Yes. All tests pass.", "flow: verified")
+	p.expectJobs("finished verified")
+}
+
+func TestAClaimThatIsNotYetShownIsToldOnceWithTheTurnsBase(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "hook: {background: false}", slowSuite)
+	p.Sh("touch uncommitted")
+	p.prompt("Tidy up.")
+	p.Sh("touch bad; git add bad; git commit -qm bad")
+	line := p.stop("All tests pass.", "deferred", "!"+stillRunning)
+	p.prompt("Go on.", "additionalContext", "not yet shown", "`flow verify --base ")
+	p.prompt("Go on, please.", silence)
+	p.expectJobs()
+	p.expect(p.command(testkit.Flow(t), "gc"), "Kept")
+	advice := strings.Fields(strings.Split(line, "`")[1])
+	p.expect(p.command(testkit.Flow(t), advice[1:]...), "rejected: totals fails")
+}
+
+func TestTheVariableTurnsJobsOff(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "", slowSuite)
+	p.env = append(p.env, "FLOW_BACKGROUND=off")
+	p.Sh("touch notes")
+	p.stop("Done.", "deferred")
+	p.expectJobs()
+}
+
+func TestAJobIsKeptForItsTreeAndEndsWhenItIsNeedless(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "protect: [locked]", slowSuite)
+	p.turn("touch notes "+p.hold, "Done.")
+	p.stop("It is all done.", stillRunning)
+	p.prompt("Is it done?")
+	p.stop("Yes. All tests pass.", stillRunning)
+	p.expectJobs("running")
+	p.prompt("Lock it.")
+	p.Sh("touch locked")
+	p.stop("Done.", isBlocked)
+	p.expectJobs("interrupted")
+}
+
+// jobProcess finds the job by its folder.
+func (p *slowProject) jobProcess() (pid int) {
+	if runtime.GOOS != "linux" {
+		p.t.Skip("needs Linux's process table")
+	}
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	for _, link := range links {
+		line, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "cmdline"))
+		if dir, _ := os.Readlink(link); dir == p.workspace.Home && bytes.HasSuffix(line, []byte("--job\x00")) {
+			pid, _ = strconv.Atoi(filepath.Base(filepath.Dir(link)))
+		}
+	}
+	return pid
+}
+
+func TestAJobIsMeekAndDoesNotSeemToRunOnceKilled(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "", slowSuite)
+	p.turn("touch notes "+p.hold, "Done.")
+	pid := p.jobProcess()
+	// Linux gives 20 less the nice value.
+	if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, pid); pid == 0 || err != nil || priority > 10 {
+		t.Fatalf("the job %d has the priority %d, %v", pid, priority, err)
+	}
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	p.awaitJob()
+	p.expectJobs("interrupted")
+}
+
+func TestAJobEndsWithItsWorkTreeOrItsStore(t *testing.T) {
+	t.Parallel()
+	for _, store := range []bool{false, true} {
+		p := newSlowProject(t, "", slowSuite)
+		p.turn("touch notes "+p.hold, "Done.")
+		pid, gone := p.jobProcess(), p.Dir
+		if store {
+			gone = p.workspace.Home
+		}
+		if err := os.Rename(gone, filepath.Join(t.TempDir(), "gone")); pid == 0 || err != nil {
+			t.Fatal(pid, err)
+		}
+		p.await("the job's end", func() bool {
+			line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+			return len(line) == 0
+		})
+	}
+}
+
+// portSuite is slowSuite with a port that it holds meanwhile. Outside a job it waits for nothing.
+func portSuite(t *testing.T) (suite string, isTaken func() bool) {
+	testkit.Need(t, "python3")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	address := listener.Addr().(*net.TCPAddr)
+	_ = listener.Close()
+	suite = fmt.Sprintf(`exec python3 -c '
+import os, socket, time
+print("TAP version 13\n1..1")
+try:
+    server = socket.create_server(("127.0.0.1", %d))
+except OSError as error:
+    raise SystemExit(f"not ok 1 - serves\n  ---\n  message: {error}\n  ...")
+while os.path.exists(os.environ["HOLD"]):
+    time.sleep(0.05)
+print("ok 1 - serves")'
+`, address.Port)
+	return suite, func() bool {
+		conn, err := net.Dial("tcp", address.String())
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err == nil
+	}
+}
+
+func TestAJobLeavesItsPortToOtherTestRuns(t *testing.T) {
+	t.Parallel()
+	suite, isTaken := portSuite(t)
+	p := newSlowProject(t, "", suite)
+	p.turn("touch notes "+p.hold, "Done.")
+	atOnce := func(program string, args ...string) *exec.Cmd {
+		cmd := p.command(program, args...)
+		cmd.Env = append(slices.Clone(cmd.Env), "HOLD=")
+		return cmd
+	}
+
+	p.await("the job's server", isTaken)
+	p.expect(atOnce(testkit.Flow(t), "exec", "--", "sh", "suite.sh"), "ok 1", "!not ok")
+
+	if p.await("the job's server, after flow's own command", isTaken); runtime.GOOS == "linux" {
+		// Nothing announces this run. It lasts until its input ends.
+		tests := p.command("python3", "-m", "unittest", "waits")
+		tests.Env = append(slices.Clone(tests.Env), "PYTHONPATH="+filepath.Dir(p.hold))
+		p.Sh("echo 'input()' > " + filepath.Join(filepath.Dir(p.hold), "waits.py"))
+		input, _ := tests.StdinPipe()
+		if err := tests.Start(); err != nil {
+			t.Fatal(err)
+		}
+		p.await("a free port for a test tool", func() bool { return !isTaken() })
+		_ = input.Close()
+		_ = tests.Wait()
+		p.await("the job's server, after the test tool", isTaken)
+	}
+
+	p.prompt("Do the tests pass?")
+	p.expect(atOnce("sh", "suite.sh"), "ok 1", "!not ok")
+	p.stop("They did just now.")
+	p.await("the job's server, after the turn", isTaken)
+	p.Sh("rm " + p.hold)
+	p.awaitJob()
+	p.expectJobs("finished verified")
+}
+
+func TestAPortThatSomethingUnseenHoldsNeverBlocks(t *testing.T) {
+	t.Parallel()
+	suite, isTaken := portSuite(t)
+	p := newSlowProject(t, "", suite)
+	p.expect(p.command(testkit.Flow(t), "verify"), "verified: ")
+	p.Sh("touch " + p.hold)
+	server := p.command("sh", filepath.Join(p.Dir, "suite.sh"))
+	server.Dir = t.TempDir()
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	p.await("the server", isTaken)
+	p.prompt("Make the tests pass.")
+	p.Sh("touch notes")
+	p.stop("All tests pass.", stillRunning)
+	p.awaitJob()
+	p.stop("All tests pass.", "!"+isBlocked, "serves")
+}
+
+func TestTheWaitingHookWakesTheAgentOnce(t *testing.T) {
+	t.Parallel()
+	p := newSlowProject(t, "hook: {max_blocks: 1}", slowSuite)
+	p.turn("touch bad", "Done.")
+	waiting := p.hook("Stop", "last_assistant_message", "Done.", "--wait")
+	if p.expect(waiting, "totals fails"); waiting.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %s", waiting.ProcessState)
+	}
+	p.stop("Done.", "let go after 1 block")
+	p.expect(p.hook("Stop", "last_assistant_message", "Done.", "--wait"), silence)
+}
