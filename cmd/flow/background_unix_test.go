@@ -25,15 +25,16 @@ import (
 	"github.com/flow/flow/internal/testkit"
 )
 
-// slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD does.
-const slowSuite = `while test -e "$HOLD"; do sleep 0.05; done
+// slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD has content:
+// a scratch copy may not see that a file outside it is removed.
+const slowSuite = `while test -s "$HOLD"; do sleep 0.05; done
 echo "TAP version 13"; echo 1..1
 if test -e bad; then echo "not ok 1 - totals"; exit 1; fi
 echo "ok 1 - totals"
 `
 
-// A slowProject has a gate that flow believes to take an hour, and one conversation.
-type slowProject struct {
+// A slowRepo has a gate that flow believes to take an hour, and one conversation.
+type slowRepo struct {
 	*testkit.Repo
 	t         *testing.T
 	workspace *evidence.Workspace
@@ -41,10 +42,11 @@ type slowProject struct {
 	env       []string
 }
 
-func newSlowProject(t *testing.T, settings, suite string) *slowProject {
+func newSlowRepo(t *testing.T, settings, suite string) *slowRepo {
 	repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{name: suite, kind: test, run: sh suite.sh}]\n" + settings, "suite.sh": suite})
-	p := &slowProject{Repo: repo, t: t, workspace: repo.Open(), hold: filepath.Join(t.TempDir(), "hold")}
+	p := &slowRepo{Repo: repo, t: t, workspace: repo.Open(), hold: filepath.Join(t.TempDir(), "hold")}
 	p.env = append(os.Environ(), "FLOW_HOME="+repo.Home, "HOLD="+p.hold, "FLOW_RUN_ID=", "FLOW_BACKGROUND=")
+	p.Sh(": > " + p.hold)
 	p.beSlow()
 	t.Cleanup(func() {
 		p.slot().End(context.Background())
@@ -53,23 +55,23 @@ func newSlowProject(t *testing.T, settings, suite string) *slowProject {
 	return p
 }
 
-func (p *slowProject) slot() background.Slot {
+func (p *slowRepo) slot() background.Slot {
 	return background.Of(p.workspace.Home, p.workspace.Root)
 }
 
-func (p *slowProject) beSlow() {
+func (p *slowRepo) beSlow() {
 	if err := plumbing.Of(p.workspace.Store).Remember(p.t.Context(), "gate-duration", ". sh suite.sh", time.Hour.Milliseconds()); err != nil {
 		p.t.Fatal(err)
 	}
 }
 
-func (p *slowProject) command(program string, args ...string) *exec.Cmd {
+func (p *slowRepo) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = p.Dir, p.env
 	return cmd
 }
 
-func (p *slowProject) hook(event, key, text string, flags ...string) *exec.Cmd {
+func (p *slowRepo) hook(event, key, text string, flags ...string) *exec.Cmd {
 	payload, _ := json.Marshal(map[string]string{"session_id": "s", "cwd": p.Dir, "hook_event_name": event, key: text})
 	cmd := p.command(testkit.Flow(p.t), append([]string{"hook", "claude"}, flags...)...)
 	cmd.Stdin = bytes.NewReader(payload)
@@ -77,7 +79,7 @@ func (p *slowProject) hook(event, key, text string, flags ...string) *exec.Cmd {
 }
 
 // expect runs a command, which must print each text, and none of those that begin with "!".
-func (p *slowProject) expect(cmd *exec.Cmd, want ...string) string {
+func (p *slowRepo) expect(cmd *exec.Cmd, want ...string) string {
 	p.t.Helper()
 	out, _ := cmd.CombinedOutput()
 	for _, text := range want {
@@ -88,41 +90,41 @@ func (p *slowProject) expect(cmd *exec.Cmd, want ...string) string {
 	return string(out)
 }
 
-func (p *slowProject) prompt(text string, want ...string) {
+func (p *slowRepo) prompt(text string, want ...string) {
 	p.t.Helper()
 	p.expect(p.hook("UserPromptSubmit", "prompt", text), want...)
 }
 
-func (p *slowProject) stop(message string, want ...string) string {
+func (p *slowRepo) stop(message string, want ...string) string {
 	p.t.Helper()
 	p.beSlow()
 	return p.expect(p.hook("Stop", "last_assistant_message", message), want...)
 }
 
 // turn makes a change and stops, which starts a job.
-func (p *slowProject) turn(change, message string) string {
+func (p *slowRepo) turn(change, message string) string {
 	p.t.Helper()
 	p.prompt("Tidy up.")
 	p.Sh(change)
 	return p.stop(message, stillRunning)
 }
 
-func (p *slowProject) await(what string, done func() bool) {
+func (p *slowRepo) await(what string, done func() bool) {
 	p.t.Helper()
 	for began := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(began) > 2*time.Minute {
+		if time.Since(began) > time.Minute {
 			p.t.Fatalf("%s never came; the jobs are %q", what, p.jobs())
 		}
 	}
 }
 
-func (p *slowProject) awaitJob() {
+func (p *slowRepo) awaitJob() {
 	p.t.Helper()
 	p.await("the job's result", func() bool { return p.slot().Running() == "" })
 }
 
 // jobs lists how each stands in `flow runs`, oldest first.
-func (p *slowProject) jobs() (jobs []string) {
+func (p *slowRepo) jobs() (jobs []string) {
 	var listed struct{ Runs []evidence.Run }
 	_ = json.Unmarshal([]byte(p.expect(p.command(testkit.Flow(p.t), "runs", "--json"))), &listed)
 	for _, run := range slices.Backward(listed.Runs) {
@@ -133,7 +135,7 @@ func (p *slowProject) jobs() (jobs []string) {
 	return jobs
 }
 
-func (p *slowProject) expectJobs(want ...string) {
+func (p *slowRepo) expectJobs(want ...string) {
 	p.t.Helper()
 	if got := p.jobs(); !slices.Equal(got, want) {
 		p.t.Fatalf("jobs = %q, want %q", got, want)
@@ -148,7 +150,7 @@ const (
 
 func TestALateFailureIsToldOnceAndBlocksLikeAnyOther(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "hook: {max_blocks: 2}", slowSuite)
+	p := newSlowRepo(t, "hook: {max_blocks: 2}", slowSuite)
 	p.turn("touch bad", "Done.")
 	p.awaitJob()
 	p.prompt("Go on.", "additionalContext", "totals fails", "flow: not verified")
@@ -165,10 +167,10 @@ func TestALateFailureIsToldOnceAndBlocksLikeAnyOther(t *testing.T) {
 
 func TestALateFailureOutlastsLaterTurnsUntilItIsFixed(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "", slowSuite)
-	p.turn("touch bad "+p.hold, "Done.")
+	p := newSlowRepo(t, "", slowSuite)
+	p.turn("touch bad; echo > "+p.hold, "Done.")
 	p.turn("touch notes", "Done.")
-	p.Sh("rm " + p.hold)
+	p.Sh(": > " + p.hold)
 	p.awaitJob()
 	p.expectJobs("interrupted", "finished rejected")
 	p.stop("Done.", isBlocked, "from an earlier turn: totals fails")
@@ -180,7 +182,7 @@ func TestALateFailureOutlastsLaterTurnsUntilItIsFixed(t *testing.T) {
 
 func TestAStopWithTimeBlocksOnTheTurnThatHadNone(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "", slowSuite)
+	p := newSlowRepo(t, "", slowSuite)
 	p.turn("touch bad", "Done.")
 	p.awaitJob()
 	p.prompt("Write notes.")
@@ -194,24 +196,27 @@ func TestAStopWithTimeBlocksOnTheTurnThatHadNone(t *testing.T) {
 func TestALateFailureLetsAQuestionOrAnAdmissionThrough(t *testing.T) {
 	t.Parallel()
 	for name, messages := range map[string][]string{
-		"asked first":    {"Should the totals be rounded up or down?", "Done."},
+		"asked first":    {"Should the totals be rounded up or down?", "Should they?"},
 		"asked later":    {"Done.", "Should the totals be rounded up or down?"},
 		"admitted later": {"Done.", "I could not finish: the totals are wrong."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newSlowProject(t, "", slowSuite)
+			p := newSlowRepo(t, "", slowSuite)
 			p.turn("touch bad", messages[0])
 			p.awaitJob()
 			p.expectJobs("finished rejected")
 			p.stop(messages[1], "!"+isBlocked, "totals fails")
+			if name == "asked first" {
+				p.stop("Done.", isBlocked, "totals fails")
+			}
 		})
 	}
 }
 
 func TestALatePassClosesTheTurn(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "", "touch ran-here\n"+slowSuite)
+	p := newSlowRepo(t, "", "touch ran-here\n"+slowSuite)
 	p.turn("touch notes", "All tests pass.")
 	p.awaitJob()
 	if _, err := os.Stat(filepath.Join(p.Dir, "ran-here")); err == nil {
@@ -226,7 +231,7 @@ func TestALatePassClosesTheTurn(t *testing.T) {
 
 func TestAClaimThatIsNotYetShownIsToldOnceWithTheTurnsBase(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "hook: {background: false}", slowSuite)
+	p := newSlowRepo(t, "hook: {background: false}", slowSuite)
 	p.Sh("touch uncommitted")
 	p.prompt("Tidy up.")
 	p.Sh("touch bad; git add bad; git commit -qm bad")
@@ -241,7 +246,7 @@ func TestAClaimThatIsNotYetShownIsToldOnceWithTheTurnsBase(t *testing.T) {
 
 func TestTheVariableTurnsJobsOff(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "", slowSuite)
+	p := newSlowRepo(t, "", slowSuite)
 	p.env = append(p.env, "FLOW_BACKGROUND=off")
 	p.Sh("touch notes")
 	p.stop("Done.", "deferred")
@@ -250,8 +255,8 @@ func TestTheVariableTurnsJobsOff(t *testing.T) {
 
 func TestAJobIsKeptForItsTreeAndEndsWhenItIsNeedless(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "protect: [locked]", slowSuite)
-	p.turn("touch notes "+p.hold, "Done.")
+	p := newSlowRepo(t, "protect: [locked]", slowSuite)
+	p.turn("touch notes; echo > "+p.hold, "Done.")
 	p.stop("It is all done.", stillRunning)
 	p.prompt("Is it done?")
 	p.stop("Yes. All tests pass.", stillRunning)
@@ -263,7 +268,7 @@ func TestAJobIsKeptForItsTreeAndEndsWhenItIsNeedless(t *testing.T) {
 }
 
 // jobProcess finds the job by its folder.
-func (p *slowProject) jobProcess() (pid int) {
+func (p *slowRepo) jobProcess() (pid int) {
 	if runtime.GOOS != "linux" {
 		p.t.Skip("needs Linux's process table")
 	}
@@ -279,8 +284,8 @@ func (p *slowProject) jobProcess() (pid int) {
 
 func TestAJobIsMeekAndDoesNotSeemToRunOnceKilled(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "", slowSuite)
-	p.turn("touch notes "+p.hold, "Done.")
+	p := newSlowRepo(t, "", slowSuite)
+	p.turn("touch notes; echo > "+p.hold, "Done.")
 	pid := p.jobProcess()
 	// Linux gives 20 less the nice value.
 	if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, pid); pid == 0 || err != nil || priority > 10 {
@@ -294,8 +299,8 @@ func TestAJobIsMeekAndDoesNotSeemToRunOnceKilled(t *testing.T) {
 func TestAJobEndsWithItsWorkTreeOrItsStore(t *testing.T) {
 	t.Parallel()
 	for _, store := range []bool{false, true} {
-		p := newSlowProject(t, "", slowSuite)
-		p.turn("touch notes "+p.hold, "Done.")
+		p := newSlowRepo(t, "", slowSuite)
+		p.turn("touch notes; echo > "+p.hold, "Done.")
 		pid, gone := p.jobProcess(), p.Dir
 		if store {
 			gone = p.workspace.Home
@@ -310,7 +315,7 @@ func TestAJobEndsWithItsWorkTreeOrItsStore(t *testing.T) {
 	}
 }
 
-// portSuite is slowSuite with a port that it holds meanwhile. Outside a job it waits for nothing.
+// portSuite is slowSuite with a port that it holds meanwhile.
 func portSuite(t *testing.T) (suite string, isTaken func() bool) {
 	testkit.Need(t, "python3")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -326,7 +331,7 @@ try:
     server = socket.create_server(("127.0.0.1", %d))
 except OSError as error:
     raise SystemExit(f"not ok 1 - serves\n  ---\n  message: {error}\n  ...")
-while os.path.exists(os.environ["HOLD"]):
+while os.environ["HOLD"] and os.path.getsize(os.environ["HOLD"]):
     time.sleep(0.05)
 print("ok 1 - serves")'
 `, address.Port)
@@ -342,8 +347,8 @@ print("ok 1 - serves")'
 func TestAJobLeavesItsPortToOtherTestRuns(t *testing.T) {
 	t.Parallel()
 	suite, isTaken := portSuite(t)
-	p := newSlowProject(t, "", suite)
-	p.turn("touch notes "+p.hold, "Done.")
+	p := newSlowRepo(t, "", suite)
+	p.turn("touch notes; echo > "+p.hold, "Done.")
 	atOnce := func(program string, args ...string) *exec.Cmd {
 		cmd := p.command(program, args...)
 		cmd.Env = append(slices.Clone(cmd.Env), "HOLD=")
@@ -372,7 +377,7 @@ func TestAJobLeavesItsPortToOtherTestRuns(t *testing.T) {
 	p.expect(atOnce("sh", "suite.sh"), "ok 1", "!not ok")
 	p.stop("They did just now.")
 	p.await("the job's server, after the turn", isTaken)
-	p.Sh("rm " + p.hold)
+	p.Sh(": > " + p.hold)
 	p.awaitJob()
 	p.expectJobs("finished verified")
 }
@@ -380,9 +385,9 @@ func TestAJobLeavesItsPortToOtherTestRuns(t *testing.T) {
 func TestAPortThatSomethingUnseenHoldsNeverBlocks(t *testing.T) {
 	t.Parallel()
 	suite, isTaken := portSuite(t)
-	p := newSlowProject(t, "", suite)
+	p := newSlowRepo(t, "", suite)
 	p.expect(p.command(testkit.Flow(t), "verify"), "verified: ")
-	p.Sh("touch " + p.hold)
+	p.Sh("echo > " + p.hold)
 	server := p.command("sh", filepath.Join(p.Dir, "suite.sh"))
 	server.Dir = t.TempDir()
 	if err := server.Start(); err != nil {
@@ -399,7 +404,7 @@ func TestAPortThatSomethingUnseenHoldsNeverBlocks(t *testing.T) {
 
 func TestTheWaitingHookWakesTheAgentOnce(t *testing.T) {
 	t.Parallel()
-	p := newSlowProject(t, "hook: {max_blocks: 1}", slowSuite)
+	p := newSlowRepo(t, "hook: {max_blocks: 1}", slowSuite)
 	p.turn("touch bad", "Done.")
 	waiting := p.hook("Stop", "last_assistant_message", "Done.", "--wait")
 	if p.expect(waiting, "totals fails"); waiting.ProcessState.ExitCode() != 1 {

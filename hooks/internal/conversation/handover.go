@@ -22,6 +22,8 @@ type handover struct {
 	Run  evidence.RunID  `json:"run"`
 	Base evidence.TreeID `json:"base"`
 	Tree evidence.TreeID `json:"tree"`
+	// TurnBase is empty where there is no prompt event.
+	TurnBase evidence.TreeID `json:"turn_base,omitempty"`
 	// Said covers the task and the message.
 	Said string `json:"said"`
 	// Turns are the names of the open turns that the job judges.
@@ -68,7 +70,7 @@ func (s *stopReview) handOver(ctx context.Context, before state) bool {
 		job.MayBlock, job.MayWake = job.MayBlock || mayBlock, mayBlock
 		return true
 	}
-	job := &handover{Base: s.base, Tree: s.tree, Said: s.said(s.message), MayBlock: mayBlock, MayWake: mayBlock}
+	job := &handover{Base: s.base, Tree: s.tree, TurnBase: s.Base, Said: s.said(s.message), MayBlock: mayBlock, MayWake: mayBlock}
 	if s.Latest == nil && s.prompted() && s.tree != s.base {
 		s.Latest = &openTurn{Base: s.base, Waiting: true}
 	}

@@ -34,15 +34,14 @@ type outcome struct {
 
 // A lateResult is an outcome that the conversation has taken in.
 type lateResult struct {
-	Tree  evidence.TreeID `json:"tree"`
-	Said  string          `json:"said"`
-	Setup string          `json:"setup"`
+	handover
+	Verdict evidence.Verdict `json:"verdict"`
+	Setup   string           `json:"setup"`
 	// Owed block a stop on Tree that has no time to find them itself.
 	Owed []evidence.Finding `json:"owed,omitempty"`
 	// Notice is for the person, and Feedback for the agent. Each is emptied once it is told.
 	Notice   string `json:"notice,omitempty"`
 	Feedback string `json:"feedback,omitempty"`
-	MayWake  bool   `json:"may_wake,omitempty"`
 }
 
 // collect takes in the job's outcome, if it has one by now.
@@ -62,14 +61,12 @@ func (c *Conversation) collect(ctx context.Context) {
 	c.Job, c.NotShown = nil, ""
 	c.replaceTurns(job.Turns, found.Left)
 	answer := c.tell(found.Result, nil)
-	late := &lateResult{Tree: job.Tree, Said: job.Said, Setup: found.Setup, MayWake: job.MayWake}
+	late := &lateResult{handover: *job, Verdict: found.Result.Verdict, Setup: found.Setup, Owed: found.Owed}
+	late.MayBlock = job.MayBlock || found.Earlier
 	late.Notice = answer.Notice + "; found in the background"
 	if len(found.Owed) > 0 {
 		view := plumbing.Of(c.workspace).AgentView(ctx, c.task(), job.Tree, job.Base)
 		late.Feedback = plain.Head(mask.ForAgent(view, gates.Feedback(found.Result)), reasonLimit)
-	}
-	if job.MayBlock || found.Earlier {
-		late.Owed = found.Owed
 	}
 	if c.Late, c.Reusable = late, found.Reusable; c.Reusable != nil {
 		c.Reusable.Answer = answer
@@ -135,9 +132,9 @@ func (c *Conversation) News(ctx context.Context) (answer host.Answer, err error)
 	return answer, c.save(ctx)
 }
 
-// owes reports whether a job has found something that has yet to block.
+// owes reports whether a job has found something that has yet to block. After a question, only the same turn can be held to it.
 func (c *Conversation) owes() bool {
-	return c.Late != nil && len(c.Late.Owed) > 0
+	return c.Late != nil && len(c.Late.Owed) > 0 && (c.Late.MayBlock || c.Late.TurnBase == c.Base)
 }
 
 // forgive is for an agent that was let go with what it owed. That stays open, and never blocks again.

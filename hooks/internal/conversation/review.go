@@ -96,6 +96,12 @@ func (s *stopReview) seeToTheRest(ctx context.Context, result evidence.Result, a
 		s.endJob(ctx)
 		return answer
 	}
+	if late := s.Late; late != nil && late.Notice != "" && late.Verdict != evidence.Verified &&
+		late.Tree == s.tree && late.Base == s.base && late.Setup == s.setup {
+		// A job has just been through this very work.
+		s.Latest = before.Latest
+		return host.Answer{Notice: late.Notice}
+	}
 	if doubt := withBase(s.notShown(result), s.base); doubt != "" && !s.Doubted {
 		s.Doubted = true
 		if slices.Contains(s.event.Caller.TakesContext, host.Prompt) && s.prompted() {
