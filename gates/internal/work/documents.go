@@ -90,7 +90,7 @@ func (w *Work) LeadTo(ctx context.Context, gate config.Gate, documents []evidenc
 				idle = append(idle, file.Path)
 				continue
 			}
-			content, err := w.Tree.ReadFile(file.Path)
+			content, err := w.contentOf(file)
 			if err = cmp.Or(context.Cause(ctx), err); err != nil {
 				return "", err
 			} else if file.Mode == "120000" && strings.Trim(string(content), "./") == "" {
@@ -127,6 +127,15 @@ func (w *Work) LeadTo(ctx context.Context, gate config.Gate, documents []evidenc
 	}
 }
 
+// contentOf prefers the disk, which is many times quicker than git's packs.
+func (w *Work) contentOf(file evidence.File) ([]byte, error) {
+	name := filepath.Join(w.Workspace.Root, file.Path)
+	if info, err := os.Lstat(name); w.OnDisk && err == nil && info.Mode().IsRegular() && info.Size() <= largestSearched {
+		return os.ReadFile(name)
+	}
+	return w.Tree.ReadFile(file.Path)
+}
+
 // idleFile matches what only tools outside codeOnly read of their own accord: those that package, publish, format or run in CI.
 var idleFile = lazy.Regexp(`^\.(github|circleci|gitlab|vscode|idea|claude|cursor|codex|gemini|devcontainer)/[^.]*(\.(ya?ml|json|toml))?$|` +
 	`(^|/)(docs?/conf\.py|docs?/source/conf\.py|setup\.py|noxfile\.py|MANIFEST\.in|(GNUm|M|m)akefile|\.?[jJ]ustfile|Dockerfile[^/]*|` +
@@ -151,6 +160,8 @@ func optionVariables() (values []string) {
 // mostIgnored bounds the ignored files that are read, such as generated code and local settings.
 const mostIgnored = 5000
 
+const largestSearched = 16 << 20
+
 func (w *Work) visitIgnored(ctx context.Context, visit func(file, text string) string) (why string, err error) {
 	ignored, err := w.Ignored()
 	root, left := w.Workspace.Root, mostIgnored
@@ -165,7 +176,7 @@ func (w *Work) visitIgnored(ctx context.Context, visit func(file, text string) s
 				return cmp.Or(err, context.Cause(ctx))
 			}
 			text, _ := os.Readlink(filepath.Join(root, file))
-			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= 16<<20 {
+			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= largestSearched {
 				content, err := os.ReadFile(filepath.Join(root, file))
 				if text = string(content); err != nil {
 					return err

@@ -67,7 +67,7 @@ type target struct {
 
 func newSearch(files []evidence.Change, eslint bool) *search {
 	s := &search{needles: map[string]bool{}, reader: all.Ecosystems().Changes(), eslint: eslint}
-	needles := string(listers+" "+spawners+" "+anchors+" "+collectors+" "+builders) + " embed eslint path"
+	needles := string(listers+" "+spawners+" "+anchors+" "+collectors+" "+builders) + " embed eslint"
 	for _, file := range files {
 		lower := strings.ToLower(file.Path)
 		t := target{path: file.Path, name: path.Base(lower), extension: strings.TrimPrefix(path.Ext(lower), "."),
@@ -93,7 +93,7 @@ func (s *search) worthReading(file, text string) bool {
 			return true
 		}
 	}
-	return s.anchor == "" && testPath().MatchString(file)
+	return strings.Contains(text, "Path()") || s.anchor == "" && testPath().MatchString(file)
 }
 
 // covers reports whether a word could stand for the file: by its name, its extension, its folder or a glob.
@@ -224,13 +224,16 @@ func (s *search) inCode(file string, f *source.File) string {
 		f = f.WithoutDocs()
 	}
 	isTest, hasDots := testPath().MatchString(file), false
+	hasTool := firstIn(strings.ToLower(f.Text), collectors+" "+builders) != ""
 	for start, end := 0, 0; start < len(f.Tokens); start = end {
 		for end < len(f.Tokens) && f.Tokens[end].Line == f.Tokens[start].Line {
 			end++
 		}
 		line := readLine(f, f.Tokens[start:end])
-		if tool := firstIn(line.text, collectors+" "+builders); tool != "" {
-			return file + " has " + tool + ", which reads documents"
+		if hasTool {
+			if tool := firstIn(line.text, collectors+" "+builders); tool != "" {
+				return file + " has " + tool + ", which reads documents"
+			}
 		}
 		for _, literal := range line.literals {
 			if named := s.named(literal, line.lists, strings.Contains(literal, " ") && !line.spawns); named != "" {
