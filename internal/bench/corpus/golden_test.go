@@ -141,7 +141,11 @@ func outline(facts []byte) []byte {
 	var kept struct {
 		Rules, Diff, Ignored, Claims, Findings json.RawMessage
 		SeemsChange                            bool `json:"seems_change"`
-		Gates                                  []struct {
+		Trials                                 []struct {
+			Trial json.RawMessage
+			Run   run
+		}
+		Gates []struct {
 			Spec, Scripts, Settings json.RawMessage
 			Now                     run
 			Runs                    map[string]run
