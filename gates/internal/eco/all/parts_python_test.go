@@ -17,8 +17,8 @@ func needVariable(t *testing.T, name string) {
 	}
 }
 
-// absentPicks are more than a command line could hold.
-func absentPicks(pattern string) (picks []facts.Pick) {
+// manyAbsentPicks are more than a command line could hold.
+func manyAbsentPicks(pattern string) (picks []facts.Pick) {
 	for i := range 10_000 {
 		picks = append(picks, facts.Pick{File: fmt.Sprintf(pattern, i)})
 	}
@@ -41,7 +41,7 @@ func TestPartsOfPytest(t *testing.T) {
 			want:  []string{"passed " + tax + ": test_rate", "failed " + cart + ": TestTotal::test_wrong"}},
 		{name: "a suite that does not load", gate: direct, picks: []facts.Pick{{Suite: "tests/test_broken.py"}},
 			want: []string{"broken tests/test_broken.py"}},
-		{name: "absent and outside the gate", gate: direct, picks: append(absentPicks("tests/test_%d.py"), facts.Pick{File: "other/test_other.py"})},
+		{name: "absent and outside the gate", gate: direct, picks: append(manyAbsentPicks("tests/test_%d.py"), facts.Pick{File: "other/test_other.py"})},
 		{name: "make keeps its filters", gate: config.Gate{Run: "make test"},
 			picks: []facts.Pick{rate, {File: cart, Definition: "test_slow"}, {File: cart, Definition: "test_rows"}},
 			want:  []string{"passed " + cart + ": test_rows[a b]", "passed " + cart + ": test_rows[$(x) 'y']", "passed " + cart + ": test_rows[[z]]"}},
@@ -51,7 +51,7 @@ func TestPartsOfPytest(t *testing.T) {
 		{name: "no threshold and no workers", gate: config.Gate{Run: ".venv/bin/pytest -n2 --cov=tests --cov-fail-under=100 && test ! -e .coverage"},
 			picks: []facts.Pick{rate, {File: nested, Definition: "test_starts_pytest"}},
 			want:  []string{"passed " + tax + ": test_rate", "passed " + nested + ": test_starts_pytest"}},
-		{name: "workers for many picks", gate: config.Gate{Run: ".venv/bin/pytest -n1"}, picks: append(absentPicks("tests/test_%d.py"), facts.Pick{File: nested}),
+		{name: "workers for many picks", gate: config.Gate{Run: ".venv/bin/pytest -n1"}, picks: append(manyAbsentPicks("tests/test_%d.py"), facts.Pick{File: nested}),
 			want: []string{"passed " + nested + ": test_starts_pytest", "passed " + nested + ": test_worker"}},
 		{name: "listing", gate: config.Gate{Run: ".venv/bin/pytest -n2 -q -k 'wrong or zero'"}, list: true,
 			want: []string{"listed " + cart + ": TestTotal::test_wrong", "listed " + tax + ": test_zero", "broken tests/test_broken.py"}},
@@ -77,7 +77,7 @@ func TestPartsOfUnittest(t *testing.T) {
 		{name: "inherited", gate: config.Gate{Run: "python3 -m unittest discover -p 'test_c*.py'"},
 			picks: []facts.Pick{{File: "tests/shared.py", Definition: "test_shared"}}, want: []string{"passed " + total + ": test_shared"}},
 		{name: "a module that does not load", gate: direct, picks: []facts.Pick{{File: "tests/test_broken.py"}}, want: []string{"broken "}},
-		{name: "absent and outside the gate", gate: direct, picks: append(absentPicks("tests/test_%d.py"), facts.Pick{File: "other/test_other.py"})},
+		{name: "absent and outside the gate", gate: direct, picks: append(manyAbsentPicks("tests/test_%d.py"), facts.Pick{File: "other/test_other.py"})},
 		{name: "make keeps its filter", gate: config.Gate{Run: "make test"}, picks: []facts.Pick{{File: cart, Definition: "test_size"}},
 			want: []string{"passed " + total + ": test_size"}},
 		{name: "named modules", gate: config.Gate{Run: "python3 -m unittest tests.test_broken tests.test_cart.Empty"},
