@@ -18,7 +18,7 @@ func Ecosystem() eco.Ecosystem {
 		Checks:  checks(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"CMakeLists.txt"}, Gates: addGates, Hazard: hazard},
-		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Formats: formats, CannotRun: cannotRun},
+		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
 			SearchPaths:  "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH",
 			CacheMarkers: "CMakeCache.txt", NeedsBuild: "ctest",
@@ -42,7 +42,7 @@ func checks() change.Checks {
 	// The preprocessor reads by lines and may quote its input, and a raw string picks its own delimiter.
 	layout := source.Layout{Verbatim: source.Matching(`#(?:\\\r?\n|.)*|(?:u8|[LuU])?R"(?s:.*)`)}
 	return change.Checks{
-		Languages: []*source.Language{source.Curly(".c .h .cc .cpp .cxx .hpp", layout)},
+		Languages: []*source.Language{source.Curly(string(sourceExtensions), layout)},
 		Mixed:     map[string]setting.Splitter{"CMakeLists.txt": setting.Matching(testCommand, `(?i)\b(?:DISABLED|WILL_FAIL|SKIP_\w+)\b`)},
 		Patterns: map[change.Pattern]string{
 			change.TestName:    `(?:test[-_].*|.*_unittest)\.(?:c|cc|cpp)`,

@@ -9,9 +9,11 @@ import (
 	"github.com/flow/flow/internal/shell"
 )
 
+const noTests = "No tests were found!!!"
+
 var (
 	ctestStart  = lazy.Regexp(`^ +Start +\d+: (.+)$`)
-	ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.+?) \.*(?: +|\*\*\*)(Passed|Failed|Skipped|Not Run|Timeout|Exception)(.*?) +[\d.]+ sec$`)
+	ctestResult = lazy.Regexp(`^ *\d+/\d+ Test +#\d+: (.+?) \.*(?: +|\*\*\*)(Passed|Failed|Skipped|Not Run|Timeout|Exception)(.*?) +([\d.]+) sec$`)
 )
 
 func adjust(_ *results.Invocation, c shell.Command) (edits []shell.Edit, known bool) {
@@ -45,7 +47,7 @@ type ctest struct {
 
 func (c *ctest) Read(line string) bool {
 	switch {
-	case strings.HasPrefix(line, "No tests were found!!!"):
+	case strings.HasPrefix(line, noTests):
 		c.Recognise("ctest")
 		c.Running = false
 	case strings.HasPrefix(line, "Test project ") && isFolder(c.Place, line[len("Test project "):]):
@@ -80,7 +82,7 @@ func (c *ctest) readResult(m []string) {
 	if delete(c.started, m[1]); test == nil {
 		test = c.Add("", m[1], facts.Unfinished)
 	}
-	switch {
+	switch test.Took = results.Seconds(m[4]); {
 	case m[2] == "Passed":
 		c.Settle(test, facts.Passed)
 	case m[2] == "Skipped" || strings.Contains(m[3], "Disabled"):

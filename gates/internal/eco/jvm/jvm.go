@@ -22,7 +22,7 @@ func Ecosystem() eco.Ecosystem {
 		Tools:  tools,
 		Detect: detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
 		Results: results.Ecosystem{
-			Adjust: adjust, Formats: formats, Locate: locate, CannotRun: cannotRun,
+			Adjust: adjust, Narrow: narrow, Formats: formats, Locate: locate, CannotRun: cannotRun,
 			Reporters: "mvn gradle", Reports: anyReports, AddedWords: "cleanTest",
 		},
 		Footprint: eco.Footprint{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
@@ -20,7 +21,7 @@ var (
 	cargoRunning = lazy.Regexp(`^running (\d+) tests?$`)
 	docTestLine  = lazy.Regexp(`^(\S+) - (.*?) ?\(line (\d+)\)`)
 	rustPanic    = lazy.Regexp(`panicked at (?:'.*', )?(\S+):(\d+):\d+:?$`)
-	nextestLine  = lazy.Regexp(`^ +(?:TRY \d+ )?(PASS|LEAK|FAIL|SKIP|TIMEOUT|ABORT|SIG[A-Z]+) \[[^\]]*\] +(?:\([ \d/─]+\) +)?(\S+) +(\S+)$`)
+	nextestLine  = lazy.Regexp(`^ +(?:TRY \d+ )?(PASS|LEAK|FAIL|SKIP|TIMEOUT|ABORT|SIG[A-Z]+) \[([^\]]*)\] +(?:\([ \d/─]+\) +)?(\S+) +(\S+)$`)
 )
 
 type cargoTest struct {
@@ -43,15 +44,30 @@ func (c *cargoTest) Active() bool {
 	return c.Running && (c.suite != "" || len(c.Tests) > 0 || c.Hints.Runs["cargo"])
 }
 
-func (c *cargoTest) Read(line string) bool {
-	switch {
-	case strings.HasPrefix(line, "     Running ") && cargoBinary().MatchString(line):
+// suiteOf reads the line with which cargo starts a binary, and gives "" for any other.
+func suiteOf(line string) string {
+	if crate, ok := strings.CutPrefix(line, "   Doc-tests "); ok {
+		return crate + docTests
+	} else if strings.HasPrefix(line, "     Running ") && cargoBinary().MatchString(line) {
 		m := cargoBinary().FindStringSubmatch(line)
+		return m[2] + " " + m[1]
+	}
+	return ""
+}
+
+// nameOf takes the line number out of a doc test's label, and also returns the match of docTestLine.
+func nameOf(label string) (name string, doc []string) {
+	if m := results.Submatch(label, "(line ", docTestLine); m != nil && strings.HasSuffix(label, ")") {
+		return strings.TrimSuffix(m[1]+" - "+m[2], " - "), m
+	}
+	return label, nil
+}
+
+func (c *cargoTest) Read(line string) bool {
+	switch suite := suiteOf(line); {
+	case suite != "":
 		c.abandon()
-		c.suite = m[2] + " " + m[1]
-	case strings.HasPrefix(line, "   Doc-tests "):
-		c.abandon()
-		c.suite = strings.TrimPrefix(line, "   Doc-tests ") + docTests
+		c.suite = suite
 	case strings.HasPrefix(line, "running ") && cargoRunning().MatchString(line):
 		if c.Running && c.suite != "" {
 			c.nested++
@@ -75,6 +91,11 @@ func (c *cargoTest) Read(line string) bool {
 		if strings.HasSuffix(c.suite, docTests) {
 			// They end in any order, and those of one item share a name.
 			slices.SortStableFunc(c.Tests, func(a, b *facts.Test) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line)) })
+		}
+		// Only the binary's time is printed, so each test gets an equal share.
+		_, took, _ := strings.Cut(strings.TrimSuffix(line, "s"), "finished in ")
+		for _, test := range c.Tests {
+			test.Took = results.Seconds(took) / time.Duration(len(c.Tests))
 		}
 		c.Commit(results.CountWords(line))
 		c.nextBinary()
@@ -123,10 +144,10 @@ func (c *cargoTest) test(label string) *facts.Test {
 	for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
 		label = strings.TrimSuffix(label, mode)
 	}
-	test := &facts.Test{Suite: c.suite, Name: label, Status: facts.Unfinished}
-	if m := results.Submatch(label, "(line ", docTestLine); m != nil && strings.HasSuffix(label, ")") {
-		test.Name = strings.TrimSuffix(m[1]+" - "+m[2], " - ")
-		c.Locate(test, m[1], m[3])
+	name, doc := nameOf(label)
+	test := &facts.Test{Suite: c.suite, Name: name, Status: facts.Unfinished}
+	if doc != nil {
+		c.Locate(test, doc[1], doc[3])
 	}
 	if c.Keep(test) {
 		if c.byLabel == nil {
@@ -217,7 +238,8 @@ func (n *nextest) Read(line string) bool {
 		n.entry.close(n.Scope)
 		m := nextestLine().FindStringSubmatch(line)
 		status := cmp.Or(results.Marks{Passed: "PASS LEAK", Skipped: "SKIP"}.Status(m[1]), facts.Failed)
-		n.entry.test = n.Add(m[2], m[3], status)
+		n.entry.test = n.Add(m[3], m[4], status)
+		n.entry.test.Took = results.Seconds(strings.TrimSuffix(m[2], "s"))
 	case !results.HasAnyPrefix(line, "────", "  Cancelling "):
 		n.entry.read(n.Place, strings.TrimPrefix(line, "    "))
 	}

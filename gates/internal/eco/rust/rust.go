@@ -18,7 +18,7 @@ func Ecosystem() eco.Ecosystem {
 		Checks:  checks(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
-		Results: results.Ecosystem{Adjust: adjust, Formats: formats, Findings: findings, CannotRun: cannotRun},
+		Results: results.Ecosystem{Adjust: adjust, Narrow: narrow, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
 			Downloads:    "$CARGO_HOME/registry|~/.cargo/registry $CARGO_HOME/git|~/.cargo/git $CARGO_HOME/.package-cache|~/.cargo/.package-cache",
 			HomeSettings: ".rustup/settings.toml .rustup/toolchains/*/bin .cargo/config*",
