@@ -11,7 +11,9 @@ import (
 
 // absentPicks apply to no sample, and there are more of them than a command line holds.
 func absentPicks(suite string) []facts.Pick {
-	picks := []facts.Pick{{File: "tests/test_shop.py"}, {File: "gone/gone_test.go", Definition: "TestGone"}, {Suite: "gone"}, {Name: "$(exit 1)'"}}
+	picks := []facts.Pick{
+		{File: "tests/test_shop.py"}, {File: "gone/gone_test.go", Definition: "TestGone"}, {Suite: "gone"}, {Name: "$(exit 1)'"},
+	}
 	for i := range 5000 {
 		picks = append(picks, facts.Pick{Suite: suite, Name: fmt.Sprintf("TestThatThisTreeDoesNotHaveAndNeverHad%d", i)})
 	}

@@ -53,7 +53,9 @@ func narrow(inv *results.Invocation, part results.Part) bool {
 		exclusions += "**/*$*\n"
 	}
 	file := filepath.Join(part.Temp, "surefire-excludes")
-	flags := []string{"-Dsurefire.excludesFile=" + file, "-Dfailsafe.excludesFile=" + file, "-DfailIfNoTests=false", "-Djacoco.haltOnFailure=false"}
+	flags := []string{
+		"-Dsurefire.excludesFile=" + file, "-Dfailsafe.excludesFile=" + file, "-DfailIfNoTests=false", "-Djacoco.haltOnFailure=false",
+	}
 	if len(classes) == 0 {
 		flags = append(flags, "-DskipTests")
 	}
