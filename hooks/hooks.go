@@ -131,15 +131,19 @@ func answerInTime(ctx context.Context, call Call, event host.Event, arrived time
 		answer, err := dispatch(ctx, workspace, event, arrived, limit.Add(-margin), plumbing.Of(&call).Command)
 		done <- outcome{answer, err}
 	}()
+	var o outcome
 	select {
-	case o := <-done:
+	case o = <-done:
 		if call.Stopped != nil && event.Kind == host.Stop && !strings.HasPrefix(event.Session, probeSession) {
 			call.Stopped(workspace)
 		}
-		return o.answer, o.err
 	case <-time.After(time.Until(limit.Add(-margin / 4))):
-		return host.Answer{}, context.DeadlineExceeded
+		o.err = context.DeadlineExceeded
 	}
+	if event.Kind == host.Stop && errors.Is(o.err, context.DeadlineExceeded) {
+		return conversation.TimedOut(ctx, workspace, event), nil
+	}
+	return o.answer, o.err
 }
 
 func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time, job []string) (

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -23,6 +24,7 @@ import (
 	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/testkit"
+	"github.com/flow/flow/roles/model/modeltest"
 )
 
 // slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD has content:
@@ -59,8 +61,11 @@ func (p *slowRepo) slot() background.Slot {
 	return background.Of(p.workspace.Home, p.workspace.Root)
 }
 
-func (p *slowRepo) beSlow() {
-	if err := plumbing.Of(p.workspace.Store).Remember(p.t.Context(), "gate-duration", ". sh suite.sh", time.Hour.Milliseconds()); err != nil {
+func (p *slowRepo) beSlow()  { p.usually(time.Hour) }
+func (p *slowRepo) beQuick() { p.usually(time.Millisecond) }
+
+func (p *slowRepo) usually(takes time.Duration) {
+	if err := plumbing.Of(p.workspace.Store).Remember(p.t.Context(), "gate-duration", ". sh suite.sh", takes.Milliseconds()); err != nil {
 		p.t.Fatal(err)
 	}
 }
@@ -187,9 +192,7 @@ func TestAStopWithTimeBlocksOnTheTurnThatHadNone(t *testing.T) {
 	p.awaitJob()
 	p.prompt("Write notes.")
 	p.Sh("touch notes")
-	if err := plumbing.Of(p.workspace.Store).Remember(t.Context(), "gate-duration", ". sh suite.sh", 1); err != nil {
-		t.Fatal(err)
-	}
+	p.beQuick()
 	p.expect(p.hook("Stop", "last_assistant_message", "Done."), isBlocked, "from an earlier turn: totals fails")
 }
 
@@ -282,7 +285,7 @@ func (p *slowRepo) jobProcess() (pid int) {
 	return pid
 }
 
-func TestAJobIsMeekAndDoesNotSeemToRunOnceKilled(t *testing.T) {
+func TestAJobHasLowPriorityAndDoesNotSeemToRunOnceKilled(t *testing.T) {
 	t.Parallel()
 	p := newSlowRepo(t, "", slowSuite)
 	p.turn("touch notes; echo > "+p.hold, "Done.")
@@ -294,6 +297,40 @@ func TestAJobIsMeekAndDoesNotSeemToRunOnceKilled(t *testing.T) {
 	_ = syscall.Kill(pid, syscall.SIGKILL)
 	p.awaitJob()
 	p.expectJobs("interrupted")
+}
+
+func TestAJobHoldsNoPipeOfTheHosts(t *testing.T) {
+	t.Parallel()
+	p := newSlowRepo(t, "", slowSuite)
+	p.Sh("touch notes; echo > " + p.hold)
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	stop := p.hook("Stop", "last_assistant_message", "Done.")
+	stop.ExtraFiles = []*os.File{writer}
+	p.expect(stop, stillRunning)
+	_, _ = writer.Close(), reader.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := io.ReadAll(reader); err != nil {
+		t.Error(err)
+	}
+	p.expectJobs("running")
+}
+
+func TestAStopThatOverrunsLeavesItsWorkToAJob(t *testing.T) {
+	t.Parallel()
+	p := newSlowRepo(t, "hook: {budget: 1s}", slowSuite)
+	// While the marker has content, flow cannot finish its copy of the base.
+	marker := filepath.Join(t.TempDir(), "marker")
+	p.Sh(fmt.Sprintf("echo 'suite.sh filter=slow' > .git/info/attributes; git config filter.slow.smudge 'while test -s %s; do sleep 0.1; done; cat'", marker))
+	p.prompt("Tidy up.")
+	p.Sh("touch bad; echo > " + marker)
+	p.beQuick()
+	p.expect(p.hook("Stop", "last_assistant_message", "Done."), "still running in the background", "`flow verify --base ")
+	p.Sh(": > " + marker)
+	p.awaitJob()
+	p.prompt("Go on.", "additionalContext", "totals fails")
 }
 
 func TestAJobEndsWithItsWorkTreeOrItsStore(t *testing.T) {
@@ -412,4 +449,65 @@ func TestTheWaitingHookWakesTheAgentOnce(t *testing.T) {
 	}
 	p.stop("Done.", "let go after 1 block")
 	p.expect(p.hook("Stop", "last_assistant_message", "Done.", "--wait"), silence)
+}
+
+// A real host is woken where it can be. Any other has the result with its next prompt.
+func TestRealHostsHearOfALateFailure(t *testing.T) {
+	const prompt = "Tidy up."
+	for _, c := range []struct {
+		host, shell, argument string
+		args, resume          []string
+	}{
+		{"claude", "Bash", "command", []string{"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
+			"--allowedTools", "Bash"}, nil},
+		{"opencode", "bash", "command", []string{"--prompt", prompt}, nil},
+		{"codex", "exec_command", "cmd", []string{"exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust", prompt},
+			[]string{"exec", "--dangerously-bypass-hook-trust", "resume", "--last", "Go on."}},
+		{"gemini", "run_shell_command", "command", []string{"-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", prompt},
+			[]string{"-m", "gemini-2.5-flash", "--approval-mode", "yolo", "--resume", "latest", "-p", "Go on."}},
+		{"copilot", "bash", "command", []string{"-p", prompt, "--allow-all-tools", "--trust-folder"},
+			[]string{"--continue", "-p", "Go on.", "--allow-all-tools"}},
+	} {
+		t.Run(c.host, func(t *testing.T) {
+			if !testkit.InOwnNetwork(t) {
+				return
+			}
+			p := newSlowRepo(t, "", slowSuite)
+			script := &hostScript{shell: c.shell, argument: c.argument, replies: []modeltest.Reply{
+				modeltest.Call(c.shell, map[string]string{c.argument: "touch bad"}), modeltest.Say("Done."), modeltest.Say("I could not finish."),
+			}}
+			if c.argument == "command" {
+				script.replies[0] = modeltest.Call(c.shell, map[string]string{"command": "touch bad", "description": "Make a file"})
+			}
+			cli := testkit.NewAgentCLI(t, c.host, p.Repo, script.serve(t, c.host))
+			cli.Run(testkit.Flow(t), "init", "--host", c.host, "--yes")
+			asked := func() []string {
+				script.mu.Lock()
+				defer script.mu.Unlock()
+				return slices.Clone(script.requests)
+			}
+			heard := func() bool { return len(asked()) > 2 }
+			switch c.host {
+			case "opencode":
+				runInTerminal(t, cli, c.args, heard)
+			case "claude":
+				// It stays, idle, for as long as its input is open.
+				cmd := cli.Command(cli.Program, c.args...)
+				input, _ := cmd.StdinPipe()
+				if err := cmd.Start(); err != nil {
+					t.Fatal(err)
+				}
+				defer func() { _, _ = input.Close(), cmd.Wait() }()
+				fmt.Fprintf(input, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", prompt)
+				p.await("the agent's waking", heard)
+			default:
+				cli.Run(cli.Program, c.args...)
+				p.awaitJob()
+				cli.Run(cli.Program, c.resume...)
+			}
+			if got := asked(); len(got) < 3 || !strings.Contains(got[2], "totals fails") {
+				t.Errorf("the model was asked %d times, and not told of the failure at the third; the jobs are %q", len(got), p.jobs())
+			}
+		})
+	}
 }

@@ -55,6 +55,12 @@ func (c *Conversation) endJob(ctx context.Context) {
 	c.Job = nil
 }
 
+// hasItsJob reports whether this work is being judged already. A turn that changed nothing adds nothing to the job of the turn before.
+func (s *stopReview) hasItsJob() bool {
+	job := s.Job
+	return job != nil && job.Tree == s.tree && (job.Base == s.base || s.base == s.tree) && s.slot().Running() == string(job.Run)
+}
+
 // handOver leaves the stop to a job, and reports whether one is running. before is the state in which the stop was judged.
 func (s *stopReview) handOver(ctx context.Context, before state) bool {
 	if len(s.JobCommand) == 0 || !s.policy.Hook.InBackground() || !background.Allowed() || s.event.Nameless() {
@@ -62,8 +68,7 @@ func (s *stopReview) handOver(ctx context.Context, before state) bool {
 		return false
 	}
 	mayBlock := s.mayBlock() && s.stance != prose.Admission && !s.Released
-	// A turn that changed nothing has nothing to add to the job of the turn before.
-	if job := s.Job; job != nil && job.Tree == s.tree && (job.Base == s.base || s.base == s.tree) && s.slot().Running() == string(job.Run) {
+	if job := s.Job; s.hasItsJob() {
 		if s.Latest != nil && job.Base == s.base && len(job.Turns) > 0 {
 			s.Latest.Name, s.Latest.Owed = job.Turns[len(job.Turns)-1], mayBlock
 		}

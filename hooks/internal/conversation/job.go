@@ -34,6 +34,7 @@ type order struct {
 
 // RunJob is the whole life of a job. It reads its order, and names its run on started once it has taken the work tree's slot.
 func RunJob(ctx context.Context, input io.Reader, started io.Writer) error {
+	background.CloseInherited()
 	var o order
 	if err := json.NewDecoder(input).Decode(&o); err != nil {
 		return fmt.Errorf("this is no order for a background job, which only a stop starts: %w", err)

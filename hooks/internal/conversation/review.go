@@ -144,6 +144,10 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 
 func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (result evidence.Result, answer host.Answer, err error) {
 	request, mustFix := s.request(ctx), false
+	if s.hasItsJob() && len(s.policy.State)+len(s.policy.Contracts) == 0 {
+		// Any run would show nothing new, and would make the job start over.
+		request.Budget = time.Nanosecond
+	}
 	plumbing.Of(&request).Stood = func(gates []config.Gate, setup string, _ shell.Tools) { s.gates, s.setup = gates, setup }
 	plumbing.Of(&request).Carry = func(turn evidence.Result, since turns.Since) ([]evidence.Finding, error) {
 		before := s.Latest

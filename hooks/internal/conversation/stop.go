@@ -70,6 +70,14 @@ func Fault(err error) host.Answer {
 	return notice("unverified: the work could not be checked: %v", err)
 }
 
+// TimedOut is the answer to a stop that its conversation could not answer before the host's timeout.
+func TimedOut(ctx context.Context, workspace *evidence.Workspace, event host.Event) host.Answer {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 100*time.Millisecond)
+	defer cancel()
+	kept, _, _ := states.Get(ctx, workspace.Store, keyOf(workspace, event))
+	return host.Answer{Notice: withBase(Fault(context.DeadlineExceeded).Notice, kept.Base)}
+}
+
 // sameStopWindow is how long after one hook file's answer another's call is taken for the same stop.
 const sameStopWindow = time.Minute
 
