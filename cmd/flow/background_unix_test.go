@@ -480,6 +480,10 @@ func TestRealHostsHearOfALateFailure(t *testing.T) {
 				script.replies[0] = modeltest.Call(c.shell, map[string]string{"command": "touch bad", "description": "Make a file"})
 			}
 			cli := testkit.NewAgentCLI(t, c.host, p.Repo, script.serve(t, c.host))
+			if c.host == "copilot" {
+				// Its flag for trust does not hold for a session that is resumed.
+				p.Sh(fmt.Sprintf(`echo '{"trustedFolders":[%q]}' > %s/.copilot/config.json`, p.Dir, cli.Home))
+			}
 			cli.Run(testkit.Flow(t), "init", "--host", c.host, "--yes")
 			asked := func() []string {
 				script.mu.Lock()
@@ -509,5 +513,28 @@ func TestRealHostsHearOfALateFailure(t *testing.T) {
 				t.Errorf("the model was asked %d times, and not told of the failure at the third; the jobs are %q", len(got), p.jobs())
 			}
 		})
+	}
+}
+
+// OpenCode checks the parts of a prompt, and one that it refused would lose the person's words.
+func TestOpenCodeTakesContextWithAPrompt(t *testing.T) {
+	if !testkit.InOwnNetwork(t) {
+		return
+	}
+	repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{run: 'true'}]\n"})
+	script := &hostScript{shell: "bash", replies: []modeltest.Reply{modeltest.Say("Hello.")}}
+	cli, flow := testkit.NewAgentCLI(t, "opencode", repo, script.serve(t, "opencode")), testkit.Flow(t)
+	cli.Run(flow, "init", "--host", "opencode", "--yes")
+	const plugin = ".opencode/plugins/flow.js"
+	repo.Write(testkit.Files{
+		"answers": "#!/bin/sh\necho '{\"additionalContext\": \"totals fails\"}'\n",
+		plugin:    strings.Replace(repo.Read(plugin), flow, filepath.Join(repo.Dir, "answers"), 1),
+	})
+	repo.Sh("chmod +x answers")
+	cli.Run(cli.Program, "run", "Greetings")
+	script.mu.Lock()
+	defer script.mu.Unlock()
+	if sent := strings.Join(script.requests, ""); !strings.Contains(sent, "Greetings") || !strings.Contains(sent, "totals fails") {
+		t.Errorf("the prompt or its context is in none of %d requests", len(script.requests))
 	}
 }
