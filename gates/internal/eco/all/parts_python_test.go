@@ -32,7 +32,7 @@ func TestPartsOfPytest(t *testing.T) {
 	direct := config.Gate{Run: ".venv/bin/pytest"}
 	rate := facts.Pick{File: tax, Definition: "test_rate"}
 	checkParts(t, "pytest", []partCase{
-		{name: "each form of pick", gate: direct,
+		{name: "each form of pick", gate: direct, timed: true,
 			picks: []facts.Pick{{File: tax}, {File: cart, Definition: "test_empty"}, {File: "helper.py", Suite: cart, Name: "test_rows[$(x) 'y']"}},
 			want: []string{"passed " + tax + ": test_rate", "passed " + tax + ": test_zero", "passed " + cart + ": test_empty",
 				"passed " + cart + ": TestTotal::test_empty", "passed " + cart + ": test_rows[$(x) 'y']"}},
@@ -68,7 +68,7 @@ func TestPartsOfUnittest(t *testing.T) {
 	const cart, total = "tests/test_cart.py", "tests.test_cart.Total"
 	direct := config.Gate{Run: "python3 -m unittest"}
 	checkParts(t, "unittest", []partCase{
-		{name: "each form of pick", gate: direct,
+		{name: "each form of pick", gate: direct, timed: true,
 			picks: []facts.Pick{{File: "tests/test_nested.py"}, {File: cart, Definition: "test_size"}, {Suite: total, Name: "test_shared"}},
 			want: []string{"passed tests.test_nested.Nested: test_starts_unittest", "passed tests.test_cart.Empty: test_size",
 				"passed " + total + ": test_size", "passed " + total + ": test_shared"}},

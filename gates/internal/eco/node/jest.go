@@ -1,7 +1,9 @@
 package node
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
@@ -20,6 +22,12 @@ type jest struct {
 	listing bool
 	groups  headings
 	recap   bool
+	byName  bool
+	// timed are the tests of the last run, until its time is printed.
+	timed []*facts.Test
+	// fileTook is printed for a slow file, whose tests begin at fileStart.
+	fileTook  time.Duration
+	fileStart int
 }
 
 func (j *jest) Read(line string) bool {
@@ -27,8 +35,20 @@ func (j *jest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "Tests: ") && strings.HasSuffix(line, " total"):
 		j.CloseEntry()
-		j.Commit(results.CountWords(line))
-		*j = jest{Run: j.Run}
+		j.closeFile()
+		totals := results.CountWords(line)
+		if j.byName {
+			totals = dropSkipped(&j.Run, totals)
+		}
+		timed := slices.Clone(j.Tests)
+		j.Commit(totals)
+		*j = jest{Run: j.Run, timed: timed}
+	case j.timed != nil && strings.HasPrefix(line, "Time: "):
+		took, _, _ := strings.Cut(line[len("Time: "):], ",")
+		results.Spread(j.timed, results.Duration(took))
+		j.timed = nil
+	case line == byNameNote:
+		j.byName = true
 	case strings.HasPrefix(line, "Test Suites: "):
 		j.CloseEntry()
 	case results.HasAnyPrefix(line, "No tests found, exiting", "No tests found related"):
@@ -43,6 +63,8 @@ func (j *jest) Read(line string) bool {
 	case indent < 2 && results.HasAnyPrefix(text, "PASS ", "FAIL ") && jestFile().MatchString(line):
 		m := jestFile().FindStringSubmatch(line)
 		j.CloseEntry()
+		j.closeFile()
+		j.fileTook = results.Duration(jestTime().FindString(line))
 		j.path, j.listing, j.groups = j.Relative(m[3]), true, nil
 		// Any script might say "PASS a.js".
 		j.suite, j.Running = strings.TrimSpace(m[2]+" "+j.path), j.Running || j.Hints.Runs["jest"]
@@ -75,10 +97,17 @@ func (j *jest) readListed(indent int, text string) {
 	case mark == "✎":
 		title = strings.TrimPrefix(title, "todo ")
 	}
+	took := ""
 	if strings.HasSuffix(title, "s)") {
-		title = jestTime().ReplaceAllString(title, "")
+		took = jestTime().FindString(title)
 	}
-	j.Add(j.suite, j.groups.name(indent, title), status).File = j.path
+	test := j.Add(j.suite, j.groups.name(indent, strings.TrimSuffix(title, took)), status)
+	test.File, test.Took = j.path, results.Duration(took)
+}
+
+func (j *jest) closeFile() {
+	results.Spread(j.Tests[j.fileStart:], j.fileTook)
+	j.fileStart = len(j.Tests)
 }
 
 func (j *jest) openEntry(title string) {

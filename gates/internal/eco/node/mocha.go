@@ -37,6 +37,9 @@ func (m *mocha) Read(line string) bool {
 		if m.Running && strings.Contains(text, "passing") {
 			m.End()
 		}
+		if _, took, ok := strings.Cut(text, " passing "); ok {
+			results.Spread(m.Tests, results.Duration(took))
+		}
 		m.Running, m.totals = true, results.Sum(m.totals, results.CountWords(text))
 		return true
 	case m.Running:
@@ -59,10 +62,11 @@ func (m *mocha) readListed(indent int, text string) {
 	mark, title, _ := strings.Cut(text, " ")
 	switch {
 	case mark == "✔" || mark == "✓" || mark == "√":
+		took := ""
 		if strings.HasSuffix(title, "ms)") {
-			title = mochaTime().ReplaceAllString(title, "")
+			took = mochaTime().FindString(title)
 		}
-		m.listed(indent, title, facts.Passed)
+		m.listed(indent, strings.TrimSuffix(title, took), facts.Passed).Took = results.Duration(took)
 	case mark == "-":
 		m.listed(indent, title, facts.Skipped)
 	case strings.HasSuffix(mark, ")") && results.Number(mark[:len(mark)-1]) == len(m.failures)+1 && len(m.failures) < results.MaxExtraFailed:

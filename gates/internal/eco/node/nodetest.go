@@ -14,7 +14,7 @@ import (
 const nodeRunner = "node:test"
 
 var (
-	nodeResult = lazy.Regexp(`^(.*?)(✔|✖|﹣|▶|⚠) (.*) \(\d+(\.\d+)?ms\)(?: # (.*))?$`)
+	nodeResult = lazy.Regexp(`^(.*?)(✔|✖|﹣|▶|⚠) (.*) \((\d+(\.\d+)?ms)\)(?: # (.*))?$`)
 	scriptFile = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$`)
 )
 
@@ -24,6 +24,8 @@ type nodeSpec struct {
 	groups  headings
 	totals  evidence.TestCounts
 	summing bool
+	// unrun counts the files that a part did not run, which the totals have as passes.
+	unrun int
 	// stray is what was printed since the last result, such as the error of a file that did not load.
 	stray results.Excerpt
 	// recap is true while the failures are listed again after the totals.
@@ -57,7 +59,7 @@ func (n *nodeSpec) Read(line string) bool {
 		n.Entry.Read(n.Place, line)
 	default:
 		n.CloseEntry()
-		if text != "" && !strings.HasPrefix(text, "at ") && (n.Running || n.Hints.Runs[nodeRunner]) {
+		if text != "" && !strings.HasPrefix(text, "at ") && (n.Running || n.Hints.Runs[nodeRunner] || text == leftOutNote || text == listedNote) {
 			n.stray.Add(text)
 		}
 		return n.Running
@@ -68,12 +70,12 @@ func (n *nodeSpec) Read(line string) bool {
 func (n *nodeSpec) readResult(line string) bool {
 	m := nodeResult().FindStringSubmatch(line)
 	// Only node:test gives times to a fraction of a microsecond.
-	if m == nil || !n.Running && len(m[4]) < 4 {
+	if m == nil || !n.Running && len(m[5]) < 4 {
 		return false
 	}
 	n.CloseEntry()
 	n.Running = true
-	indent, title, note := len(m[1])-len(strings.TrimRight(m[1], " ")), m[3], m[5]
+	indent, title, note := len(m[1])-len(strings.TrimRight(m[1], " ")), m[3], m[6]
 	status := results.Marks{Passed: "✔ ▶", Failed: "✖", Skipped: "﹣ ⚠"}.Status(m[2])
 	if note != "" {
 		status = facts.Skipped
@@ -81,11 +83,15 @@ func (n *nodeSpec) readResult(line string) bool {
 	n.groups.leave(indent + 1)
 	isGroup := len(n.groups) > 0 && n.groups[len(n.groups)-1] == heading{indent, title}
 	test := n.Add("", n.groups.name(indent, title), status)
+	test.Took = results.Duration(m[4])
 	if test.Parent = isGroup; status == facts.Skipped {
 		n.Describe(test, note)
 	}
 	if isFile(n.Place, title) && indent == 0 {
 		wholeFile(n.Scope, test, title, n.stray.String())
+		if settleUnrun(&n.Run, test, n.stray.String()) {
+			n.unrun++
+		}
 	} else if status == facts.Failed {
 		n.Entry = results.Failure{Test: test, Open: true}
 	}
@@ -135,8 +141,9 @@ func (n *nodeSpec) readTotal(text string) bool {
 	}
 	if n.CloseEntry(); strings.HasPrefix(text, "duration_ms ") {
 		n.failed = lists.Filter(n.Tests, func(t *facts.Test) bool { return t.Status == facts.Failed })
+		n.totals.Passed = max(0, n.totals.Passed-n.unrun)
 		n.Commit(n.totals)
-		n.groups, n.summing, n.stray = nil, false, results.Excerpt{}
+		n.groups, n.summing, n.stray, n.unrun = nil, false, results.Excerpt{}, 0
 	}
 	return true
 }

@@ -101,7 +101,7 @@ func formats(s results.Scope) []results.Format {
 		return true
 	})
 	return []results.Format{
-		&vitest{Run: s.NewRun("vitest")}, &jest{Run: s.NewRun("jest")}, &nodeSpec{Run: s.NewRun(nodeRunner)},
+		&listing{s.NewRun("")}, &vitest{Run: s.NewRun("vitest")}, &jest{Run: s.NewRun("jest")}, &nodeSpec{Run: s.NewRun(nodeRunner)},
 		&tap{Run: s.NewRun(tapRunner)}, &mocha{Run: s.NewRun("mocha")},
 		placeholder, s.BreaksOn("● Validation Error", "failed to load config from "),
 	}

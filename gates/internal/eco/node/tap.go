@@ -33,6 +33,8 @@ type tap struct {
 	text      results.Excerpt
 	comments  results.Excerpt
 	totals    evidence.TestCounts
+	// unrun counts the files that a part did not run, which the totals have as passes.
+	unrun int
 }
 
 type tapLevel struct{ indent, start int }
@@ -129,6 +131,9 @@ func (t *tap) readResult(indent int, text string) bool {
 	if indent == 0 {
 		if t.results++; !isParent && isFile(t.Place, title) {
 			wholeFile(t.Scope, t.last, title, t.comments.String())
+			if settleUnrun(&t.Run, t.last, t.comments.String()) {
+				t.unrun++
+			}
 		}
 	}
 	t.comments = results.Excerpt{}
@@ -142,6 +147,9 @@ func (t *tap) readYAML(indent int, text string) {
 			return
 		}
 		t.yamlKey, _, _ = strings.Cut(text, ":")
+	}
+	if ms, ok := strings.CutPrefix(text, "duration_ms: "); ok && indent == t.yamlDepth {
+		t.last.Took = results.Duration(ms + "ms")
 	}
 	if t.last.Status != facts.Failed {
 		return
@@ -173,6 +181,7 @@ func (t *tap) End() {
 	t.closeTest()
 	switch {
 	case t.Runner == nodeRunner:
+		t.totals.Passed = max(0, t.totals.Passed-t.unrun)
 		t.Commit(t.totals)
 	case !t.declared || t.hasPlan && t.planned > 0 && t.results == 0 && !t.Hints.IsTest:
 		t.Discard()

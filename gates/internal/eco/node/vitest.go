@@ -2,6 +2,7 @@ package node
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
@@ -12,7 +13,7 @@ import (
 var (
 	vitestHeader = lazy.Regexp(`^ (RUN|DEV) +v\d\S* (.+)$`)
 	vitestID     = lazy.Regexp(`^(?:\|(.+?)\| +| (\S.*?)  )?(\S+\.\w+)(?::\d+(?::\d+)?)?(?: > (.*)| +[(\[].*)?$`)
-	vitestSuffix = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+	vitestSuffix = lazy.Regexp(`( \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
 )
 
 type vitest struct {
@@ -23,9 +24,17 @@ type vitest struct {
 	section string
 	// entries share one error, which is printed once under all their names.
 	entries []results.Failure
+	byName  bool
+	// timed are the tests of the last run, until its time is printed.
+	timed []*facts.Test
 }
 
 func (v *vitest) Read(line string) bool {
+	if took, ok := strings.CutPrefix(line, "   Duration  "); ok && v.timed != nil {
+		took, _, _ = strings.Cut(took, " ")
+		results.Spread(v.timed, results.Duration(took))
+		v.timed = nil
+	}
 	if !v.Running {
 		return results.HasAnyPrefix(line, " RUN ", " DEV ") && v.begin(line)
 	}
@@ -33,8 +42,15 @@ func (v *vitest) Read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "      Tests  "), strings.HasPrefix(line, "No test files found"):
 		v.closeEntries()
-		v.Commit(results.CountWords(line))
-		*v = vitest{Run: v.Run}
+		totals := results.CountWords(line)
+		if v.byName {
+			totals = dropSkipped(&v.Run, totals)
+		}
+		timed := slices.Clone(v.Tests)
+		v.Commit(totals)
+		*v = vitest{Run: v.Run, timed: timed}
+	case line == byNameNote:
+		v.byName = true
 	case strings.HasPrefix(line, " Test Files  "):
 		v.closeEntries()
 	case strings.HasPrefix(line, "⎯"):
@@ -85,7 +101,9 @@ func (v *vitest) readResult(text string) {
 		return
 	}
 	if suite, file, name := v.identify(id); name != "" {
-		v.Add(suite, name[:vitestSuffix().FindStringIndex(name)[0]], status).File = file
+		suffix := vitestSuffix().FindStringSubmatch(name)
+		test := v.Add(suite, strings.TrimSuffix(name, suffix[0]), status)
+		test.File, test.Took = file, results.Duration(suffix[1])
 	}
 }
 

@@ -64,7 +64,7 @@ func askPytest(inv *results.Invocation) {
 	if !results.ContainsAny(settings, "required_plugins", "--force-sugar", "--sugar", "--old-summary", "--new-summary") {
 		options += " -p no:sugar -p no:pretty"
 	}
-	inv.Env = append(inv.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" --verbosity=1 -o verbosity_test_cases=1 -rfEsxXp"))
+	inv.Env = append(inv.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" --durations=0 --verbosity=1 -o verbosity_test_cases=1 -rfEsxXp"))
 }
 
 func formats(s results.Scope) []results.Format {

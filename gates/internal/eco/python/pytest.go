@@ -20,6 +20,7 @@ var (
 	pytestListed   = lazy.Regexp(`^(?:\[gw\d+\] (?:\[[ \d%/]+\] )?)?(` + pytestWords + `|SUBFAIL\S*?(?: ?[(\[].*[)\]])?) ([^\s:]+\.\w+)::([^\s\[]+(?:\[.*?\])?)(?: - (.*)| .*)?$`)
 	pytestSkip     = lazy.Regexp(`^SKIPPED \[\d+\] ([^\s:]+):(\d+): (.*)`)
 	pytestProgress = lazy.Regexp(`^[.FEsxX]+ +\[ *\d+%\]$`)
+	pytestTime     = lazy.Regexp(`^([\d.]+s) (?:setup|call|teardown) +(.+)$`)
 	pytestFrame    = lazy.Regexp(`^(\S+\.\w+):(\d+):(?: |$)`)
 )
 
@@ -76,12 +77,16 @@ func (p *pytest) Read(line string) bool {
 		if p.nested > 0 {
 			p.nested--
 		} else {
+			_, took, _ := strings.Cut(title, " in ")
+			took, _, _ = strings.Cut(took, " ")
+			results.Spread(p.Tests, results.Duration(took))
 			p.finish(results.CountWords(title))
 		}
 	case p.nested > 0:
 	case !p.Running && !p.beginsQuietly(line, title, isBanner):
 		return false
-	case isBanner && (p.section != "" || p.pending == nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info"):
+	case isBanner && (p.section != "" || p.pending == nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info" ||
+		title == "slowest durations"):
 		p.closeEntry()
 		p.section = title
 	case strings.HasPrefix(line, "Results (") && strings.HasSuffix(line, "s):"):
@@ -97,6 +102,10 @@ func (p *pytest) Read(line string) bool {
 		p.readEntry(line)
 	case p.section == "short test summary info":
 		p.readListed(line)
+	case strings.HasPrefix(p.section, "slowest "):
+		if m := pytestTime().FindStringSubmatch(line); m != nil && p.byID[m[2]] != nil {
+			p.byID[m[2]].Took += results.Duration(m[1])
+		}
 	}
 	return true
 }

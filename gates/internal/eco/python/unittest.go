@@ -42,6 +42,7 @@ func (u *unittest) Read(line string) bool {
 		return true
 	case strings.HasPrefix(line, "Ran ") && unittestRan().MatchString(line):
 		u.CloseEntry()
+		results.Spread(u.Tests, results.Duration(strings.Fields(line)[4]))
 		u.ran, u.hasRan = results.Number(strings.Fields(line)[1]), true
 		return true
 	case afterRule && results.HasAnyPrefix(line, "FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "):
