@@ -1,0 +1,16 @@
+# At the tag v2.10.0. The tests use timers, so screen and measure on an idle machine.
+name: panjf2000/ants
+gate: go test -count=1 ./...
+sources: ["**/*.go"]
+cover: go test -count=1 -coverprofile="$COVERAGE" ./...
+module: github.com/panjf2000/ants/v2/
+compile: go build ./...
+screen: go test -count=1 -failfast -timeout 150s ./...
+hangs: [test timed out]
+prepare: go test -count=1 -run '^$' ./...
+function:
+  file: worker_stack.go
+  text: "\nfunc double(n int) int { return n * 2 }\n"
+test:
+  file: worker_stack_test.go
+  text: "\nfunc TestDouble(t *testing.T) {\n\tif got := double(2); got != 4 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n"
