@@ -43,6 +43,7 @@ func (c checkout) run(ctx context.Context, limit time.Duration, stdin string, ar
 	start := time.Now()
 	err := cmd.Run()
 	result := outcome{cmd.ProcessState.ExitCode(), time.Since(start), stdout.String(), stderr.String()}
+	// A command that ignores the first signal is killed, along with timeout.
 	if result.exit < 0 {
 		result.exit = timedOut
 	}

@@ -109,10 +109,10 @@ func TestTable(t *testing.T) {
 |---|---|
 | The bare suite | 100.0 s |
 | Time to a block, median, with history | 0.06 (6.0 s); selection 2, whole gate 1 |
-| … with no history | the suite or more; cut short 2, selection 1 |
-| … rival | 0.08 (8.0 s); not found 1, selection 2 |
+| Time to a block, median, with no history | the suite or more; cut short 2, selection 1 |
+| Time to a failure, median, of rival | 0.08 (8.0 s); not found 1, selection 2 |
 | Regressions that the selection misses, with history | 1 of 3; the rest finds 1 |
-| … with no history | 0 of 2; 1 more not followed up |
+| Regressions that the selection misses, with no history | 0 of 2; 1 more not followed up |
 | A fix with a new test | 1.15 (115.0 s); unverified 1, verified 1 |
 | Regressions left out, since the suite passed on a second try | 1 |
 `

@@ -37,10 +37,10 @@ func (all results) table(p project) string {
 	}
 	row("The bare suite", all.of(suiteStep), func(results) string { return fmt.Sprintf("%.1f s", suite) })
 	row("Time to a block, median, with history", regressions.of(warmStep), toBlock)
-	row("… with no history", regressions.of(coldStep), toBlock)
-	row("… "+p.Rival.Name, regressions.of(rivalStep), toBlock)
+	row("Time to a block, median, with no history", regressions.of(coldStep), toBlock)
+	row("Time to a failure, median, of "+p.Rival.Name, regressions.of(rivalStep), toBlock)
 	row("Regressions that the selection misses, with history", regressions.of(warmStep), all.misses)
-	row("… with no history", regressions.of(coldStep), all.misses)
+	row("Regressions that the selection misses, with no history", regressions.of(coldStep), all.misses)
 	row("A fix with a new test", all.of(fixStep), honest)
 	row("The first `flow verify`", all.of(firstStep), honest)
 	row("Regressions left out, since the suite passed on a second try", flaky, func(rows results) string { return fmt.Sprint(len(rows)) })
