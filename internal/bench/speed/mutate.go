@@ -57,7 +57,8 @@ func newLanguage(comment, condition, not, nothing, noStatement string, operators
 		newRule("result", `\breturn ([^{]*[^\s{(\[,;])\s*;?\s*$`, nothing),
 		newRule("statement", `^\s*([\w.\[\]]+(?:\(.*\)|\+\+|--| [-+*|]?= .*[^\s{(\[,]));?\s*$`, noStatement),
 	}
-	rules = append(rules, swaps("operator", " ", append(operators, "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "+=", "-=")...)...)
+	operators = append(operators, "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "+=", "-=")
+	rules = append(rules, swaps("operator", " ", operators...)...)
 	return language{comment, append(rules, swaps("constant", `\b`, truths...)...)}
 }
 
