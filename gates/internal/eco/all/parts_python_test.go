@@ -55,6 +55,8 @@ func TestPartsOfPytest(t *testing.T) {
 			want: []string{"passed " + nested + ": test_starts_pytest", "passed " + nested + ": test_worker"}},
 		{name: "listing", gate: config.Gate{Run: ".venv/bin/pytest -n2 -q -k 'wrong or zero'"}, list: true,
 			want: []string{"listed " + cart + ": TestTotal::test_wrong", "listed " + tax + ": test_zero", "broken tests/test_broken.py"}},
+		{name: "listing from a folder", gate: config.Gate{Dir: "tests", Run: "../.venv/bin/pytest test_tax.py"}, list: true,
+			want: []string{"listed " + tax + ": test_rate", "listed " + tax + ": test_zero"}},
 		{name: "a path of its own", gate: config.Gate{Run: "make own-path"}, declined: true},
 		{name: "isolated", gate: config.Gate{Run: ".venv/bin/python -I -m pytest"}, declined: true},
 		{name: "updates snapshots", gate: config.Gate{Run: ".venv/bin/pytest --snapshot-update"}, declined: true},

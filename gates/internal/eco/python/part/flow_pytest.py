@@ -15,11 +15,14 @@ import pytest
 FEW_TESTS, TESTS_IN_A_FILE = 40, 10
 
 
-@functools.lru_cache(maxsize=None)
+def printed(config: pytest.Config, file: Path) -> str:
+    return os.path.relpath(file, config.invocation_params.dir).replace(os.sep, "/")
+
+
+@functools.lru_cache(maxsize=4096)
 def spellings(config: pytest.Config, file: Path) -> tuple[set[str], set[str]]:
     """The names that a file may have in a pick: as a file, and as a suite, which is what pytest prints after the gate's folder."""
-    printed = os.path.relpath(file, config.invocation_params.dir).replace(os.sep, "/")
-    return part.spellings(str(file)), {posixpath.normpath(posixpath.join(part.DIR, printed))}
+    return part.spellings(str(file)), {posixpath.normpath(posixpath.join(part.DIR, printed(config, file)))}
 
 
 def has_pick(config: pytest.Config, file: Path) -> bool:
@@ -105,7 +108,7 @@ class Plugin:
         terminal = session.config.get_terminal_writer()
         terminal.line()
         for item in session.items:
-            terminal.line(session.config.cwd_relative_nodeid(item.nodeid) + " LISTED")
+            terminal.line(f"{printed(item.config, item.path)}::{item.nodeid.partition('::')[2]} LISTED")
         return True
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -20,7 +20,7 @@ def module_file(name: str) -> str:
     return next(filter(os.path.isfile, files), "")
 
 
-@functools.lru_cache(maxsize=None)
+@functools.lru_cache(maxsize=4096)
 def picked_files() -> set[str]:
     """Discovery must have put its top folder on the path by now. A suite is a class or a module."""
     files = [module_file(name) for suite in part.SUITES for name in (suite, suite.rpartition(".")[0]) if name]
@@ -28,7 +28,7 @@ def picked_files() -> set[str]:
     return {os.path.realpath(file) for file in files if os.path.isfile(file)}
 
 
-@functools.lru_cache(maxsize=None)
+@functools.lru_cache(maxsize=4096)
 def has_borrowed_tests(pattern: str) -> bool:
     """Tests in a file that is no test module run as part of some other module."""
     return not all(fnmatch.fnmatch(os.path.basename(file), pattern) for file in picked_files())
@@ -51,7 +51,7 @@ def stands_for_a_module(test: unittest.TestCase) -> bool:
     return type(test).__module__ == "unittest.loader"
 
 
-@functools.lru_cache(maxsize=None)
+@functools.lru_cache(maxsize=4096)
 def files_of(module: str) -> set[str]:
     file = getattr(sys.modules.get(module), "__file__", None)
     return part.spellings(file) if file else set()
@@ -74,7 +74,7 @@ class Loader(unittest.TestLoader):
     def loadTestsFromName(self, name: str, module: ModuleType | None = None) -> unittest.TestSuite:
         file = module_file(name) if module is None else ""
         if fnmatch.fnmatch(os.path.basename(file), "test_*.py") and not must_load(file, "test*.py"):
-            return self.suiteClass()
+            return unittest.TestSuite()
         return super().loadTestsFromName(name, module)
 
     def rank(self, test: unittest.TestCase) -> int:
@@ -102,6 +102,8 @@ class Loader(unittest.TestLoader):
 
 
 class Program(unittest.TestProgram):
+    test: unittest.TestSuite
+
     def __init__(self, module: None) -> None:
         vars(sys.modules["unittest.main"])["main"] = unittest.TestProgram
         self.loader = Loader()
