@@ -41,7 +41,9 @@ func leavesStamp(c shell.Command) bool { return c.Is("touch") || slices.Contains
 
 // mustRunWhole is true of a runner that updates snapshots, since it would drop those of the tests that did not run.
 func mustRunWhole(runner shell.Command) bool {
-	clears := func(c shell.Command) bool { return c.Is("sudo") || c.Is("env") && (c.Word(1) == "-i" || c.Word(1) == "-") }
+	clears := func(c shell.Command) bool {
+		return c.Is("sudo") || c.Is("env") && (c.Word(1) == "-i" || c.Word(1) == "-")
+	}
 	return runner.Consumed || runner.Does.Any(shell.Rewrites|shell.Watches) || slices.ContainsFunc(runner.Wrappers, clears)
 }
 
