@@ -67,7 +67,7 @@ func open(ctx context.Context, c *work.Case, gate config.Gate, runners []string)
 	if err != nil {
 		return nil, err
 	}
-	x := &index{Case: c, gate: gate, byPath: map[string]*file{}, exists: make(map[string]bool, len(entries)), manifests: map[string][]string{}}
+	x := &index{Case: c, gate: gate, byPath: map[string]*file{}, exists: map[string]bool{}, manifests: map[string][]string{}}
 	x.nearest, x.aliases, x.crateNeeds = lazy.ByKey(x.findNearest), lazy.ByKey(x.findAliases), lazy.ByKey(x.findCrateNeeds)
 	x.goModules, x.nodePackages, x.crates = sync.OnceValue(x.findGoModules), sync.OnceValue(x.findNodePackages), sync.OnceValue(x.findCrates)
 	commands := gate.Run + " " + strings.Join(runners, " ")

@@ -24,7 +24,7 @@ const (
 	// overhead is what even the quickest test costs, and slow what one that looks slow is taken to cost until it has run.
 	overhead, slow = 30 * time.Millisecond, 500 * time.Millisecond
 	// A test that was not edited is near within these limits.
-	mostSteps, leastHeat, mostNear = 3, 0.1, 25
+	mostSteps, leastHeat, mostNear = 4, 0.1, 25
 )
 
 type scored struct {
@@ -39,7 +39,8 @@ type scored struct {
 type scorer struct {
 	past               history
 	files, definitions []word
-	stems              map[string]bool
+	// siblings are named after a changed file.
+	siblings map[*file]bool
 	// terms and subjects weigh the words of the change by how few tests have them. Each sums to 1 at most.
 	terms, subjects []weighted
 	byName          map[*file]map[word][]*node
@@ -51,11 +52,12 @@ type weighted struct {
 }
 
 func newScorer(past history, reached, changed []*file, edits []edit) *scorer {
-	s := &scorer{past: past, stems: map[string]bool{}, byName: map[*file]map[word][]*node{}}
+	s := &scorer{past: past, siblings: map[*file]bool{}, byName: map[*file]map[word][]*node{}}
 	s.files, s.definitions = causesOf(changed, edits)
+	stems := map[string]bool{}
 	for _, f := range changed {
 		if f.Role != change.Document {
-			s.stems[subjectOf(f)] = true
+			stems[subjectOf(f)] = true
 		}
 	}
 	terms, subjects := map[word]float64{}, map[word]float64{}
@@ -69,7 +71,7 @@ func newScorer(past history, reached, changed []*file, edits []edit) *scorer {
 	}
 	tests, having := 0, map[word]int{}
 	for _, f := range reached {
-		s.byName[f] = map[word][]*node{}
+		s.byName[f], s.siblings[f] = map[word][]*node{}, stems[subjectOf(f)]
 		for _, n := range f.units {
 			if n.is(isTest) {
 				tests, s.byName[f][n.Name] = tests+1, append(s.byName[f][n.Name], n)
@@ -183,7 +185,7 @@ func (s *scorer) bySource(t *test, c *scored) {
 	}
 	named := share(s.subjects, set(appendTerms(nil, t.definition+" "+t.Name)))
 	sibling := 0.0
-	if s.stems[subjectOf(f)] {
+	if s.siblings[f] {
 		sibling = 1
 	}
 	c.chance = (c.best.heat + 0.02/float64(f.distance) + 0.05*sibling + 0.1*named) * (1 + sibling) * (1 + 3*named) * (1 + 8*shared)

@@ -122,13 +122,14 @@ class Cart:
 }
 
 var nodeShop = files{
-	"package.json":              `{"name": "root"}`,
-	"tsconfig.json":             `{"compilerOptions": {"paths": {"@money": ["./core/src/money.ts"]}}, /* a comment */}`,
-	"core/package.json":         `{"name": "@shop/core", "main": "dist/index.js"}`,
-	"core/src/index.ts":         "export * from './money.js'\n",
-	"core/src/money.ts":         "export const add = (a, b) => a + b\n\nexport function show(n) {\n  return `${n}`\n}\n",
-	"core/src/alone.ts":         "export default function (n) {\n  return n * 2\n}\n",
-	"core/test/money.test.ts":   "import {add, show} from '../src'\ndescribe('money', () => {\n  it('shows', () => { show(1) })\n  it('adds', () => { add(1) })\n})\n",
+	"package.json":      `{"name": "root"}`,
+	"tsconfig.json":     `{"compilerOptions": {"paths": {"@money": ["./core/src/money.ts"]}}, /* a comment */}`,
+	"core/package.json": `{"name": "@shop/core", "main": "dist/index.js"}`,
+	"core/src/index.ts": "export * from './money.js'\n",
+	"core/src/money.ts": "export const add = (a, b) => a + b\n\nexport function show(n) {\n  return `${n}`\n}\n",
+	"core/src/alone.ts": "export default function (n) {\n  return n * 2\n}\n",
+	"core/test/money.test.ts": "import {add, show} from '../src'\ndescribe('money', () => {\n" +
+		"  it('shows', () => { show(1) })\n  it('adds', () => { add(1) })\n})\n",
 	"core/test/alone.test.js":   "const alone = require('../src/alone')\ntest('doubles', () => { alone(1) })\n",
 	"web/package.json":          `{"name": "web"}`,
 	"web/test/page.test.ts":     "import {show} from '@shop/core'\ntest('page', () => { show(1) })\n",
@@ -155,10 +156,12 @@ mod tests {
 }
 
 var javaShop = files{
-	"cart/src/main/java/shop/Cart.java":     "package shop;\n\npublic class Cart {\n  public int total() { return 0; }\n}\n",
-	"cart/src/test/java/shop/CartTest.java": "package shop;\nclass CartTest {\n  @Test void idle() { }\n  @Test void sums() { new Cart().total(); }\n}\n",
-	"bill/src/test/java/bill/BillTest.java": "package bill;\nimport shop.Cart;\nclass BillTest {\n  @Test void bills() { cart.total(); }\n}\n",
-	"tax/src/test/java/tax/TaxTest.java":    "package tax;\nclass TaxTest {\n  @Test void taxes() { total(); }\n}\n",
+	"cart/src/main/java/shop/Cart.java": "package shop;\n\npublic class Cart {\n  public int total() { return 0; }\n}\n",
+	"cart/src/test/java/shop/CartTest.java": "package shop;\nclass CartTest {\n" +
+		"  @Test void idle() { }\n  @Test void sums() { new Cart().total(); }\n}\n",
+	"bill/src/test/java/bill/BillTest.java": "package bill;\nimport shop.Cart;\nclass BillTest {\n" +
+		"  @Test void bills() { cart.total(); }\n}\n",
+	"tax/src/test/java/tax/TaxTest.java": "package tax;\nclass TaxTest {\n  @Test void taxes() { total(); }\n}\n",
 }
 
 var cmakeShop = files{
