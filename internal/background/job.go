@@ -23,7 +23,6 @@ const (
 
 var (
 	errEnded   = errors.New("a later stop made it needless")
-	errRemoved = errors.New("its work tree or its store was removed")
 	errTooLong = errors.New("it reached the time limit of a background job")
 	errYielded = errors.New("other tests are running")
 )
@@ -59,6 +58,7 @@ func (s Slot) Take(ctx context.Context, closeRun func(run string)) (*Job, error)
 }
 
 // Begin names the job's run and lowers its priority. The context ends when the job must.
+// The process exits at once if its work tree or its store is removed.
 func (j *Job) Begin(ctx context.Context, run string) (context.Context, context.CancelFunc, error) {
 	err := disk.Write(j.slot.prefix+runFile, []byte(run), 0o600)
 	lowerPriority()
@@ -67,7 +67,8 @@ func (j *Job) Begin(ctx context.Context, run string) (context.Context, context.C
 		for began := time.Now(); sleep(ctx, Poll); {
 			switch _, err := os.Stat(j.slot.root); {
 			case err != nil || !j.slot.has(runFile):
-				end(errRemoved)
+				// Tidying up would write into folders that are being removed. Each command's watcher ends it when flow dies.
+				os.Exit(1)
 			case j.slot.has(endMark):
 				end(errEnded)
 			case time.Since(began) > Limit:
