@@ -88,7 +88,11 @@ func open(ctx context.Context, c *work.Case, gate config.Gate, runners []string)
 			continue
 		}
 		x.exists[entry.Path] = true
-		if family := familyOf(entry.Path); family != nil && slices.Contains(wanted, family) {
+		family := familyOf(entry.Path)
+		if family == nil && gate.Select != "" && all.Changes().RoleOf(entry.Path) == change.Test {
+			family = other // A test in a language that flow cannot read is still related by its name.
+		}
+		if family != nil && slices.Contains(wanted, family) {
 			f := &file{path: entry.Path, id: entry.ID, family: family}
 			x.files, x.byPath[f.path] = append(x.files, f), f
 		} else if name := path.Base(entry.Path); slices.Contains([]string{"go.mod", "package.json", "Cargo.toml", "CMakeLists.txt"}, name) {

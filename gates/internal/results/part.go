@@ -1,8 +1,13 @@
 package results
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/shell"
 )
 
 // A Part is some of a gate's tests, or the list of them all.
@@ -23,10 +28,26 @@ type Part struct {
 // that the gate leaves out. Its report names each test as the whole gate's does.
 func (set Set) PreparePart(gate config.Gate, root string, part Part) (*Invocation, bool) {
 	inv, narrowed := set.Prepare(gate, root), false
+	if inv.mayReplay() {
+		return inv, false
+	}
 	for _, e := range set.Ecosystems {
 		if e.Narrow != nil && e.Narrow(inv, part) {
 			narrowed = true
 		}
 	}
 	return inv, narrowed
+}
+
+// cachesTasks finds the programs that keep a script's output and replay it.
+var cachesTasks = lazy.Regexp(`\b(?:turbo|nx|lerna|wireit)\b`)
+
+// mayReplay reports whether a part could later pass for the whole gate, as it does once make has seen its target written.
+func (inv *Invocation) mayReplay() bool {
+	writesTarget := func(c shell.Command) bool {
+		return c.Is("touch") || slices.ContainsFunc(slices.Concat(c.Outputs, c.Words), func(word string) bool {
+			return word == "$@" && slices.Contains(c.Outputs, word) || strings.HasSuffix(word, "=$@")
+		})
+	}
+	return cachesTasks().MatchString(inv.commands()) || slices.ContainsFunc(inv.steps, writesTarget)
 }

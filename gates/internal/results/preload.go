@@ -2,42 +2,91 @@ package results
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
 )
 
-// cachesTasks finds the programs that would replay a part as the result of the whole gate.
-var cachesTasks = lazy.Regexp(`\b(?:turbo|nx|lerna|wireit)\b`)
+// A Preload is a script that a variable loads into a runner.
+type Preload struct {
+	// Value goes before what Variable holds.
+	Variable, Value, Separator string
+	// IsRunner finds the commands that it is for, and Refuses those of them that it cannot narrow.
+	IsRunner, Refuses func(shell.Command) bool
+	// Through names the program by which a runner is started.
+	Through func(runner shell.Command) string
+}
 
-// CanPreload reports whether the gate starts a runner, and a script that flow names in the variable can narrow it with no harm.
-func (inv *Invocation) CanPreload(variable string, isRunner, refuses func(shell.Command) bool) bool {
+// Preload reports whether the gate starts a runner that the script can narrow with no harm, and if so has it loaded.
+func (inv *Invocation) Preload(p Preload, part Part) bool {
+	runners := inv.Reaches(p.IsRunner)
+	if !inv.MayAsk() || len(runners) == 0 || slices.ContainsFunc(runners, func(c shell.Command) bool { return p.Refuses(c) || mustRunWhole(c) }) {
+		return false
+	} else if inv.replaces(p.Variable) && !inv.restoreOnPath(p, lists.Map(runners, p.Through), filepath.Join(part.Temp, p.Variable)) {
+		return false
+	}
+	inv.extend(p.Variable, p.Value, p.Separator)
+	return true
+}
+
+// commands is the text of all that the gate runs.
+func (inv *Invocation) commands() string {
 	trace := inv.Repo.Trace(inv.Dir(), inv.Gate.Run)
 	commands := inv.Gate.Run + "\n" + strings.Join(trace.Bodies, "\n")
 	for _, file := range trace.Programs {
 		commands += "\n" + inv.Repo.Text(file)
 	}
+	return commands
+}
+
+// replaces reports whether the gate sets a variable without keeping what it held.
+func (inv *Invocation) replaces(variable string) bool {
 	settings := lists.Filter(strings.Split(inv.Scripts, "\n"), func(line string) bool {
-		return !strings.HasPrefix(line, "\t") || strings.Contains(line, "?=") // The recipes that matter are among the commands.
+		return !strings.HasPrefix(line, "\t") // The recipes that matter are among the commands.
 	})
-	for _, line := range append(settings, strings.Split(commands, "\n")...) {
+	return slices.ContainsFunc(append(settings, strings.Split(inv.commands(), "\n")...), func(line string) bool {
 		extends := ContainsAny(line, "$"+variable, "${"+variable+"}", "${"+variable+":+", "$("+variable+")")
-		if strings.Contains(line, variable) && !extends && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		return strings.Contains(line, variable) && !extends && !strings.HasPrefix(strings.TrimSpace(line), "#")
+	})
+}
+
+// restorer stands for a program. Once it has put the value back, it leaves the PATH, so that the tests' own programs are not narrowed.
+const restorer = `#!/bin/sh
+folder=%s value=%s
+path=":$PATH:"
+path="${path%%%%:"$folder":*}:${path#*:"$folder":}"
+path=${path#:} && path=${path%%:}
+program=$(PATH=$path && command -v "${0##*/}") || exit 127
+case $%[3]s in
+*"$value"*) ;;
+*) export PATH="$path" %[3]s="$value${%[3]s:+%[4]s$%[3]s}" ;;
+esac
+exec "$program" "$@"
+`
+
+func (inv *Invocation) restoreOnPath(p Preload, programs []string, folder string) bool {
+	// A default, as in PYTHONPATH ?= src, would be displaced.
+	if runtime.GOOS == "windows" || ContainsAny(strings.ReplaceAll(inv.Scripts, " ", ""), p.Variable+"?=", "{"+p.Variable+":-", "{"+p.Variable+":=") {
+		return false
+	}
+	script := fmt.Sprintf(restorer, plain.Quote(folder), plain.Quote(p.Value), p.Variable, p.Separator)
+	for _, program := range programs {
+		if strings.ContainsAny(program, "/$") || disk.Write(filepath.Join(folder, program), []byte(script), 0o700) != nil {
 			return false
 		}
 	}
-	return inv.MayAsk() && !cachesTasks().MatchString(commands) && slices.ContainsFunc(trace.Steps, isRunner) &&
-		!slices.ContainsFunc(trace.Steps, func(c shell.Command) bool { return leavesStamp(c) || isRunner(c) && (refuses(c) || mustRunWhole(c)) })
+	inv.Line = "PATH=" + plain.Quote(folder) + `:"$PATH"; ` + inv.Line
+	return true
 }
-
-// leavesStamp finds a step after which make would take the whole gate as done.
-func leavesStamp(c shell.Command) bool { return c.Is("touch") || slices.Contains(c.Outputs, "$@") }
 
 // mustRunWhole is true of a runner that updates snapshots, since it would drop those of the tests that did not run.
 func mustRunWhole(runner shell.Command) bool {
@@ -47,8 +96,8 @@ func mustRunWhole(runner shell.Command) bool {
 	return runner.Consumed || runner.Does.Any(shell.Rewrites|shell.Watches) || slices.ContainsFunc(runner.Wrappers, clears)
 }
 
-// Extend puts a value before the one that the command would get.
-func (inv *Invocation) Extend(variable, value, separator string) {
+// extend puts a value before the one that the command would get.
+func (inv *Invocation) extend(variable, value, separator string) {
 	rest := inv.Getenv(variable)
 	inv.Env = slices.DeleteFunc(inv.Env, func(pair string) bool {
 		given, ok := strings.CutPrefix(pair, variable+"=")

@@ -16,7 +16,10 @@ const relatedName = "related"
 // relatedRule rejects by the tests nearest to the change, for as long as the whole gate has given no answer.
 // A test may fail only for want of those before it, so it must pass on the base in the same company, and fail twice here.
 var relatedRule = &Rule{Name: relatedName, EachGate: func(g *gatePass) {
-	if !g.RelatedFirst || !runsTests(g.Gate) || g.Spec.Holdout || g.Untouched || usable(&g.Now) {
+	if !g.RelatedFirst || !runsTests(g.Gate) || g.Spec.Holdout || g.Untouched {
+		return
+	} else if usable(&g.Now) {
+		g.doubtIdlePass()
 		return
 	}
 	for wave := 1; ; wave++ {
@@ -29,6 +32,15 @@ var relatedRule = &Rule{Name: relatedName, EachGate: func(g *gatePass) {
 		}
 	}
 }}
+
+// doubtIdlePass finds a gate that took its related tests for all of its work, as make does with a file that they wrote.
+func (g *gatePass) doubtIdlePass() {
+	first := index(g.RunOf(facts.Trial{Gate: g.index, Only: facts.Related, Wave: 1}))
+	if g.Now.Result.Outcome == evidence.Passed && g.Spec.Select == "" && len(first.ordered) > 0 && g.Now.Report.Counts == nil {
+		g.Report(g.newFinding(finding.NoTests, evidence.Unverified,
+			"%s ran no tests after a part of it had run; remove the file that marks it as done, and give the gate a `select:`", g.label()))
+	}
+}
 
 // A selection is what a gate's related tests came to.
 type selection struct {

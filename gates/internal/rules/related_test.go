@@ -52,6 +52,8 @@ func TestRelatedTestsRejectAndNeverVerify(t *testing.T) {
 		{"a failure with no name, as of a coverage threshold", given(awaited, ranPart(first, ended(evidence.Failed)), waveOnBase("TestOther passed")), goesOn},
 		{"it does not compile", given(awaited, ranPart(first, unbuilt), waveOnBase("TestOther passed")), "TEST_FAILED rejected"},
 		{"a new file that does not load alone", given(awaited, ranPart(first, unloaded), waveOnBase("TestOther passed")), goesOn},
+		{"a gate that does nothing after them", given(awaited, wave(1, "TestOther passed"), ran(facts.Now, ended(evidence.Passed)),
+			ran(facts.Base, ended(evidence.Passed))), "NO_TESTS unverified"},
 		{"the whole gate has the last word", given(awaited, fails, waveOnBase("TestTotals passed"), again, ran(facts.Now, tests(facts.Passed)),
 			ran(facts.Base, tests(facts.Passed))), ""},
 	})

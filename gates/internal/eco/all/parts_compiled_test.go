@@ -49,6 +49,7 @@ func TestPartsOfGo(t *testing.T) {
 		{name: "list", gate: config.Gate{Run: "make test"}, list: true,
 			want: []string{"listed shop/broken: ", "listed shop/cart: ", "listed shop/slow: "}},
 		{name: "list into a file", gate: config.Gate{Run: "make test > log"}, list: true, declined: true},
+		{name: "leaves a stamp", gate: config.Gate{Run: "go test ./... && touch tested"}, picks: []facts.Pick{total}, declined: true},
 		{name: "no runner", gate: config.Gate{Run: "go run ./cart"}, picks: []facts.Pick{total}, declined: true},
 		{name: "not on the PATH", gate: config.Gate{Run: "/opt/go/bin/go test ./..."}, picks: []facts.Pick{total}, declined: true},
 	})

@@ -37,7 +37,7 @@ func TestPartsOfJestAndVitest(t *testing.T) {
 					want: []string{"passed " + cart + ": cart > is empty", "skipped " + cart + ": " + oddTitle, "skipped " + cart + ": cart > is wrong"}},
 				{name: "listing", gate: direct, list: true,
 					want: []string{"listed " + cart + ": ", "listed " + tax + ": ", "listed shop " + brokenScript + ": "}},
-				{name: "options of its own", gate: config.Gate{Run: "make own-options"}, declined: true},
+				{name: "options of its own", gate: config.Gate{Run: "make own-options"}, picks: []facts.Pick{{File: taxScript}}, want: taxTests},
 				{name: "a shard", gate: config.Gate{Run: direct.Run + " --shard=1/2"}, declined: true},
 				{name: "updates snapshots", gate: config.Gate{Run: direct.Run + " -u"}, declined: true},
 				{name: "a cache of tasks", gate: config.Gate{Run: "turbo run test && npm test"}, declined: true},

@@ -28,14 +28,14 @@ func narrow(inv *results.Invocation, part results.Part) bool {
 		return c.Sets(needsAllFiles) || slices.ContainsFunc(c.Wrappers, func(wrapper shell.Command) bool { return wrapper.Has("--bun") })
 	}
 	folder := filepath.Join(part.Temp, "node")
+	script := results.Preload{
+		Variable: "NODE_OPTIONS", Value: `--require "` + filepath.ToSlash(folder) + `/flow-part.cjs"`, Separator: " ",
+		IsRunner: isRunner, Refuses: refuses, Through: func(shell.Command) string { return "node" },
+	}
 	// A report file spells names in its own way.
-	if inv.Gate.Report != "" || strings.ContainsAny(filepath.ToSlash(folder), `"\`) || !inv.CanPreload("NODE_OPTIONS", isRunner, refuses) {
+	if inv.Gate.Report != "" || strings.ContainsAny(filepath.ToSlash(folder), `"\`) || !inv.Preload(script, part) {
 		return false
 	}
 	scripts, err := fs.Sub(partScripts, "part")
-	if err != nil || os.CopyFS(folder, scripts) != nil || inv.WritePart(filepath.Join(folder, "part.json"), part) != nil {
-		return false
-	}
-	inv.Extend("NODE_OPTIONS", `--require "`+filepath.ToSlash(folder)+`/flow-part.cjs"`, " ")
-	return true
+	return err == nil && os.CopyFS(folder, scripts) == nil && inv.WritePart(filepath.Join(folder, "part.json"), part) == nil
 }

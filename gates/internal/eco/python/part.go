@@ -21,16 +21,22 @@ const choosesTests = "--splits --shard-id --test-group --lf --last-failed --test
 func narrow(inv *results.Invocation, part results.Part) bool {
 	isRunner := func(c shell.Command) bool { return c.Is("pytest py.test unittest") }
 	refuses := func(c shell.Command) bool { return c.Sets(choosesTests) || slices.ContainsFunc(c.Wrappers, isIsolated) }
-	if !inv.CanPreload("PYTHONPATH", isRunner, refuses) {
-		return false
-	}
 	folder := filepath.Join(part.Temp, "python")
-	scripts, err := fs.Sub(partScripts, "part")
-	if err != nil || os.CopyFS(folder, scripts) != nil || inv.WritePart(filepath.Join(folder, "part.json"), part) != nil {
+	if !inv.Preload(results.Preload{
+		Variable: "PYTHONPATH", Value: folder, Separator: string(os.PathListSeparator), IsRunner: isRunner, Refuses: refuses, Through: launcher,
+	}, part) {
 		return false
 	}
-	inv.Extend("PYTHONPATH", folder, string(os.PathListSeparator))
-	return true
+	scripts, err := fs.Sub(partScripts, "part")
+	return err == nil && os.CopyFS(folder, scripts) == nil && inv.WritePart(filepath.Join(folder, "part.json"), part) == nil
+}
+
+// launcher is the first program after those that only set variables.
+func launcher(runner shell.Command) string {
+	if at := slices.IndexFunc(runner.Wrappers, func(c shell.Command) bool { return c.Is(interpreters) || c.Verb() == "run" }); at >= 0 {
+		return runner.Wrappers[at].Word(0)
+	}
+	return runner.Word(0)
 }
 
 // isIsolated finds an interpreter that loads nothing from PYTHONPATH as it starts.
