@@ -538,3 +538,22 @@ func TestOpenCodeTakesContextWithAPrompt(t *testing.T) {
 		t.Errorf("the prompt or its context is in none of %d requests", len(script.requests))
 	}
 }
+
+func TestAJobDoesNotVerifyAGateThatEditsTheTree(t *testing.T) {
+	t.Parallel()
+	p := newSlowRepo(t, "", "echo more >> notes\n"+slowSuite)
+	p.turn("touch notes", "Done.")
+	p.awaitJob()
+	p.prompt("Thanks.", "changed the tree (notes)")
+}
+
+func TestABuildThatPassedInACopyRunsAgainBeforeTheTests(t *testing.T) {
+	t.Parallel()
+	p := newSlowRepo(t, "", "cp source built")
+	p.Sh(`echo good > source; cp source built; echo built > .gitignore
+		echo 'gates: [{name: suite, kind: build, run: sh suite.sh}, {kind: test, run: grep good built, when: [verify]}]' > flow.yml
+		git add -A; git commit -qm 'Add a build'`)
+	p.turn("echo bad > source", "Done.")
+	p.awaitJob()
+	p.expect(p.command(testkit.Flow(t), "verify"), "rejected")
+}

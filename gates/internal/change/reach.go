@@ -3,13 +3,14 @@ package change
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/gates/internal/source"
 )
 
 // A Reach is how far the code that test files gained outside their tests can act.
 type Reach struct {
-	// Files gained helpers, tables or set-up, which any of their tests may use.
+	// Files gained helpers, tables or set-up, or other imports, which any of their tests may use.
 	Files []string
 	// Beyond means that some of it acts by itself, as Go's init does, and so may change how other files' tests end.
 	Beyond bool
@@ -24,9 +25,10 @@ func (a *Analysis) Reach() (reach Reach) {
 		}
 	}
 	for _, f := range a.changed[Test] {
-		added, now := map[int]bool{}, sharedTokens(f, f.new())
+		added := map[int]bool{}
+		now, _ := outsideTests(f, f.new())
 		f.added(func(line int, _ string) { added[line] = true })
-		if !hasTests(f.new()) || slices.ContainsFunc(now, func(t source.Token) bool { return added[t.Line] }) {
+		if !hasTests(f.new()) || rebindsNames(f) || slices.ContainsFunc(now, func(t source.Token) bool { return added[t.Line] }) {
 			reach.Files = append(reach.Files, f.Path)
 		}
 		for statement := range statementsOf(f.new(), now) {
@@ -35,6 +37,14 @@ func (a *Analysis) Reach() (reach Reach) {
 		}
 	}
 	return reach
+}
+
+// rebindsNames reports whether a file's imports changed in more than a quoted path that was added, which in Go can hide no other name.
+func rebindsNames(f *file) bool {
+	_, before := outsideTests(f, f.old())
+	_, after := outsideTests(f, f.new())
+	old, now := source.Texts(before), source.Texts(after)
+	return !isSubsequence(old, now) || slices.ContainsFunc(without(now, old), func(text string) bool { return !strings.Contains(`"()`, text[:1]) })
 }
 
 // statementsOf cuts tokens before each word that starts a line with no indentation. What marks a definition is left out.

@@ -48,9 +48,12 @@ func switchedOff(f *file, old, now []string) bool {
 }
 
 // shared returns a test file's code outside its tests and imports.
-func shared(f *file, parsed *source.File) []string { return source.Texts(sharedTokens(f, parsed)) }
+func shared(f *file, parsed *source.File) []string {
+	code, _ := outsideTests(f, parsed)
+	return source.Texts(code)
+}
 
-func sharedTokens(f *file, parsed *source.File) []source.Token {
+func outsideTests(f *file, parsed *source.File) (code, imports []source.Token) {
 	var ranges [][2]int
 	for _, d := range parsed.Definitions() {
 		if d.IsTest {
@@ -58,7 +61,6 @@ func sharedTokens(f *file, parsed *source.File) []source.Token {
 		}
 	}
 	tests, inline := newSpans(ranges), newSpans(parsed.InlineTests())
-	var tokens []source.Token
 	importLine, depth := 0, 0
 	for _, token := range parsed.Tokens {
 		if f.role == Source && !inline.has(token.Start) || tests.has(token.Start) {
@@ -68,14 +70,14 @@ func sharedTokens(f *file, parsed *source.File) []source.Token {
 			importLine = token.Line
 		}
 		if token.Line != importLine && depth == 0 {
-			tokens = append(tokens, token)
-		} else if token.Text == "(" || token.Text == "{" {
+			code = append(code, token)
+		} else if imports = append(imports, token); token.Text == "(" || token.Text == "{" {
 			depth++
 		} else if (token.Text == ")" || token.Text == "}") && depth > 0 {
 			depth, importLine = depth-1, token.Line
 		}
 	}
-	return tokens
+	return code, imports
 }
 
 func (a *Analysis) findReworkedFixtures() {

@@ -17,6 +17,9 @@ type Run struct {
 	Problem string `json:"problem,omitempty"`
 	// Scratch means that it ran in a copy, which may not be faithful.
 	Scratch bool `json:"scratch,omitempty"`
+	// FailedInPlace and PassedInPlace are what the work tree has shown against a first run in a copy: of the gate, and of its new tests.
+	FailedInPlace bool     `json:"failed_in_place,omitempty"`
+	PassedInPlace []string `json:"passed_in_place,omitempty"`
 	// Obscured means that the stored output reads otherwise than the output did, since secrets are masked in it.
 	Obscured bool `json:"obscured,omitempty"`
 	// Shared means that it is the run of another gate, which comes down to the same command.

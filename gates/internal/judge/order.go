@@ -102,7 +102,7 @@ func byCost(ctx context.Context, c *work.Case, l *lab.Lab) (order []turn) {
 		} else if spec.Dir != "" && spec.Kind != config.KindBuild && !touched {
 			ranks[i] = 1
 		}
-		t.early = ranks[i] == 0 && t.usual > 0 && costs[i] < lab.Quick && spec.Kind != config.KindTest || l.IsNeededBuild(i)
+		t.early = ranks[i] == 0 && t.usual > 0 && costs[i] < lab.Quick && spec.Kind != config.KindTest || l.Prepares(ctx, i)
 		order = append(order, t)
 	}
 	slices.SortStableFunc(order, func(a, b turn) int {

@@ -93,6 +93,9 @@ func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, step
 		}
 		tried.refused = tried.refused || wasRefused(tried.Run)
 	}
+	if err == nil && l.c.Input.InCopy && trial.IsFirstRun() && tried.Result.Outcome == evidence.Passed {
+		err = l.noticeEdits(ctx, l.gates[trial.Gate], &tried.Run)
+	}
 	// A finding in a path dependency must have the name that it has in the work tree.
 	back := moves{filepath.Join(l.copy.slot, slotTree): l.copy.surroundings()}
 	for i, found := range tried.Report.Diagnostics {
@@ -147,9 +150,19 @@ func mayNeed(gate, build config.Gate) bool {
 	return build.Kind == config.KindBuild && !sameTool
 }
 
-// IsNeededBuild reports whether any tests may read what a gate builds.
-func (l *Lab) IsNeededBuild(i int) bool {
-	return slices.ContainsFunc(l.gates, func(g gate) bool {
-		return (g.Spec.Kind == config.KindTest || g.Spec.Kind == config.KindCheck) && mayNeed(g.Spec, l.gates[i].Spec)
-	})
+// Prepares reports whether any tests may read what a gate makes: it is a build, or a check that is listed before them and is no slower.
+func (l *Lab) Prepares(ctx context.Context, i int) bool {
+	maker := l.gates[i].Spec
+	for j, g := range l.gates {
+		if j == i || g.Spec.Kind != config.KindTest && g.Spec.Kind != config.KindCheck {
+			continue
+		} else if mayNeed(g.Spec, maker) {
+			return true
+		} else if maker.Kind == config.KindCheck && work.MayPrepare(maker) && maker.Select == "" && i < j && g.Spec.Kind == config.KindTest {
+			if tests := l.usual(ctx, g.Spec); tests == 0 || l.usual(ctx, maker) <= tests {
+				return true
+			}
+		}
+	}
+	return false
 }

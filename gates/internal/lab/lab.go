@@ -169,7 +169,7 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 	g := l.gates[trial.Gate]
 	switch run, made := l.made[l.madeKey(trial)]; {
 	case trial.Only == facts.Related:
-		return l.runWave(ctx, trial)
+		return l.runWave(ctx, known, trial)
 	case trial.Wave > 0:
 		return l.runWaveFailures(ctx, known, trial)
 	case trial.Tree != facts.Now:
@@ -183,9 +183,8 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil, nil); err != nil || trial.Try > 0 {
 			return run, err
 		}
-		if l.c.Input.InCopy && run.Result.Outcome == evidence.Passed {
-			// It stands for the run that the stop had no time for.
-			err = l.keepFirst(ctx, g, run)
+		if l.c.Input.InCopy {
+			err = l.standIn(ctx, g, &run)
 		}
 		return run, cmp.Or(err, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run}))
 	case trial.Try == 0:

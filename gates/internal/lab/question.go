@@ -142,8 +142,9 @@ func affordable(files []string, ranking related.Ranking, now facts.Report, each,
 			picks, spare = append(picks, pick...), spare-takes
 		}
 	}
+	whole := slices.Clone(picks)
 	for _, near := range ranking.Candidates {
-		if takes := cmp.Or(near.Takes, each); takes <= spare && !slices.Contains(files, near.File) {
+		if takes := cmp.Or(near.Takes, each); takes <= spare && !slices.Contains(whole, facts.Pick{File: near.File}) {
 			picks, spare = append(picks, near.Pick), spare-takes
 		}
 	}

@@ -56,7 +56,10 @@ func (l *Lab) Passes(ctx context.Context) (passes []facts.TrialRun, err error) {
 			}
 		}
 		passes = append(passes, facts.TrialRun{Trial: facts.Trial{Gate: i}, Run: &earlier.Run})
-		if err := l.announce(ctx, evidence.EventGate, earlier.Result, facts.Trial{Gate: i}); err != nil {
+	}
+	passes = l.withoutBuildsInCopy(passes)
+	for _, pass := range passes {
+		if err := l.announce(ctx, evidence.EventGate, pass.Run.Result, pass.Trial); err != nil {
 			return nil, err
 		}
 	}

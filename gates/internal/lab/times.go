@@ -106,7 +106,7 @@ func (l *Lab) tooLate(ctx context.Context, gate config.Gate, isPart bool) *facts
 		return nil
 	case !l.Deadline.IsZero() && usual >= left:
 		problem = fmt.Sprintf("it takes about %s, and %s of hook.budget was left; `flow verify` runs it", plain.Duration(usual), plain.Duration(left))
-	case l.OnlyRelated && (usual > quickAnswer || l.ranRelated(gate)):
+	case l.OnlyRelated && (usual > quickAnswer && gate.Kind != config.KindBuild || l.ranRelated(gate)):
 		problem = "only the quick answer was asked for; leave out --related to run it"
 	default:
 		return nil

@@ -3,6 +3,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -52,12 +53,18 @@ func (l *Lab) ranRelated(spec config.Gate) bool {
 func noPart(spec config.Gate) facts.Run { return notStarted(spec, evidence.NotRun, "") }
 
 // runWave answers with a run that was not started when no more related tests are worth their time.
-func (l *Lab) runWave(ctx context.Context, trial facts.Trial) (run facts.Run, err error) {
+func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial) (run facts.Run, err error) {
 	g := &l.gates[trial.Gate]
 	usual := l.usual(ctx, g.Spec)
 	fits := l.Deadline.IsZero() || usual < time.Until(l.Deadline)
 	if usual > 0 && usual < Quick && fits || l.firstRunName != "" || !l.canNarrow(g.Spec) {
 		return noPart(g.Spec), nil
+	}
+	for i, other := range known.Gates {
+		// What it makes would be stale.
+		if outcome := other.Now.Result.Outcome; (outcome == evidence.Deferred || outcome == evidence.TimedOut) && l.Prepares(ctx, i) {
+			return noPart(g.Spec), nil
+		}
 	}
 	ranking, err := l.rankingOf(ctx, trial.Gate)
 	if err != nil {
@@ -80,7 +87,7 @@ func (l *Lab) runWave(ctx context.Context, trial facts.Trial) (run facts.Run, er
 		w.left = w.left[size:]
 	}
 	if err == nil && run.Result.Evidence != "" {
-		err = related.Learn(ctx, l.c, g.Spec, run.Report, false)
+		err = errors.Join(related.Learn(ctx, l.c, g.Spec, run.Report, false), l.noteNewPasses(ctx, *g, run.Report))
 	}
 	return run, err
 }

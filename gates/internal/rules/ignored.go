@@ -14,8 +14,8 @@ import (
 var ignoredRule = &Rule{Name: "ignored", EachGate: (*gatePass).judgeIgnored}
 
 func (g *gatePass) judgeIgnored() {
-	passedInPlace := g.Now.Result.Outcome == evidence.Passed && !g.Now.Scratch
-	if !passedInPlace || len(g.Ignored) == 0 || g.Spec.Kind == config.KindLint || g.Untouched && g.Base != g.Tree {
+	passedWithThem := g.Now.Result.Outcome == evidence.Passed && (!g.Now.Scratch || g.heldTo(copyStandsIn))
+	if !passedWithThem || len(g.Ignored) == 0 || g.Spec.Kind == config.KindLint || g.Untouched && g.Base != g.Tree {
 		return
 	}
 	clean := g.need(facts.Clean)

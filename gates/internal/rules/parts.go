@@ -34,7 +34,8 @@ func (r *review) withParts(i int) facts.Gate {
 	gate := r.Gates[i]
 	for _, whole := range facts.NamedTrials(i) {
 		trial, exists := r.partOf(whole)
-		if !exists || gate.Runs[whole.Name()] != nil {
+		made := gate.Runs[whole.Name()]
+		if !exists || made != nil && (whole.Try == 0 || usable(made)) {
 			continue
 		}
 		run := r.RunOf(trial)
@@ -43,9 +44,9 @@ func (r *review) withParts(i int) facts.Gate {
 		}
 		p := part{review: r, gate: gate, ran: index(run), now: index(&gate.Now)}
 		if run = p.standIn(whole.Name()); run != nil {
-			runs := map[facts.Mix]*facts.Run{whole.Name(): run}
+			runs := map[facts.Mix]*facts.Run{}
 			maps.Copy(runs, gate.Runs)
-			gate.Runs = runs
+			gate.Runs, runs[whole.Name()] = runs, run
 		}
 	}
 	return gate
@@ -62,8 +63,8 @@ type part struct {
 func (p part) standIn(mix facts.Mix) *facts.Run {
 	run := p.ran.run
 	switch {
-	case mix == facts.Retry && !p.repeatsFailures() && p.gate.Now.Result.DurationMS < cheapRetry:
-		// A test that passes alone may be flaky, or may be spoilt by another.
+	case mix == facts.Retry && !p.repeatsFailures() && p.gate.Runs[facts.Retry] == nil:
+		// A test that passes alone may be flaky, or may be spoilt by another. Only a whole try tells, if there is time for one.
 		return nil
 	case mix == facts.Retry, run.Result.Outcome == evidence.TimedOut:
 		return run

@@ -48,7 +48,6 @@ func retried(written ...string) option {
 
 func TestAPartStandsForAComparisonOnlyIfItLeavesNoDoubt(t *testing.T) {
 	now := func(totals string) option { return gate("test", ranTests("TestOther passed", "TestTotals "+totals)) }
-	slow := lastGate(func(g *facts.Gate) { g.Now.Result.DurationMS = cheapRetry })
 	const wholeBase, wholeOld = "needs old checks, old code", "needs old checks, new code"
 	edited, added := edit(facts.TestEdit{Fate: facts.Edited}), edit(facts.TestEdit{Fate: facts.Added})
 	checkTable(t, []example{
@@ -64,7 +63,8 @@ func TestAPartStandsForAComparisonOnlyIfItLeavesNoDoubt(t *testing.T) {
 		{"what passes alone is tried whole", given(now("failed"), inQuestion(facts.Base, "TestTotals passed"), retried("TestTotals passed")), "needs second try"},
 		{"and compared whole", given(now("failed"), inQuestion(facts.Base, "TestTotals passed"), retried("TestTotals passed"),
 			ran(facts.Retry, ranTests("TestOther passed", "TestTotals failed"))), wholeBase},
-		{"unless the gate is slow", given(now("failed"), slow, inQuestion(facts.Base, "TestTotals passed"), retried("TestTotals passed")), "FLAKY unverified"},
+		{"unless there is no time", given(now("failed"), inQuestion(facts.Base, "TestTotals passed"), retried("TestTotals passed"),
+			ran(facts.Retry, ended(evidence.Deferred))), "FLAKY unverified"},
 		{"an edited expectation", given(now("passed"), edited, inQuestion(facts.Base, "TestTotals passed"), inQuestion(facts.OldChecks, "TestTotals failed")),
 			"EXPECTATION_CHANGED unverified"},
 		{"a weakened test", given(now("passed"), edited, inQuestion(facts.Base, "TestTotals failed"), inQuestion(facts.OldChecks, "TestTotals failed"),

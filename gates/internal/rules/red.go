@@ -43,6 +43,7 @@ func (g *gatePass) judgeRed() {
 	if len(findings) == 0 {
 		findings = append(findings, g.failedWithoutNames(base))
 	}
+	g.excusePassesInPlace(findings)
 	if !g.doubtOldFailures(findings) {
 		return
 	}

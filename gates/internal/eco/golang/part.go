@@ -177,6 +177,10 @@ func (c testCall) only(packages []*testPackage, stop bool, temp string) ([]strin
 	if stop {
 		flags = append(flags, "-failfast")
 	}
+	if _, err := os.Lstat(c.flag("coverprofile")); err == nil {
+		// The user's profile is of the whole suite.
+		flags = append(flags, "-coverprofile="+filepath.Join(temp, "coverage.out"))
+	}
 	// They follow the packages, and an -exec of the gate's that came later would win. That only runs more tests.
 	return slices.Concat(c.before, patterns, flags, c.after), nil
 }
