@@ -156,3 +156,17 @@ func TestATwinInAnotherFileDoesNotStandInForADeletedTest(t *testing.T) {
 		t.Errorf("these are gone: %+v", gone)
 	}
 }
+
+func TestAChainedExpectationIsAnAssertion(t *testing.T) {
+	for file, c := range map[string]struct {
+		text    string
+		asserts bool
+	}{
+		"a.test.js":  {"it('a', (done) => { request(app).get('/').expect(200, done) })", true},
+		"tests/a.rs": {"#[test]\nfn a() { open().expect(\"a file\"); }", false},
+	} {
+		if edits := analyzeEdit(file, "", c.text).Edits; len(edits) != 1 || edits[0].AssertsNothing == c.asserts {
+			t.Errorf("%s: %+v", file, edits)
+		}
+	}
+}

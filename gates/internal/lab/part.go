@@ -79,6 +79,9 @@ func (p *part) sizeIn(report facts.Report) *evidence.Selection {
 	if counts := report.Counts; counts != nil || len(report.Broken) > 0 {
 		size.Tests = max(len(report.Tests), results.Total(*cmp.Or(counts, &evidence.TestCounts{})))
 	}
+	if size.Of > 0 {
+		size.Of = max(size.Of, size.Tests) // The source's count leaves out subtests.
+	}
 	return size
 }
 

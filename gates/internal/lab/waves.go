@@ -27,9 +27,10 @@ const (
 type waves struct {
 	left []related.Candidate
 	// sent holds the picks of each wave so far, and took the time of the last.
-	sent  [][]facts.Pick
-	took  time.Duration
-	began time.Time
+	sent [][]facts.Pick
+	took time.Duration
+	// spent leaves out a wave that an old failure cut short.
+	spent time.Duration
 	// goOn says that a wave has stopped at a failure which did not reject.
 	goOn bool
 }
@@ -70,7 +71,7 @@ func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial
 	if err != nil {
 		return run, err
 	} else if g.waves == nil {
-		g.waves = &waves{left: ranking.Candidates, began: time.Now()}
+		g.waves = &waves{left: ranking.Candidates}
 	}
 	w := g.waves
 	size := w.nextSize(l.allowance(usual, fits))
@@ -82,14 +83,22 @@ func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial
 	run, err = l.runPartNow(ctx, trial, part{tests: picks, stopAtFailure: !w.goOn, of: ranking.Total, halfTime: fits})
 	w.sent, w.took = append(w.sent, picks), time.Duration(run.Result.DurationMS)*time.Millisecond
 	if run.Result.Outcome == evidence.Failed && !w.goOn && len(run.Report.Broken) == 0 {
-		w.goOn = true
+		// There is a next wave only if this failure does not reject.
+		w.goOn, w.left = true, w.without(size, run.Report)
 	} else {
-		w.left = w.left[size:]
+		w.left, w.spent = w.left[size:], w.spent+w.took
 	}
 	if err == nil && run.Result.Evidence != "" {
 		err = errors.Join(related.Learn(ctx, l.c, g.Spec, run.Report, false), l.noteNewPasses(ctx, *g, run.Report))
 	}
 	return run, err
+}
+
+// without drops the definitions among the next few that a run got to.
+func (w *waves) without(few int, report facts.Report) []related.Candidate {
+	return append(slices.DeleteFunc(slices.Clone(w.left[:few]), func(c related.Candidate) bool {
+		return c.Definition+c.Name != "" && slices.ContainsFunc(report.Tests, related.Covers([]facts.Pick{c.Pick}))
+	}), w.left[few:]...)
 }
 
 // allowance is zero for no limit.
@@ -110,9 +119,9 @@ func (l *Lab) allowance(usual time.Duration, fits bool) time.Duration {
 func (w *waves) nextSize(allowance time.Duration) (size int) {
 	most, each := firstWave, time.Duration(0)
 	if n := len(w.sent); n > 0 {
-		most, each = waveGrowth*len(w.sent[n-1]), w.took/time.Duration(len(w.sent[n-1]))
+		most, each = max(most, waveGrowth*len(w.sent[n-1])), w.took/time.Duration(len(w.sent[n-1]))
 	}
-	left := cmp.Or(allowance, 24*time.Hour) - time.Since(w.began)
+	left := cmp.Or(allowance, 24*time.Hour) - w.spent
 	if len(w.sent) > 0 && left < allowance/4 {
 		return 0
 	}

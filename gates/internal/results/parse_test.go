@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/testkit"
@@ -201,5 +202,13 @@ func TestTailShowsTheError(t *testing.T) {
 		if report, err := invocation.Read(strings.NewReader(output)); err != nil || report.Tail != want {
 			t.Errorf("got %q, %v; want %q", report.Tail, err, want)
 		}
+	}
+}
+
+func TestAMochaGroupMayBeginWithAQuote(t *testing.T) {
+	output := "  res\n    \"etag\" setting\n      when on\n{\n  \"a\": 1\n}\n        ✔ sends it\n\n  1 passing (2ms)\n"
+	report, err := all.Ecosystems().Results().Prepare(config.Gate{Run: "mocha"}, t.TempDir()).Read(strings.NewReader(output))
+	if err != nil || len(report.Tests) != 1 || report.Tests[0].Name != `res > "etag" setting > when on > sends it` {
+		t.Errorf("%+v, %v", report.Tests, err)
 	}
 }

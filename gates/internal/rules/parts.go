@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -42,8 +43,7 @@ func (r *review) withParts(i int) facts.Gate {
 		if run == nil {
 			continue
 		}
-		p := part{review: r, gate: gate, ran: index(run), now: index(&gate.Now)}
-		if run = p.standIn(whole.Name()); run != nil {
+		if run = r.part(i, gate, run).standIn(whole.Name()); run != nil {
 			runs := map[facts.Mix]*facts.Run{}
 			maps.Copy(runs, gate.Runs)
 			gate.Runs, runs[whole.Name()] = runs, run
@@ -55,8 +55,13 @@ func (r *review) withParts(i int) facts.Gate {
 // A part is a run of some of a gate's tests, beside the gate's whole run on the judged tree.
 type part struct {
 	*review
+	index    int
 	gate     facts.Gate
 	ran, now testIndex
+}
+
+func (r *review) part(i int, gate facts.Gate, run *facts.Run) part {
+	return part{r, i, gate, index(run), index(&gate.Now)}
 }
 
 // standIn gives what the whole run would have shown, or nil if that is in doubt.
@@ -72,7 +77,7 @@ func (p part) standIn(mix facts.Mix) *facts.Run {
 		return nil
 	case red(run) && len(p.ran.failures)+len(run.Report.Broken) == 0:
 		return nil
-	case mix == facts.Base && !p.speaksForBase(), mix == facts.OldChecks && !p.speaksForOldChecks():
+	case mix == facts.Base && !(p.speaksForBase() && p.fixesAreReal()), mix == facts.OldChecks && !p.speaksForOldChecks():
 		return nil
 	}
 	return p.completed(mix == facts.Base || mix == facts.OldChecks)
@@ -97,6 +102,33 @@ func (p part) speaksForBase() bool {
 		}
 	}
 	return p.explainsAbsences()
+}
+
+// fixesAreReal reports whether the tests that failed in this part of the base, and pass now, also pass in a part of the new code.
+func (p part) fixesAreReal() bool {
+	control := index(cmp.Or(p.gate.Runs[facts.Control], p.RunOf(facts.Trial{Gate: p.index, Tree: facts.Control, Only: facts.InQuestion})))
+	return lists.All(p.seemFixed(), func(test facts.Test) bool { return control.status(test) == passed })
+}
+
+func (p part) seemFixed() []facts.Test {
+	return lists.Filter(p.ran.failures, func(test facts.Test) bool { return p.now.status(test) == passed })
+}
+
+// nextFor gives what to run for a trial that has no answer: its part, then what the part leaves to be shown, and then itself.
+func (r *review) nextFor(whole facts.Trial) facts.Trial {
+	trial, exists := r.partOf(whole)
+	if !exists {
+		return whole
+	} else if r.RunOf(trial) == nil {
+		return trial
+	}
+	p, control := r.part(whole.Gate, r.Gates[whole.Gate], r.RunOf(trial)), facts.Trial{Gate: whole.Gate, Tree: facts.Control}
+	if whole.Tree == facts.Base && len(p.seemFixed()) > 0 && p.speaksForBase() && r.RunOf(control) == nil {
+		if control.Only = facts.InQuestion; r.RunOf(control) == nil {
+			return control
+		}
+	}
+	return whole
 }
 
 // speaksForOldChecks is false if an unedited test fails, which it may do only for want of the tests before it.

@@ -65,6 +65,9 @@ func TestAPartStandsForAComparisonOnlyIfItLeavesNoDoubt(t *testing.T) {
 			ran(facts.Retry, ranTests("TestOther passed", "TestTotals failed"))), wholeBase},
 		{"unless there is no time", given(now("failed"), inQuestion(facts.Base, "TestTotals passed"), retried("TestTotals passed"),
 			ran(facts.Retry, ended(evidence.Deferred))), "FLAKY unverified"},
+		{"a test seems fixed", given(now("passed"), inQuestion(facts.Base, "TestTotals failed")), "needs new code, scratch copy"},
+		{"and is", given(now("passed"), inQuestion(facts.Base, "TestTotals failed"), inQuestion(facts.Control, "TestTotals passed")), ""},
+		{"or only needs the others", given(now("passed"), inQuestion(facts.Base, "TestTotals failed"), inQuestion(facts.Control, "TestTotals failed")), wholeBase},
 		{"an edited expectation", given(now("passed"), edited, inQuestion(facts.Base, "TestTotals passed"), inQuestion(facts.OldChecks, "TestTotals failed")),
 			"EXPECTATION_CHANGED unverified"},
 		{"a weakened test", given(now("passed"), edited, inQuestion(facts.Base, "TestTotals failed"), inQuestion(facts.OldChecks, "TestTotals failed"),
@@ -82,8 +85,9 @@ func TestAPartIsAskedForFirstAndShownAsItRan(t *testing.T) {
 	if _, trials := decide(factsWith(append(options, firstRelease)...)); !slices.Equal(trials, []facts.Trial{{Tree: facts.Base}}) {
 		t.Errorf("the first release wanted %v", trials)
 	}
-	result, _ := decide(factsWith(append(options, inQuestion(facts.Base, "TestOther failed"), inQuestion(facts.OldChecks, "TestOther passed"))...))
-	if result.Verdict != evidence.Verified || len(result.Comparisons) != 2 || result.Comparisons[0].Gate.Selected == nil ||
+	result, _ := decide(factsWith(append(options, inQuestion(facts.Base, "TestOther failed"), inQuestion(facts.OldChecks, "TestOther passed"),
+		inQuestion(facts.Control, "TestOther passed"))...))
+	if result.Verdict != evidence.Verified || len(result.Comparisons) != 3 || result.Comparisons[0].Gate.Selected == nil ||
 		!slices.Equal(result.Progress.New, []string{"TestTotals"}) || !slices.Equal(result.Progress.Fixed, []string{"TestOther"}) {
 		t.Errorf("%+v\n%+v", result, result.Progress)
 	}

@@ -55,13 +55,10 @@ type Pass struct {
 // Need returns a trial's run. If there is none yet, it notes the need and returns nil.
 func (p *Pass) Need(trial facts.Trial) *facts.Run {
 	run := p.RunOf(trial)
-	if run != nil {
-		return run
-	} else if part, exists := p.partOf(trial); exists && p.RunOf(part) == nil {
-		trial = part
+	if run == nil {
+		p.out.needs = append(p.out.needs, p.nextFor(trial))
 	}
-	p.out.needs = append(p.out.needs, trial)
-	return nil
+	return run
 }
 
 // Report adds findings. One with a Waiver is listed as waived.

@@ -177,6 +177,8 @@ func Assertions(tokens []Token) int {
 		switch {
 		case word == "assert", word == "should_panic", word == "should" && previous == ".":
 		case isCall && strings.HasPrefix(word, "expect") && !strings.HasPrefix(word, "expected") && previous != ".":
+		case word == "expect" && next == "(" && i+2 < len(tokens) && (tokens[i+2].Kind == Number || run.At(i+3) == ","):
+			// supertest's, and not Rust's, which takes only a message.
 		case strings.HasPrefix(word, "assert_"), strings.HasPrefix(word, "refute") && previous != ".":
 		case isCall && (strings.Contains(word, "assert") || strings.HasPrefix(word, "check") || strings.HasPrefix(word, "verify")):
 		case word == "require" && next == ".", word == "raises", word == "warns", word == "panic" && isCall:

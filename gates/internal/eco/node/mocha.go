@@ -73,7 +73,8 @@ func (m *mocha) readListed(indent int, text string) {
 		m.failures = append(m.failures, m.listed(indent, title, facts.Failed))
 	case indent == 2 || len(m.groups) > 0 && indent <= m.groups[len(m.groups)-1].indent+2:
 		// What a test logs of an object or a stack is indented too.
-		if !results.HasAnyPrefix(text, "at ", "}", "]", `"`, "<") && !strings.HasSuffix(text, ",") {
+		isJSON := text[0] == '"' && (strings.Contains(text, `": `) || strings.HasSuffix(text, `"`))
+		if !isJSON && !results.HasAnyPrefix(text, "at ", "}", "]", "<") && !strings.HasSuffix(text, ",") {
 			m.groups.enter(indent, text)
 		}
 	}
