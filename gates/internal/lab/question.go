@@ -71,7 +71,7 @@ func (l *Lab) inQuestion(ctx context.Context, known *facts.Facts, trial facts.Tr
 		spare = time.Hour
 	}
 	if trial.Tree != facts.NewTests || took < Quick {
-		asked.tests = append(affordable(l.c.Diff.Tests, ranking, now.Report, each, spare), asked.tests...)
+		asked.tests = append(affordable(l.c.Diff.Tests, ranking, now, each, spare), asked.tests...)
 	}
 	if _, ok := l.lineOf(g.Spec, asked.tests); !ok || took >= Quick && timeOf(asked.tests, now.Report, each) > took/2 {
 		return nil, nil
@@ -135,17 +135,22 @@ func (l *Lab) addBaseList(asked *part, g gate, now facts.Report, earlier *facts.
 }
 
 // affordable picks the changed test files, so that their tests keep their company, and then the nearest tests, while time lasts.
-func affordable(files []string, ranking related.Ranking, now facts.Report, each, spare time.Duration) (picks []facts.Pick) {
+func affordable(files []string, ranking related.Ranking, now facts.Run, each, spare time.Duration) (picks []facts.Pick) {
+	perFile, begun := ranking.PerFile(durationOf(now)), map[string]bool{}
 	for _, file := range files {
 		pick := []facts.Pick{{File: file}}
-		if takes := timeOf(pick, now, each); takes <= spare {
+		if takes := timeOf(pick, now.Report, each) + perFile; takes <= spare {
 			picks, spare = append(picks, pick...), spare-takes
 		}
 	}
 	whole := slices.Clone(picks)
 	for _, near := range ranking.Candidates {
-		if takes := cmp.Or(near.Takes, each); takes <= spare && !slices.Contains(whole, facts.Pick{File: near.File}) {
-			picks, spare = append(picks, near.Pick), spare-takes
+		takes := cmp.Or(near.Takes, each)
+		if !begun[near.File] {
+			takes += perFile
+		}
+		if takes <= spare && !slices.Contains(whole, facts.Pick{File: near.File}) {
+			picks, spare, begun[near.File] = append(picks, near.Pick), spare-takes, true
 		}
 	}
 	return picks

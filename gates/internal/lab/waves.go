@@ -74,7 +74,7 @@ func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial
 		g.waves = &waves{left: ranking.Candidates}
 	}
 	w := g.waves
-	size := w.nextSize(l.allowance(usual, fits))
+	size := w.nextSize(l.allowance(usual, fits), ranking.PerFile(usual))
 	// A first wave that holds every test is only the gate, without the right to verify.
 	if size == 0 || len(w.sent) == 0 && size >= ranking.Total && ranking.Total > 0 && usual == 0 {
 		return noPart(g.Spec), nil
@@ -116,7 +116,7 @@ func (l *Lab) allowance(usual time.Duration, fits bool) time.Duration {
 }
 
 // nextSize counts the tests of the next wave. Those with no known time are taken to be like the last wave's.
-func (w *waves) nextSize(allowance time.Duration) (size int) {
+func (w *waves) nextSize(allowance, perFile time.Duration) (size int) {
 	most, each := firstWave, time.Duration(0)
 	if n := len(w.sent); n > 0 {
 		most, each = max(most, waveGrowth*len(w.sent[n-1])), w.took/time.Duration(len(w.sent[n-1]))
@@ -126,10 +126,13 @@ func (w *waves) nextSize(allowance time.Duration) (size int) {
 		return 0
 	}
 	// A wave of known times grows by time, and may hold any number of quick tests.
-	span := min(left, max(waveGrowth*w.took/2, 500*time.Millisecond))
+	span := min(left, max(waveGrowth*w.took/2, allowance/4, 500*time.Millisecond))
 	var takes time.Duration
-	unknown := 0
+	unknown, files := 0, map[string]bool{}
 	for _, next := range w.left {
+		if !files[next.File] {
+			takes, files[next.File] = takes+perFile, true
+		}
 		if takes += cmp.Or(next.Takes, each); next.Takes == 0 {
 			unknown++
 		}

@@ -133,6 +133,9 @@ func subjectOf(f *file) string {
 func (s *scorer) score(t *test, reachesCode bool) (c scored, affected bool) {
 	r := s.past.Tests[t.key()]
 	c = scored{Candidate: Candidate{Pick: t.Pick, Takes: r.Takes}, tier: ordinary, best: &node{}}
+	if r.Ran {
+		c.Takes = max(c.Takes, time.Millisecond) // Runners print no time for a quick test.
+	}
 	affected, c.chance = reachesCode, 0.002
 	if t.file != nil {
 		affected = t.file.distance > 0

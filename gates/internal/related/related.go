@@ -27,6 +27,17 @@ type Ranking struct {
 	Candidates []Candidate
 	// Total counts the gate's tests in its last whole run, or else in the source. It is zero if unknown.
 	Total int
+	// Timed is what the gate's tests themselves took, and Files how many files they are in.
+	Timed time.Duration
+	Files int
+}
+
+// PerFile is the cost of starting on a test file: its share of the gate's time that no test accounts for.
+func (r Ranking) PerFile(gate time.Duration) time.Duration {
+	if r.Timed == 0 || r.Files == 0 {
+		return 0
+	}
+	return max(gate-r.Timed, 0) / time.Duration(r.Files)
 }
 
 // Rank needs no earlier run. Imports decide which tests it lists, and the graph of names and the gate's history their order.
@@ -48,10 +59,15 @@ func Rank(ctx context.Context, c *work.Case, gate config.Gate) (Ranking, error) 
 	reachesCode := everything || slices.ContainsFunc(reached, func(f *file) bool { return slices.Contains(x.families, f.family) })
 	tests, scorer := x.catalogue(past).tests, newScorer(past, reached, changed, edits)
 	var affected []scored
+	ranking, files := Ranking{Total: cmp.Or(past.Total, len(tests))}, map[string]bool{}
 	for _, t := range tests {
+		if r := past.Tests[t.key()]; r.Ran {
+			ranking.Timed, files[t.File] = ranking.Timed+r.Takes, true
+		}
 		if candidate, ok := scorer.score(t, reachesCode); ok {
 			affected = append(affected, candidate)
 		}
 	}
-	return Ranking{order(affected), cmp.Or(past.Total, len(tests))}, nil
+	ranking.Candidates, ranking.Files = order(affected), len(files)
+	return ranking, nil
 }

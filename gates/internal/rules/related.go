@@ -108,9 +108,7 @@ func (g *gatePass) clearsWave(wave int, run *facts.Run) bool {
 		if retry == nil {
 			return false
 		}
-		findings = lists.Filter(findings, func(f evidence.Finding) bool {
-			return red(retry) && (f.Test == "" || slices.ContainsFunc(index(retry).failures, func(t facts.Test) bool { return t.Name == f.Test }))
-		})
+		findings = g.repeatedIn(retry, index(base), findings)
 	}
 	if g.Report(findings...); len(findings) > 0 {
 		g.out.selection.rejecting = run
@@ -118,16 +116,29 @@ func (g *gatePass) clearsWave(wave int, run *facts.Run) bool {
 	return len(findings) == 0
 }
 
+// repeatedIn keeps the findings that the second try bears out. That runs a new test with its file. If an old test fails there
+// which is not known to pass alone, the file may need the others, and its new tests too.
+func (g *gatePass) repeatedIn(retry *facts.Run, base testIndex, findings []evidence.Finding) []evidence.Finding {
+	failures := index(retry).failures
+	standsAlone := lists.All(failures, func(test facts.Test) bool { return base.status(test) == passed || g.isNew(base, test) })
+	return lists.Filter(findings, func(found evidence.Finding) bool {
+		return red(retry) && (found.Test == "" || slices.ContainsFunc(failures, func(test facts.Test) bool {
+			return test.Name == found.Test && (standsAlone || base.status(test) == passed)
+		}))
+	})
+}
+
+func (g *gatePass) isNew(base testIndex, test facts.Test) bool {
+	edit := g.newEdits().editOf(test)
+	return base.byID[idOf(test)] == nil && edit != nil && edit.Fate != facts.Kept
+}
+
 // newFailures keeps those findings of the red rule that a part of the gate can prove.
 func (g *gatePass) newFailures(base *facts.Run) (findings []evidence.Finding) {
 	before, failures := index(base), index(&g.Now).failures
 	for i, found := range g.failedTests(base) {
 		test := failures[i]
-		edit := g.newEdits().editOf(test)
-		isNew := before.byID[idOf(test)] == nil && edit != nil && edit.Fate != facts.Kept
-		if was := before.status(test); was == passed || was == failed && g.Prose.Task.AsksToFix(g.subjectOf(test.Name)) {
-			findings = append(findings, found)
-		} else if isNew && !g.wantsRedTest() {
+		if before.status(test) == passed || g.isNew(before, test) && !g.wantsRedTest() {
 			findings = append(findings, found)
 		}
 	}
