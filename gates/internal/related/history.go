@@ -2,6 +2,7 @@ package related
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -53,6 +54,8 @@ const (
 	mostCauses = 24
 	// longestStreak is how many trees a test may fail on and still go first for that alone.
 	longestStreak = 3
+	// mostTelling is how many tests may fail at once and still say something of each. More point to the set-up.
+	mostTelling = 50
 )
 
 func (x *index) masker() *mask.Masker {
@@ -113,6 +116,7 @@ func Learn(ctx context.Context, c *work.Case, gate config.Gate, report facts.Rep
 		files, definitions := causesOf(changed, x.edits(changed))
 		causes = append(files, definitions[:min(len(definitions), mostCauses/2)]...)
 	}
+	failing := len(lists.Filter(slices.Collect(maps.Values(outcomes)), func(o outcome) bool { return o.failed }))
 	records, masker := map[uint64]record{}, x.masker()
 	past.Named = nil
 	for _, t := range known.tests {
@@ -120,7 +124,7 @@ func Learn(ctx context.Context, c *work.Case, gate config.Gate, report facts.Rep
 		if o, ran := outcomes[t]; ran {
 			r.update(o, whole)
 			if o.failed {
-				r.fail(past.Turn, c, causes)
+				r.fail(past.Turn, c, causes, failing > mostTelling)
 			}
 		} else if ranAll && !report.Partial && len(report.Tests) > 0 {
 			r = record{Absent: true}
@@ -177,11 +181,14 @@ func (r *record) update(o outcome, whole bool) {
 		r.Skipped = !o.failed && !o.passed
 	}
 	if !o.failed && (o.passed || o.skipped) {
+		if r.Old {
+			r.Failed = 0 // No change was to blame.
+		}
 		r.Streak, r.Base, r.Old = 0, 0, false
 	}
 }
 
-func (r *record) fail(turn int, c *work.Case, causes []word) {
+func (r *record) fail(turn int, c *work.Case, causes []word, withMany bool) {
 	base := wordOf(string(c.Base.ID))
 	if r.Streak == 0 {
 		r.Base = base
@@ -191,7 +198,7 @@ func (r *record) fail(turn int, c *work.Case, causes []word) {
 	if r.Failed != turn || r.Streak == 0 {
 		r.Failed, r.Streak = turn, r.Streak+1
 	}
-	if r.Old = r.Old || len(c.Changes) == 0 || base != r.Base; r.Old {
+	if r.Old = r.Old || withMany || len(c.Changes) == 0 || base != r.Base; r.Old {
 		r.Causes = nil
 	}
 }

@@ -3,6 +3,7 @@ package related
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -151,4 +152,17 @@ func TestNoSecretIsKept(t *testing.T) {
 	if strings.Contains(text, secret) || !strings.Contains(text, "plain title") || !strings.Contains(text, "made plainly") {
 		t.Errorf("kept %q", text)
 	}
+}
+
+func TestAFailureOfTheSetUpTeachesNothing(t *testing.T) {
+	files, tests := maps.Clone(goShop), ""
+	for i := range mostTelling + 1 {
+		files["tax/tax_test.go"] += fmt.Sprintf("\nfunc TestMany%d(t *testing.T) {}\n", i)
+		tests += fmt.Sprintf("tax.TestMany%d! ", i)
+	}
+	p := newProject(t, files)
+	c := p.edit(t, "bill/bill.go", "(1)", "(2)")
+	learn(t, c, goGate, goReport(tests+allOfShop), true)
+	learn(t, c, goGate, goReport(strings.ReplaceAll(tests, "!", "")+allOfShop), true)
+	expect(t, rank(t, p.edit(t, "bill/bill.go", "(1)", "(3)"), goGate), "TestPrint*")
 }

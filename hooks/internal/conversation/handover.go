@@ -109,11 +109,12 @@ func unanswered(result evidence.Result) []evidence.GateResult {
 // progress says what has run and what the job is left with.
 func progress(result evidence.Result) string {
 	var passed, running []string
+	related := 0
 	for _, gate := range result.Gates {
 		if gate.Outcome == evidence.Passed {
 			passed = append(passed, gate.Name)
-		} else if gate.Selected != nil && gate.Tests != nil && gate.Tests.Passed > 0 {
-			passed = append(passed, plain.Count(gate.Tests.Passed, "related test"))
+		} else if gate.Selected != nil {
+			related += gate.Selected.Tests
 		}
 	}
 	for _, gate := range unanswered(result) {
@@ -122,6 +123,9 @@ func progress(result evidence.Result) string {
 	text := "the rest is still running in the background"
 	if len(running) > 0 {
 		text = "still running in the background: " + plain.Line(plain.List(running, 3), 80)
+	}
+	if related > 0 {
+		text = plain.Count(related, "related test") + " showed no new failure; " + text
 	}
 	if len(passed) > 0 {
 		text = plain.Line(plain.List(passed, 3), 80) + " passed; " + text
