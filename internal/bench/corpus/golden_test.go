@@ -134,23 +134,22 @@ func compareWithGolden(t *testing.T, name string, facts []byte) {
 	}
 }
 
+// outline has the findings in place of the comparisons, since a slow machine compares fewer tests.
 func outline(facts []byte) []byte {
-	type run struct {
-		Result struct{ Outcome, Tests json.RawMessage }
-	}
 	var kept struct {
 		Rules, Diff, Ignored, Claims, Findings json.RawMessage
 		SeemsChange                            bool `json:"seems_change"`
-		Trials                                 []struct {
-			Trial json.RawMessage
-			Run   run
-		}
-		Gates []struct {
+		Gates                                  []struct {
 			Spec, Scripts, Settings json.RawMessage
-			Now                     run
-			Runs                    map[string]run
+			Now                     struct {
+				Result struct{ Outcome, Tests json.RawMessage }
+			}
 		}
+		Found []string
 	}
 	_ = json.Unmarshal(facts, &kept)
+	for _, found := range must(gates.Derive(facts)).Findings {
+		kept.Found = append(kept.Found, fmt.Sprint(found.Verdict, " ", found.Code, " ", found.Gate, " ", found.Test))
+	}
 	return indented(json.RawMessage(must(json.Marshal(kept))))
 }
