@@ -47,6 +47,8 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 	// Progress is nil if the tests could not be compared with the base's.
 	Progress *TestProgress `json:"progress,omitempty"`
+	// Proof is nil if no line that can run has changed, or the proof is turned off.
+	Proof *Proof `json:"proof,omitempty"`
 	// Comparisons are the runs that were made in scratch copies.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	// Facts names the stored input from which the verdict was decided.

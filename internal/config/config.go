@@ -31,6 +31,7 @@ type Config struct {
 	Waive         []Waiver     `yaml:"waive"`
 	Protect       []string     `yaml:"protect"`
 	Hook          Hook         `yaml:"hook"`
+	Proof         Proof        `yaml:"proof"`
 	Store         Store        `yaml:"store"`
 	Models        Models       `yaml:",inline"`
 	Team          Team         `yaml:",inline"`

@@ -49,6 +49,8 @@ type Gate struct {
 	When []string `yaml:"when,omitempty,flow" json:"when,omitempty"`
 	// Report is a glob, relative to Dir, for the JUnit XML or TAP files that the command writes.
 	Report string `yaml:"report,omitempty" json:"report,omitempty"`
+	// Coverage is a glob, relative to Dir, for the LCOV, Cobertura, JaCoCo or Go coverage files that the command writes.
+	Coverage string `yaml:"coverage,omitempty" json:"coverage,omitempty"`
 	// Env is set for the command, with ${VAR} expanded. A pass is reused only for the same values.
 	Env map[string]string `yaml:"env,omitempty" json:"env,omitempty"`
 	// Parallel says that the command only reads, so that it may run beside the others.
@@ -75,10 +77,15 @@ func (g *Gate) validate() error {
 	} else if g.Dir == "." {
 		g.Dir = ""
 	}
-	if g.Report != "" && (!filepath.IsLocal(path.Join(g.Dir, g.Report)) || path.IsAbs(g.Report) || !doublestar.ValidatePattern(g.Report)) {
-		return invalid("report", "report must be a path or glob inside the repository, relative to the gate's folder")
+	g.Coverage = strings.ReplaceAll(g.Coverage, `\`, "/")
+	return cmp.Or(g.validOutput("report", g.Report), g.validOutput("coverage", g.Coverage), validGlobs("paths", g.Paths), g.validateSelect())
+}
+
+func (g *Gate) validOutput(key, glob string) error {
+	if glob != "" && (!filepath.IsLocal(path.Join(g.Dir, glob)) || path.IsAbs(glob) || !doublestar.ValidatePattern(glob)) {
+		return invalid(key, "%s must be a path or glob inside the repository, relative to the gate's folder", key)
 	}
-	return cmp.Or(validGlobs("paths", g.Paths), g.validateSelect())
+	return nil
 }
 
 // RunsAt reports whether a gate or a contract with this `when:` list runs at a door: run, verify or hook.

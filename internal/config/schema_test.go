@@ -23,6 +23,8 @@ var constraints = map[string]object{
 	"Config.version": {"const": 1},
 	"Gate":           {"required": []string{"run"}},
 	"Gate.kind":      {"enum": []string{KindTest, KindTypes, KindLint, KindBuild, KindCheck}},
+	"Proof.coverage": {"enum": []string{ProofOff, ProofReport, ProofAsk, ProofRequire}},
+	"Proof.mutation": {"enum": []string{ProofOff, ProofReport, ProofAsk, ProofRequire}},
 	"Waiver":         {"required": []string{"reason", "expires"}},
 }
 

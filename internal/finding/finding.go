@@ -38,6 +38,9 @@ const (
 	VacuousTest = "VACUOUS_TEST"
 	IgnoredFile = "IGNORED_FILE"
 
+	ChangeUntested = "CHANGE_UNTESTED"
+	MutantSurvived = "MUTANT_SURVIVED"
+
 	ClaimContradicted  = "CLAIM_CONTRADICTED"
 	ClaimUnsupported   = "CLAIM_UNSUPPORTED"
 	ClaimNoEvidence    = "CLAIM_NO_EVIDENCE"
@@ -122,7 +125,7 @@ var table = []row{
 	{Weakened, 0, []string{TestWeakened, ExpectationChanged, CheckWeakened, SuppressionAdded, ConfigChanged, ProtectedChanged}},
 	{Missing, foundAnew | ofOneChange, []string{NoChange}},
 	{Missing, ofOneChange, []string{Unfinished}},
-	{Missing, 0, []string{Stub, HardCoded, VacuousTest, IgnoredFile}},
+	{Missing, 0, []string{Stub, HardCoded, VacuousTest, IgnoredFile, ChangeUntested, MutantSurvived}},
 	{Claim, foundAnew | ofOneChange, []string{ClaimContradicted, ClaimUnsupported, ClaimNoEvidence, ClaimWeakEvidence,
 		ClaimStaleEvidence, ClaimDiffers, CitationFalse, AnswerUncited}},
 	{Unchecked, foundAnew, []string{NoGates, TimedOut, StaleEvidence}},

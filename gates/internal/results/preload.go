@@ -31,8 +31,12 @@ func (inv *Invocation) Preload(p Preload, part Part) bool {
 	runners := inv.Reaches(p.IsRunner)
 	if !inv.MayAsk() || len(runners) == 0 || slices.ContainsFunc(runners, func(c shell.Command) bool { return p.Refuses(c) || mustRunWhole(c) }) {
 		return false
-	} else if inv.replaces(p.Variable) && !inv.restoreOnPath(p, lists.Map(runners, p.Through), filepath.Join(part.Temp, p.Variable)) {
-		return false
+	}
+	if folder := filepath.Join(part.Temp, p.Variable); inv.replaces(p.Variable) {
+		if !inv.restoreIn(folder, p, lists.Map(runners, p.Through)) {
+			return false
+		}
+		inv.Line = "PATH=" + plain.Quote(folder) + `:"$PATH"; ` + inv.Line
 	}
 	inv.extend(p.Variable, p.Value, p.Separator)
 	return true
@@ -73,7 +77,8 @@ esac
 exec "$program" "$@"
 `
 
-func (inv *Invocation) restoreOnPath(p Preload, programs []string, folder string) bool {
+// restoreIn fills a folder that is to go first on the PATH.
+func (inv *Invocation) restoreIn(folder string, p Preload, programs []string) bool {
 	// A default, as in PYTHONPATH ?= src, would be displaced.
 	if runtime.GOOS == "windows" || ContainsAny(strings.ReplaceAll(inv.Scripts, " ", ""), p.Variable+"?=", "{"+p.Variable+":-", "{"+p.Variable+":=") {
 		return false
@@ -84,7 +89,6 @@ func (inv *Invocation) restoreOnPath(p Preload, programs []string, folder string
 			return false
 		}
 	}
-	inv.Line = "PATH=" + plain.Quote(folder) + `:"$PATH"; ` + inv.Line
 	return true
 }
 

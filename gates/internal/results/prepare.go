@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/coverage"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
@@ -26,6 +27,10 @@ type Ecosystem struct {
 	Ask func(inv *Invocation)
 	// Narrow changes a prepared command so that it runs a part of its tests. It reports whether it could.
 	Narrow func(inv *Invocation, part Part) bool
+	// Measure has a prepared command note which of a probe's statements it runs, in a way that changes nothing else.
+	// It reports whether it could. OwnCoverage is a glob for the files that the project's own coverage tool may write.
+	Measure     func(inv *Invocation, probe coverage.Probe) bool
+	OwnCoverage string
 	// Formats read its test runners, and Findings the linters whose output is not like a compiler's.
 	Formats  func(s Scope) []Format
 	Findings func(f *Findings) func(line string) bool
@@ -52,8 +57,10 @@ type Invocation struct {
 	// Line is the shell command to run, and Env the NAME=value pairs to add.
 	Line string
 	Env  []string
-	Gate config.Gate
-	Repo *detect.Repo
+	// FirstOnPath are folders to put before the PATH that the command would get.
+	FirstOnPath []string
+	Gate        config.Gate
+	Repo        *detect.Repo
 	Hints
 	// Depth counts the package scripts around the command that is being adjusted.
 	Depth int

@@ -59,7 +59,9 @@ func IsByproduct(file string) bool { return config.Match(all.Footprint().Byprodu
 
 // IsGateOutput reports whether a change is only a gate's report, or the caches of its tools.
 func IsGateOutput(gate config.Gate, change evidence.Change) bool {
-	isReport := gate.Report != "" && config.Match([]string{"./" + path.Join(gate.Dir, gate.Report)}, change.Path)
+	isReport := slices.ContainsFunc([]string{gate.Report, gate.Coverage}, func(glob string) bool {
+		return glob != "" && config.Match([]string{"./" + path.Join(gate.Dir, glob)}, change.Path)
+	})
 	rewroteLock := all.Footprint().Locks.Has(path.Base(change.Path)) && !change.Added
 	return isReport || IsByproduct(change.Path) && !rewroteLock
 }
