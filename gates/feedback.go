@@ -16,6 +16,13 @@ const (
 	detailLimit   = 900
 )
 
+// remedies are for the findings that no failing command explains. Each is given once.
+var remedies = map[string]string{
+	finding.ChangeUntested: "  Add a test that runs these lines, or remove them if nothing needs them.\n",
+	finding.MutantSurvived: "  flow made this fault in a copy, not in your files. Add a test that fails with it.\n",
+	finding.VacuousTest:    "  Make the test check what the code does, so that it fails when the code is wrong.\n",
+}
+
 // Feedback tells an agent, in at most 6 kB of plain text, what failed, where, and how to rerun it.
 // It shows nothing of a held-out check but that it failed.
 func Feedback(result evidence.Result) string {
@@ -27,6 +34,9 @@ func Feedback(result evidence.Result) string {
 			found.Detail = ""
 		}
 		entry := describeFinding(found)
+		if isFirst := slices.IndexFunc(result.Findings, func(f evidence.Finding) bool { return f.Code == found.Code }) == i; isFirst && !found.Holdout {
+			entry += remedies[found.Code]
+		}
 		if text.Len()+len(entry)+len(reruns) > feedbackLimit-50 {
 			fmt.Fprintf(&text, "\n… and %d more.\n", len(result.Findings)-i)
 			break

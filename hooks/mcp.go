@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/internal/version"
 )
@@ -87,7 +89,44 @@ type verdictOutput struct {
 	Verdict  evidence.Verdict      `json:"verdict"`
 	Summary  string                `json:"summary"`
 	Gates    []evidence.GateResult `json:"gates,omitempty"`
+	Proof    *proofOutput          `json:"proof,omitempty"`
 	Feedback string                `json:"feedback"`
+}
+
+// A proofOutput has a proof's counts, and the first of its gaps.
+type proofOutput struct {
+	Changed    int                   `json:"changed"`
+	Run        int                   `json:"run"`
+	Unrun      []evidence.Lines      `json:"unrun"`
+	Unmeasured []evidence.Unmeasured `json:"unmeasured"`
+	Mutants    int                   `json:"mutants"`
+	Survivors  []evidence.Mutant     `json:"survivors"`
+}
+
+const gapsListed = 20
+
+func firstGaps[T any](gaps []T) []T { return append([]T{}, gaps[:min(len(gaps), gapsListed)]...) }
+
+func describeProof(p *evidence.Proof) (text string, out *proofOutput) {
+	if p == nil {
+		return "", nil
+	}
+	out = &proofOutput{p.Changed, p.Run, firstGaps(p.Unrun), firstGaps(p.Unmeasured), p.Mutants, firstGaps(p.Survivors)}
+	for i := range out.Survivors {
+		// The record may be that of a held-out check.
+		out.Survivors[i].Evidence = ""
+	}
+	gaps, left := proof.Gaps(p, gapsListed)
+	for _, gap := range gaps {
+		text += strings.TrimSpace(fmt.Sprintf("- %s: %s %s", gap.Kind, gap.Place, gap.Detail)) + "\n"
+	}
+	if left > 0 {
+		text += fmt.Sprintf("… and %d more.\n", left)
+	}
+	if text != "" {
+		text = "\nWhat the tests did not show:\n" + text
+	}
+	return text, out
 }
 
 func describeVerdict(result evidence.Result) (string, verdictOutput, error) {
@@ -100,7 +139,10 @@ func describeVerdict(result evidence.Result) (string, verdictOutput, error) {
 	if len(out.Gates) < len(result.Gates) {
 		out.Summary = string(result.Verdict)
 	}
-	return fmt.Sprintf("%s\n%s (run %s)", out.Feedback, out.Summary, result.ID), out, nil
+	var gaps string
+	gaps, out.Proof = describeProof(result.Proof)
+	result.Summary = out.Summary
+	return fmt.Sprintf("%s%s\n%s (run %s)", out.Feedback, gaps, proof.Summary(result), result.ID), out, nil
 }
 
 func mcpVerify(ctx context.Context, workspace *evidence.Workspace, in verifyInput) (_ string, none verdictOutput, err error) {

@@ -159,6 +159,7 @@ func ownPath() (string, error) {
 
 func starterConfig(found []gates.Gate) ([]byte, error) {
 	text := bytes.NewBufferString("# What \"done\" means in this repository. `flow gates` lists the checks and `flow verify` runs them.\nversion: 1\n")
+	text.WriteString("# Send the agent back once if no test runs some of its lines. `report` only tells you.\nproof:\n  coverage: ask\n")
 	if len(found) == 0 {
 		text.WriteString("# No checks were found. Name yours:\n# gates:\n#   - name: test\n#     kind: test\n#     run: make test\n")
 		return text.Bytes(), nil

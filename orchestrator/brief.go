@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/proof"
 	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
 	"github.com/flow/flow/roles/model"
@@ -47,7 +48,7 @@ func (d *driver) assignment(ctx context.Context, s *state, todo step) (roles.Tur
 	}
 	turn.Brief = text.String()
 	if todo.duty == roles.Work || todo.duty == roles.Answer || todo.duty == roles.Route {
-		turn.Update, turn.HandOffs = update(s, todo.attempt), s.setup.MaxHops
+		turn.Update, turn.HandOffs = d.update(ctx, s, todo.attempt), s.setup.MaxHops
 		if todo.attempt == s.current.number {
 			turn.HandOffs -= s.current.hops
 		}
@@ -130,14 +131,16 @@ func (d *driver) describeDiff(ctx context.Context, s *state, title string, from,
 }
 
 // update tells the worker what has happened since the last turn.
-func update(s *state, attempt int) string {
+func (d *driver) update(ctx context.Context, s *state, attempt int) string {
 	var parts []string
 	if s.salvaged != nil && attempt == s.current.number {
 		parts = append(parts, "An earlier try was interrupted, and its edits are in place. Look at them, and finish the task.")
 		if s.salvaged.Verdict == evidence.Rejected {
 			parts = append(parts, gates.Feedback(*s.salvaged))
 		}
-	} else if last := s.judged(); last != nil {
+	} else if last := s.judged(); last != nil && last.stands() {
+		parts = append(parts, fmt.Sprintf("## Attempt %d of %d\nThe last attempt's edits are in place.", attempt, s.setup.MaxIterations), proof.Ask(ctx, d.workspace, *last.result))
+	} else if last != nil {
 		parts = append(parts, fmt.Sprintf("## Attempt %d of %d\nThe last attempt was not accepted. Its edits are in place.", attempt, s.setup.MaxIterations), gates.Feedback(*last.result))
 	}
 	if attempt == s.current.number && s.current.note != "" {

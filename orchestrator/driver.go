@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/gates/contract/tape"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
@@ -82,14 +83,19 @@ func (d *driver) advance(ctx context.Context, s *state) error {
 	if err != nil {
 		err = cmp.Or(context.Cause(limited), err)
 	}
-	if !errors.Is(err, roles.ErrBudget) {
+	_, leftCassette := errors.AsType[*tape.Divergence](err)
+	if !leftCassette && !errors.Is(err, roles.ErrBudget) {
 		return err
 	}
-	stop := step{stop: StopBudget, detail: err.Error()}
+	cause := err
 	if s, err = fold(d.events()); err != nil {
 		return err
+	} else if ended, err := d.endUnanswered(ctx, s); ended || err != nil {
+		return err
+	} else if leftCassette {
+		return cause
 	}
-	return d.finish(ctx, s, stop)
+	return d.finish(ctx, s, step{stop: StopBudget, detail: cause.Error()})
 }
 
 func (d *driver) do(ctx context.Context, s *state, todo step) error {

@@ -124,6 +124,8 @@ func inspect(s *state) step {
 		return step{action: takeTurns, attempt: now.number, roles: waiting, duty: roles.Inspect}
 	} else if len(objections(s)) > 0 && !now.lowered {
 		return step{action: lower, attempt: now.number}
+	} else if s.asks() {
+		return work(s, now.number+1)
 	}
 	return step{action: finish, stop: StopDecided}
 }

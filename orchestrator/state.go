@@ -56,7 +56,7 @@ type state struct {
 	// question waits for an answer while the run is paused. exchanges are those that have had one.
 	question  *evidence.Event
 	exchanges []string
-	// earlier attempts were rejected. current is never nil.
+	// earlier attempts were rejected, but for one that was asked about its proof. current is never nil.
 	earlier []*attempt
 	current *attempt
 	// salvaged is a verdict on an interrupted turn, which did not count as an attempt.
@@ -139,7 +139,7 @@ func (s *state) apply(event evidence.Event) error {
 		if err := json.Unmarshal(event.Data, &report); err != nil {
 			return err
 		}
-		s.applyReport(event.Role, report)
+		s.applyReport(event.Role, report, event.Tree)
 	case evidence.EventVerdict:
 		if event.Result == nil || s.current.report == nil {
 			return errors.New("a verdict on no attempt")
@@ -151,6 +151,9 @@ func (s *state) apply(event evidence.Event) error {
 		s.applyResume(event.Text)
 	case evidence.EventEnd:
 		s.status, s.result, s.stop = event.Status, event.Result, markOf(event).Stop
+		if s.stop == StopDecided {
+			s.dropAnswer()
+		}
 	}
 	return nil
 }
@@ -160,7 +163,7 @@ func markOf(event evidence.Event) (m mark) {
 	return m
 }
 
-func (s *state) applyReport(role string, report roles.Report) {
+func (s *state) applyReport(role string, report roles.Report, tree evidence.TreeID) {
 	now := s.current
 	if report.Skipped && !slices.Contains(s.skipped, role) {
 		s.skipped = append(s.skipped, role)
@@ -178,6 +181,8 @@ func (s *state) applyReport(role string, report roles.Report) {
 		now.note = fmt.Sprintf("The %s hands the task to you. %s", role, report.Summary)
 	case report.Duty == roles.Route:
 		now.worker = config.RoleExecutor
+	case s.asked() != nil && s.asked().result.Tree == tree:
+		now.standBy(s.asked(), report)
 	default:
 		now.report = &report
 	}

@@ -20,7 +20,7 @@ const (
 
 // Prompt begins a turn: all that is on disk now is the base, and the prompt extends the task.
 func (c *Conversation) Prompt(ctx context.Context) error {
-	if (c.Blocks > 0 || c.Doubted) && !c.Released && isReason(c.event.Prompt) {
+	if (c.Blocks > 0 || c.Doubted || c.Asked) && !c.Released && isReason(c.event.Prompt) {
 		return nil
 	}
 	if c.event.Nameless() {
@@ -39,7 +39,7 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	if err := c.noteIgnored(ctx, tree); err != nil {
 		return err
 	}
-	c.HoldsJob, c.Doubted = c.slot().BeginTurn(ctx), false
+	c.HoldsJob, c.Doubted, c.Asked = c.slot().BeginTurn(ctx), false, false
 	c.endTurn(ctx, tree)
 	c.Base, c.Position, c.Working = tree, positionOf(ctx, c.workspace), true
 	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls, c.Wrote = 0, false, nil, 0, false

@@ -75,7 +75,7 @@ func (s *stopReview) run(ctx context.Context) (answer host.Answer, err error) {
 	if err := s.log.End(ctx, &result, nil); err != nil {
 		return answer, err
 	}
-	if result.Verdict == evidence.Verified {
+	if result.Verdict == evidence.Verified && answer.Block == "" {
 		s.Reusable = s.reuseOf(result, answer)
 	}
 	return s.seeToTheRest(ctx, result, answer, before), nil
@@ -179,6 +179,9 @@ func (s *stopReview) decide(ctx context.Context, accepted []evidence.Finding) (r
 		return result, host.Answer{Block: reason(view, result)}, s.log.Append(ctx, evidence.Event{Type: evidence.EventNote, Text: note})
 	case mustFix:
 		return s.release(ctx, result)
+	case s.mayAsk(result):
+		answer, err = s.ask(ctx, request.Task, result)
+		return result, answer, err
 	case result.Verdict != evidence.Rejected && (s.stance == prose.Completion || s.stance == prose.Neutral && s.tree != s.base):
 		s.OpenPrompts = 0
 	}
@@ -215,7 +218,7 @@ func (s *stopReview) stillOpen(ctx context.Context, turn evidence.Result, since 
 // mayBlock is false after a question: the agent would read the feedback as the person's answer.
 func (s *stopReview) mayBlock() bool {
 	// Files that change while a question is only being answered are most likely the person's edits, or another agent's.
-	onlyAnswered := s.stance == prose.Neutral && s.message != "" && s.Blocks == 0 && isInquiry(s.latestPrompt())
+	onlyAnswered := s.stance == prose.Neutral && s.message != "" && s.Blocks == 0 && !s.Asked && isInquiry(s.latestPrompt())
 	return s.policy.Hook.BlocksAllowed() > 0 && s.stance != prose.Question && !onlyAnswered
 }
 

@@ -36,6 +36,8 @@ type state struct {
 
 	Blocks   int  `json:"blocks,omitempty"`
 	Released bool `json:"released,omitempty"`
+	// Asked says that this turn has been sent back for what its tests did not show.
+	Asked bool `json:"asked,omitempty"`
 	// SubtaskBlocks counts by sub-agent.
 	SubtaskBlocks map[string]int `json:"subtask_blocks,omitempty"`
 	// ToolCalls counts the calls that are kept for this turn, which came by ToolRoute.

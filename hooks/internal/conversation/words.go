@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 )
 
 const (
@@ -50,6 +51,22 @@ func tellProgress(result evidence.Result) host.Answer {
 	return notice("unverified: %s (`flow verify` runs it now; flow show %s)", plain.Line(text, 310), result.ID)
 }
 
+// summaryRoom is what a notice can spare beside its advice.
+const summaryRoom = 300
+
+// withProof adds what the tests showed, unless that would crowd out why the work is not verified.
+func (c *Conversation) withProof(summary string, result evidence.Result) string {
+	result.Summary = summary
+	text := proof.Summary(result)
+	if c.Asked && proof.Asks(result) {
+		text += "; the agent was asked once"
+	}
+	if len(text) > summaryRoom && result.Verdict != evidence.Verified {
+		return summary
+	}
+	return text
+}
+
 // tell puts a verdict in one line for the person.
 func (c *Conversation) tell(result evidence.Result, accepted []evidence.Finding) host.Answer {
 	var own, old []evidence.Finding
@@ -79,6 +96,7 @@ func (c *Conversation) tell(result evidence.Result, accepted []evidence.Finding)
 			c.Announced = append(c.Announced, failureKey(found))
 		}
 	}
+	summary = c.withProof(summary, result)
 	switch waived := append(accepted, result.Waived...); {
 	case result.Verdict == evidence.Verified && len(waived) > 0:
 		return notice("verified: %s (%s was %s)", summary, waived[0].Code, waived[0].Waiver)
