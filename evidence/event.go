@@ -25,7 +25,7 @@ const (
 	// EventToolStart and EventToolEnd set Tool.
 	EventToolStart EventType = "tool_start"
 	EventToolEnd   EventType = "tool_end"
-	// EventGateStart and EventGate set Gate. Text names the comparison, if the run is one.
+	// EventGateStart and EventGate set Gate. Text names the comparison or the trial for the proof, if the run is one.
 	EventGateStart EventType = "gate_start"
 	EventGate      EventType = "gate"
 	// EventState sets State.

@@ -40,7 +40,7 @@ func disagreements(result evidence.Result, found evidence.Audit) (differences []
 	if derived := found.Result; derived.Verdict != result.Verdict {
 		differences = append(differences, Problem{verdictName, fmt.Sprintf("says %s, but the evidence gives %s: %s", result.Verdict, derived.Verdict, derived.Summary)})
 	} else if !slices.Equal(essence(derived), essence(result)) {
-		differences = append(differences, Problem{verdictName, "has other trees, gates, claims or findings than the evidence gives"})
+		differences = append(differences, Problem{verdictName, "has other trees, gates, claims, findings or proof than the evidence gives"})
 	}
 	return differences
 }
@@ -73,6 +73,10 @@ func essence(result evidence.Result) []string {
 	}
 	for _, finding := range slices.Concat(result.Findings, result.Waived) {
 		parts = append(parts, fmt.Sprintln("finding", finding.Code, finding.Verdict, finding.Gate, finding.Test, finding.Waiver != ""))
+	}
+	if p := result.Proof; p != nil {
+		unmeasured := lists.Map(p.Unmeasured, func(u evidence.Unmeasured) string { return u.File })
+		parts = append(parts, fmt.Sprintln("proof", p.Changed, p.Run, p.Unrun, p.Ran, unmeasured, p.Mutants, p.Survivors))
 	}
 	return parts
 }

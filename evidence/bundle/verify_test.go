@@ -137,11 +137,16 @@ func TestSigningAgainDoesNotHideAnEdit(t *testing.T) {
 			edited.Verdict = evidence.Verified
 			c.setResult(edited)
 		}, "says verified, but the evidence gives rejected"},
+		"the proof everywhere": {func(c contents) {
+			edited := result
+			edited.Proof = &evidence.Proof{Changed: 3, Run: 3}
+			c.setResult(edited)
+		}, "or proof than the evidence gives"},
 		"the findings everywhere": {func(c contents) {
 			edited := result
 			edited.Findings = []evidence.Finding{}
 			c.setResult(edited)
-		}, "other trees, gates, claims or findings"},
+		}, "other trees, gates, claims, findings or proof"},
 		"an outcome":       {func(c contents) { c.forge(t, green...) }, "shows failed"},
 		"a missing tool":   {func(c contents) { c.forge(t, `"outcome":"failed"`, `"outcome":"could_not_run"`) }, "shows failed"},
 		"the exit status":  {func(c contents) { c.forge(t, slices.Concat(green, exitZero, allPass)...) }, "exited with 0"},

@@ -32,7 +32,9 @@ type diff struct {
 type fileDiff struct {
 	Path string
 	// Remarks are such as "new" and "binary".
-	Remarks        []string
+	Remarks []string
+	// Gaps say what the tests did not show of it.
+	Gaps           []string
 	Added, Removed int
 	Lines          []diffLine
 	LinesLeft      int
@@ -44,6 +46,9 @@ type diffLine struct {
 	Kind   string
 	Number int
 	Text   string
+	// Mark says whether the line ran, if the proof knows of it.
+	Mark      string
+	Survivors []evidence.Mutant
 }
 
 func newDiff(ctx context.Context, differ Differ, base, tree evidence.TreeID) diff {

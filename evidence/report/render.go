@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 )
 
 var (
@@ -56,6 +57,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"script":   func() template.JS { return template.JS(script) },
 		"text":     func(text string) string { return visible(plain.Ends(strings.TrimRight(text, "\r\n"), textLimit)) },
 		"words":    func(state string) string { return visible(strings.ReplaceAll(state, "_", " ")) },
+		"fault":    proof.Fault,
 		"tone":     tone,
 		"count":    plain.Count,
 		"list":     plain.List,
@@ -69,11 +71,11 @@ var templates = sync.OnceValue(func() *template.Template {
 // tone sorts verdicts, outcomes and statuses by colour. Whatever is unknown is not shown as good.
 func tone(state string) string {
 	switch state {
-	case "verified", "passed", "supported", "exit 0":
+	case "verified", "passed", "supported", "exit 0", ran, proof.Caught:
 		return "good"
 	case "rejected", "failed", "contradicted", "error", "denied":
 		return "bad"
-	case "", "running", "finished", "resumed", "not_run":
+	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.NoAnswer, proof.NotMeasured:
 		return "calm"
 	}
 	if strings.HasPrefix(state, "exit ") {

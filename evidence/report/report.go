@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/proof"
 )
 
 // A Differ gives the patch between two trees. An [evidence.Workspace] is one.
@@ -51,15 +52,20 @@ type runPage struct {
 	CommandsLeft int
 	Edited       []evidence.Finding
 	Diff         diff
+	Proof        proofView
 	Timeline     timeline
 	Cost         []costRow
 
 	shown map[evidence.RecordID]bool
+	// attempt is the one that was judged last.
+	attempt int
 }
 
 type gateView struct {
 	evidence.GateResult
 	Experiment string
+	// Shown stands in place of the outcome of a run that was made for the proof.
+	Shown string
 	// Output is nil if the gate did not run, or if an earlier gate on the page shows the same record.
 	Output *output
 }
@@ -74,6 +80,8 @@ func newRunPage(ctx context.Context, store *evidence.Store, id evidence.RunID, d
 	page := &runPage{Run: run, Timeline: newTimeline(events), Cost: costs(events), shown: map[evidence.RecordID]bool{}}
 	page.read(events)
 	page.Diff = newDiff(ctx, differ, page.Result.Base, page.Result.Tree)
+	page.Diff.mark(page.Result.Proof)
+	page.Proof = newProofView(page.Result.Proof)
 	if err := page.addOutputs(ctx, &outputs{store: store, cache: cache, left: pageOutputLimit}, events); err != nil {
 		return nil, err
 	}
@@ -95,6 +103,8 @@ func (p *runPage) read(events []evidence.Event) {
 			p.Message = event.Text
 		case event.Type == evidence.EventGate && event.Gate != nil && event.Text == "":
 			sinceVerdict = append(sinceVerdict, *event.Gate)
+		case event.Type == evidence.EventVerdict:
+			p.attempt = event.Attempt
 		case event.Type == evidence.EventPause:
 			status, reason = evidence.Paused, event.Text
 		case event.Type == evidence.EventResume:
@@ -112,7 +122,7 @@ func (p *runPage) read(events []evidence.Event) {
 	p.Seq, p.Took = last.Seq, last.Time.Sub(events[0].Time)
 	p.Headline, p.Reason, p.Final = string(status), reason, status == evidence.Finished
 	if p.Final && p.Result.Verdict != "" {
-		p.Headline, p.Reason = string(p.Result.Verdict), p.Result.Summary
+		p.Headline, p.Reason = string(p.Result.Verdict), proof.Summary(p.Result)
 	} else if p.Result.Verdict == "" {
 		p.Result = evidence.Result{Base: p.Start.Base, Tree: tree, Gates: sinceVerdict}
 	}
@@ -145,14 +155,28 @@ func (p *runPage) addOutputs(ctx context.Context, source *outputs, events []evid
 		p.Gates = append(p.Gates, gateView{GateResult: gate, Output: take(gate.Evidence, gateOutputLimit)})
 	}
 	for _, c := range p.Result.Comparisons {
-		p.Comparisons = append(p.Comparisons, gateView{c.Gate, c.Name, take(c.Gate.Evidence, otherOutputLimit)})
+		if proof.Trial(c.Name, c.Gate) == "" {
+			p.Comparisons = append(p.Comparisons, gateView{GateResult: c.Gate, Experiment: c.Name, Output: take(c.Gate.Evidence, otherOutputLimit)})
+		}
+	}
+	// Earlier attempts' trials are in the timeline. Among the commands they would look like failures.
+	trials := map[evidence.RecordID]bool{}
+	for _, event := range events {
+		if event.Type != evidence.EventGate || event.Gate == nil {
+			continue
+		} else if shown := proof.Trial(event.Text, *event.Gate); shown != "" {
+			trials[event.Gate.Evidence] = true
+			if event.Attempt == p.attempt && len(p.Proof.Trials) < maxGaps {
+				p.Proof.Trials = append(p.Proof.Trials, gateView{*event.Gate, event.Text, shown, take(event.Gate.Evidence, otherOutputLimit)})
+			}
+		}
 	}
 	cited := lists.Map(p.Result.Claims, func(claim evidence.Claim) evidence.RecordID { return claim.Evidence })
 	for _, finding := range p.Result.Findings {
 		cited = append(cited, finding.Evidence)
 	}
 	for _, event := range slices.Backward(events) {
-		cited = append(cited, event.Evidence...)
+		cited = append(cited, lists.Filter(event.Evidence, func(id evidence.RecordID) bool { return !trials[id] })...)
 	}
 	left := map[evidence.RecordID]bool{}
 	for _, id := range cited {

@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/internal/spend"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 )
 
 const (
@@ -131,7 +132,7 @@ func (s *step) add(event evidence.Event) {
 			a.State = "failed"
 		}
 	case event.Gate != nil:
-		a.Name, a.State, a.Detail = event.Gate.Name, string(event.Gate.Outcome), cmp.Or(event.Text, event.Gate.Command)
+		a.Name, a.State, a.Detail = event.Gate.Name, cmp.Or(proof.Trial(event.Text, *event.Gate), string(event.Gate.Outcome)), cmp.Or(event.Text, event.Gate.Command)
 		s.Summary = ""
 	case event.State != nil:
 		a.Name, a.State, a.Detail = event.State.Name, string(event.State.Outcome), "expected "+event.State.Expected+", observed "+event.State.Observed

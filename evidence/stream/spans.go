@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/evidence/internal/otlp"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/proof"
 )
 
 const (
@@ -245,6 +246,11 @@ func (t *Tracer) check(event evidence.Event) {
 		took := gate.DurationMS
 		if gate.Cached {
 			took = 0
+		}
+		if shown := proof.Trial(event.Text, *gate); shown != "" {
+			// It is no evaluation of the work, so it has no score.
+			t.whole(event, "proof "+gate.Name, took, "", otlp.String("flow.trial", event.Text), otlp.String("flow.shown", shown), otlp.String("flow.evidence", string(gate.Evidence)))
+			return
 		}
 		selected := ""
 		if gate.Selected != nil {

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 	"github.com/flow/flow/prompts"
 	"github.com/flow/flow/roles/model"
 )
@@ -75,7 +77,7 @@ func (s Story) Ask(ctx context.Context, store *evidence.Store, asked model.Model
 }
 
 func (s Story) sources(ctx context.Context, store *evidence.Store) ([]source, error) {
-	verdict := fmt.Sprintf("status: %s\n%s: %s\n", s.Status, s.Verdict, s.Summary) + describeFindings(slices.Concat(s.Findings, s.Waived)) + strings.Join(s.Notes, "\n")
+	verdict := fmt.Sprintf("status: %s\n%s: %s\n", s.Status, s.Verdict, proof.Summary(s.Result)) + describeFindings(slices.Concat(s.Findings, s.Waived)) + strings.Join(s.Notes, "\n")
 	sources := []source{{"task", plain.Ends(s.task, 6000)}, {"verdict", plain.Ends(verdict, 8000)}}
 	steps := latest(s.Steps, sourceBudget/leastShown)
 	for _, step := range steps {
@@ -104,7 +106,7 @@ func describeStep(step Step) string {
 		fmt.Fprintf(&text, "did: %s %s %v\n", action.Tool, action.Subject, action.Evidence)
 	}
 	for _, check := range step.Checks {
-		fmt.Fprintf(&text, "gate %s: %s %s %s %s\n", check.Gate.Name, check.Gate.Outcome, check.Gate.Totals(), check.Gate.Evidence, check.Name)
+		fmt.Fprintf(&text, "gate %s: %s %s %s %s\n", check.Gate.Name, cmp.Or(proof.Trial(check.Name, check.Gate), string(check.Gate.Outcome)), check.Gate.Totals(), check.Gate.Evidence, check.Name)
 	}
 	for _, check := range step.State {
 		fmt.Fprintf(&text, "state check %s: %s; expected %s, observed %s %s\n", check.Name, check.Outcome, check.Expected, check.Observed, check.Problem)

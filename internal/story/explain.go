@@ -18,6 +18,7 @@ type Explanation struct {
 	ID      evidence.RunID   `json:"id"`
 	Verdict evidence.Verdict `json:"verdict,omitempty"`
 	Summary string           `json:"summary"`
+	Proof   *evidence.Proof  `json:"proof,omitempty"`
 	// Claims has those without support first.
 	Claims    []SourcedClaim `json:"claims"`
 	Decisions []Decision     `json:"decisions"`
@@ -56,7 +57,7 @@ type Reason struct {
 
 // Explain covers every attempt, since a false claim in an early one is worth knowing.
 func (s Story) Explain() Explanation {
-	e := Explanation{Schema: 1, ID: s.ID, Verdict: s.Verdict, Summary: s.Summary, Claims: []SourcedClaim{}, Decisions: []Decision{}, Sources: []evidence.Record{}, story: s}
+	e := Explanation{Schema: 1, ID: s.ID, Verdict: s.Verdict, Summary: s.Summary, Proof: s.Proof, Claims: []SourcedClaim{}, Decisions: []Decision{}, Sources: []evidence.Record{}, story: s}
 	// The judge checks the words of the last role that worked before it.
 	speaker := Step{Role: cmp.Or(s.Agent, "agent")}
 	for _, step := range s.Steps {

@@ -103,6 +103,11 @@ func hideResult(result *evidence.Result) {
 	for i := range result.Comparisons {
 		hideGate(&result.Comparisons[i].Gate)
 	}
+	if result.Proof != nil && slices.ContainsFunc(result.Gates, func(gate evidence.GateResult) bool { return gate.Holdout }) {
+		for i := range result.Proof.Survivors {
+			result.Proof.Survivors[i].Evidence = ""
+		}
+	}
 	for i := range result.State {
 		hideState(&result.State[i])
 	}

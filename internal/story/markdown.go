@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 	"github.com/flow/flow/orchestrator"
 )
 
@@ -103,6 +104,9 @@ func (p *page) heading(s Story) {
 	if s.Summary != "" {
 		p.add("**Why:** %s", text(s.Summary, 600))
 	}
+	if brief := proof.Brief(s.Proof); brief != "" {
+		p.add("**Proof:** %s", text(brief, 600))
+	}
 	if s.Title != "" {
 		p.add("**Task:** %s", text(s.Title, 200))
 	}
@@ -122,6 +126,7 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 		return []string{text(check.Name, 80), marked(check.Outcome), code(check.Expected, 200), observed}
 	}))
 	p.findings(s.Result)
+	p.gaps(s.Proof)
 	claims := byDoubt(s.Claims, func(c evidence.Claim) evidence.ClaimStatus { return c.Status })
 	p.table([]string{"Claim", "Status", "What flow saw"}, lists.Map(claims, func(c evidence.Claim) []string {
 		return []string{text(c.Text, 200), text(string(c.Status), 20), strings.TrimSpace(text(c.Reason, 200) + " " + code(string(c.Evidence), 20))}
@@ -168,6 +173,16 @@ func (p *page) findings(result evidence.Result) {
 	}
 	for _, finding := range result.Waived[:min(len(result.Waived), listed)] {
 		p.add("Waived (%s): %s %s", text(finding.Waiver, 200), code(finding.Code, 40), text(finding.Message, 300))
+	}
+}
+
+func (p *page) gaps(of *evidence.Proof) {
+	gaps, left := proof.Gaps(of, listed/2)
+	p.table([]string{"Not shown by the tests", "Where", "Detail"}, lists.Map(gaps, func(gap proof.Gap) []string {
+		return []string{gap.Kind, code(gap.Place, 200), text(gap.Detail, 300)}
+	}))
+	if left > 0 {
+		p.add("… and %d more.", left)
 	}
 }
 

@@ -94,7 +94,7 @@ func runGitHook(ctx context.Context, opts *hookOptions) (status error) {
 	})
 	for _, result := range results {
 		if result.Verdict != evidence.Rejected {
-			fmt.Fprintf(opts.Stderr, "flow: %s: %s\n", result.Verdict, plain.Line(result.Summary, 400))
+			fmt.Fprintf(opts.Stderr, "flow: %s: %s\n", result.Verdict, view.Summary(result))
 			continue
 		}
 		view.To(opts.Stderr).Result(result)

@@ -97,7 +97,7 @@ func (p Printer) BundleChecked(c BundleCheck) {
 	}
 	verdict := fmt.Sprintf("none; the run has not finished (%s)", plain.Line(string(c.Status), 20))
 	if c.Result != nil {
-		verdict = p.paint(bold, p.verdictOrStatus(c.Verdict, c.Status)) + ": " + plain.Line(c.Result.Summary, 400)
+		verdict = p.paint(bold, p.verdictOrStatus(c.Verdict, c.Status)) + ": " + Summary(*c.Result)
 	}
 	p.table("", append(rows, []string{"verdict:", verdict}))
 }

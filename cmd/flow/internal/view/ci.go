@@ -8,14 +8,19 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/junit"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 )
 
-// Annotations writes each finding as a workflow command of GitHub Actions. Text is escaped, so that it cannot start another.
+var (
+	data     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+// Annotations writes each finding, and what the tests did not show, as a workflow command of GitHub Actions. Text is escaped, so that it cannot start another.
 func Annotations(out io.Writer, result evidence.Result) {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, finding := range result.Findings {
 		level, place := "warning", ""
 		if finding.Verdict == evidence.Rejected {
@@ -34,6 +39,33 @@ func Annotations(out io.Writer, result evidence.Result) {
 		if gate.Selected != nil {
 			fmt.Fprintf(out, "::notice title=%s::Only %s ran.\n", property.Replace("flow: "+plain.Line(gate.Name, 60)), gate.Selected)
 		}
+	}
+	annotateProof(out, result)
+}
+
+// gapsAnnotated is as many annotations of one level as GitHub shows for a step.
+const gapsAnnotated = 10
+
+// annotateProof leaves out what a finding has said already.
+func annotateProof(out io.Writer, result evidence.Result) {
+	if result.Proof == nil {
+		return
+	}
+	annotate := func(level, code, title string, lines evidence.Lines, text string) {
+		if !slices.ContainsFunc(result.Findings, func(f evidence.Finding) bool {
+			return f.Code == code && f.File == lines.File && lines.Line <= f.Line && f.Line <= lines.EndLine
+		}) {
+			fmt.Fprintf(out, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level, property.Replace(plain.Line(lines.File, 1000)),
+				lines.Line, lines.EndLine, property.Replace("flow: "+title), data.Replace(plain.Line(text, 600)))
+		}
+	}
+	unrun, survivors := proof.Unrun(result.Proof), result.Proof.Survivors
+	for _, lines := range unrun[:min(len(unrun), gapsAnnotated)] {
+		annotate("warning", finding.ChangeUntested, proof.NeverRan, lines, "No test ran "+proof.Named(lines)+".")
+	}
+	for _, mutant := range survivors[:min(len(survivors), gapsAnnotated)] {
+		annotate("notice", finding.MutantSurvived, "a mutant survived", evidence.Lines{File: mutant.File, Line: mutant.Line, EndLine: mutant.Line},
+			"No test failed when "+proof.Fault(mutant)+".")
 	}
 }
 

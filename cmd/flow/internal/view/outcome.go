@@ -136,7 +136,7 @@ func (w *patchWriter) Write(piece []byte) (int, error) {
 
 // Standing writes one line for one of several queued runs.
 func (p Printer) Standing(task string, standing queue.Standing) {
-	color, state, detail := verdictColor(standing.Verdict), string(standing.Verdict), standing.Summary
+	color, state, detail := verdictColor(standing.Verdict), string(standing.Verdict), Summary(standing.Result)
 	if standing.Error != "" {
 		color, state, detail = verdictColor(evidence.Rejected), "error", standing.Error
 	} else if standing.Status == evidence.Paused {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 )
 
 const (
@@ -211,6 +212,9 @@ func (v *Progress) verdict(event evidence.Event) []string {
 	result := event.Result
 	word := v.p.paint(verdictColor(result.Verdict), string(result.Verdict))
 	lines := []string{fmt.Sprintf("  attempt %d is %s, after %s", event.Attempt, word, plain.Duration(event.Time.Sub(cmp.Or(v.started, v.began))))}
+	if brief := proof.Brief(result.Proof); brief != "" && result.Verdict != evidence.Rejected {
+		lines = append(lines, "    "+brief)
+	}
 	for _, finding := range result.Findings[:min(len(result.Findings), 4)] {
 		lines = append(lines, fmt.Sprintf("    %s %s", v.p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 200)))
 	}

@@ -27,6 +27,7 @@ func (p Printer) Result(result evidence.Result) {
 		}
 		p.finding(finding, i < detailsShown)
 	}
+	p.gaps(result.Proof)
 	if remarks := remarks(result); len(remarks) > 0 {
 		p.Linef("")
 		for _, remark := range remarks {
@@ -34,7 +35,7 @@ func (p Printer) Result(result evidence.Result) {
 		}
 	}
 	verdict := p.paint(bold, p.paint(verdictColor(result.Verdict), plain.Line(string(result.Verdict), 20)))
-	p.Linef("\n%s: %s", verdict, plain.Line(result.Summary, 400))
+	p.Linef("\n%s: %s", verdict, Summary(result))
 	about := fmt.Sprintf("run %s, tree %s", result.ID, result.Tree.Short())
 	if result.Iterations > 0 {
 		about += ", " + plain.Count(result.Iterations, "attempt")

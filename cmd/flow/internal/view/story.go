@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/proof"
 	"github.com/flow/flow/internal/story"
 )
 
@@ -88,7 +89,7 @@ func (p Printer) step(s story.Story, step story.Step, full bool) {
 
 // gist is the part of a role's input that tells this turn from the last: flow's feedback, if there is any.
 func gist(step story.Step, full bool) string {
-	if at := strings.LastIndex(step.Input, "flow: rejected."); at >= 0 && !full {
+	if at := max(strings.LastIndex(step.Input, "flow: rejected."), strings.LastIndex(step.Input, proof.Opening)); at >= 0 && !full {
 		return step.Input[at:]
 	}
 	return step.Input
@@ -115,7 +116,11 @@ func (p Printer) actions(s story.Story, step story.Step, full bool, say func(lab
 	var rows [][]string
 	for _, check := range step.Checks {
 		mark, word := p.markAndWord(check.Gate.Outcome)
-		rows = append(rows, []string{mark, plain.Line(check.Gate.Name, 40), word, check.Gate.Totals(), story.Took(check.Gate),
+		totals := check.Gate.Totals()
+		if shown := proof.Trial(check.Name, check.Gate); shown != "" {
+			mark, word, totals = "·", shown, ""
+		}
+		rows = append(rows, []string{mark, plain.Line(check.Gate.Name, 40), word, totals, story.Took(check.Gate),
 			p.paint(faint, plain.Line(string(check.Gate.Evidence), 20)), plain.Line(check.Name, 60)})
 		shown = append(shown, check.Gate.Evidence)
 	}
@@ -170,6 +175,9 @@ func (p Printer) Explanation(e story.Explanation) {
 		if len(decision.Reasons) == 0 {
 			p.Linef("  %s", plain.Line(decision.Summary, 300))
 		}
+	}
+	if brief := proof.Brief(e.Proof); brief != "" {
+		p.Linef("\nProof: %s", brief)
 	}
 	if len(e.Decisions) == 0 {
 		p.Linef("\nNothing has been decided in run %s.", e.ID)
