@@ -39,6 +39,8 @@ type Note struct {
 	// Open is true from when a process holds back what it has seen, and false once it has written all.
 	Open *bool  `json:"open,omitempty"`
 	File string `json:"file,omitempty"`
+	// Built, if set, says whether File is a part of the build.
+	Built *bool `json:"built,omitempty"`
 	// Ran and Inert name spots by Line. For a file that is not in question, Ran has any line of each function that was entered.
 	Ran   []int      `json:"ran,omitempty"`
 	Inert []int      `json:"inert,omitempty"`
@@ -56,6 +58,15 @@ func (p Probe) Save() error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(p.Folder, requestFile), request, 0o600)
+}
+
+// Load reads the probe that was saved in a folder.
+func Load(folder string) (p Probe, err error) {
+	request, err := os.ReadFile(filepath.Join(folder, requestFile))
+	if err == nil {
+		err = json.Unmarshal(request, &p)
+	}
+	return p, err
 }
 
 // Write is for a stand-in, which notes all that it has seen at once.
@@ -77,7 +88,11 @@ func (p Probe) Read() (found facts.Coverage, visits []facts.Visit) {
 		return nil, nil
 	}
 	ran, inert, doubts := map[string][]int{}, map[string][]int{}, map[string]string{}
+	built := map[string]bool{}
 	for _, note := range notes {
+		if note.Built != nil {
+			built[note.File] = built[note.File] || *note.Built
+		}
 		if len(note.Ran) > 0 {
 			visits = append(visits, facts.Visit{Test: note.Test, File: note.File, Lines: note.Ran})
 		}
@@ -90,6 +105,9 @@ func (p Probe) Read() (found facts.Coverage, visits []facts.Visit) {
 	for file, spots := range p.Files {
 		slices.Sort(ran[file])
 		seen := facts.FileCoverage{Doubt: cmp.Or(doubts[file], doubts[""])}
+		if is, said := built[file]; said && !is {
+			seen = facts.FileCoverage{Doubt: "the gate does not build it", IsFinal: true}
+		}
 		for _, spot := range spots {
 			if _, did := slices.BinarySearch(ran[file], spot.Line); did {
 				seen.Ran = append(seen.Ran, spot.Line)

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/detect"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/rewrite"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
 )
@@ -24,6 +25,8 @@ type Ecosystem struct {
 	Footprint Footprint
 	// Checks tells its tests and settings from the product, and reads its source.
 	Checks change.Checks
+	// Dialect writes marks and mutants in those of its languages whose statements can be read.
+	Dialect rewrite.Dialect
 }
 
 // A Set is a list of ecosystems, in the order in which their gates are detected.

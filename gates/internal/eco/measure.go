@@ -2,8 +2,11 @@ package eco
 
 import (
 	"maps"
+	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flow/flow/gates/internal/coverage"
 	"github.com/flow/flow/gates/internal/results"
@@ -28,4 +31,28 @@ func (set Set) Measure(inv *results.Invocation, folder string, spots coverage.Sp
 		}
 	}
 	return probes
+}
+
+// OwnerOf gives the ecosystem of a file, which has no name if there is none.
+func (set Set) OwnerOf(file string) Ecosystem {
+	if at := slices.IndexFunc(set, func(e Ecosystem) bool { return e.Owns(file) }); at >= 0 {
+		return set[at]
+	}
+	return Ecosystem{}
+}
+
+// IsOtherProgram reports whether a file is code in a language that has no ecosystem.
+func IsOtherProgram(file string) bool {
+	extension := strings.ToLower(path.Ext(file))
+	return otherCode.Has(extension) || extension == ".sql"
+}
+
+// OwnerOfRunner gives the ecosystem whose languages a runner tests, which has no name if it may test any.
+func (set Set) OwnerOfRunner(runner string) Ecosystem {
+	for _, e := range set {
+		if results.HasAnyPrefix(runner, e.Checks.Runners...) {
+			return e
+		}
+	}
+	return Ecosystem{}
 }

@@ -11,6 +11,8 @@ type FileCoverage struct {
 	Inert []int `json:"inert,omitempty"`
 	// Doubt says why a statement that was not seen to run may have run all the same.
 	Doubt string `json:"doubt,omitempty"`
+	// IsFinal means that no other run of the gate is to settle the doubt.
+	IsFinal bool `json:"final,omitempty"`
 }
 
 // A Visit is some lines of a file that one test ran. With no test, they ran outside of any, as on import.

@@ -47,6 +47,8 @@ type Facts struct {
 	Trials []TrialRun             `json:"trials,omitempty"`
 	State  []evidence.StateResult `json:"state,omitempty"`
 	Diff   Diff                   `json:"diff"`
+	// Proof is nil if no line that can run has changed.
+	Proof *Proof `json:"proof,omitempty"`
 	// Ignored are the ignored files that the change may depend on.
 	Ignored []IgnoredFile `json:"ignored,omitempty"`
 

@@ -26,6 +26,11 @@ type Run struct {
 	Shared bool `json:"shared,omitempty"`
 	// Whole is set in a run that is kept masked for reuse. It is the digest of what restoring the run must give.
 	Whole string `json:"whole,omitempty"`
+	// Coverage is of the statements that the run was asked about.
+	Coverage Coverage `json:"coverage,omitempty"`
+	// Probed means that flow added something to the command to learn that. Visits serve only to plan other runs.
+	Probed bool    `json:"-"`
+	Visits []Visit `json:"-"`
 	// Stale is stored as Gate.Stale.
 	Stale bool `json:"-"`
 }

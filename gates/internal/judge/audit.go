@@ -42,6 +42,9 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 			a.problem("the claim %q has no evidence: %v", claim.Text, err)
 		}
 	}
+	if known.Proof != nil {
+		a.checkProof(ctx, *known.Proof)
+	}
 	if len(known.State) > 0 {
 		a.Notes = append(a.Notes, "the results of state checks are flow's own word: no command's output stands behind them")
 	}
@@ -168,5 +171,18 @@ func (a *auditor) checkRun(ctx context.Context, name string, gate config.Gate, s
 		a.problem("%s %s", name, problem)
 	} else if run.Obscured {
 		a.Notes = append(a.Notes, fmt.Sprintf("masked secrets hide some results of %s, so its counts are flow's own word", name))
+	}
+}
+
+func (a *auditor) checkProof(ctx context.Context, proof facts.Proof) {
+	if len(proof.Ran)+len(proof.Unrun) > 0 {
+		a.Notes = append(a.Notes, "which changed lines ran is flow's own word: no command's output shows it")
+	}
+	for _, run := range proof.Runs {
+		if record, err := a.records.Record(ctx, run.Gate.Evidence); err != nil {
+			a.problem("the run %q has no evidence: %v", run.Name, err)
+		} else if record.ExitCode != run.Gate.ExitCode || record.TreeBefore != run.Tree {
+			a.problem("the run %q is not as %s has it", run.Name, record.ID)
+		}
 	}
 }

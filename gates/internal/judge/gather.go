@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/gates/internal/prove"
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
@@ -45,7 +46,11 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	if err == nil {
 		err = addClaims(ctx, c.Work, request.Earlier.Origin, &f)
 	}
-	return &loop{facts: f, read: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}, err
+	made := &loop{facts: f, read: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}
+	made.prove = func(ctx context.Context, mayRun bool) (*facts.Proof, error) {
+		return prove.Gather(ctx, prove.Request{Case: c, Lab: l, Known: &made.facts, MayRun: mayRun && !l.OnlyRelated, IsNamed: reading.Prose.Task.Mentions})
+	}
+	return made, err
 }
 
 // changeAsked needs a base that is known to be from before the work: without one, the work may already be committed.

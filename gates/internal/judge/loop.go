@@ -24,6 +24,8 @@ type loop struct {
 	read     rules.Context
 	lab      runner
 	accepted *acceptances
+	// prove gathers the proof of the change. It makes runs of its own only if it may.
+	prove func(ctx context.Context, mayRun bool) (*facts.Proof, error)
 }
 
 // A schedule picks what to run next from the trials that the rules want. Picking none ends the loop.
@@ -52,9 +54,17 @@ func (l *loop) settle(ctx context.Context, next schedule) error {
 	}
 }
 
-// finish runs the comparisons, and gives the result with the facts as they are to be stored.
+// finish runs the comparisons, gathers the proof, and gives the result with the facts as they are to be stored.
 func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
-	if err := l.settle(ctx, comparisons); err != nil {
+	err := l.settle(ctx, comparisons)
+	if err == nil {
+		result, _ := rules.Decide(l.facts, l.read)
+		l.facts.Proof, err = l.prove(ctx, result.Verdict != evidence.Rejected)
+	}
+	if err == nil && l.facts.Proof != nil {
+		err = l.settle(ctx, comparisons)
+	}
+	if err != nil {
 		return evidence.Result{}, nil, err
 	}
 	return seal(l.accepted.workspace.Store, l.facts, &l.read)

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco/all"
@@ -72,15 +71,12 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place, asked *
 		return run, place.Tree, context.Cause(ctx)
 	}
 	defer release()
-	timeout := cmp.Or(gate.Timeout, config.DefaultTimeout)
-	if left := time.Until(l.Deadline); !l.Deadline.IsZero() {
-		if asked != nil && asked.halfTime {
-			left /= 2
-		}
-		timeout = min(timeout, max(left, time.Millisecond))
-	}
+	meter := attachMeter(invocation, place, asked != nil)
+	defer meter.close()
+	timeout := l.timeLeft(cmp.Or(gate.Timeout, config.DefaultTimeout), asked != nil && asked.halfTime)
+	env := withFirstOnPath(invocation.FirstOnPath, place.over(slices.Concat(pairs(gate.Env), invocation.Env)))
 	record, report, masked, err := l.execAndRead(ctx, invocation, evidence.Command{
-		Line: invocation.Line, Dir: gate.Dir, Env: place.over(slices.Concat(pairs(gate.Env), invocation.Env)), Timeout: timeout,
+		Line: invocation.Line, Dir: gate.Dir, Env: env, Timeout: timeout,
 		Run: l.Options.Run, Tree: place.Tree, Scratch: place.Scratch, Sandbox: cmp.Or(place.Sandbox, l.Sandbox),
 	})
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -88,6 +84,7 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place, asked *
 	}
 	edited, err := l.edits(ctx, gate, record)
 	conclude(&run, gate, record, report, edited)
+	meter.read(&run, l.c.Tree.Paths)
 	if asked != nil {
 		run.Result.Selected = asked.sizeIn(report)
 	}

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,8 +11,10 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/coverage"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
@@ -20,44 +23,68 @@ import (
 	"github.com/flow/flow/internal/config"
 )
 
-// runInCopy runs a gate on a tree in the scratch copy. A copy that cannot be made is a run that could not be made.
+// A copyJob is a gate's run on a tree in the scratch copy.
+type copyJob struct {
+	tree             *snapshot.Tree
+	carried, omitted []string
+	asked            *part
+	spots            coverage.Spots
+	// limit, if set, takes the place of the gate's timeout.
+	limit time.Duration
+	// isExperiment ends the job at a build that fails.
+	isExperiment bool
+}
+
 func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.Tree, carried, omitted []string, asked *part) (
 	facts.Run, error,
 ) {
-	g := l.gates[trial.Gate]
-	if late := l.tooLate(ctx, g.Spec, asked != nil); late != nil {
-		return *late, nil
-	}
-	ignored, err := l.c.Ignored()
-	if err == nil && l.copy == nil {
+	tried, err := l.runJob(ctx, trial, copyJob{tree: tree, carried: carried, omitted: omitted, asked: asked})
+	return tried.Run, err
+}
+
+func (l *Lab) takeCopy() (err error) {
+	if l.copy == nil {
 		l.copy, err = acquireCopy(l.workspace)
 	}
-	if err != nil {
-		return noCopy(g.Spec, err), context.Cause(ctx)
+	return err
+}
+
+// runJob takes a copy that cannot be made for a run that could not be made.
+func (l *Lab) runJob(ctx context.Context, trial facts.Trial, job copyJob) (attempt, error) {
+	g := l.gates[trial.Gate]
+	if late := l.tooLate(ctx, g.Spec, job.asked != nil); late != nil {
+		return attemptOf(*late), nil
 	}
-	wanted := load{tree: tree, omitted: omitted, env: os.Environ(), outside: l.c.OutsidePaths(tree),
-		ignored: slices.DeleteFunc(slices.Concat(ignored, l.c.Installed, carried), l.c.HoldsStore)}
+	ignored, err := l.c.Ignored()
+	if err = cmp.Or(err, l.takeCopy()); err != nil {
+		return attemptOf(noCopy(g.Spec, err)), context.Cause(ctx)
+	}
+	wanted := load{tree: job.tree, omitted: job.omitted, env: os.Environ(), outside: l.c.OutsidePaths(job.tree),
+		ignored: slices.DeleteFunc(slices.Concat(ignored, l.c.Installed, job.carried), l.c.HoldsStore)}
+	g.Spec.Timeout = cmp.Or(job.limit, g.Spec.Timeout)
 	steps := append(l.buildsBefore(trial.Gate, ignored), g)
 	for _, step := range steps {
 		wanted.env = append(wanted.env, pairs(expanded(step.Spec.Env))...)
 		wanted.outside = append(wanted.outside, l.survey.Around(step.Spec)...)
 		wanted.commands += step.Spec.Run + "\n" + step.Scripts + "\n"
 	}
-	tried, err := l.runSteps(ctx, trial, wanted, steps, asked)
+	tried, err := l.runSteps(ctx, trial, wanted, steps, job)
 	// Links to the dependencies are quick, and clones are faithful. An editor may also have opened a file by chance.
 	if isLinked := l.copy.means == landlock && !l.copy.clones; err == nil && (tried.stray != "" || isLinked && tried.refused) {
 		l.copy.clones = l.copy.means != overlay
-		tried, err = l.runSteps(ctx, trial, wanted, steps, asked)
+		tried, err = l.runSteps(ctx, trial, wanted, steps, job)
 	}
 	if tried.stray != "" {
-		return noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", tried.stray)), err
+		return attemptOf(noCopy(g.Spec, fmt.Errorf("it read %s from the work tree, and not from the copy", tried.stray))), err
 	}
 	endedEarly := tried.Result.Outcome == evidence.Failed && len(tried.Report.Tests)+len(tried.Report.Diagnostics) == 0
 	if l.copy.means == landlock && tried.refused && endedEarly {
-		return noCopy(g.Spec, errors.New("it was refused a write outside the copy; confine.writable in flow.yml allows one")), err
+		return attemptOf(noCopy(g.Spec, errors.New("it was refused a write outside the copy; confine.writable in flow.yml allows one"))), err
 	}
-	return tried.Run, err
+	return tried, err
 }
+
+func attemptOf(run facts.Run) attempt { return attempt{Observation: Observation{Run: run}} }
 
 func noCopy(gate config.Gate, why error) facts.Run {
 	return notStarted(gate, evidence.CouldNotRun, fmt.Sprintf("no scratch copy: %v", why))
@@ -65,7 +92,7 @@ func noCopy(gate config.Gate, why error) facts.Run {
 
 // An attempt is a gate's run in a copy, with what casts doubt on it.
 type attempt struct {
-	facts.Run
+	Observation
 	// stray is a file that was read from the wrong tree.
 	stray string
 	// refused says that the gate, or a build before it, was refused a write.
@@ -73,23 +100,30 @@ type attempt struct {
 }
 
 // runSteps runs builds and then a gate in a newly filled copy.
-func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate, asked *part) (tried attempt, err error) {
+func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, steps []gate, job copyJob) (tried attempt, err error) {
 	defer l.copy.clear(ctx, wanted.tree.ID)
 	loaded, err := l.copy.fill(ctx, wanted)
+	if err == nil && job.isExperiment {
+		err = os.MkdirAll(filepath.Join(l.copy.slot, slotMarks), 0o700)
+	}
 	if err != nil {
-		return attempt{Run: noCopy(l.gates[trial.Gate].Spec, err)}, context.Cause(ctx)
+		return attemptOf(noCopy(l.gates[trial.Gate].Spec, err)), context.Cause(ctx)
 	}
 	strayRead, err := l.watchStrayReads(ctx, wanted.tree.ID)
 	at := place{Tree: wanted.tree.ID, Scratch: l.copy.Dir, Env: loaded.added, Caches: filepath.Join(l.copy.slot, slotCaches),
 		Sandbox: enclosure{loaded, l.Sandbox, l.c.Config.Models.Confine.Writable}}
 	for i := 0; i < len(steps) && err == nil; i++ {
-		if i > 0 && tried.Result.Outcome != evidence.Passed {
+		if i > 0 && tried.Result.Outcome != evidence.Passed && job.isExperiment {
+			tried.Unbuilt = true
+			break
+		} else if i > 0 && tried.Result.Outcome != evidence.Passed {
 			loaded.dropCarriedOutput()
 		}
 		if i < len(steps)-1 {
 			tried.Run, _, err = l.execute(ctx, steps[i].Spec, at, trial, nil)
 		} else {
-			tried.Run, err = l.listAndRun(ctx, steps[i].Spec, at, trial, asked)
+			at.Spots = job.spots
+			tried.Run, err = l.listAndRun(ctx, steps[i].Spec, at, trial, job.asked)
 		}
 		tried.refused = tried.refused || wasRefused(tried.Run)
 	}
@@ -103,7 +137,7 @@ func (l *Lab) runSteps(ctx context.Context, trial facts.Trial, wanted load, step
 			tried.Report.Diagnostics[i].File = filepath.ToSlash(filepath.Clean(back.path(filepath.Clean(found.File))))
 		}
 	}
-	tried.stray = strayRead()
+	tried.stray, tried.Marks = strayRead(), l.copy.marks()
 	return tried, err
 }
 

@@ -4,6 +4,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/coverage"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/related"
 	"github.com/flow/flow/gates/internal/setup"
@@ -65,6 +67,8 @@ type gate struct {
 	notReused string
 	ranking   *related.Ranking
 	waves     *waves
+	// retried is its second try, if that was made to rule out measuring as the cause of a failure.
+	retried *facts.Run
 }
 
 // New runs no gate yet.
@@ -158,7 +162,7 @@ func (l *Lab) learn(ctx context.Context, trial facts.Trial, run facts.Run) error
 	} else if err := l.noteTime(ctx, g, run); err != nil || len(run.Report.Tests) == 0 || durationOf(run) < Quick {
 		return err
 	}
-	return related.Learn(ctx, l.c, g.Spec, run.Report, namesAll(run.Report))
+	return errors.Join(related.Learn(ctx, l.c, g.Spec, run.Report, namesAll(run.Report)), related.LearnVisits(ctx, l.c, g.Spec, run.Visits))
 }
 
 func (l *Lab) madeKey(trial facts.Trial) key {
@@ -177,16 +181,14 @@ func (l *Lab) answer(ctx context.Context, known *facts.Facts, trial facts.Trial)
 	case made && l.firstRunName != "":
 		// Only an earlier turn borrows a run. Each of the verdict's own gates must be in the log, even if two have one command.
 		return named(run, g.Spec), nil
+	case trial.Try == 1 && g.retried != nil:
+		return *g.retried, nil
 	case trial.Only == facts.Failures:
 		return l.retry(ctx, known, trial)
+	case !l.c.OnDisk && trial.Try > 0:
+		return l.runInCopy(ctx, trial, l.c.Tree, nil, nil, nil)
 	case !l.c.OnDisk:
-		if run, err = l.runInCopy(ctx, trial, l.c.Tree, nil, nil, nil); err != nil || trial.Try > 0 {
-			return run, err
-		}
-		if l.c.Input.InCopy {
-			err = l.standIn(ctx, g, &run)
-		}
-		return run, cmp.Or(err, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run}))
+		return l.runFirstInCopy(ctx, trial)
 	case trial.Try == 0:
 		return l.runFirst(ctx, trial, &l.place)
 	}
@@ -201,7 +203,10 @@ func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run f
 	if err != nil {
 		return run, err
 	}
-	run, at.Tree, err = l.execute(ctx, g.Spec, *at, trial, nil)
+	run, err = l.runMeasured(ctx, trial, func(trial facts.Trial, spots coverage.Spots, asked *part) (run facts.Run, err error) {
+		run, at.Tree, err = l.execute(ctx, g.Spec, place{Tree: at.Tree, Spots: spots}, trial, asked)
+		return run, err
+	})
 	run.Stale = slices.ContainsFunc(drift, func(change evidence.Change) bool {
 		return !slices.ContainsFunc(l.gates, func(other gate) bool { return work.IsGateOutput(other.Spec, change) })
 	})
@@ -209,6 +214,20 @@ func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run f
 		return run, err
 	}
 	return run, l.keepFirst(ctx, g, run)
+}
+
+func (l *Lab) runFirstInCopy(ctx context.Context, trial facts.Trial) (facts.Run, error) {
+	g := l.gates[trial.Gate]
+	run, err := l.runMeasured(ctx, trial, func(trial facts.Trial, spots coverage.Spots, asked *part) (facts.Run, error) {
+		tried, err := l.runJob(ctx, trial, copyJob{tree: l.c.Tree, asked: asked, spots: spots})
+		return tried.Run, err
+	})
+	if err != nil {
+		return run, err
+	} else if l.c.Input.InCopy {
+		err = l.standIn(ctx, g, &run)
+	}
+	return run, cmp.Or(err, l.keep(ctx, g.Spec, g.key.variant(""), keptRun{Run: run}))
 }
 
 func (l *Lab) announce(ctx context.Context, kind evidence.EventType, result evidence.GateResult, trial facts.Trial) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/coverage"
 )
 
 // A place is where a gate runs.
@@ -16,6 +17,8 @@ type place struct {
 	Env     []string
 	// Caches is a copy's own folder for the caches of tools. Commands can write there, and it is kept between judgements.
 	Caches string
+	// Spots are the statements that a run there is asked about.
+	Spots coverage.Spots
 	// Sandbox, if set, takes the place of the lab's.
 	Sandbox evidence.Sandbox
 }

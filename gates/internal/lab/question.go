@@ -24,7 +24,7 @@ const (
 func (l *Lab) retry(ctx context.Context, known *facts.Facts, trial facts.Trial) (facts.Run, error) {
 	g, now := l.gates[trial.Gate], known.Gates[trial.Gate].Now
 	failures := failuresOf(now.Report)
-	if _, ok := l.lineOf(g.Spec, failures); ok && len(failures) > 0 && namesAll(now.Report) && l.canNarrow(g.Spec) {
+	if len(failures) > 0 && namesAll(now.Report) && l.CanPick(trial.Gate, failures) {
 		return l.runPartNow(ctx, trial, part{tests: failures, of: len(now.Report.Tests)})
 	} else if durationOf(now) >= longestWholeRetry {
 		return noPart(g.Spec), nil

@@ -71,7 +71,7 @@ func causesOf(changed []*file, edits []edit) (files, definitions []word) {
 	for _, e := range edits {
 		for i, u := range e.now {
 			if e.changed[i] && !u.is(isTest) {
-				definitions = append(definitions, wordOf(e.path)*31+u.Name+1)
+				definitions = append(definitions, definitionIn(e.path, u))
 			}
 		}
 	}

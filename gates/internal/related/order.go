@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
 )
 
 // The tiers. Within each, tests go by their chance of failing for each second that they take.
@@ -39,6 +40,8 @@ type scored struct {
 type scorer struct {
 	past               history
 	files, definitions []word
+	// ranDefinition and ranFile have the tests that were last seen to run those.
+	ranDefinition, ranFile map[word]bool
 	// siblings are named after a changed file.
 	siblings map[*file]bool
 	// terms and subjects weigh the words of the change by how few tests have them. Each sums to 1 at most.
@@ -147,6 +150,9 @@ func (s *scorer) score(t *test, reachesCode bool) (c scored, affected bool) {
 	blames := func(causes []word) bool {
 		return slices.ContainsFunc(r.Causes, func(w word) bool { return has(causes, w) })
 	}
+	ran := func(tests map[word]bool) bool {
+		return tests[visitorOf(t.Pick)] || tests[visitorOf(facts.Pick{File: t.File})]
+	}
 	switch {
 	case c.tier == edited:
 	case r.Old, r.Streak > longestStreak:
@@ -155,6 +161,10 @@ func (s *scorer) score(t *test, reachesCode bool) (c scored, affected bool) {
 		}
 	case r.Streak > 0, blames(s.definitions), blames(s.files) && c.best.heat < leastHeat:
 		c.tier, affected, c.chance = suspected, true, c.chance+0.1
+	case ran(s.ranDefinition):
+		c.tier, affected, c.Near, c.chance = suspected, true, true, c.chance+0.1
+	case ran(s.ranFile):
+		affected, c.chance = true, c.chance+0.2
 	case blames(s.files):
 		c.chance += 0.5
 	case r.Failed > 0:

@@ -58,6 +58,11 @@ func Rank(ctx context.Context, c *work.Case, gate config.Gate) (Ranking, error) 
 	}
 	reachesCode := everything || slices.ContainsFunc(reached, func(f *file) bool { return slices.Contains(x.families, f.family) })
 	tests, scorer := x.catalogue(past).tests, newScorer(past, reached, changed, edits)
+	visited, _, err := lastVisitors.Get(ctx, c.Workspace.Store, historyKey(gate))
+	if err != nil {
+		return Ranking{}, err
+	}
+	scorer.ranDefinition, scorer.ranFile = visited.of(scorer.definitions), visited.of(scorer.files)
 	var affected []scored
 	ranking, files := Ranking{Total: cmp.Or(past.Total, len(tests))}, map[string]bool{}
 	for _, t := range tests {

@@ -28,9 +28,9 @@ type Ecosystem struct {
 	// Narrow changes a prepared command so that it runs a part of its tests. It reports whether it could.
 	Narrow func(inv *Invocation, part Part) bool
 	// Measure has a prepared command note which of a probe's statements it runs, in a way that changes nothing else.
-	// It reports whether it could. OwnCoverage is a glob for the files that the project's own coverage tool may write.
+	// It reports whether it could. OwnCoverage are globs for the files that the project's own coverage tool may write.
 	Measure     func(inv *Invocation, probe coverage.Probe) bool
-	OwnCoverage string
+	OwnCoverage shell.Words
 	// Formats read its test runners, and Findings the linters whose output is not like a compiler's.
 	Formats  func(s Scope) []Format
 	Findings func(f *Findings) func(line string) bool
@@ -81,8 +81,10 @@ type Invocation struct {
 	// listing means that a stand-in names tests in place of a run.
 	listing bool
 	// reportGlobs are where report files may appear, and earlier the ones that were there already.
-	reportGlobs []string
-	earlier     map[string]stamp
+	reportGlobs     []string
+	earlier         map[string]stamp
+	coverageGlobs   []string
+	earlierCoverage map[string]stamp
 }
 
 // Hints are what the command says about its output.
@@ -112,7 +114,7 @@ func (set Set) Prepare(gate config.Gate, root string) *Invocation {
 		}
 	}
 	inv.reportGlobs = set.ReportFiles(gate, inv.Scripts)
-	inv.earlier = inv.reportFiles()
+	inv.earlier = inv.stamps(inv.reportGlobs)
 	return inv
 }
 

@@ -43,9 +43,9 @@ func (set Set) ReportFiles(gate config.Gate, scripts string) (globs []string) {
 	return globs
 }
 
-func (inv *Invocation) reportFiles() map[string]stamp {
+func (inv *Invocation) stamps(globs []string) map[string]stamp {
 	files := map[string]stamp{}
-	for _, glob := range inv.reportGlobs {
+	for _, glob := range globs {
 		base, pattern := doublestar.SplitPattern(path.Clean(filepath.ToSlash(glob)))
 		if !filepath.IsAbs(base) {
 			base = filepath.Join(inv.place.Root, inv.place.Dir, base)
@@ -62,7 +62,7 @@ func (inv *Invocation) reportFiles() map[string]stamp {
 
 // readReportFiles uses the files in place of the output, unless the output named all the tests that they do.
 func (inv *Invocation) readReportFiles(c *Collector) {
-	now := inv.reportFiles()
+	now := inv.stamps(inv.reportGlobs)
 	written := Scope{&Collector{Hints: Hints{IsTest: true, ecosystems: inv.ecosystems}}, inv.place}
 	for _, file := range slices.Sorted(maps.Keys(now)) {
 		if now[file] == inv.earlier[file] {

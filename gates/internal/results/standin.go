@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/gates/internal/coverage"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/shell"
@@ -18,6 +19,7 @@ import (
 const (
 	// standInVariable names the folder of the stand-ins and their request.
 	standInVariable = "FLOW_PART"
+	probeVariable   = "FLOW_PROBE"
 	requestFile     = "request.json"
 	listedPrefix    = "flow lists "
 )
@@ -26,6 +28,9 @@ const (
 type Request struct {
 	Part
 	Root string
+	// Probe is set if the run is to be measured, and IsWhole if nothing else is asked.
+	Probe   *coverage.Probe `json:"-"`
+	IsWhole bool            `json:"-"`
 }
 
 // Reaches lists the commands that fit, of those that the gate and its scripts are known to start.
@@ -36,15 +41,11 @@ func (inv *Invocation) Reaches(fits func(shell.Command) bool) []shell.Command {
 // StandIn puts flow first on the PATH under a program's name, where it sees each call as the gate's scripts make it.
 // It reports whether the gate starts a runner that fits, and finds all of those on that PATH. See [ServeAs].
 func (inv *Invocation) StandIn(program string, part Part, fits func(shell.Command) bool) bool {
-	runners := inv.Reaches(fits)
-	bypasses := func(c shell.Command) bool {
-		return strings.Contains(c.Word(0), "/") || slices.ContainsFunc(c.Wrappers, func(w shell.Command) bool { return w.Is("sudo") })
-	}
-	if runtime.GOOS == "windows" || len(runners) == 0 || slices.ContainsFunc(runners, bypasses) || part.List && inv.hides(fits) {
+	if !inv.findsOnPath(fits) || part.List && inv.hides(fits) {
 		return false
 	}
 	folder := filepath.Join(part.Temp, "stand-ins")
-	request, _ := json.Marshal(Request{part, inv.place.realRoot})
+	request, _ := json.Marshal(Request{Part: part, Root: inv.place.realRoot})
 	if disk.Write(filepath.Join(folder, requestFile), request, 0o600) != nil || shim.Link(folder, program) != nil {
 		return false
 	}
@@ -53,6 +54,23 @@ func (inv *Invocation) StandIn(program string, part Part, fits func(shell.Comman
 		inv.Env, inv.Line = append(inv.Env, pair), `PATH="$`+standInVariable+`:$PATH"; `+inv.Line
 	}
 	inv.listing = part.List
+	return true
+}
+
+func (inv *Invocation) findsOnPath(fits func(shell.Command) bool) bool {
+	runners := inv.Reaches(fits)
+	return runtime.GOOS != "windows" && len(runners) > 0 && !slices.ContainsFunc(runners, func(c shell.Command) bool {
+		return strings.Contains(c.Word(0), "/") || slices.ContainsFunc(c.Wrappers, func(w shell.Command) bool { return w.Is("sudo") })
+	})
+}
+
+// StandInToMeasure is [Invocation.StandIn] for a probe. It leaves the command's line as it is.
+func (inv *Invocation) StandInToMeasure(program string, probe coverage.Probe, fits func(shell.Command) bool) bool {
+	folder := filepath.Join(probe.Folder, "path")
+	if inv.Filtered || !inv.findsOnPath(fits) || os.Mkdir(folder, 0o700) != nil || shim.Link(folder, program) != nil {
+		return false
+	}
+	inv.Env, inv.FirstOnPath = append(inv.Env, probeVariable+"="+probe.Folder), append(inv.FirstOnPath, folder)
 	return true
 }
 
@@ -73,10 +91,13 @@ func ServeAs(program string, serve func(r Request, args []string) (status int)) 
 	shim.Catch(program, func(args []string) int {
 		var r Request
 		saved, _ := os.ReadFile(filepath.Join(os.Getenv(standInVariable), requestFile))
-		if os.Getenv(standInVariable) == "" || json.Unmarshal(saved, &r) != nil {
+		r.IsWhole = os.Getenv(standInVariable) == "" || json.Unmarshal(saved, &r) != nil
+		if probe, err := coverage.Load(os.Getenv(probeVariable)); err == nil && os.Getenv(probeVariable) != "" {
+			r.Probe = &probe
+		} else if r.IsWhole {
 			return shim.Become(program, args...)
 		}
-		_ = os.Unsetenv(standInVariable)
+		_, _ = os.Unsetenv(standInVariable), os.Unsetenv(probeVariable)
 		return serve(r, args)
 	})
 }

@@ -19,6 +19,8 @@ type Language struct {
 	// Outline lists the functions and tests, and InlineTests the byte ranges that exist only for tests.
 	Outline     func(f *File) []Definition
 	InlineTests func(f *File) [][2]int
+	// Statements lists what can run, and the declarations within it, in any order.
+	Statements func(f *File) []Statement
 	// IsDoc finds a string that only documents, though a program can read it.
 	IsDoc func(f *File, i int) bool
 	Layout

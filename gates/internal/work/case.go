@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/snapshot"
@@ -24,6 +26,8 @@ type Case struct {
 	*Work
 	Gates []Gate
 	Diff  *change.Analysis
+	// Programs lists the files with changed lines that can run, once.
+	Programs func() []change.Program
 	// elsewhere are the gates of other doors.
 	elsewhere []config.Gate
 }
@@ -68,6 +72,7 @@ func (w *Work) Study(ctx context.Context) (*Case, error) {
 	}
 	pairTwins(c.Gates)
 	c.Diff = all.Changes().Analyze(input)
+	c.Programs = sync.OnceValue(func() []change.Program { return c.Diff.Programs(eco.IsOtherProgram) })
 	for i := range c.Gates {
 		c.Gates[i].Settings = c.Diff.SettingsFor(input.Gates[i])
 	}
@@ -84,6 +89,9 @@ func (w *Work) gate(spec config.Gate) (Gate, error) {
 func InputsOf(gate config.Gate, tree *snapshot.Tree) (string, error) {
 	inputs, matched, linked := sha256.New(), false, false
 	fmt.Fprintf(inputs, "%q %q %q %q\n", gate.Run, gate.Dir, gate.Kind, gate.Report)
+	if gate.Coverage != "" {
+		fmt.Fprintf(inputs, "%q\n", gate.Coverage)
+	}
 	if len(gate.Paths) > 0 {
 		files, err := tree.Files()
 		if err != nil {

@@ -16,6 +16,7 @@ func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:    "CMake",
 		Checks:  checks(),
+		Dialect: dialect(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"CMakeLists.txt"}, Gates: addGates, Hazard: hazard},
 		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, CannotRun: cannotRun},
@@ -41,8 +42,10 @@ func checks() change.Checks {
 	const testCommand = `(?i)\b(?:add_test|set_tests_properties|set_property\s*\(\s*TEST\b)(?:[^()]*\()?[^()]*\)`
 	// The preprocessor reads by lines and may quote its input, and a raw string picks its own delimiter.
 	layout := source.Layout{Verbatim: source.Matching(`#(?:\\\r?\n|.)*|(?:u8|[LuU])?R"(?s:.*)`)}
+	language := source.Curly(string(sourceExtensions), layout)
+	language.Statements = statements
 	return change.Checks{
-		Languages: []*source.Language{source.Curly(string(sourceExtensions), layout)},
+		Languages: []*source.Language{language},
 		Mixed:     map[string]setting.Splitter{"CMakeLists.txt": setting.Matching(testCommand, `(?i)\b(?:DISABLED|WILL_FAIL|SKIP_\w+)\b`)},
 		Patterns: map[change.Pattern]string{
 			change.TestName:    `(?:test[-_].*|.*_unittest)\.(?:c|cc|cpp)`,

@@ -15,9 +15,10 @@ func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:    "Go",
 		Checks:  checks(),
+		Dialect: dialect(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"go.mod"}, Gates: addGates, IsMember: isGoWorkMember, Follow: follow, Hazard: hazard},
-		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, Findings: findings, CannotRun: cannotRun},
+		Results: results.Ecosystem{Adjust: adjust, Ask: ask, Narrow: narrow, Measure: measure, Formats: formats, Findings: findings, CannotRun: cannotRun},
 		Footprint: eco.Footprint{
 			HomeSettings: ".config/go/env Library/*/go/env", Inherited: "go.work .golangci.yml .golangci.yaml", SearchPaths: "GOWORK GOENV",
 			Byproducts: "coverage.out", PathManifests: "go.mod go.work", PathsIn: pathsIn, SelfBuilding: "go", CacheEnv: cacheEnv,

@@ -19,7 +19,7 @@ func language() *source.Language {
 		return source.String, source.Through(rest, 1, "`")
 	}
 	return &source.Language{Extensions: []string{".go"}, Comments: []string{"//", "/*"}, Scan: rawString,
-		Outline: outline, Layout: source.Layout{Print: printTree}}
+		Outline: outline, Statements: statements, Layout: source.Layout{Print: printTree}}
 }
 
 // parse also takes declarations without a package clause.

@@ -23,14 +23,17 @@ func init() {
 }
 
 func narrow(inv *results.Invocation, part results.Part) bool {
-	isDigest := func(c shell.Command) bool { return c.Is("gotestsum") }
 	if part.List && len(inv.Reaches(isDigest)) > 0 {
 		return false
 	}
-	return inv.StandIn("go", part, func(c shell.Command) bool {
-		_, isTest := parseTestCall(c.Args())
-		return c.Is("go") && isTest || isDigest(c) && !c.Sets("--raw-command")
-	})
+	return inv.StandIn("go", part, runsTests)
+}
+
+func isDigest(c shell.Command) bool { return c.Is("gotestsum") }
+
+func runsTests(c shell.Command) bool {
+	_, isTest := parseTestCall(c.Args())
+	return c.Is("go") && isTest || isDigest(c) && !c.Sets("--raw-command")
 }
 
 // The flags of go test. loadingFlags decide which packages and files there are.
@@ -112,7 +115,9 @@ func (c testCall) packages() (found []*testPackage, ok bool) {
 func serveGo(r results.Request, args []string) int {
 	call, ok := parseTestCall(args)
 	var packages []*testPackage
-	if ok {
+	if ok && r.IsWhole {
+		return runMeasured(*r.Probe, args)
+	} else if ok {
 		packages, ok = call.packages()
 	}
 	if !ok {
@@ -137,6 +142,9 @@ func serveGo(r results.Request, args []string) int {
 	defer os.RemoveAll(temp)
 	if narrowed, err := call.only(packages, r.StopAtFailure, temp); err == nil {
 		args = narrowed
+	}
+	if r.Probe != nil {
+		return runMeasured(*r.Probe, args)
 	}
 	return shim.Run(context.Background(), os.Stdout, os.Stderr, "go", args...)
 }

@@ -17,6 +17,7 @@ import (
 type testPackage struct {
 	Dir, ImportPath           string
 	TestGoFiles, XTestGoFiles []string
+	GoFiles, CgoFiles         []string
 	Module                    struct{ Path string }
 
 	// declared has the declarations of its test files, and broken means that one of those does not parse.

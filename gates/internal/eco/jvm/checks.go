@@ -27,8 +27,10 @@ func checks() change.Checks {
 		return strings.Repeat(" ", f.Column(i))
 	}
 	groovy := source.Layout{Quotes: `"'`, Expands: `$\`, LineEnds: true, Spaces: true, Verbatim: source.Matching(`\$?/(?s:.*)`)}
+	java := source.Curly(".java", source.Layout{})
+	java.Statements = source.Typed().Statements
 	return change.Checks{
-		Languages: []*source.Language{source.Curly(".java", source.Layout{}), kotlin, source.Curly(".groovy", groovy),
+		Languages: []*source.Language{java, kotlin, source.Curly(".groovy", groovy),
 			source.Curly(".scala", source.Layout{Break: indentation, Verbatim: source.Matching(`;`)})},
 		Mixed: map[string]setting.Splitter{"pom.xml": setting.Pieces{Find: mavenSwitches}, "build.gradle": gradle, "build.gradle.kts": gradle},
 		Patterns: map[change.Pattern]string{

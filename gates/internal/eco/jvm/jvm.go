@@ -17,12 +17,13 @@ import (
 // Ecosystem describes JVM.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name:   "JVM",
-		Checks: checks(),
-		Tools:  tools,
-		Detect: detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
+		Name:    "JVM",
+		Checks:  checks(),
+		Dialect: dialect(),
+		Tools:   tools,
+		Detect:  detect.Ecosystem{Manifests: append([]string{"pom.xml"}, gradleManifests...), Gates: addGates, Target: target},
 		Results: results.Ecosystem{
-			Adjust: adjust, Narrow: narrow, Formats: formats, Locate: locate, CannotRun: cannotRun,
+			Adjust: adjust, Narrow: narrow, OwnCoverage: jacoco, Formats: formats, Locate: locate, CannotRun: cannotRun,
 			Reporters: "mvn gradle", Reports: anyReports, AddedWords: "cleanTest",
 		},
 		Footprint: eco.Footprint{
@@ -56,3 +57,5 @@ var tools = shell.Tools{
 	{Programs: maven + " " + gradle, With: "test verify check", Does: shell.Test},
 	{Programs: "checkstyle", Does: shell.Lint | shell.Spoken},
 }
+
+const jacoco = "{,*/}target/site/jacoco/jacoco.xml {,*/}build/reports/jacoco/test/jacocoTestReport.xml"

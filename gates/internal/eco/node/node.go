@@ -13,10 +13,11 @@ import (
 // Ecosystem describes Node.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name:   "Node",
-		Checks: checks(),
-		Tools:  tools,
-		Detect: detect.Ecosystem{Manifests: []string{"package.json"}, Gates: addGates, Follow: follow, Hazard: hazard},
+		Name:    "Node",
+		Checks:  checks(),
+		Dialect: dialect(),
+		Tools:   tools,
+		Detect:  detect.Ecosystem{Manifests: []string{"package.json"}, Gates: addGates, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{
 			Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, Findings: findings, Label: label,
 			CannotRun: cannotRun, Absent: absent,

@@ -13,6 +13,7 @@ func languages() []*source.Language {
 		Layout: source.Layout{Quotes: `"'`, Break: statementBreak}}
 	plain, component := script, script
 	plain.Extensions, plain.Verbatim = strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts"), verbatim
+	plain.Statements = statements
 	component.Extensions, component.Markup = []string{".vue", ".svelte"}, [2]string{"<script", "</script"}
 	return []*source.Language{&plain, &component}
 }

@@ -8,7 +8,7 @@ import (
 
 func language() *source.Language {
 	return &source.Language{Extensions: []string{".py", ".pyi"}, Comments: []string{"#"}, TripleQuotes: true,
-		Outline: source.FindEach(function), IsDoc: isDoc, Layout: source.Layout{Quotes: `"'`, Indented: true}}
+		Outline: source.FindEach(function), Statements: statements, IsDoc: isDoc, Layout: source.Layout{Quotes: `"'`, Indented: true}}
 }
 
 // isDoc finds a string that is a statement of its own.

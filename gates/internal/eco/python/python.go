@@ -14,12 +14,13 @@ import (
 // Ecosystem describes Python.
 func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
-		Name:   "Python",
-		Checks: checks(),
-		Tools:  tools,
-		Detect: detect.Ecosystem{Manifests: pythonManifests, Gates: addGates, Follow: follow, Hazard: hazard, Target: target},
+		Name:    "Python",
+		Checks:  checks(),
+		Dialect: dialect(),
+		Tools:   tools,
+		Detect:  detect.Ecosystem{Manifests: pythonManifests, Gates: addGates, Follow: follow, Hazard: hazard, Target: target},
 		Results: results.Ecosystem{
-			Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, Findings: findings, CannotRun: cannotRun, Absent: absent,
+			Adjust: adjust, Ask: ask, Narrow: narrow, Measure: measure, Formats: formats, Findings: findings, CannotRun: cannotRun, Absent: absent,
 		},
 		Footprint: footprint(),
 	}

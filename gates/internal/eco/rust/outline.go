@@ -9,7 +9,7 @@ import (
 
 func language() *source.Language {
 	return &source.Language{Extensions: []string{".rs"}, Comments: []string{"//", "/*"}, Scan: scan,
-		Outline: source.FindEach(function), InlineTests: inlineTests}
+		Outline: source.FindEach(function), Statements: statements, InlineTests: inlineTests}
 }
 
 // scan reads lifetimes, raw strings and strings that span lines.

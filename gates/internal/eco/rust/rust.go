@@ -16,6 +16,7 @@ func Ecosystem() eco.Ecosystem {
 	return eco.Ecosystem{
 		Name:    "Rust",
 		Checks:  checks(),
+		Dialect: dialect(),
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"Cargo.toml"}, Gates: addGates},
 		Results: results.Ecosystem{Adjust: adjust, Narrow: narrow, Formats: formats, Findings: findings, CannotRun: cannotRun},

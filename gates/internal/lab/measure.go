@@ -1,0 +1,163 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/coverage"
+	"github.com/flow/flow/gates/internal/eco/all"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/memo"
+)
+
+// upset has the base on which a gate last failed only while it was measured.
+const upset = memo.Table[evidence.TreeID]("gate-upset-by-measuring")
+
+// A meter is what one run is measured with.
+type meter struct {
+	inv    *results.Invocation
+	spots  coverage.Spots
+	probes []coverage.Probe
+	folder string
+}
+
+// attachMeter changes an invocation. A gate that names a coverage file is left as it is, when it runs whole.
+func attachMeter(inv *results.Invocation, at place, isPart bool) *meter {
+	m := &meter{inv: inv, spots: at.Spots}
+	if len(at.Spots) == 0 {
+		return m
+	} else if !isPart {
+		inv.ExpectCoverage(all.Ecosystems().Results())
+	}
+	if inv.Gate.Coverage == "" || isPart {
+		// What a command in a copy writes outside its slot is refused or set aside.
+		parent := ""
+		if at.Caches != "" {
+			parent = filepath.Dir(at.Caches)
+		}
+		m.folder, _ = os.MkdirTemp(parent, "flow-probe-")
+	}
+	if m.folder != "" {
+		m.probes = all.Ecosystems().Measure(inv, m.folder, at.Spots)
+	}
+	return m
+}
+
+func (m *meter) close() {
+	if m.folder != "" {
+		_ = os.RemoveAll(m.folder)
+	}
+}
+
+// read prefers what flow has seen to the project's own coverage files, which may leave out a subprocess.
+func (m *meter) read(run *facts.Run, paths func() []string) {
+	if len(m.spots) == 0 {
+		return
+	}
+	run.Probed = len(m.probes) > 0
+	run.Coverage = m.inv.ReadCoverage(m.spots, paths)
+	for _, probe := range m.probes {
+		found, visits := probe.Read()
+		run.Visits = append(run.Visits, visits...)
+		for file, seen := range found {
+			if _, listed := run.Coverage[file]; !listed || seen.Doubt == "" {
+				run.Coverage[file] = seen
+			}
+		}
+	}
+}
+
+// withFirstOnPath puts folders before the PATH that a command would get.
+func withFirstOnPath(folders, env []string) []string {
+	if len(folders) == 0 {
+		return env
+	}
+	path := os.Getenv("PATH")
+	for _, pair := range env {
+		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
+			path = value
+		}
+	}
+	return append(env, "PATH="+strings.Join(append(folders, path), string(filepath.ListSeparator)))
+}
+
+// spotsFor gives the statements that a gate's first run is asked about.
+func (l *Lab) spotsFor(ctx context.Context, spec config.Gate) coverage.Spots {
+	runsTests := spec.Kind == config.KindTest || spec.Kind == config.KindCheck
+	if !runsTests || spec.Holdout || l.c.Config.Proof.Coverage == config.ProofOff || l.firstRunName != "" {
+		return nil
+	} else if spec.Coverage != "" {
+		return l.c.Spots()
+	}
+	// Measuring must not be what makes it run out of time.
+	if l.usual(ctx, spec) > cmp.Or(spec.Timeout, config.DefaultTimeout)/10*8 {
+		return nil
+	} else if base, _, _ := upset.Get(ctx, l.workspace.Store, historyKey(spec)); base == l.c.Base.ID {
+		return nil
+	}
+	return l.c.Spots()
+}
+
+// A starter runs a gate, or a part of it, on the judged tree.
+type starter func(trial facts.Trial, spots coverage.Spots, asked *part) (facts.Run, error)
+
+// runMeasured makes a first run. If that fails only because it is measured, the gate runs again without.
+func (l *Lab) runMeasured(ctx context.Context, trial facts.Trial, start starter) (facts.Run, error) {
+	g := &l.gates[trial.Gate]
+	spots := l.spotsFor(ctx, g.Spec)
+	first, err := start(trial, spots, nil)
+	if outcome := first.Result.Outcome; err != nil || !first.Probed || outcome != evidence.Failed && outcome != evidence.CouldNotRun {
+		return first, err
+	}
+	var asked *part
+	if failures := failuresOf(first.Report); len(failures) > 0 && namesAll(first.Report) && l.CanPick(trial.Gate, failures) {
+		asked = &part{tests: failures, of: len(first.Report.Tests)}
+	}
+	plain, err := start(facts.Trial{Gate: trial.Gate, Try: 1}, nil, asked)
+	if g.retried = &plain; err != nil || !isWorse(first, plain) {
+		return first, err
+	}
+	// Twice, since a flaky test may fail every other time.
+	for try := 2; try <= 3; try++ {
+		if again, err := start(facts.Trial{Gate: trial.Gate, Try: try}, spots, asked); err != nil || !isWorse(again, plain) {
+			return first, err
+		}
+	}
+	g.retried, g.notReused = nil, "it failed only while flow measured which lines ran"
+	if err := upset.Put(ctx, l.workspace.Store, historyKey(g.Spec), l.c.Base.ID); err != nil {
+		return first, err
+	}
+	return start(trial, nil, nil)
+}
+
+func isWorse(measured, plain facts.Run) bool {
+	answered := []evidence.Outcome{evidence.Passed, evidence.Failed, evidence.CouldNotRun}
+	switch {
+	case !slices.Contains(answered[1:], measured.Result.Outcome) || !slices.Contains(answered[:2], plain.Result.Outcome):
+		return false
+	case plain.Result.Outcome == evidence.Passed:
+		return true
+	}
+	return len(measured.Report.Broken) > len(plain.Report.Broken) ||
+		namesAll(plain.Report) && len(failuresOf(measured.Report)) > len(failuresOf(plain.Report))
+}
+
+// timeLeft is what a command may take of its limit.
+func (l *Lab) timeLeft(limit time.Duration, half bool) time.Duration {
+	if l.Deadline.IsZero() {
+		return limit
+	}
+	left := time.Until(l.Deadline)
+	if half {
+		left /= 2
+	}
+	return min(limit, max(left, time.Millisecond))
+}

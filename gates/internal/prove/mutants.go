@@ -1,0 +1,235 @@
+package prove
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/change"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/lab"
+	"github.com/flow/flow/gates/internal/rewrite"
+	"github.com/flow/flow/internal/config"
+)
+
+const (
+	// mostMutants is how many get an answer, and mostTried how many may be tried for that.
+	mostMutants, mostTried = 6, 10
+	// enough is the share of the budget after which no further mutant is begun, where the level is only `report`.
+	enough = 5
+)
+
+// A fate is what some tests made of a mutant.
+type fate int
+
+const (
+	untried fate = iota
+	undecided
+	discarded
+	caught
+	survived
+)
+
+type mutant struct {
+	rewrite.Mutant
+	program change.Program
+	step    change.Step
+	// byWritten is what the written tests made of it, and record their run.
+	byWritten fate
+	record    evidence.RecordID
+}
+
+func (m *mutant) public() evidence.Mutant {
+	return evidence.Mutant{File: m.program.Path, Line: m.Line, Before: m.Before, After: m.After, Evidence: m.record}
+}
+
+// A mutation is one round of mutants.
+type mutation struct {
+	*prover
+	*writtenTests
+	// tried has those that the written tests have run on, and controls whether some other tests pass in a copy.
+	tried    map[string]*mutant
+	controls map[string]bool
+}
+
+func (p *prover) mutate(ctx context.Context, written *writtenTests) {
+	m := &mutation{p, written, map[string]*mutant{}, map[string]bool{}}
+	began := time.Now()
+	for i, next := range m.due() {
+		isEnough := !m.insists() && i >= 2 && time.Since(began) > p.Settings.TimeAllowed()/enough
+		if p.Caught+len(p.Survivors) == mostMutants || i == mostTried || isEnough {
+			break
+		}
+		m.settle(ctx, next)
+	}
+	m.findUnnoticed(ctx)
+}
+
+func (m *mutation) insists() bool {
+	return m.Settings.Mutation == config.ProofAsk || m.Settings.Mutation == config.ProofRequire
+}
+
+// due lists the mutants of the changed steps that ran: first those that the written tests reach, and one for each function in turn.
+func (m *mutation) due() []*mutant {
+	mutants := mutantsOf(only(m.programs, func(program change.Program, s change.Step) bool {
+		found, _ := m.stateOf(spot{program.Path, s.Line}, nil)
+		return len(s.Changed) > 0 && found == ran && !program.IsAside
+	}))
+	mutants = slices.DeleteFunc(mutants, func(one *mutant) bool {
+		return one.Line != one.step.Line && !slices.Contains(one.step.Changed, one.Line)
+	})
+	rest := slices.DeleteFunc(slices.Clone(mutants), m.isReached)
+	return append(slices.DeleteFunc(mutants, func(one *mutant) bool { return !m.isReached(one) }), rest...)
+}
+
+// mutantsOf takes one from each step before a second from any, and goes round the functions.
+func mutantsOf(programs []change.Program) (mutants []*mutant) {
+	places := map[*mutant][2]int{}
+	for _, program := range programs {
+		steps := map[string]int{}
+		for _, s := range program.Steps {
+			if rewrite.GuardsTalk(program.Code, s.Statement) {
+				continue
+			}
+			its := dialectOf(program.Path).Mutants(program.Code, s.Statement, s.Function)
+			for i, one := range its {
+				mutants = append(mutants, &mutant{Mutant: one, program: program, step: s})
+				places[mutants[len(mutants)-1]] = [2]int{i, steps[s.Function.Name]}
+			}
+			steps[s.Function.Name] += min(len(its), 1)
+		}
+	}
+	slices.SortStableFunc(mutants, func(a, b *mutant) int { return cmp.Or(places[a][0]-places[b][0], places[a][1]-places[b][1]) })
+	return mutants
+}
+
+func (m *mutation) isReached(one *mutant) bool {
+	return slices.ContainsFunc(m.ran, func(program change.Program) bool {
+		return program.Path == one.program.Path && slices.ContainsFunc(program.Steps, func(s change.Step) bool { return s.Line == one.step.Line })
+	})
+}
+
+// settle gives a mutant to the written tests and then to the others that reach it, and counts it.
+func (m *mutation) settle(ctx context.Context, one *mutant) fate {
+	end := survived
+	if m.isReached(one) {
+		end = m.byWritten(ctx, one)
+	}
+	for i := 0; i < len(m.seen) && end == survived; i++ {
+		ranWhole := i == m.gate && m.picks == nil && m.isReached(one)
+		if m.seen[i].states[spot{one.program.Path, one.step.Line}] == ran && runsTests(m.Known.Gates[i]) && !ranWhole {
+			end = m.byOthers(ctx, i, one)
+		}
+	}
+	switch {
+	case end == caught:
+		m.Caught++
+	case end == survived && one.record != "":
+		m.Survivors = append(m.Survivors, one.public())
+	case end == undecided:
+		m.Untried = cmp.Or(m.Untried, "the tests that reach "+evidence.Lines{File: one.program.Path, Line: one.Line}.String()+
+			" did not all run on its mutant, within proof.budget")
+	}
+	return end
+}
+
+func (m *mutation) byWritten(ctx context.Context, one *mutant) fate {
+	key := fmt.Sprint(one.program.Path, one.Edit)
+	if m.tried[key] == nil {
+		one.byWritten, m.tried[key] = m.run(ctx, one, m.gate, m.picks, m.control), one
+	}
+	one.record = m.tried[key].record
+	return m.tried[key].byWritten
+}
+
+func (m *mutation) byOthers(ctx context.Context, gate int, one *mutant) fate {
+	now, limit := m.Known.Gates[gate].Now, time.Until(m.until)/2
+	if !m.insists() {
+		limit = min(limit, m.Settings.TimeAllowed()/10)
+	}
+	tests, known := visitorsOf(now, one)
+	if known && gate == m.gate && m.isReached(one) {
+		if tests = slices.DeleteFunc(tests, m.isWritten); len(tests) == 0 {
+			return survived
+		}
+	} else if !known && timeOf(now) >= lab.Quick {
+		tests, known, _ = m.Lab.Related(ctx, now, gate, limit)
+	}
+	if !known || len(tests) == 0 || !m.Lab.CanPick(gate, tests) {
+		tests = nil
+	}
+	takes := timeOf(now)
+	if tests != nil {
+		takes = lab.TimeOf(tests, now)
+	}
+	if takes > limit {
+		return undecided
+	}
+	usual := facts.Run{Result: evidence.GateResult{DurationMS: (takes + timeOf(m.control)).Milliseconds()}, Report: facts.Report{Counts: now.Report.Counts}}
+	if end := m.run(ctx, one, gate, tests, usual); end != caught || m.passInCopy(ctx, gate, tests) {
+		return end
+	}
+	return undecided
+}
+
+func (m *mutation) isWritten(test facts.Pick) bool {
+	return slices.Contains(m.picks, test) || slices.Contains(m.picks, facts.Pick{File: test.File})
+}
+
+// visitorsOf gives the tests that ran a mutant's step. They are not known if it also ran outside of any.
+func visitorsOf(run facts.Run, one *mutant) (tests []facts.Pick, known bool) {
+	for _, visit := range run.Visits {
+		if visit.File != one.program.Path || !slices.Contains(visit.Lines, one.step.Line) {
+			continue
+		} else if visit.Test.File == "" || one.step.Function.Name == "" {
+			return nil, false
+		} else if !slices.Contains(tests, visit.Test) {
+			tests = append(tests, visit.Test)
+		}
+	}
+	return tests, len(tests) > 0
+}
+
+// passInCopy keeps a test that fails in any copy from catching every mutant.
+func (m *mutation) passInCopy(ctx context.Context, gate int, tests []facts.Pick) bool {
+	key := fmt.Sprint(gate, tests)
+	if _, made := m.controls[key]; !made {
+		m.controls[key] = m.try(ctx, lab.Experiment{Gate: gate, Name: linesThatRan, Tests: tests}).Result.Outcome == evidence.Passed
+	}
+	return m.controls[key]
+}
+
+// run takes a mutant for hanging once it needs much longer than the usual run.
+func (m *mutation) run(ctx context.Context, one *mutant, gate int, tests []facts.Pick, usual facts.Run) fate {
+	limit := 2*timeOf(usual) + 2*time.Second
+	seen := m.try(ctx, lab.Experiment{
+		Gate: gate, Name: facts.Mix("mutant " + evidence.Lines{File: one.program.Path, Line: one.Line}.String()),
+		Tests: tests, StopAtFailure: true, Limit: limit,
+		Edit: func(string) map[string][]byte {
+			return map[string][]byte{one.program.Path: []byte(dialectOf(one.program.Path).Mutated(one.program.Code, one.Mutant))}
+		},
+	})
+	one.record = seen.Result.Evidence
+	report := seen.Report
+	anyFailed := report.Counts != nil && report.Counts.Failed > 0 ||
+		slices.ContainsFunc(report.Tests, func(test facts.Test) bool { return test.Status == facts.Failed || test.Status == facts.Unfinished })
+	switch outcome := seen.Result.Outcome; {
+	case lackedTime(seen, limit):
+		return undecided
+	case seen.Unbuilt:
+		return discarded
+	case outcome == evidence.Passed:
+		return survived
+	case outcome == evidence.TimedOut, anyFailed:
+		return caught
+	case outcome != evidence.Failed:
+		return undecided
+	case usual.Report.Counts == nil && len(report.Diagnostics) == 0, report.CutShort && len(report.Broken) == 0:
+		// The runner names no tests, or the mutant brought it down.
+		return caught
+	}
+	return discarded
+}
