@@ -19,7 +19,7 @@ func Ecosystem() eco.Ecosystem {
 		Tools:   tools,
 		Detect:  detect.Ecosystem{Manifests: []string{"package.json"}, Gates: addGates, Follow: follow, Hazard: hazard},
 		Results: results.Ecosystem{
-			Adjust: adjust, Ask: ask, Narrow: narrow, Formats: formats, Findings: findings, Label: label,
+			Adjust: adjust, Ask: ask, Narrow: narrow, Measure: measure, Formats: formats, Findings: findings, Label: label,
 			CannotRun: cannotRun, Absent: absent,
 		},
 		Footprint: footprint(),
