@@ -19,7 +19,7 @@ const located = new Map();
 let ran = new Map();
 let test = process.env.NODE_TEST_CONTEXT && isMainThread && looksLikeTest(fromRoot(program)) ? program : undefined;
 // isHeard means that the counters have been read since the last script was loaded.
-let [isOpen, isHeard, isMeasured, isJest] = [false, false, false, false];
+let [isOpen, isHeard, isMeasured, isJest, isBetweenFiles] = [false, false, false, false, false];
 let partFolder;
 
 const note = (name, line) => ran.set(name, (ran.get(name) || new Set()).add(line));
@@ -77,16 +77,21 @@ function hookJest(runtimeFile) {
   if (vm.SourceTextModule) beforeNew(vm, 'SourceTextModule', ([code, options]) => seeSandboxed(code, options?.identifier));
   // jest drops the test file's context here, and may kill a worker once it has answered.
   before(Runtime.prototype, 'teardown', (_, runtime) => {
-    const isCrowded = counters.isCrowded();
     test = runtime._testPath;
-    flush({ mustTake: isCrowded, mayGoOn: (script) => !script.isSandboxed });
+    flush({ mayGoOn: (script) => !script.isSandboxed });
     test = undefined;
     for (const [id, script] of followed) if (script.isSandboxed && isHeard) followed.delete(id);
-    if (isCrowded) counters.relieve();
+    isBetweenFiles = true;
   });
 }
 
 function seeSandboxed(code, url) {
+  // Only now has jest let go of the last test file.
+  if (isBetweenFiles && counters.isCrowded()) {
+    flush({ mustTake: true, mayGoOn: () => true });
+    counters.relieve();
+  }
+  isBetweenFiles = false;
   if (!url || (isDependency(url) && !mayBeCopy({ url, length: code.length }))) return;
   const sourceMapURL = /^\/\/# sourceMappingURL=(\S+)/.exec(code.slice(code.lastIndexOf('//# sourceMappingURL=')))?.[1];
   see({ url, code, sourceMapURL, hash: code, length: code.length, startLine: 0, startColumn: 0, scriptId: `${pathOf(url)} ${code.length}` });
