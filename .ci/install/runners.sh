@@ -17,3 +17,11 @@ if [ "$(cat "$FLOW_TOOLS/pytest-plugins/installed" 2>/dev/null)" != "$plugin_pac
   echo "$plugin_packages" >"$FLOW_TOOLS/pytest-plugins/installed"
 fi
 export FLOW_TEST_PYTEST_PLUGINS="$FLOW_TOOLS/pytest-plugins"
+
+# Changed lines are measured in another way from Python 3.12 on.
+FLOW_TEST_NEW_PYTHON=$(command -v python3)
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+  FLOW_TEST_NEW_PYTHON="$FLOW_TOOLS/new-python/bin/python"
+  [ -x "$FLOW_TEST_NEW_PYTHON" ] || micromamba create --quiet --yes --prefix "$FLOW_TOOLS/new-python" --channel conda-forge python=3.12
+fi
+export FLOW_TEST_NEW_PYTHON

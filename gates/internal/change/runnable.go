@@ -151,7 +151,7 @@ const leastMoved = 20
 func (f *file) findChanged(steps []Step, removed map[string]int) {
 	replaced := map[int]string{}
 	for _, h := range f.diff() {
-		text := strings.Join(strings.Fields(strings.Join(h.removed, "")), "")
+		text := squeezed(strings.Join(h.removed, ""))
 		for i := range h.added {
 			replaced[h.line+i] = text
 		}
@@ -161,7 +161,7 @@ func (f *file) findChanged(steps []Step, removed map[string]int) {
 	settle := func() {
 		for _, s := range run {
 			code := codeOf(f.new(), *s)
-			inPlace := strings.Contains(replaced[s.Changed[0]], strings.Join(strings.Fields(code), ""))
+			inPlace := strings.Contains(replaced[s.Changed[0]], squeezed(code))
 			if removed[code] > 0 && (weight >= leastMoved || inPlace) {
 				s.Changed = nil
 				removed[code]--
@@ -184,6 +184,10 @@ func (f *file) findChanged(steps []Step, removed map[string]int) {
 		}
 	}
 	settle()
+}
+
+func squeezed(code string) string {
+	return strings.Join(strings.FieldsFunc(code, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;{}'"`, r) }), "")
 }
 
 // lineSteps takes each added line that has more than a comment or brackets.

@@ -216,7 +216,7 @@ func (m mutator) otherResult() []Mutant {
 // dropped spares what gives a variable its first value, and what sets a module up, without which any test would crash.
 func (m mutator) dropped() []Mutant {
 	assigns := m.Find("=", m.First, m.Last)
-	isUpdate := assigns < m.Last && (m.Find(". [ ->", m.First, assigns) < assigns || m.Tokens[assigns-1].Kind == source.Symbol)
+	isUpdate := assigns < m.Last && assigns > m.First && (m.Find(". [ ->", m.First, assigns) < assigns || m.Tokens[assigns-1].Kind == source.Symbol)
 	isCall := assigns == m.Last && m.Find(":=", m.First, m.Last) == m.Last
 	isTop := m.Enclosing(m.First) < 0 && m.Column(m.First) == 1
 	if m.IsCompound || m.IsResult || m.Place == source.Leading || isTop || !isUpdate && !isCall ||

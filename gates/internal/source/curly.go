@@ -59,7 +59,7 @@ func (p *curly) search(from, end int) {
 		case p.At(i) == "{" && p.Skip(i) > i && p.OpensBody(p.File, i):
 			p.list(i+1, p.Skip(i))
 			i = p.Skip(i)
-		case p.IsScript && p.At(i) == "=>" && p.At(i+1) != "{" && i+1 < end && p.isValue(from, i):
+		case p.IsScript && p.At(i) == "=>" && p.At(i+1) != "{" && i+1 < end && p.isValue(i):
 			last := i + 1
 			for p.Skip(last)+1 < end && !p.Is(p.Skip(last)+1, ", ; ) ] }") && !p.EndsBefore(p.File, i+1, p.Skip(last)+1) {
 				last = p.Skip(last) + 1
@@ -69,17 +69,49 @@ func (p *curly) search(from, end int) {
 	}
 }
 
-// isValue tells an arrow function from the type of one, which follows a colon where no object or argument is being written.
-func (p *curly) isValue(from, arrow int) bool {
-	if p.Is(arrow+1, "void never any unknown string number boolean") {
-		return false
-	} else if p.At(arrow-1) != ")" {
-		return true
+// isValue tells an arrow function from the type of one, by what stands before it. In doubt it is none.
+func (p *curly) isValue(arrow int) bool {
+	start := arrow - 1
+	if p.At(start) != ")" && p.Is(start-1, ": | & . is") || p.Is(start, "] >") {
+		// A return type follows the parameters.
+		for start > 0 && arrow-start < 40 && (p.At(start) != ")" || p.At(start+1) != ":") {
+			start--
+		}
 	}
-	start := p.Enclosing(arrow - 1)
-	around := p.Enclosing(arrow)
-	inObject := around >= from && p.At(around) == "{" && p.Is(around-1, "= ( , : return [ default")
-	return !p.Is(start-1, "< | &") && (p.At(start-1) != ":" || inObject) && (p.At(start-1) != "(" || !p.Is(start-2, ": | <"))
+	if p.At(start) == ")" {
+		start = p.beforeAngles(p.Enclosing(start)-1) + 1
+	}
+	switch last := len(p.found) - 1; p.At(start - 1) {
+	case "=", "async", "return", "default":
+		return true
+	case "=>":
+		return last >= 0 && p.found[last].First == start
+	case "(", ",":
+		call := p.Enclosing(start)
+		return p.At(call) == "(" && isOperandEnd(p.File, call-1) && !p.Is(call-1, "as extends") && p.Find("<", call+1, start) == start
+	case ":":
+		object := p.Enclosing(start)
+		for p.At(object) == "{" && p.At(object-1) == ":" {
+			object = p.Enclosing(object)
+		}
+		return p.At(object) == "{" && p.Is(object-1, "= ( , return [ default")
+	}
+	return false
+}
+
+// beforeAngles steps back over type arguments that end at a token.
+func (f *File) beforeAngles(last int) int {
+	for i, depth := last, 0; i >= 0 && last-i < 60 && f.At(last) == ">"; i-- {
+		if f.At(i) == ">" {
+			depth++
+		} else if f.At(i) == "<" {
+			depth--
+		}
+		if depth == 0 {
+			return i - 1
+		}
+	}
+	return last
 }
 
 func (p *curly) list(from, end int) {
@@ -209,15 +241,16 @@ func opensTypedBody(f *File, i int) bool {
 	if f.At(closer) != ")" || closer < i-1 && !f.Is(closer+1, "throws const noexcept override final mutable -> & &&") {
 		return false
 	}
-	name := f.Enclosing(closer) - 1
+	name := f.beforeAngles(f.Enclosing(closer) - 1)
 	start := name
-	for start > 0 && name-start < 40 && (f.Is(start, ". :: < > , ?") || f.Is(start-1, ". :: < > ?")) {
-		start--
+	for f.Is(start-1, ". ::") {
+		start -= 2
 	}
 	isOperator := f.At(name-1) == "operator" || f.At(name-2) == "operator"
-	isLiteral := !isOperator && (!isOperandEnd(f, name) && f.At(name) != ">" || f.At(name) == "return")
+	isLiteral := !isOperator && (!isOperandEnd(f, name) || f.At(name) == "return")
 	isConstant := f.Is(name-1, "{ ,") && strings.ToUpper(f.At(name)) == f.At(name) && len(f.At(name)) > 1
-	return !isLiteral && !isConstant && !f.Is(start-1, "new record") && f.At(name) != "__attribute__"
+	isType := f.Find("class interface enum struct", closer+1, i) < i
+	return !isLiteral && !isConstant && !isType && !f.Is(start-1, "new record") && f.At(name) != "__attribute__"
 }
 
 func isOperandEnd(f *File, i int) bool {

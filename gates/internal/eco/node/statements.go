@@ -22,13 +22,13 @@ func keywordOf(f *source.File, i int) int {
 func opensBody(f *source.File, i int) bool {
 	if f.Is(i-1, "=> static") || f.Is(i-2, "namespace module") {
 		return true
-	} else if f.Is(i-1, ": | & < , = ( [ ? { return extends") {
+	} else if f.Is(i-1, ": | & < , = ( [ ? { return extends is as satisfies") {
 		return false
 	}
 	// A return type may stand between the parameters and the body.
 	closer := i - 1
 	for steps := 0; closer > 0 && steps < 60 && (f.At(closer) != ")" || closer < i-1 && f.At(closer+1) != ":"); steps++ {
-		if f.Is(closer, "; = { ( class return") {
+		if f.Is(closer, "; = { ( class return export import const let var enum interface") {
 			return false
 		} else if f.Is(closer, ") ] }") {
 			closer = f.Enclosing(closer)

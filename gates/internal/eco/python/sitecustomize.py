@@ -55,5 +55,5 @@ if ORIGINAL and COPY:
     sys.path[:] = [redirect(entry) if entry else entry for entry in sys.path]
     editable = [f for f in sys.meta_path if "editable" in getattr(f, "__module__", "").lower()]
     if editable:
-        sys.meta_path.insert(sys.meta_path.index(editable[0]), EditableFinder(editable))  # type: ignore[arg-type]
+        sys.meta_path.insert(sys.meta_path.index(editable[0]), EditableFinder(editable))
 run_shadowed_sitecustomize()

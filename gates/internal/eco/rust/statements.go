@@ -62,7 +62,7 @@ func (r *reader) end(first, end int) int {
 	next := first
 	switch semicolon := r.Find(";", first, end); {
 	case r.startsBlock(first):
-		for next = r.Skip(r.bodyOf(first, end)) + 1; r.At(next) == "else"; {
+		for next = r.Skip(r.bodyOf(first, end)) + 1; next < end && r.At(next) == "else"; {
 			next = r.Skip(r.bodyOf(next+1, end)) + 1
 		}
 		if !r.Is(next, ". ? ;") {
@@ -78,7 +78,7 @@ func (r *reader) end(first, end int) int {
 
 // bodyOf finds the brace that follows the head of an `if`, a loop or a `match`. A pattern may have braces of its own.
 func (r *reader) bodyOf(i, end int) int {
-	for i < end && r.At(i) != "{" {
+	for first := i; i < end && (r.At(i) != "{" || i > first && r.Is(i-1, "|| && if while match")); {
 		if r.Is(i, "let for") {
 			i = r.Find("= in", i, end)
 		}

@@ -65,7 +65,7 @@ def install() -> None:
         marked.append(with_marks(self.get_data(self.path), self.path, notes.name_of(self.path)))
         return marked[-1]
 
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign]
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     vars(builtins).update(__flow_seen__=seen, __flow_ran__=ran)
     notes.on_next_test.append(forget)
     notes.on_exec.append(check_exec)

@@ -31,7 +31,7 @@ class Watched:
 def on_start(code: CodeType, offset: int) -> object:
     try:
         file = notes.name_of(code.co_filename)
-    except Exception:  # A test may have replaced anything.
+    except Exception:  # noqa: BLE001 - A test may have replaced anything.
         notes.write({"doubt": "flow could not follow what the tests do"})
         return DISABLE
     if file:

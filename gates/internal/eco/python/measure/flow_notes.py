@@ -164,5 +164,5 @@ def audit(event: str, args: tuple[object, ...]) -> None:
             environment = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
             words = [os.fsdecode(word) for word in args[1]]
             check_child(words[0], words, environment)
-    except Exception:  # An error here would stop the program's own call.
+    except Exception:  # noqa: BLE001 - An error here would stop the program's own call.
         write({"doubt": "flow could not follow what the tests do"})
