@@ -182,6 +182,7 @@ func traceRun(t *testing.T) error {
 		evidence.Event{Type: evidence.EventToolEnd, Role: "executor", Tool: &evidence.ToolCall{ID: "c1", Name: "edit_file", Result: "private", Denied: true}},
 		evidence.Event{Type: evidence.EventTurnEnd, Role: "executor"},
 		evidence.Event{Type: evidence.EventGate, Gate: &evidence.GateResult{Name: "unit", Command: "private", Outcome: evidence.Passed, Cached: true}},
+		evidence.Event{Type: evidence.EventGate, Text: "mutant 1", Gate: &evidence.GateResult{Name: "unit", Outcome: evidence.Failed}},
 		evidence.Event{Type: evidence.EventEnd, Status: evidence.Finished, Result: &evidence.Result{Verdict: evidence.Verified}},
 	)
 	return tracer.Close()
@@ -206,6 +207,7 @@ func TestSpans(t *testing.T) {
 				"chat gpt": {"under=invoke_agent executor", "SPAN_KIND_CLIENT", `gen_ai.operation.name=string_value:"chat"`, "gen_ai.usage.input_tokens=int_value:300",
 					`gen_ai.provider.name=string_value:"openai"`, `gen_ai.response.model=string_value:"gpt-1"`, `values:{string_value:"stop"}`, "double_value:0.25"},
 				"execute_tool edit_file": {"under=invoke_agent executor", "STATUS_CODE_ERROR", `error.type=string_value:"denied"`},
+				"proof unit":             {"STATUS_CODE_UNSET", `flow.shown=string_value:"caught"`},
 				"gate unit":              {"under=invoke_workflow run", "score.value=double_value:1", "flow.cached=bool_value:true"},
 			} {
 				for _, part := range append(parts, "trace="+trace, "ordered=true") {
@@ -214,7 +216,7 @@ func TestSpans(t *testing.T) {
 					}
 				}
 			}
-			if all := r.data.String(); len(spans) != 5 || strings.Contains(all, "private") || !strings.Contains(all, "payments") || !slices.Contains(r.requests, path+" a b=") {
+			if all := r.data.String(); len(spans) != 6 || strings.Contains(all, "private") || !strings.Contains(all, "payments") || !slices.Contains(r.requests, path+" a b=") {
 				t.Errorf("requests %q gave %s", r.requests, all)
 			}
 		})

@@ -169,7 +169,7 @@ func Gaps(p *evidence.Proof, limit int) (gaps []Gap, left int) {
 	}
 	for _, lines := range Unrun(p) {
 		if lines.Function != "" {
-			lines.Function = "in " + lines.Function
+			lines.Function = "in function " + lines.Function
 		}
 		add(NeverRan, lines.String(), lines.Function)
 	}
