@@ -40,7 +40,8 @@ func New(app *cli.App) *cobra.Command {
 		Short: "Watch the whole loop on a bundled example, with no key",
 		Long: `Run a task on a bundled example with a scripted model. It claims success without evidence
 and is rejected; it makes the tests pass while a database row is missing and is rejected
-again; then it fixes the fault and is verified. It needs Go and git.`,
+again; then it fixes the fault, is asked about a line that no test runs, tests it and is
+verified. It needs Go and git.`,
 		Example: "  flow demo\n  flow demo --keep",
 	}
 	command.Flags().BoolVar(&opts.keep, "keep", false, "keep the example and its store, to look around in")

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 
 	"github.com/flow/flow/evidence"
@@ -14,6 +15,15 @@ type script struct {
 	mu    sync.Mutex
 	calls []model.Call
 }
+
+const newTest = `func TestPayRecordsOnlyWhatCostsMoney(t *testing.T) {
+	shop := Shop{Orders: map[int]*Order{1: {Status: "open"}, 2: {Cents: 500, Status: "open"}}}
+	if shop.Pay(1) != nil || shop.Pay(2) != nil || len(shop.Payments) != 1 || shop.Payments[0] != (Payment{2, 500}) {
+		t.Errorf("the payments are %v, want only that of order 2", shop.Payments)
+	}
+}
+
+`
 
 func newScript() *script {
 	call := func(name, arguments string) model.Call { return model.Call{Name: name, Arguments: arguments} }
@@ -28,13 +38,21 @@ func newScript() *script {
 		call("edit_file", `{"path": "shop.go", "old_text": "\treturn nil\n", "new_text": "\torder.Status = \"paid\"\n\treturn nil\n"}`),
 		call("run_command", `{"command": "go test -v ./..."}`),
 		call("report", `{"summary": "Pay now marks the order paid.", "claims": [{"text": "2 tests pass", "evidence": "cmd-1"}]}`),
-		// The third fixes the fault.
-		call("edit_file", `{"path": "shop.go", "old_text": "\treturn nil\n", "new_text": "\ts.Payments = append(s.Payments, Payment{id, order.Cents})\n\treturn nil\n"}`),
+		// The third fixes the fault, with a branch that no test runs.
+		call("edit_file", `{"path": "shop.go", "old_text": "\treturn nil\n", "new_text": "\tif order.Cents == 0 {\n\t\treturn nil\n\t}\n\ts.Payments = append(s.Payments, Payment{id, order.Cents})\n\treturn nil\n"}`),
 		call("run_command", `{"command": "go test -v ./..."}`),
 		call("report", `{"summary": "Pay now marks the order paid and records the payment.", "claims": [{"text": "2 tests pass", "evidence": "cmd-2"}]}`),
 		// The verifier.
 		call("read_file", `{"path": "shop.go", "start_line": 20}`),
 		call("report", `{"summary": "The diff does both things that the task asks for."}`),
+		// Asked about that branch, the fourth tests it.
+		call("edit_file", `{"path": "shop_test.go", "old_text": "func TestPayRefuses", "new_text": `+strconv.Quote(newTest+"func TestPayRefuses")+`}`),
+		call("run_command", `{"command": "go test -v ./..."}`),
+		call("report", `{"summary": "Pay marks the order paid and records the payment, unless the order is free. A new test shows both.",
+			"claims": [{"text": "3 tests pass", "evidence": "cmd-3"}]}`),
+		// The verifier again.
+		call("read_file", `{"path": "shop_test.go"}`),
+		call("report", `{"summary": "The new test covers a free order and one that costs money."}`),
 	}}
 }
 

@@ -169,7 +169,11 @@ func (v *Progress) describe(event evidence.Event) []string {
 	case event.Type == evidence.EventError && event.Text != "":
 		return []string{p.paint(yellow, plain.Line(event.Text, 600))}
 	case event.Type == evidence.EventTurn && event.Attempt > 0:
-		return []string{"", p.paint(bold, fmt.Sprintf("attempt %d: %s", event.Attempt, role))}
+		lines := []string{"", p.paint(bold, fmt.Sprintf("attempt %d: %s", event.Attempt, role))}
+		if strings.Contains(event.Text, "\n"+proof.Opening) {
+			lines = append(lines, p.paint(faint, "  sent back once, for what the tests did not show"))
+		}
+		return lines
 	case event.Type == evidence.EventTurn:
 		return []string{"", p.paint(bold, role)}
 	case event.Type == evidence.EventToolEnd && event.Tool.Failed:

@@ -1,4 +1,6 @@
 version: 1
+proof:
+  coverage: ask
 gates:
   - name: test
     kind: test
