@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -46,6 +47,12 @@ func TestAnAgentVerifiesRecordsAndReadsOverMCP(t *testing.T) {
 	call("show", fields{}, "flow: rejected")
 	call("exec", fields{"command": "mv bad good"}, "exit 0")
 	call("verify", fields{}, "flow: verified")
+	s.Write(testkit.Measured())
+	s.Commit()
+	s.Write(testkit.Files{"shop.py": testkit.Shop + testkit.Refund})
+	if verdict := call("verify", fields{}, "- never ran: shop.py:6-7 in function refund"); !strings.Contains(fmt.Sprint(verdict["proof"]), "file:shop.py") {
+		t.Errorf("verdict = %v", verdict)
+	}
 	call("exec", fields{"command": "true", "dir": ".."}, "error: give a command, a dir inside")
 	call("verify", fields{"task": "../task.md"}, "error: task")
 	call("log", fields{"id": "ev-none"}, "error: record")

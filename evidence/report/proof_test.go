@@ -14,7 +14,7 @@ func TestEachLineOfTheDiffSaysWhatTheProofKnows(t *testing.T) {
 	gate := s.gate("unit", "true")
 	record := must(s.Exec(t.Context(), evidence.Command{Line: "false", Run: s.log.ID()}))
 	s.add(evidence.Event{Type: evidence.EventGate, Attempt: 1, Text: "mutant cart.py:2", Evidence: []evidence.RecordID{record.ID},
-		Gate: &evidence.GateResult{Name: "unit", Outcome: evidence.Failed, Evidence: record.ID}})
+		Gate: &evidence.GateResult{Name: "unit", Outcome: evidence.Failed, Tests: &evidence.TestCounts{Failed: 1}, Evidence: record.ID}})
 	s.end(evidence.Result{Verdict: evidence.Verified, Summary: "1 gate passed", Gates: []evidence.GateResult{gate}, Proof: &evidence.Proof{
 		Changed: 2, Run: 1, Mutants: 2,
 		Ran:        []evidence.Lines{{File: "cart.py", Line: 2, EndLine: 2}},

@@ -75,7 +75,7 @@ func tone(state string) string {
 		return "good"
 	case "rejected", "failed", "contradicted", "error", "denied":
 		return "bad"
-	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.NoAnswer, proof.NotMeasured:
+	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.Stopped, proof.NoAnswer, proof.NotMeasured:
 		return "calm"
 	}
 	if strings.HasPrefix(state, "exit ") {

@@ -182,7 +182,7 @@ func traceRun(t *testing.T) error {
 		evidence.Event{Type: evidence.EventToolEnd, Role: "executor", Tool: &evidence.ToolCall{ID: "c1", Name: "edit_file", Result: "private", Denied: true}},
 		evidence.Event{Type: evidence.EventTurnEnd, Role: "executor"},
 		evidence.Event{Type: evidence.EventGate, Gate: &evidence.GateResult{Name: "unit", Command: "private", Outcome: evidence.Passed, Cached: true}},
-		evidence.Event{Type: evidence.EventGate, Text: "mutant 1", Gate: &evidence.GateResult{Name: "unit", Outcome: evidence.Failed}},
+		evidence.Event{Type: evidence.EventGate, Text: "mutant 1", Gate: &evidence.GateResult{Name: "unit", Outcome: evidence.Failed, Tests: &evidence.TestCounts{Failed: 1}}},
 		evidence.Event{Type: evidence.EventEnd, Status: evidence.Finished, Result: &evidence.Result{Verdict: evidence.Verified}},
 	)
 	return tracer.Close()

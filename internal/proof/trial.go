@@ -10,8 +10,10 @@ import (
 const (
 	Caught    = "caught"
 	NotCaught = "not caught"
-	Measured  = "measured"
-	NoAnswer  = "no answer"
+	// Stopped is a mutant that did not build, crashed or was cut off. The event does not say whether it counts.
+	Stopped  = "stopped"
+	Measured = "measured"
+	NoAnswer = "no answer"
 )
 
 // Trial gives the word that stands in place of a gate's outcome if the run with this name, a gate event's Text,
@@ -23,8 +25,10 @@ func Trial(name string, gate evidence.GateResult) (word string) {
 		return ""
 	case isMutant && gate.Outcome == evidence.Passed:
 		return NotCaught
-	case isMutant && (gate.Outcome == evidence.Failed || gate.Outcome == evidence.TimedOut):
+	case isMutant && gate.Tests != nil && gate.Tests.Failed > 0:
 		return Caught
+	case isMutant && (gate.Outcome == evidence.Failed || gate.Outcome == evidence.TimedOut):
+		return Stopped
 	case gate.Outcome == evidence.Passed || gate.Outcome == evidence.Failed:
 		return Measured
 	}
