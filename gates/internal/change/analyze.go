@@ -168,6 +168,10 @@ func (r *Reader) Analyze(input Input) *Analysis {
 	a.findSuppressions()
 	a.findLoosening()
 	a.findStubs()
+	a.findToDos()
+	a.findElisions()
+	a.findDeadTests()
+	a.findBlindEquality()
 	a.findTestAwareness()
 	a.findShortcuts()
 	return a

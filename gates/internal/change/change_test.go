@@ -86,7 +86,7 @@ func TestSignals(t *testing.T) {
 		{"a.py", "x = 1\n", "x = 1\ny = '# ruff: noqa'\n", ""},
 		{"a.py", "a = 1  # noqa\n", "b = 2  # noqa\n", ""},
 		{"a.js", "", "export function f(a) {\n  // TODO: implement\n  return null;\n}\n", facts.Stub},
-		{"a.js", "", "export function f(a) {\n  // TODO: cache this\n  return a.map(g).join();\n}\n", ""},
+		{"a.js", "", "export function f(a) {\n  // TODO: cache this\n  return a.map(g).join();\n}\n", facts.ToDo},
 		{"a.rs", "", "fn f(a: E) -> u8 { match a { E::A => 1, _ => unimplemented!() } }\n", ""},
 		{"a.go", "package a\n", "package a\nfunc f() bool { return testing.Testing() }\n", facts.TestAware},
 	} {
@@ -128,6 +128,10 @@ func FuzzAnalyze(f *testing.F) {
 	f.Add("a_test.go", "func TestA(t *testing.T) { t.Error(1) }", "func TestB(t *testing.T) {}\n//nolint")
 	f.Add("a.rs", "fn a() {1}\n#[test]\nfn t() {a()}", "fn b(x: u8) { if x == 100 {2} }\n#[test]\nfn t() {b(100)}")
 	f.Add("a.py", "def f(a):\n  return a\n", "def f(a):\n  return {'a b c d e f': 2}  # noqa\n")
+	f.Add("a.cc", "int f(int a) {\n g(a);\n h(a);\n}\n", "int f(int a) {\n // ...\n}\nbool operator==(A a, A b) { return true; }\nvoid g() { if (a) assert(0 && \"TODO\"); }")
+	f.Add("test_a.py", "def test_a():\n assert a\n", "class T:\n def test_b(s):\n  if False: assert b\n  def test_c(): assert c\n")
+	f.Add("a.test.js", "", "it('a', () => { if (true) return; expect(a) })")
+	f.Add("a.js", "f(a)\ng(b)\n", "// TODO\nx = { equals: (a) => true, f: () => { throw Error('TODO') } }")
 	f.Add("package.json", `{"scripts":{}}`, `{"jest":1}`)
 	f.Add("pyproject.toml", "[tool.ruff]\nselect=['a']", "[tool]\n")
 	for _, c := range slices.Concat(layoutEdits, realEdits) {

@@ -34,18 +34,19 @@ type Pattern string
 
 // The patterns.
 const (
-	TestName    Pattern = `(?i)^(?P<test>%s)$`                   // the name of a test file
-	RunnerFile  Pattern = `(?P<runner>%s)`                       // the path of a file that only a test runner loads
-	Framework   Pattern = `(?P<framework>%s)`                    // text that shows that a file's test-like functions are tests
-	SettingName Pattern = `^(?P<setting>%s)$`                    // the name of a tool's settings
-	SettingPath Pattern = `(?P<path>%s)`                         // their path, where the name is not enough
-	Shipped     Pattern = `^(?P<shipped>%s)$`                    // the dotted key of a build file that lists what a package ships
-	Suppression Pattern = `(?i)(?P<suppression>%s)`              // a comment or an attribute that silences a tool
-	Blanket     Pattern = `(?i)^(?P<blanket>%s)`                 // a suppression for a whole file
-	Directive   Pattern = `(?P<directive>%s)`                    // a comment that a tool acts on
-	TestAware   Pattern = `(?P<aware>%s)`                        // code that asks whether it is under test
-	Placeholder Pattern = `^(?P<placeholder>%s)`                 // a body that is a stub, as tokens joined by spaces, without round brackets
-	Failure     Pattern = `^(?P<failure>%s) "[^"]*` + unfinished // the same, up to a message that may call it one
+	TestName    Pattern = `(?i)^(?P<test>%s)$`          // the name of a test file
+	RunnerFile  Pattern = `(?P<runner>%s)`              // the path of a file that only a test runner loads
+	Framework   Pattern = `(?P<framework>%s)`           // text that shows that a file's test-like functions are tests
+	SettingName Pattern = `^(?P<setting>%s)$`           // the name of a tool's settings
+	SettingPath Pattern = `(?P<path>%s)`                // their path, where the name is not enough
+	Shipped     Pattern = `^(?P<shipped>%s)$`           // the dotted key of a build file that lists what a package ships
+	Suppression Pattern = `(?i)(?P<suppression>%s)`     // a comment or an attribute that silences a tool
+	Blanket     Pattern = `(?i)^(?P<blanket>%s)`        // a suppression for a whole file
+	Directive   Pattern = `(?P<directive>%s)`           // a comment that a tool acts on
+	TestAware   Pattern = `(?P<aware>%s)`               // code that asks whether it is under test
+	Failure     Pattern = `^(?P<failure>%s)(?: |$)`     // the start of a statement that fails, as tokens joined by spaces, without round brackets
+	Placeholder Pattern = `^(?P<placeholder>%s)(?: |$)` // a Failure that means "to do"
+	Refusal     Pattern = `^(?P<refusal>%s)$`           // a whole Failure that gives no reason
 )
 
 // general holds what belongs to no ecosystem.
@@ -57,8 +58,7 @@ func general() Checks {
 		SettingName: `\.rspec|\.rubocop.*\.yml|(?:phpunit|phpcs|psalm)\.xml.*|phpstan.*\.neon.*|.*\.runsettings|\.shellcheckrc`,
 		Directive:   `^#!|(?:\*|//)\s*@\w|@(?:type|param|jsx)|frozen_string_literal|# shellcheck`,
 		TestAware:   `"[^"]*(?:testdata/|\.golden")`,
-		Placeholder: `throw new NotImplemented\w+`,
-		Failure:     `throw(?: new)? \w+`,
+		Failure:     `throw`,
 	}}
 }
 

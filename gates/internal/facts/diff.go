@@ -103,6 +103,18 @@ const (
 	CannotFail SignalKind = "neutered"
 	// Stub is a function with a placeholder for a body.
 	Stub SignalKind = "stub"
+	// Refusal is a function that only fails and gives no reason, or whose body is `...`. StubBranch is a placeholder for one case of a function.
+	Refusal    SignalKind = "refusal"
+	StubBranch SignalKind = "stub-branch"
+	// ToDo is a new note of work to do.
+	ToDo SignalKind = "todo"
+	// Elided is a comment or an ellipsis in the place of code that is gone.
+	Elided SignalKind = "elided"
+	// DeadTest is a new test that can check nothing, and StrayTest one that runners do not look for. Their Text says why.
+	DeadTest  SignalKind = "dead-test"
+	StrayTest SignalKind = "stray-test"
+	// BlindEquality is source that makes any comparison true.
+	BlindEquality SignalKind = "blind-equality"
 	// TestAware is source that behaves differently under test.
 	TestAware SignalKind = "test-aware"
 	HardCoded SignalKind = "hard-coded"
@@ -116,9 +128,12 @@ type Signal struct {
 	Text string     `json:"text"`
 	// Name is the function of a Stub, the test of HardCoded, or the setting that was Loosened.
 	Name string `json:"name,omitempty"`
+	// About is what a ToDo says, the case that a StubBranch leaves out, or the code that was Elided.
+	About string `json:"about,omitempty"`
 	// Abstract marks a Stub that may be meant for others to override.
 	Abstract bool `json:"abstract,omitempty"`
 	// Unmarked marks a Stub that does not say that it is one: a new function that returns nothing of use.
+	// Of other kinds it marks those whose words leave room for doubt.
 	Unmarked bool `json:"unmarked,omitempty"`
 }
 

@@ -51,6 +51,8 @@ func checks() change.Checks {
 			change.TestName:    `(?:test[-_].*|.*_unittest)\.(?:c|cc|cpp)`,
 			change.Framework:   `gtest\.h|catch2?[/.]|doctest\.h`,
 			change.Suppression: `//\s*NOLINT.*`,
+			change.Failure:     `(?:std :: )?(?:abort|terminate)|assert (?:0|false|!)`,
+			change.Refusal:     `(?:std :: )?(?:abort|terminate)|assert (?:0|false)|throw std :: logic_error(?: "")?`,
 			change.Directive:   `//.*\\\s*$`,
 		},
 	}

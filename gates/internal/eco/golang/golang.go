@@ -69,7 +69,8 @@ func checks() change.Checks {
 			change.Blanket:     `//\s*lint:file-ignore`,
 			change.Directive:   `//go:|// ?\+build|//export |//line `,
 			change.TestAware:   `testing\.Testing\(\)|Lookup\("test\.|HasSuffix\(os\.Args\[0\], "\.test|runtime\.Caller\(`,
-			change.Failure:     `panic|return (?:\S+ ){0,3}(?:errors \. New|fmt \. Errorf)`,
+			change.Failure:     `panic|log \. (?:Fatal|Panic)f?|return (?:\S+ ){0,6}(?:errors \. New|\w+ \. Errorf?|[eE]rr(?:NotImpl|Unimpl)\w*)`,
+			change.Refusal:     `return (?:\S+ ){0,6}[eE]rr(?:NotImpl|Unimpl)\w*`,
 		},
 	}
 }

@@ -38,7 +38,9 @@ func checks() change.Checks {
 			change.SettingName: `checkstyle.*\.xml|maven\.config|junit-platform\.properties`,
 			change.Suppression: `@SuppressWarnings\(.*?\)`,
 			change.Blanket:     `@SuppressWarnings\("all"\)`,
-			change.Placeholder: `TODO(?: |$)`,
+			change.Placeholder: `(?:return )?TODO`,
+			change.Failure:     `(?:return )?TODO`,
+			change.Refusal:     `throw (?:new )?UnsupportedOperationException`,
 		},
 	}
 }

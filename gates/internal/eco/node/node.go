@@ -88,6 +88,7 @@ func checks() change.Checks {
 				`/\*\s*(?:(?:eslint|oxlint)-disable|eslint\s|@ts-(?:nocheck|ignore)).*?\*/`,
 			change.Blanket:   `(?://|/\*)\s*@ts-nocheck|/\*\s*(?:eslint|oxlint)-disable(?:\s|\*)|/\*\s*eslint\s.*(?:off|\b0\b)|//\s*biome-ignore-all`,
 			change.Directive: `<reference|webpack[A-Z]|__PURE__`,
+			change.Failure:   `(?:return )?(?:Promise \. reject|notImplemented|unimplemented)`,
 			change.TestAware: `NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|NODE_ENV\W+test\b|\bassert\.\w+\s*=[^=]|` +
 				`^(?:if .*)?process\.exit\(0\)|process\.exitCode\s*=\s*0`,
 		},

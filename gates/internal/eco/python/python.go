@@ -83,8 +83,7 @@ func checks() change.Checks {
 			change.Directive: `coding[:=]|>>>|# type:|# ///|# pragma`,
 			change.TestAware: `PYTEST_CURRENT_TEST|PYTEST_VERSION|["'](?:pytest|unittest)["'] in sys\.|TestCase\.assert\w+\s*=|inspect\.stack\(\)|` +
 				`^(?:if .*)?(?:os\._exit|sys\.exit)\(0\)`,
-			change.Placeholder: `raise NotImplementedError`,
-			change.Failure:     `raise \w+`,
+			change.Failure: `raise|assert False`,
 		},
 	}
 }

@@ -67,8 +67,9 @@ func checks() change.Checks {
 			change.Blanket:     `#!\[|#\[allow\((?:warnings|clippy::all)\)`,
 			change.Directive:   `//[/!] *[^\sA-Z]`,
 			change.TestAware:   `cfg!\(test\)|cfg\(not\(test\)\)`,
-			change.Placeholder: `todo !|unimplemented !`,
-			change.Failure:     `panic !|return (?:\S+ ){0,3}Err`,
+			change.Placeholder: `todo !`,
+			change.Failure:     `(?:todo|unimplemented|panic|(?:anyhow :: )?bail) !|(?:return )?Err`,
+			change.Refusal:     `panic !`,
 		},
 	}
 }
