@@ -12,7 +12,7 @@ const (
 )
 
 var (
-	forbidsTests = anyOf(refuses+`(?: \w+,?(?: or)?)?? (?:add|writ|creat|includ|generat)\w*(?: or \w+)?(?: \w+ or)?(?: the)?`+someTests+testsEnd,
+	forbidsTests = anyOf(refuses+`(?: \w+,?(?: or)?)?? (?:add|writ|creat|inclu|generat)\w*(?: or \w+)?(?: \w+ or)?(?: the)?`+someTests+testsEnd,
 		`\b(?:no need for|(?:don['’]?t|do not) (?:need|want|bother with|worry about))`+someTests+testsEnd,
 		`(?:^|[,:(] ?|\b(?:please|and|but|just|can) )(?:skip (?:the )?tests|no`+someTests+`)(?:$|[,)]| (?:please|for (?:now|this|it)|this time)\b)`,
 		`\bno`+someTests+` (?:is |are )?(?:needed|necessary|required|wanted)\b`,
