@@ -1,5 +1,5 @@
 # The JavaScript runners and the pytest plugins with which parts of a gate are tested.
-runner_packages="jest@30.5.2 vitest@4.1.12 mocha@12.0.3 tsx@4.23.18 typescript@5.9.3 c8@10.1.3"
+runner_packages="jest@30.5.2 vitest@4.1.12 mocha@12.0.3 tsx@4.23.18 typescript@5.9.3 c8@10.1.3 eslint@9.39.5 globals@17.15.1"
 if [ "$(cat "$FLOW_TOOLS/node/installed" 2>/dev/null)" != "$runner_packages" ]; then
   mkdir -p "$FLOW_TOOLS/node"
   # shellcheck disable=SC2086 # The list is meant to be split.

@@ -15,6 +15,7 @@ const session = new Session();
 session.connect();
 
 // ask has its answer at once, since the session is in this thread.
+/** @returns {Record<string, any>} */
 function ask(method, parameters) {
   let failure, answer;
   post.call(session, method, parameters, (error, result) => ([failure, answer] = [error, result]));

@@ -12,7 +12,7 @@ function checkEnvironment(env, what) {
   if (!`${env.NODE_OPTIONS}`.includes('flow-measure-') || env.FLOW_MEASURE_NODE !== folder) doubt(`${what} was started with an environment of its own`);
 }
 
-function checkProgram([program, ...args], env) {
+function checkProgram(/** @type {string[]} */ [program, ...args], env) {
   // The words of a shell's line may be programs too.
   const line = /^(?:\w*sh|cmd\.exe|env)$/.test(path.basename(program)) ? args.join(' ') : '';
   const engine = [program, ...line.split(/[\s;&|"']+/)].map((word) => path.basename(word)).find((word) => otherEngine.test(word));
@@ -34,7 +34,7 @@ function watchPrograms() {
       checkProgram([...shell, `${program}`, ...(rest.find(Array.isArray) || [])], options.env || process.env);
     });
   }
-  beforeNew(threads, 'Worker', ([, { env, execArgv } = {}]) => {
+  beforeNew(threads, 'Worker', ([, { env = undefined, execArgv = undefined } = {}]) => {
     if (env || execArgv) checkEnvironment(env && typeof env === 'object' ? env : process.env, 'a thread');
   });
 }

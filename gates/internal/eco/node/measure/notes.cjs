@@ -3,6 +3,7 @@
 const { appendFileSync } = require('fs');
 const path = require('path');
 const { threadId } = require('worker_threads');
+// @ts-expect-error flow writes it for each run.
 const { root, folder, files } = require('../../request.json');
 
 const out = path.join(folder, 'out', `${process.pid}-${threadId}-${process.hrtime.bigint()}`);

@@ -53,7 +53,7 @@ function count(results) {
 }
 
 // flush writes what has run. Unless more may follow, it says that nothing is held back.
-function flush({ isLast = false, mustTake = false, mayGoOn = () => false } = {}) {
+function flush({ isLast = false, mustTake = false, mayGoOn = /** @type {(script: { isSandboxed: boolean }) => boolean} */ (() => false) } = {}) {
   const results = (isOpen || mustTake) && counters.take(isLast);
   if (results) count(results);
   const isAll = results || (isHeard && (counters.isListening() || !counters.isCounting()));

@@ -42,8 +42,9 @@ function narrowByFile(Sequencer) {
 
 // A project with a sequencer or a runner of its own gets more of its tests than were picked, and never others.
 const waiting = new Map([['test-sequencer', narrowByFile], ['jest-runner', narrowByName]]);
-const load = Module._load;
-Module._load = function (request, ...rest) {
+const loader = /** @type {typeof Module & { _load: Function }} */ (Module);
+const load = loader._load;
+loader._load = function (request, ...rest) {
   const exported = load.call(this, request, ...rest);
   const name = /[\\/](test-sequencer|jest-runner)[\\/]build[\\/]index\.js$/.exec(request)?.[1];
   if (waiting.has(name) && exported.default) {

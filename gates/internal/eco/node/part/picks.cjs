@@ -2,6 +2,7 @@
 'use strict';
 const fs = require('fs');
 const path = require('path');
+// @ts-expect-error flow writes it for each run.
 const { root, dir, picks, stop, list } = require('./part.json');
 
 const slashed = (file) => file.split(path.sep).join('/');
