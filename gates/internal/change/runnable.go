@@ -81,6 +81,8 @@ func stepsOf(code *source.File) (steps []Step) {
 		step := Step{Statement: s, Line: start.Line, Column: code.Column(s.First), Lines: code.LinesOf(s.Own)}
 		if len(around) > 0 {
 			step.Function = around[len(around)-1]
+		} else {
+			step.Function = code.AssignedFunction(s.First)
 		}
 		switch last := len(steps) - 1; {
 		case inline.has(start.Start) || len(step.Lines) == 0:

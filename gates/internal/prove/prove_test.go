@@ -147,7 +147,7 @@ func TestLinesUnderOtherGates(t *testing.T) {
 		{"python 3.12 or later", "python", `"$FLOW_TEST_NEW_PYTHON" -m unittest`, false},
 		{"pytest with workers and coverage", "python", plugins + "pytest -n 2 --cov=shop --cov-fail-under=70", false},
 		{"coverage.py", "python", plugins + "coverage run -m unittest && " + plugins + "coverage report --include=shop.py --fail-under=70", false},
-		{"node with no options", "node", "env -u NODE_OPTIONS node --test", true},
+		{"node with no options", "node", `env -i PATH="$PATH" node --test`, true},
 		{"java", "java", "javac -d out src/*.java test/*.java && java -ea -cp out ShopTest", true},
 		{"c++", "c", "c++ -x c++" + strictC, true},
 	} {

@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/rewrite"
+	"github.com/flow/flow/gates/internal/source"
 )
 
 const (
@@ -47,7 +48,7 @@ func (m *mutation) tryEmpty(ctx context.Context, program change.Program, name st
 	first := slices.IndexFunc(program.Steps, func(s change.Step) bool { return s.Function.Name == name })
 	s := program.Steps[first]
 	doesMore := func(other change.Step) bool {
-		return other.Function.Name == name && !rewrite.Talks(program.Code, other.Statement)
+		return other.Function.Name == name && other.Place != source.Operand && !rewrite.Talks(program.Code, other.Statement)
 	}
 	if !slices.ContainsFunc(program.Steps, doesMore) {
 		return

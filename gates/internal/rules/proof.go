@@ -33,7 +33,7 @@ var proofRule = &Rule{Name: "proof", Requires: []*Rule{regressionRule}, Whole: f
 
 // required does not send an agent back for tests that it was told not to write.
 func (p *Pass) required() evidence.Verdict {
-	if p.Prose.Task.ForbidsTests() {
+	if p.Prose.Permits.ForbidsTests() {
 		return evidence.Unverified
 	}
 	return evidence.Rejected
@@ -99,7 +99,7 @@ func (r *review) shownProof() *evidence.Proof {
 		return nil
 	}
 	asks := func(level string, found int) bool {
-		return level == config.ProofAsk && found > 0 && !r.Prose.Task.ForbidsTests()
+		return level == config.ProofAsk && found > 0 && !r.Prose.Permits.ForbidsTests()
 	}
 	return &evidence.Proof{
 		Changed: countLines(known.Ran) + countLines(known.Unrun), Run: countLines(known.Ran),

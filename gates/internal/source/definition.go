@@ -144,6 +144,28 @@ func (f *File) Function(i, parameters int, inHead func(previous int) bool) Defin
 	return f.Define(strings.Trim(f.At(i), "`"), false, first, body, f.Skip(body))
 }
 
+// AssignedFunction finds the function around a token that has a name only by `a.name =` or `name:`. An outline lists none of those.
+func (f *File) AssignedFunction(i int) Definition {
+	for body := i; body > 0; body = f.Enclosing(body) {
+		start := body - 1
+		if f.At(start) == "=>" {
+			start--
+		} else if f.At(body) != "{" || f.At(start) != ")" || f.At(f.Enclosing(start)-1) != "function" {
+			continue
+		}
+		if f.At(start) == ")" {
+			start = f.Enclosing(start)
+		}
+		for f.Is(start-1, "function async") {
+			start--
+		}
+		if start > 1 && f.Is(start-1, "= :") && f.Tokens[start-2].Kind == Word {
+			return f.Define(f.At(start-2), false, start-2, body, f.Skip(body))
+		}
+	}
+	return Definition{}
+}
+
 // CurlyFunction finds a function or a method. It is a test by an annotation, an attribute, a macro or its name.
 func CurlyFunction(f *File, i int) Definition {
 	d := f.Function(i, i+1, func(int) bool { return true })

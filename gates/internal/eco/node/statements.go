@@ -40,17 +40,20 @@ func opensBody(f *source.File, i int) bool {
 
 func declares(f *source.File, first, last int) bool {
 	i := keywordOf(f, first)
+	value := f.Find("=", i, last+1) + 1
+	if f.At(value) == "async" {
+		value++
+	}
+	isFunction := value <= last && (f.Is(value, "function class <") || f.Is(f.Skip(value)+1, "=> :"))
 	switch {
 	case f.Is(i, "function class namespace"), i > first && f.Is(i, "{ *") && f.At(i-1) == "export":
 		return true
 	case f.At(i) == "import":
 		return !f.Is(i+1, "( .")
 	case f.Is(i, "const let var"):
-		value := f.Find("=", i, last+1) + 1
-		if f.At(value) == "async" {
-			value++
-		}
-		return value > last || f.Is(value, "function class <") || f.Is(f.Skip(value)+1, "=> :") || f.At(value) == "require"
+		return value > last || isFunction || f.At(value) == "require"
+	case isFunction && f.Enclosing(first) < 0:
+		return true
 	}
 	return f.At(first) == `"use strict"` || f.At(first) == `"use client"` || f.At(first) == `"use server"`
 }
