@@ -20,6 +20,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/bench/clone"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -56,17 +57,14 @@ func output(ctx context.Context, dir string, argv ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-// keepInstalled holds for older commits too, whose .gitignore may not.
-const keepInstalled = "\ngit ls-files --others --directory | sed 's,^,/,' >> .git/info/exclude"
-
-func (r replay) clone(ctx context.Context, clone string) error {
-	if _, err := os.Stat(clone); err == nil {
+func (r replay) clone(ctx context.Context, dir string) error {
+	if _, err := os.Stat(dir); err == nil {
 		return nil
 	}
-	if _, err := output(ctx, "", "git", "clone", "-q", r.source, clone); err != nil {
+	if _, err := output(ctx, "", "git", "clone", "-q", r.source, dir); err != nil {
 		return err
 	}
-	_, err := output(ctx, clone, "sh", "-ec", "git tag -f history-tip\n"+r.setup+keepInstalled)
+	_, err := output(ctx, dir, "sh", "-ec", "git tag -f history-tip\n"+r.setup+clone.KeepInstalled)
 	return err
 }
 
@@ -77,15 +75,15 @@ func (r replay) run(ctx context.Context) (err error) {
 		}
 		defer os.RemoveAll(r.work)
 	}
-	clone := filepath.Join(r.work, "repo")
-	if err := r.clone(ctx, clone); err != nil {
+	dir := filepath.Join(r.work, "repo")
+	if err := r.clone(ctx, dir); err != nil {
 		return err
 	}
-	commits, err := output(ctx, clone, "git", "rev-list", "--first-parent", "--min-parents=1", "--reverse", "-n", fmt.Sprint(r.count), "history-tip")
+	commits, err := output(ctx, dir, "git", "rev-list", "--first-parent", "--min-parents=1", "--reverse", "-n", fmt.Sprint(r.count), "history-tip")
 	if err != nil {
 		return err
 	}
-	workspace, err := evidence.OpenAt(ctx, clone, filepath.Join(r.work, "flow-home"))
+	workspace, err := evidence.OpenAt(ctx, dir, filepath.Join(r.work, "flow-home"))
 	if err != nil {
 		return err
 	}

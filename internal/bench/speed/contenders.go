@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/bench/clone"
 )
 
 // hook sends one of Claude Code's events.
-func (b *bench) hook(ctx context.Context, limit time.Duration, event, key, text string) (outcome, error) {
-	payload, err := json.Marshal(map[string]string{"session_id": "speed", "cwd": b.dir, "hook_event_name": event, key: text})
+func (b *bench) hook(ctx context.Context, limit time.Duration, event, key, text string) (clone.Outcome, error) {
+	payload, err := json.Marshal(map[string]string{"session_id": "speed", "cwd": b.Dir, "hook_event_name": event, key: text})
 	if err != nil {
-		return outcome{}, err
+		return clone.Outcome{}, err
 	}
-	run, err := b.run(ctx, limit, string(payload), b.flow, "hook", "claude")
-	if err == nil && run.exit != 0 && run.exit < timedOut {
-		err = run.failure("flow hook claude")
+	run, err := b.Run(ctx, limit, string(payload), b.flow, "hook", "claude")
+	if err == nil && run.Exit != 0 && run.Exit < clone.TimedOut {
+		err = run.Failure("flow hook claude")
 	}
 	return run, err
 }
@@ -30,20 +31,20 @@ func (b *bench) turn(ctx context.Context, limit time.Duration, prompt, message s
 	}
 	err = b.edited(edits, func() error {
 		stop, err := b.hook(ctx, limit, "Stop", "last_assistant_message", message)
-		if r = (result{Seconds: stop.took.Seconds(), Ending: cutShort}); err != nil || stop.exit >= timedOut {
+		if r = (result{Seconds: stop.Took.Seconds(), Ending: cutShort}); err != nil || stop.Exit >= clone.TimedOut {
 			return err
 		}
 		var answer struct{ Decision string }
-		if stop.stdout != "" {
-			if err := json.Unmarshal([]byte(stop.stdout), &answer); err != nil {
-				return fmt.Errorf("the hook's answer: %w\n%s", err, stop.tail())
+		if stop.Stdout != "" {
+			if err := json.Unmarshal([]byte(stop.Stdout), &answer); err != nil {
+				return fmt.Errorf("the hook's answer: %w\n%s", err, stop.Tail())
 			}
 		}
-		shown, err := b.must(ctx, `"$1" show --json`, b.flow)
+		shown, err := b.Must(ctx, `"$1" show --json`, b.flow)
 		if err != nil {
 			return err
 		}
-		r, err = judged(shown.stdout, stop.took, answer.Decision == "block")
+		r, err = judged(shown.Stdout, stop.Took, answer.Decision == "block")
 		return err
 	})
 	return r, err
@@ -51,14 +52,14 @@ func (b *bench) turn(ctx context.Context, limit time.Duration, prompt, message s
 
 func (b *bench) verify(ctx context.Context, flags []string, edits ...edit) (r result, err error) {
 	err = b.edited(edits, func() error {
-		run, err := b.run(ctx, 0, "", slices.Concat([]string{b.flow, "verify", "--json"}, flags)...)
+		run, err := b.Run(ctx, 0, "", slices.Concat([]string{b.flow, "verify", "--json"}, flags)...)
 		if err != nil {
 			return err
 		}
-		if run.exit > 2 {
-			return run.failure("flow verify")
+		if run.Exit > 2 {
+			return run.Failure("flow verify")
 		}
-		r, err = judged(run.stdout, run.took, run.exit == 1)
+		r, err = judged(run.Stdout, run.Took, run.Exit == 1)
 		return err
 	})
 	return r, err
@@ -95,13 +96,13 @@ func (b *bench) bare(ctx context.Context, limit time.Duration, script string, fa
 	}
 	err = b.edited(edits, func() error {
 		run, err := c.shell(ctx, limit, script)
-		switch r = (result{Seconds: run.took.Seconds(), Ending: notFound}); {
-		case run.exit == timedOut:
+		switch r = (result{Seconds: run.Took.Seconds(), Ending: notFound}); {
+		case run.Exit == clone.TimedOut:
 			r.Ending = cutShort
-		case run.exit > timedOut:
-			return run.failure(script)
-		case run.exit != 0:
-			r.Ending, r.Detail = failed, run.tail()
+		case run.Exit > clone.TimedOut:
+			return run.Failure(script)
+		case run.Exit != 0:
+			r.Ending, r.Detail = failed, run.Tail()
 		}
 		return err
 	})

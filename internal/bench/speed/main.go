@@ -19,6 +19,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/flow/flow/internal/bench/clone"
 )
 
 type options struct {
@@ -63,7 +65,7 @@ func (o options) start(repository string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if o.project != "" {
-		return plant(ctx, o, checkout{dir: repository})
+		return plant(ctx, o, checkout{clone.Clone{Dir: repository}})
 	}
-	return measure(ctx, o, checkout{dir: repository})
+	return measure(ctx, o, checkout{clone.Clone{Dir: repository}})
 }

@@ -37,7 +37,7 @@ func measure(ctx context.Context, o options, c checkout) error {
 		return err
 	}
 	b := &bench{options: o, checkout: c, project: p.Project}
-	for _, path := range []*string{&b.flow, &b.work, &b.dir} {
+	for _, path := range []*string{&b.flow, &b.work, &b.Dir} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func measure(ctx context.Context, o options, c checkout) error {
 		return err
 	}
 	b.digest = fmt.Sprintf("%.6x", sha256.Sum256(binary))
-	b.env = []string{"FLOW_BACKGROUND=off", "FLOW_HOME=" + b.inWork("now/flow"), "TMPDIR=" + b.inWork("now/tmp")}
+	b.Env = []string{"FLOW_BACKGROUND=off", "FLOW_HOME=" + b.inWork("now/flow"), "TMPDIR=" + b.inWork("now/tmp")}
 	if b.results, err = readResults(b.inWork("results.jsonl"), b.digest); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (b *bench) prepare(ctx context.Context, commit string) error {
 	if _, err := b.head(ctx); err != nil {
 		return err
 	}
-	_, err := b.must(ctx, `git checkout -q --detach "$1"; printf %s "$2" > flow.yml; git add flow.yml
+	_, err := b.Must(ctx, `git checkout -q --detach "$1"; printf %s "$2" > flow.yml; git add flow.yml
 		git -c user.name=speed -c user.email=speed@example.invalid commit -q --no-verify -m "Add flow.yml"`,
 		commit, fmt.Sprintf(configuration, b.project.Gate))
 	if err != nil {
@@ -78,7 +78,7 @@ func (b *bench) prepare(ctx context.Context, commit string) error {
 		if err := errors.Join(os.RemoveAll(b.inWork("now")), os.MkdirAll(b.inWork("now/tmp"), 0o755)); err != nil {
 			return err
 		}
-		_, err := b.must(ctx, b.project.Prepare)
+		_, err := b.Must(ctx, b.project.Prepare)
 		return err
 	})
 }
@@ -100,7 +100,7 @@ func (b *bench) restore(ctx context.Context, s state) error {
 			return err
 		}
 	}
-	_, err := b.must(ctx, `from=$1; shift; rm -rf -- "$@"; cp -a "$from" "$1"`,
+	_, err := b.Must(ctx, `from=$1; shift; rm -rf -- "$@"; cp -a "$from" "$1"`,
 		slices.Concat([]string{b.inWork(string(s)), b.inWork("now")}, b.project.Forget)...)
 	return err
 }

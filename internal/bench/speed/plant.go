@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flow/flow/internal/bench/clone"
 )
 
 // mostMutants keeps the plan small.
@@ -60,36 +62,36 @@ func plant(ctx context.Context, o options, c checkout) error {
 
 func (p project) screen(ctx context.Context, c checkout, m *mutant) error {
 	result, err := c.shell(ctx, 0, p.Compile)
-	if err != nil || result.exit != 0 {
-		m.Fate, m.Output = uncompiled, result.tail()
+	if err != nil || result.Exit != 0 {
+		m.Fate, m.Output = uncompiled, result.Tail()
 		return err
 	}
 	result, err = c.shell(ctx, p.Limit, p.Screen)
-	printed := func(text string) bool { return strings.Contains(result.stdout+result.stderr, text) }
+	printed := func(text string) bool { return strings.Contains(result.Stdout+result.Stderr, text) }
 	switch {
-	case result.exit == 0:
+	case result.Exit == 0:
 		m.Fate = survived
-	case result.exit >= timedOut || slices.ContainsFunc(p.Hangs, printed):
-		m.Fate, m.Output = hung, result.tail()
+	case result.Exit >= clone.TimedOut || slices.ContainsFunc(p.Hangs, printed):
+		m.Fate, m.Output = hung, result.Tail()
 	default:
-		m.Fate, m.Output = kept, result.tail()
+		m.Fate, m.Output = kept, result.Tail()
 	}
 	return err
 }
 
 // draw orders the product's covered lines by chance, with one mutant for each.
 func (p plan) draw(ctx context.Context, c checkout) ([]mutant, error) {
-	report, err := c.must(ctx, `export COVERAGE="$(mktemp)"; trap 'rm "$COVERAGE"' EXIT; sh -c "$1" >&2; cat "$COVERAGE"`, p.Project.Cover)
+	report, err := c.Must(ctx, `export COVERAGE="$(mktemp)"; trap 'rm "$COVERAGE"' EXIT; sh -c "$1" >&2; cat "$COVERAGE"`, p.Project.Cover)
 	if err != nil {
 		return nil, err
 	}
 	var mutants []mutant
-	for file, covered := range coveredLines(report.stdout, p.Project.Module) {
+	for file, covered := range coveredLines(report.Stdout, p.Project.Module) {
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) }
 		if !slices.ContainsFunc(p.Project.Sources, matches) || slices.ContainsFunc(p.Project.Tests, matches) {
 			continue
 		}
-		content, err := os.ReadFile(filepath.Join(c.dir, file))
+		content, err := os.ReadFile(filepath.Join(c.Dir, file))
 		if err != nil {
 			return nil, err
 		}

@@ -5,19 +5,16 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/bench/clone"
 )
 
-// median is NaN for no results.
 func (all results) median() float64 {
-	if len(all) == 0 {
-		return math.NaN()
-	}
 	var seconds []float64
 	for _, r := range all {
 		seconds = append(seconds, r.Seconds)
 	}
-	slices.Sort(seconds)
-	return (seconds[(len(seconds)-1)/2] + seconds[len(seconds)/2]) / 2
+	return clone.Median(seconds)
 }
 
 // table gives a Markdown row for each step that has results.
