@@ -36,7 +36,7 @@ func (b *bench) tested(ctx context.Context, most int) (found []string, err error
 }
 
 func cost(ctx context.Context, all []*bench) error {
-	heading("Suite", "The gate, off", "Added by coverage", "Least and most", "CPU of `flow verify`, off", "Added by coverage", "Changed lines measured")
+	heading("Suite", "The gate, off", "Added by coverage", "Least and most", "CPU of all `flow verify`, off", "With coverage", "Changed lines measured")
 	for _, b := range all {
 		for _, title := range slices.Sorted(maps.Keys(b.Cost)) {
 			if b.flow == "" {
@@ -50,7 +50,7 @@ func cost(ctx context.Context, all []*bench) error {
 	return nil
 }
 
-// timeGate times pairs of runs, which take turns to go first. An uncounted pair warms the caches.
+// timeGate times pairs of runs, which take turns to go first. The first pair meets cold caches.
 func (b *bench) timeGate(ctx context.Context, title string) error {
 	commits, err := b.tested(ctx, 1)
 	if err != nil {
@@ -58,10 +58,10 @@ func (b *bench) timeGate(ctx context.Context, title string) error {
 	}
 	levels := []string{"off", "report"}
 	gate, cpu, measured := map[string][]float64{}, map[string][]float64{}, 0
-	for n := range b.samples + 1 {
+	for n := range b.samples {
 		for _, level := range levels {
 			name := fmt.Sprintf("cost-%s-%s-%d", title, level, n)
-			// The tests are the commit's on both sides, so that flow has nothing to compare and runs the gate once.
+			// The tests are the same on both sides, which keeps flow's other runs few.
 			j, err := b.judge(ctx, name, request{"HEAD", b.Cost[title], level, "off", true}, func() error { return b.sourcesUncommitted(ctx, commits[0]) })
 			if err != nil {
 				return err
@@ -69,16 +69,15 @@ func (b *bench) timeGate(ctx context.Context, title string) error {
 			if !j.green() {
 				return fmt.Errorf("%s, %s: the gate does not pass: %s", b.Name, name, j.Result.Summary)
 			}
-			if measured = max(measured, j.proof().Changed); n > 0 {
-				gate[level] = append(gate[level], float64(j.Result.Gates[0].DurationMS)/1000)
-				cpu[level] = append(cpu[level], j.CPU)
-			}
+			measured = max(measured, j.proof().Changed)
+			gate[level] = append(gate[level], float64(j.Result.Gates[0].DurationMS)/1000)
+			cpu[level] = append(cpu[level], j.CPU)
 		}
 		slices.Reverse(levels)
 	}
 	more := percentMore(gate["report"], gate["off"])
 	row(b.Name+", "+title, seconds(clone.Median(gate["off"])), percent(clone.Median(more)), percent(slices.Min(more))+", "+percent(slices.Max(more)),
-		seconds(clone.Median(cpu["off"])), percent(clone.Median(percentMore(cpu["report"], cpu["off"]))), measured)
+		seconds(clone.Median(cpu["off"])), seconds(clone.Median(cpu["report"])), measured)
 	return nil
 }
 
@@ -171,16 +170,16 @@ func (b *bench) timeMutants(ctx context.Context, commit string) error {
 	if b.flow == "" {
 		return nil
 	}
-	// The run with mutants goes first, so a cold cache counts against it.
+	// The first run only warms the caches.
 	var runs []judgement
-	for _, level := range []string{"report", "off"} {
-		j, err := b.judgeCommit(ctx, "mutants-"+level+"-"+commit, commit, request{gate: b.Gate, coverage: "report", mutation: level, fresh: true})
+	for n, level := range []string{"off", "report", "off"} {
+		j, err := b.judgeCommit(ctx, fmt.Sprint("mutants-", commit, "-", n), commit, request{gate: b.Gate, coverage: "report", mutation: level, fresh: true})
 		if err != nil {
 			return err
 		}
 		runs = append(runs, j)
 	}
-	with, without, title := runs[0], runs[1], b.Name+" "+commit[:7]
+	with, without, title := runs[1], runs[2], b.Name+" "+commit[:7]
 	with.remarks(title)
 	row(title, with.proof().Mutants, len(with.proof().Survivors), timing{with.Clock - without.Clock, with.CPU - without.CPU}, rival[0], rival[1])
 	return nil
