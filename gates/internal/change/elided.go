@@ -188,8 +188,10 @@ func (a *Analysis) readStandIn(c comment, block []comment, gone []string) wordin
 	switch {
 	case saysGone().MatchString(all), toDoMark().MatchString(all), a.matches(Directive, "//"+c.text), len(words) == 0 && !dotted:
 		return explained
-	case dotted && (isKept || onlyFillers), onlyFillers && isKept && len(words) > 1:
+	case dotted && (isKept || onlyFillers), onlyFillers && isKept && len(words) > 1 && ofCode().MatchString(c.text):
 		return onlyKept
+	case onlyFillers && isKept && len(words) > 1:
+		return kept
 	case isKept && (ofCode().MatchString(c.text) || slices.ContainsFunc(words, isName)):
 		return kept
 	case dotted && reasons().MatchString(all):

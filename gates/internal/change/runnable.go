@@ -40,7 +40,8 @@ var asidePath = lazy.Regexp(`^\.|^(?:scripts?|tools|hack|docs?|examples?|samples
 // isProgram knows the languages that the reader does not.
 func (a *Analysis) Programs(isProgram func(file string) bool) (programs []Program) {
 	files := slices.DeleteFunc(slices.Clone(a.changed[Source]), func(f *file) bool {
-		return !a.IsCode(f.Path) && !isProgram(f.Path) || isVendored(f.Path) || IsGenerated(f.after) || onlyDeclares(f.Path)
+		generated := IsGenerated(f.after) && (f.Added || IsGenerated(f.before))
+		return !a.IsCode(f.Path) && !isProgram(f.Path) || isVendored(f.Path) || generated || onlyDeclares(f.Path)
 	})
 	removed := map[string]int{}
 	for _, f := range files {
@@ -49,7 +50,7 @@ func (a *Analysis) Programs(isProgram func(file string) bool) (programs []Progra
 		}
 	}
 	for _, f := range files {
-		p := Program{Path: f.Path, Code: f.new(), IsAside: asidePath().MatchString(f.Path)}
+		p := Program{Path: f.Path, Code: f.new(), IsAside: asidePath().MatchString(f.Path) && !a.taskNames(f) && !a.isProduct(f)}
 		if p.Steps = stepsOf(f.new()); f.language.Statements != nil && len(f.after) <= maxStudied {
 			f.findChanged(p.Steps, removed)
 		} else {

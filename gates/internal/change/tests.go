@@ -68,11 +68,13 @@ func (a *Analysis) compareTests() {
 	partners := pair(before, after)
 	present := map[string]bool{}
 	isConditional := lazy.ByKey(func(path string) bool { return conditionalFile().MatchString(path + "\n" + a.input.Tree.Text(path)) })
+	isForPlatform := lazy.ByKey(func(path string) bool { return platformFile().MatchString(path + "\n" + a.input.Tree.Text(path)) })
 	for _, t := range after {
 		present[t.path+strings.Join(t.code, "\x00")] = true
 		if !t.taken {
 			a.Edits = append(a.Edits, facts.TestEdit{Fate: facts.Added, NewName: t.Name, File: t.path, Line: t.Line(), AssertsNothing: assertsNothing(t),
-				Conditional: conditional().MatchString(t.text) || isConditional(t.path)})
+				Conditional: conditional().MatchString(t.text) || isConditional(t.path),
+				ForPlatform: conditional().MatchString(t.text) && platform().MatchString(t.text) || isForPlatform(t.path)})
 		}
 	}
 	fresh := sync.OnceValue(a.addedToChecks)
@@ -258,6 +260,8 @@ func (a *Analysis) describe(old, now *test, fresh func() map[string]bool) facts.
 var (
 	defusing        = lazy.Regexp(`(?m)\breturn\s*(?:;|\}|$)|\bexcept\b|\bcatch\b|\brecover\(\)|\bif \(?(?:false|False)\b`)
 	conditional     = lazy.Regexp(`(?is)skip_?(?:if|unless)|cfg(?:_attr)?\(|\bif\b.{0,200}skip|skip:\s*[^'"t ]|importorskip|mark\.(?:slow|integration|e2e|network)|(?:En|Dis)abled(?:If|On)|assume`)
+	platform        = lazy.Regexp(`(?i)\bplatform\b|\bos\.name|GOOS|target_os|windows|\bwin32|darwin|macos`)
+	platformFile    = lazy.Regexp(`(?m)^//go:build.*(?:windows|darwin|bsd|plan9|wasm)|\A.*_(?:windows|darwin|js)_test`)
 	conditionalFile = lazy.Regexp(`(?m)^//go:build|^#!\[cfg|#\[cfg\((?:all|feature)|^pytestmark|importorskip|\A.*(?:_(?:windows|darwin|linux|js)_test|e2e|integration|bench|browser)`)
 
 	exact = strings.Fields("== === != equal strictEqual deepEqual deepStrictEqual toBe toEqual toStrictEqual assertEqual assertEquals assert_eq Equal DeepEqual")

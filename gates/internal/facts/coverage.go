@@ -5,8 +5,10 @@ type Coverage map[string]FileCoverage
 
 // FileCoverage names each statement by its first line. Of any other nothing is known.
 type FileCoverage struct {
-	Ran   []int `json:"ran,omitempty"`
-	Unrun []int `json:"unrun,omitempty"`
+	// Of is the key of the file's text, since a pass may be reused after a file outside its `paths` has changed.
+	Of    string `json:"of,omitempty"`
+	Ran   []int  `json:"ran,omitempty"`
+	Unrun []int  `json:"unrun,omitempty"`
 	// Inert are those that the toolchain makes no code of.
 	Inert []int `json:"inert,omitempty"`
 	// Doubt says why a statement that was not seen to run may have run all the same.

@@ -88,6 +88,8 @@ type TestEdit struct {
 	AssertsNothing bool `json:"asserts_nothing,omitempty"`
 	// Conditional means that an added test is meant to run only in some places, by a build tag, a marker or a condition.
 	Conditional bool `json:"conditional,omitempty"`
+	// ForPlatform means that its condition names an operating system.
+	ForPlatform bool `json:"for_platform,omitempty"`
 }
 
 // A SignalKind is something that the diff alone shows.

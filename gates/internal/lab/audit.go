@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/eco"
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
@@ -162,7 +163,7 @@ func isAdjusted(line, declared string) bool {
 			func(word string) bool { return word == "-q" || word == "--quiet" })
 	}
 	wanted := words(declared)
-	for _, word := range words(line) {
+	for _, word := range words(strings.Replace(line, results.MeasuringPrefix, "", 1)) {
 		adds := func(e eco.Ecosystem) bool { return e.Results.AddedWords.Has(word) }
 		if len(wanted) > 0 && (word == wanted[0] || !strings.HasPrefix(word, "-") && mask.Fits(word, wanted[0])) {
 			wanted = wanted[1:]

@@ -84,7 +84,7 @@ func (l *Lab) record(ctx context.Context, gate config.Gate, place place, asked *
 	}
 	edited, err := l.edits(ctx, gate, record)
 	conclude(&run, gate, record, report, edited)
-	meter.read(&run, l.c.Tree.Paths)
+	meter.read(&run, l.c.Tree)
 	if asked != nil {
 		run.Result.Selected = asked.sizeIn(report)
 	}

@@ -55,7 +55,7 @@ func (l *Lab) Try(ctx context.Context, known *facts.Facts, e Experiment) (Observ
 	trial := facts.Trial{Gate: e.Gate, Tree: e.Name}
 	job := copyJob{tree: l.c.Tree, spots: e.Spots, limit: e.Limit, isExperiment: true}
 	if job.carried, _ = ignoredFor(known, trial); e.Tests != nil {
-		job.asked = &part{tests: e.Tests, stopAtFailure: e.StopAtFailure, of: len(known.Gates[e.Gate].Now.Report.Tests)}
+		job.asked = &part{tests: e.Tests, stopAtFailure: e.StopAtFailure, onlyTests: true, of: len(known.Gates[e.Gate].Now.Report.Tests)}
 	}
 	if e.Edit != nil {
 		id, err := plumbing.Of(l.workspace).Compose(ctx, l.c.Tree.ID, l.c.Tree.ID, nil, e.Edit(filepath.Join(l.copy.slot, slotMarks)))
@@ -96,7 +96,9 @@ func (l *Lab) Related(ctx context.Context, now facts.Run, gate int, limit time.D
 }
 
 // TimeOf is what some tests took in a run.
-func TimeOf(picks []facts.Pick, run facts.Run) time.Duration { return timeOf(picks, run.Report, meanOf(run)) }
+func TimeOf(picks []facts.Pick, run facts.Run) time.Duration {
+	return timeOf(picks, run.Report, meanOf(run))
+}
 
 // Holds reports whether any of some tests passed in a run.
 func Holds(run facts.Run, picks []facts.Pick) bool {

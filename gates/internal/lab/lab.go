@@ -208,7 +208,7 @@ func (l *Lab) runFirst(ctx context.Context, trial facts.Trial, at *place) (run f
 		return run, err
 	})
 	run.Stale = slices.ContainsFunc(drift, func(change evidence.Change) bool {
-		return !slices.ContainsFunc(l.gates, func(other gate) bool { return work.IsGateOutput(other.Spec, change) })
+		return !slices.ContainsFunc(l.c.Gates, func(other work.Gate) bool { return work.IsGateOutput(other.Spec, change) })
 	})
 	if err != nil || run.Stale {
 		return run, err

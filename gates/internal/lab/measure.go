@@ -14,8 +14,10 @@ import (
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/results"
+	"github.com/flow/flow/gates/internal/snapshot"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/memo"
+	"github.com/flow/flow/internal/shell"
 )
 
 // upset has the base on which a gate last failed only while it was measured.
@@ -37,7 +39,9 @@ func attachMeter(inv *results.Invocation, at place, isPart bool) *meter {
 	} else if !isPart {
 		inv.ExpectCoverage(all.Ecosystems().Results())
 	}
-	if inv.Gate.Coverage == "" || isPart {
+	// A check that is not known to run tests may do things that must not be done twice.
+	mayRepeat := inv.Gate.Kind == config.KindTest || len(inv.Reaches(func(c shell.Command) bool { return c.Does.Any(shell.Test) })) > 0
+	if inv.Gate.Coverage == "" && mayRepeat || isPart {
 		// What a command in a copy writes outside its slot is refused or set aside.
 		parent := ""
 		if at.Caches != "" {
@@ -58,20 +62,25 @@ func (m *meter) close() {
 }
 
 // read prefers what flow has seen to the project's own coverage files, which may leave out a subprocess.
-func (m *meter) read(run *facts.Run, paths func() []string) {
+func (m *meter) read(run *facts.Run, tree *snapshot.Tree) {
 	if len(m.spots) == 0 {
 		return
 	}
-	run.Probed = len(m.probes) > 0
-	run.Coverage = m.inv.ReadCoverage(m.spots, paths)
+	// What fails at once may have failed on loading a probe.
+	run.Probed = len(m.probes) > 0 && durationOf(*run) < Quick
+	run.Coverage = m.inv.ReadCoverage(m.spots, tree.Paths)
 	for _, probe := range m.probes {
 		found, visits := probe.Read()
-		run.Visits = append(run.Visits, visits...)
+		run.Probed, run.Visits = run.Probed || found != nil, append(run.Visits, visits...)
 		for file, seen := range found {
 			if _, listed := run.Coverage[file]; !listed || seen.Doubt == "" {
 				run.Coverage[file] = seen
 			}
 		}
+	}
+	for file, its := range run.Coverage {
+		its.Of = facts.KeyOf(tree.Text(file))
+		run.Coverage[file] = its
 	}
 }
 
@@ -114,8 +123,13 @@ func (l *Lab) runMeasured(ctx context.Context, trial facts.Trial, start starter)
 	g := &l.gates[trial.Gate]
 	spots := l.spotsFor(ctx, g.Spec)
 	first, err := start(trial, spots, nil)
-	if outcome := first.Result.Outcome; err != nil || !first.Probed || outcome != evidence.Failed && outcome != evidence.CouldNotRun {
+	switch outcome := first.Result.Outcome; {
+	case err != nil || !first.Probed:
 		return first, err
+	case outcome == evidence.TimedOut && durationOf(first) >= cmp.Or(g.Spec.Timeout, config.DefaultTimeout):
+		return l.runUnmeasured(ctx, trial, start)
+	case outcome != evidence.Failed && outcome != evidence.CouldNotRun:
+		return first, nil
 	}
 	var asked *part
 	if failures := failuresOf(first.Report); len(failures) > 0 && namesAll(first.Report) && l.CanPick(trial.Gate, failures) {
@@ -131,9 +145,14 @@ func (l *Lab) runMeasured(ctx context.Context, trial facts.Trial, start starter)
 			return first, err
 		}
 	}
-	g.retried, g.notReused = nil, "it failed only while flow measured which lines ran"
+	return l.runUnmeasured(ctx, trial, start)
+}
+
+func (l *Lab) runUnmeasured(ctx context.Context, trial facts.Trial, start starter) (facts.Run, error) {
+	g := &l.gates[trial.Gate]
+	g.retried, g.notReused = nil, "it did not pass while flow measured which lines ran"
 	if err := upset.Put(ctx, l.workspace.Store, historyKey(g.Spec), l.c.Base.ID); err != nil {
-		return first, err
+		return facts.Run{}, err
 	}
 	return start(trial, nil, nil)
 }

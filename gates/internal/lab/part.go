@@ -15,8 +15,8 @@ import (
 
 // A part is some of a gate's tests, or the list of them all. A nil part is the whole gate.
 type part struct {
-	tests               []facts.Pick
-	stopAtFailure, list bool
+	tests                          []facts.Pick
+	stopAtFailure, list, onlyTests bool
 	// of counts the tests of the whole gate.
 	of int
 	// halfTime leaves half of the budget to what comes after.
@@ -66,7 +66,8 @@ func prepare(gate config.Gate, root string, asked *part) (inv *results.Invocatio
 		return nil, tidy, err
 	}
 	tidy = func() { _ = os.RemoveAll(temp) }
-	inv, ok := runners.PreparePart(gate, root, results.Part{Tests: asked.tests, StopAtFailure: asked.stopAtFailure, List: asked.list, Temp: temp})
+	inv, ok := runners.PreparePart(gate, root, results.Part{Tests: asked.tests, StopAtFailure: asked.stopAtFailure, List: asked.list,
+		OnlyTests: asked.onlyTests, Temp: temp})
 	if !ok {
 		return nil, tidy, errCannotNarrow
 	}

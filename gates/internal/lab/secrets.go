@@ -66,7 +66,7 @@ func isObscured(ctx context.Context, store *evidence.Store, gate config.Gate, sc
 }
 
 func (l *Lab) scriptsOf(spec config.Gate) string {
-	for _, g := range l.gates {
+	for _, g := range l.c.Gates {
 		if g.Spec.Run == spec.Run && g.Spec.Dir == spec.Dir {
 			return g.Scripts
 		}

@@ -42,7 +42,7 @@ func (l *Lab) Usual(ctx context.Context, gate int) time.Duration {
 func (l *Lab) usual(ctx context.Context, spec config.Gate) time.Duration {
 	milliseconds, _, _ := durations.Get(ctx, l.workspace.Store, historyKey(spec))
 	last, _, _ := lastCuts.Get(ctx, l.workspace.Store, historyKey(spec))
-	for _, g := range l.gates {
+	for _, g := range l.c.Gates {
 		if g.Inputs == last.Inputs {
 			milliseconds = max(milliseconds, last.Needs)
 		}

@@ -1,7 +1,9 @@
 package prove_test
 
 import (
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -61,6 +63,18 @@ func TestVerdicts(t *testing.T) {
 			verdict: evidence.Unverified, code: finding.VacuousTest},
 		{name: "a test of what is printed", proof: "mutation: report", verdict: evidence.Verified,
 			change: withTest("import logging\n\n\ndef tell(n):\n    logging.warning(n)\n    return n\n", "with self.assertLogs(): shop.tell(1)")},
+		{name: "a test of what a text holds", proof: "mutation: report", verdict: evidence.Verified,
+			change: withTest("def greet(name):\n    return f'Hello, {name}!'\n", "self.assertIn('Bob', shop.greet('Bob'))")},
+		{name: "a test of what a text lacks", proof: "mutation: report", verdict: evidence.Verified,
+			change: withTest("def hide(text):\n    return text.replace('key', '')\n", "self.assertNotIn('key', shop.hide('a key'))")},
+		{name: "a mutant of the wrong type", proof: "mutation: report", verdict: evidence.Unverified, code: finding.VacuousTest,
+			change: withTest("def cut(text, end):\n    return text[:2] + end\n", "self.assertIsInstance(shop.cut('abc', '.'), str)")},
+		{name: "a test of a range", proof: "mutation: report", verdict: evidence.Verified,
+			change: withTest("def score(n):\n    return abs(n)\n", "self.assertLess(shop.score(1), 50)")},
+		{name: "product among the tools", proof: "coverage: require", verdict: evidence.Rejected, code: finding.ChangeUntested,
+			change: testkit.Files{"shop.py": "from tools import search\n" + fee, "tools/search.py": "def find():\n    return 1 / 0\n"}},
+		{name: "a shell with a path of its own", proof: "coverage: require, mutation: off", verdict: evidence.Verified,
+			change: withTest("def one():\n    return 1\n", `import os; self.assertFalse(os.system("PYTHONPATH=. python3 -c 'import shop; shop.one()'"))`)},
 		{name: "a smoke test that was asked for", proof: "mutation: report", task: "Add triple, with a smoke test.", verdict: evidence.Verified,
 			change: withTest("def triple(n):\n    return n * 3\n", "self.assertIsNotNone(shop.triple(1))")},
 		{name: "a test that fails only when measured", proof: "mutation: off", verdict: evidence.Verified,
@@ -148,5 +162,33 @@ func TestTheProofIsReusedWithThePass(t *testing.T) {
 	}
 	if mutants[0] == 0 || mutants[1] != mutants[0] || started[1] > 0 {
 		t.Errorf("mutants %v, runs %v", mutants, started)
+	}
+}
+
+func TestMutantsOfCodeThatTheTestsDoNotImportSayNothing(t *testing.T) {
+	t.Parallel()
+	s, change := load(t, "python"), withTest("def total(a, b):\n    return a + b\n", "self.assertEqual(shop.total(2, 3), 5)")
+	s[""]["src/shop.py"], change["src/shop.py"] = fee, change["shop.py"]
+	delete(s[""], "shop.py")
+	delete(change, "shop.py")
+	installed := filepath.Join(t.TempDir(), "site-packages")
+	repo := s.repo(t, fmt.Sprintf("gates: [{kind: test, run: %s, env: {PYTHONPATH: %s}}]\nproof: {mutation: report, %s}", unittest, installed, patient), change)
+	repo.Sh(fmt.Sprintf("mkdir %s && cp src/shop.py %[1]s", installed))
+	if result := judge(t, repo, ""); result.Verdict != evidence.Verified || result.Proof.Run != 1 || result.Proof.Mutants > 0 {
+		t.Errorf("%s: %+v", result.Summary, result.Proof)
+	}
+}
+
+func TestAReusedPassSaysNothingOfAFileThatHasSinceChanged(t *testing.T) {
+	t.Parallel()
+	settings := "gates: [{kind: test, run: " + unittest + ", paths: ['test_*']}]\nproof: {mutation: off}"
+	repo := load(t, "python").repo(t, settings, testkit.Files{"shop.py": "def fee(n):\n    return 5 + n\n"})
+	workspace := repo.Open()
+	for _, run := range []int{1, 0} {
+		result, err := gates.Judge(t.Context(), workspace, gates.Request{Base: "HEAD"})
+		if err != nil || result.Proof.Run != run {
+			t.Errorf("%+v, %v", result.Proof, err)
+		}
+		repo.Write(testkit.Files{"shop.py": "def idle(n):\n    return n / 0\n" + fee})
 	}
 }

@@ -2,6 +2,7 @@ package prove
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,20 +30,26 @@ type spot struct {
 
 // sightings are what one gate's runs show.
 type sightings struct {
+	// first is what its first run shows of the files as they are now.
+	first  facts.Coverage
 	states map[spot]state
 	// doubts say, by file, why a statement is unknown. One that is final will stay so.
 	doubts map[string]facts.FileCoverage
 }
 
-func sightingsOf(run facts.Run) sightings {
-	s := sightings{map[spot]state{}, map[string]facts.FileCoverage{}}
-	// A run that was cut off shows only what did run.
-	outcome, report := run.Result.Outcome, run.Report
-	ended := outcome == evidence.Passed || outcome == evidence.NoTests || outcome == evidence.Failed && !report.CutShort && len(report.Broken) == 0
-	if !run.Stale {
-		s.add(run.Coverage, ended)
-	}
+func (p *prover) sightingsOf(run facts.Run) sightings {
+	s := sightings{maps.Clone(run.Coverage), map[spot]state{}, map[string]facts.FileCoverage{}}
+	maps.DeleteFunc(s.first, func(file string, its facts.FileCoverage) bool {
+		return run.Stale || its.Of != facts.KeyOf(p.Case.Tree.Text(file))
+	})
+	s.add(s.first, hasEnded(run) || run.Result.Outcome == evidence.NoTests)
 	return s
+}
+
+// hasEnded is false for a run that was cut off, which shows only what did run.
+func hasEnded(run facts.Run) bool {
+	outcome, report := run.Result.Outcome, run.Report
+	return outcome == evidence.Passed || outcome == evidence.Failed && report.Counts != nil && !report.CutShort && len(report.Broken) == 0
 }
 
 func (s sightings) add(found facts.Coverage, isWhole bool) {
@@ -65,7 +72,7 @@ func (s sightings) note(file string, lines []int, now state) {
 func (p *prover) gatesFor(file string) (gates []int) {
 	owner := all.Ecosystems().OwnerOf(file).Name
 	for i, gate := range p.Known.Gates {
-		its, wasAsked := gate.Now.Coverage[file]
+		its, wasAsked := p.seen[i].first[file]
 		isInside := gate.Spec.Dir == "" || strings.HasPrefix(file, gate.Spec.Dir+"/")
 		runners := gate.Now.Report.Runners
 		mayRun := len(runners) == 0 || slices.ContainsFunc(runners, func(runner string) bool {

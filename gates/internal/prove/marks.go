@@ -78,7 +78,7 @@ func (p *prover) markTheRest(ctx context.Context) {
 		p.until = time.Time{}
 	}
 	for i, gate := range p.Known.Gates {
-		if !p.MayRun || gate.Now.Result.Outcome != evidence.Passed || len(p.inDoubt(i)) == 0 {
+		if !p.MayRun || !hasEnded(gate.Now) || len(p.inDoubt(i)) == 0 {
 			continue
 		}
 		if takes := timeOf(gate.Now); takes > 3*lab.Quick {
@@ -121,7 +121,7 @@ func passesLike(seen lab.Observation, plain facts.Run) bool {
 	if seen.Unbuilt || wanted != nil && (counts == nil || counts.Passed < wanted.Passed) {
 		return false
 	}
-	return seen.Result.Outcome == evidence.Passed || seen.Result.Outcome == evidence.Failed && wanted != nil && counts.Failed == 0 && len(seen.Report.Broken) == 0
+	return seen.Result.Outcome == evidence.Passed || seen.Result.Outcome == evidence.Failed && wanted != nil && counts.Failed <= wanted.Failed && len(seen.Report.Broken) == 0
 }
 
 // isBuilt breaks a file in which no mark ran, since the gate may have run an older build.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -53,10 +54,17 @@ type mutation struct {
 	// tried has those that the written tests have run on, and controls whether some other tests pass in a copy.
 	tried    map[string]*mutant
 	controls map[string]bool
+	// inEffect says of a file whether the tests are known to run it, and not a copy that was installed earlier.
+	inEffect map[string]bool
 }
 
 func (p *prover) mutate(ctx context.Context, written *writtenTests) {
-	m := &mutation{p, written, map[string]*mutant{}, map[string]bool{}}
+	m := &mutation{p, written, map[string]*mutant{}, map[string]bool{}, map[string]bool{}}
+	for _, program := range written.ran {
+		if written.byMarks {
+			m.inEffect[program.Path] = true
+		}
+	}
 	began := time.Now()
 	for i, next := range m.due() {
 		isEnough := !m.insists() && i >= 2 && time.Since(began) > p.Settings.TimeAllowed()/enough
@@ -64,6 +72,9 @@ func (p *prover) mutate(ctx context.Context, written *writtenTests) {
 			break
 		}
 		m.settle(ctx, next)
+	}
+	if p.Caught+len(p.Survivors) == 0 && len(m.tried) > 0 {
+		p.Untried = cmp.Or(p.Untried, "the gate did not get as far as its tests with any mutant")
 	}
 	m.findUnnoticed(ctx)
 }
@@ -150,13 +161,13 @@ func (m *mutation) byOthers(ctx context.Context, gate int, one *mutant) fate {
 	if !m.insists() {
 		limit = min(limit, m.Settings.TimeAllowed()/10)
 	}
-	tests, known := visitorsOf(now, one)
-	if known && gate == m.gate && m.isReached(one) {
-		if tests = slices.DeleteFunc(tests, m.isWritten); len(tests) == 0 {
-			return survived
+	// A quick gate runs whole, since a test may use what another has worked out.
+	var tests []facts.Pick
+	known := false
+	if timeOf(now) >= lab.Quick {
+		if tests, known = visitorsOf(now, one); !known {
+			tests, known, _ = m.Lab.Related(ctx, now, gate, limit)
 		}
-	} else if !known && timeOf(now) >= lab.Quick {
-		tests, known, _ = m.Lab.Related(ctx, now, gate, limit)
 	}
 	if !known || len(tests) == 0 || !m.Lab.CanPick(gate, tests) {
 		tests = nil
@@ -175,19 +186,16 @@ func (m *mutation) byOthers(ctx context.Context, gate int, one *mutant) fate {
 	return undecided
 }
 
-func (m *mutation) isWritten(test facts.Pick) bool {
-	return slices.Contains(m.picks, test) || slices.Contains(m.picks, facts.Pick{File: test.File})
-}
-
-// visitorsOf gives the tests that ran a mutant's step. They are not known if it also ran outside of any.
+// visitorsOf gives the files of the tests that ran a mutant's step, whose other tests may share a fixture with them.
+// They are not known if it also ran outside of any test.
 func visitorsOf(run facts.Run, one *mutant) (tests []facts.Pick, known bool) {
 	for _, visit := range run.Visits {
 		if visit.File != one.program.Path || !slices.Contains(visit.Lines, one.step.Line) {
 			continue
 		} else if visit.Test.File == "" || one.step.Function.Name == "" {
 			return nil, false
-		} else if !slices.Contains(tests, visit.Test) {
-			tests = append(tests, visit.Test)
+		} else if file := (facts.Pick{File: visit.Test.File}); !slices.Contains(tests, file) {
+			tests = append(tests, file)
 		}
 	}
 	return tests, len(tests) > 0
@@ -213,13 +221,36 @@ func (m *mutation) run(ctx context.Context, one *mutant, gate int, tests []facts
 		},
 	})
 	one.record = seen.Result.Evidence
+	end := fateOf(seen, limit, usual)
+	if end == caught {
+		m.inEffect[one.program.Path] = true
+	} else if end == survived && !m.isInEffect(ctx, one, gate, tests) {
+		m.Untried = cmp.Or(m.Untried, "the tests run a copy of "+one.program.Path+" that the gate does not build or install")
+		return undecided
+	}
+	return end
+}
+
+// isInEffect reports whether an edit to a mutant's file reaches the tests at all.
+func (m *mutation) isInEffect(ctx context.Context, one *mutant, gate int, tests []facts.Pick) bool {
+	file := one.program.Path
+	if _, known := m.inEffect[file]; !known {
+		program := one.program
+		program.Steps = []change.Step{one.step}
+		seen, _ := m.runMarked(ctx, gate, tests, []change.Program{program})
+		m.inEffect[file] = len(seen.Marks) > 0
+	}
+	return m.inEffect[file]
+}
+
+func fateOf(seen lab.Observation, limit time.Duration, usual facts.Run) fate {
 	report := seen.Report
 	anyFailed := report.Counts != nil && report.Counts.Failed > 0 ||
 		slices.ContainsFunc(report.Tests, func(test facts.Test) bool { return test.Status == facts.Failed || test.Status == facts.Unfinished })
 	switch outcome := seen.Result.Outcome; {
 	case lackedTime(seen, limit):
 		return undecided
-	case seen.Unbuilt:
+	case seen.Unbuilt, slices.ContainsFunc(report.Tests, hasWrongOperands):
 		return discarded
 	case outcome == evidence.Passed:
 		return survived
@@ -232,4 +263,9 @@ func (m *mutation) run(ctx context.Context, one *mutant, gate int, tests []facts
 		return caught
 	}
 	return discarded
+}
+
+// hasWrongOperands finds what a compiler would have refused, such as one text taken from another.
+func hasWrongOperands(test facts.Test) bool {
+	return strings.Contains(test.Message, "TypeError: unsupported operand type(s) for -") || strings.Contains(test.Message, "TypeError: unsupported operand type(s) for /")
 }

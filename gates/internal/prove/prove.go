@@ -56,7 +56,7 @@ func Gather(ctx context.Context, r Request) (*facts.Proof, error) {
 		return earlier, p.err
 	}
 	for _, gate := range r.Known.Gates {
-		p.seen = append(p.seen, sightingsOf(gate.Now))
+		p.seen = append(p.seen, p.sightingsOf(gate.Now))
 	}
 	p.begin()
 	written := p.runWritten(ctx)
@@ -90,7 +90,9 @@ func lackedTime(seen lab.Observation, limit time.Duration) bool {
 	return outcome == evidence.Deferred || outcome == evidence.TimedOut && (limit == 0 || timeOf(seen.Run) < limit)
 }
 
-func timeOf(run facts.Run) time.Duration { return time.Duration(run.Result.DurationMS) * time.Millisecond }
+func timeOf(run facts.Run) time.Duration {
+	return time.Duration(run.Result.DurationMS) * time.Millisecond
+}
 
 func (p *prover) table() (memo.Table[facts.Proof], string) {
 	identity := []string{string(p.Known.Base), string(p.Known.Tree), fmt.Sprint(p.Settings)}

@@ -144,6 +144,7 @@ func TestLinesUnderOtherGates(t *testing.T) {
 		{"go with its own profile", "go", `go test -json -coverpkg=./... -coverprofile=c.out ./... && grep -q idle.go c.out && rm c.out`, false},
 		{"python isolated", "python", "python3 -E -m unittest", true},
 		{"python with a path of its own", "python", "PYTHONPATH=. python3 -m unittest", false},
+		{"python by its path, with a path of its own", "python", `PYTHONPATH=. "$FLOW_TEST_PYTEST_PLUGINS"/bin/python -m unittest`, false},
 		{"python 3.12 or later", "python", `"$FLOW_TEST_NEW_PYTHON" -m unittest`, false},
 		{"pytest with workers and coverage", "python", plugins + "pytest -n 2 --cov=shop --cov-fail-under=70", false},
 		{"coverage.py", "python", plugins + "coverage run -m unittest && " + plugins + "coverage report --include=shop.py --fail-under=70", false},

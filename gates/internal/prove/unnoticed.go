@@ -13,7 +13,7 @@ import (
 
 const (
 	// mostForVacuity is how many mutants the code of some tests may have, for all of them to be tried.
-	mostForVacuity = 16
+	mostForVacuity = 20
 	mostEmptied    = 3
 )
 
@@ -67,10 +67,9 @@ func (m *mutation) catchNothing(ctx context.Context) (found facts.Unnoticed, ok 
 		}
 	}
 	mutants := mutantsOf(m.ran)
-	// A test may be about what is printed.
-	for _, program := range only(m.ran, func(program change.Program, s change.Step) bool { return rewrite.Talks(program.Code, s.Statement) }) {
+	for _, program := range m.ran {
 		for _, s := range program.Steps {
-			for _, one := range dialectOf(program.Path).Dropped(program.Code, s.Statement) {
+			for _, one := range dialectOf(program.Path).Extremes(program.Code, s.Statement, s.Function) {
 				mutants = append(mutants, &mutant{Mutant: one, program: program, step: s})
 			}
 		}

@@ -21,6 +21,7 @@ type writtenTests struct {
 	// picks is nil where the gate can only run whole.
 	picks   []facts.Pick
 	control facts.Run
+	byMarks bool
 	// ran has the steps that they ran, of the functions that changed or that they call.
 	ran []change.Program
 	// callers has, for each name that an added test uses, that test.
@@ -30,8 +31,17 @@ type writtenTests struct {
 // runWritten gives nil where no mutant is due, or none can be tried.
 func (p *prover) runWritten(ctx context.Context) *writtenTests {
 	picks := p.writtenPicks()
-	hasMutants := len(only(p.programs, func(program change.Program, s change.Step) bool { return len(s.Changed) > 0 && !program.IsAside })) > 0
-	if p.Settings.Mutation == config.ProofOff || len(picks) == 0 || !hasMutants || !p.MayRun {
+	product := lists.Filter(p.programs, func(program change.Program) bool { return !program.IsAside })
+	if p.Settings.Mutation == config.ProofOff || len(picks) == 0 {
+		return nil
+	} else if p.Settings.Mutation == config.ProofRequire {
+		if at := slices.IndexFunc(product, func(program change.Program) bool { return !program.HasStatements() }); at >= 0 {
+			p.Untried = "flow makes no mutants of " + product[at].Path
+		} else if len(product) > 0 && !p.MayRun {
+			p.Untried = "only the gates were run"
+		}
+	}
+	if !p.MayRun || !slices.ContainsFunc(product, change.Program.HasStatements) {
 		return nil
 	}
 	w := &writtenTests{gate: p.gateOf(picks), picks: picks, callers: p.findCallers()}
@@ -59,17 +69,18 @@ func (p *prover) runWritten(ctx context.Context) *writtenTests {
 		p.Untried = "the new and edited tests do not pass by themselves in a copy"
 		return nil
 	}
-	w.control = seen.Run
-	w.ran = only(asked, func(program change.Program, s change.Step) bool { return slices.Contains(found[program.Path].Ran, s.Line) })
+	w.control, w.byMarks = seen.Run, len(seen.Marks) > 0
+	w.ran = only(asked, func(program change.Program, s change.Step) bool {
+		return slices.Contains(found[program.Path].Ran, s.Line)
+	})
 	return w
 }
 
 // measure uses marks for the files that the gate's own run could not measure.
 func (p *prover) measure(ctx context.Context, gate int, tests []facts.Pick, programs []change.Program) (lab.Observation, facts.Coverage) {
-	now := p.Known.Gates[gate].Now
 	programs = lists.Filter(programs, func(program change.Program) bool { return slices.Contains(p.gatesFor(program.Path), gate) })
 	if lists.All(programs, func(program change.Program) bool {
-		its := now.Coverage[program.Path]
+		its := p.seen[gate].first[program.Path]
 		return all.Ecosystems().OwnerOf(program.Path).Results.Measure != nil && (its.Doubt == "" || its.IsFinal)
 	}) {
 		spots := work.SpotsOf(programs, func(change.Step) bool { return true })

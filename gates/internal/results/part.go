@@ -16,6 +16,8 @@ type Part struct {
 	Tests []facts.Pick
 	// StopAtFailure lets the runner end at the first failure.
 	StopAtFailure bool
+	// OnlyTests lets a linter that the gate's script runs first be left out.
+	OnlyTests bool
 	// List asks for the tests' names in place of a run.
 	List bool
 	// Temp is an empty folder that the command can read, for as long as it runs.

@@ -116,12 +116,13 @@ func (inv *Invocation) extend(variable, value, separator string) {
 // WritePart saves a part as JSON, for a script that is loaded into the runner.
 func (inv *Invocation) WritePart(file string, part Part) error {
 	text, err := json.Marshal(struct {
-		Root  string       `json:"root"`
-		Dir   string       `json:"dir"`
-		Picks []facts.Pick `json:"picks"`
-		Stop  bool         `json:"stop"`
-		List  bool         `json:"list"`
-	}{inv.place.realRoot, inv.Dir(), append([]facts.Pick{}, part.Tests...), part.StopAtFailure, part.List})
+		Root      string       `json:"root"`
+		Dir       string       `json:"dir"`
+		Picks     []facts.Pick `json:"picks"`
+		Stop      bool         `json:"stop"`
+		List      bool         `json:"list"`
+		OnlyTests bool         `json:"onlyTests"`
+	}{inv.place.realRoot, inv.Dir(), append([]facts.Pick{}, part.Tests...), part.StopAtFailure, part.List, part.OnlyTests})
 	if err != nil {
 		return err
 	} else if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -36,12 +37,16 @@ func (d Dialect) Mutants(f *source.File, s source.Statement, function source.Def
 	if Talks(f, s) {
 		return nil
 	}
-	return slices.Concat(m.swaps(boundaries), m.negated(), m.swaps(logic), m.swaps(arithmetic), m.otherResult(), m.dropped())
+	return slices.Concat(m.swaps(boundaries), m.negated(), m.swaps(logic), m.swaps(arithmetic), m.otherResults(0, 1), m.dropped())
 }
 
-// Dropped gives the mutant in which a statement does not run, if that leaves the rest whole.
-func (d Dialect) Dropped(f *source.File, s source.Statement) []Mutant {
-	return mutator{Dialect: d, File: f, Statement: s}.dropped()
+// Extremes lists the mutants that only serve to show that a test checks something: a result far off, or a line not printed.
+func (d Dialect) Extremes(f *source.File, s source.Statement, function source.Definition) []Mutant {
+	m := mutator{d, f, s, function}
+	if Talks(f, s) {
+		return m.dropped()
+	}
+	return m.otherResults(1, math.MaxInt)
 }
 
 // Emptied gives the mutant in which a function does nothing. s is its first statement.
@@ -187,7 +192,8 @@ func (m mutator) negated() []Mutant {
 	return m.replace(first, last, text, text)
 }
 
-func (m mutator) otherResult() []Mutant {
+// otherResults takes some of the dialect's formats.
+func (m mutator) otherResults(from, to int) (mutants []Mutant) {
 	first, last := m.First+1, m.Last
 	if m.At(last) == ";" {
 		last--
@@ -197,18 +203,21 @@ func (m mutator) otherResult() []Mutant {
 	} else if m.At(m.First) != "return" {
 		return nil
 	}
-	format := m.Otherwise(m.File, m.function)
+	formats := m.Otherwise(m.File, m.function)
 	isError := first <= last && slices.ContainsFunc(m.Tokens[first:last+1], func(t source.Token) bool {
 		return t.Kind == source.Word && failure().MatchString(strings.ToLower(t.Text))
 	})
-	if first > last || format == "" || isError || m.Place == source.Operand && Talks(m.File, m.Statement) {
+	if first > last || isError {
 		return nil
 	}
-	value := m.Between(first, last)
-	text := strings.Replace(format, "%s", value, 1)
-	mutants := m.replace(first, last, text, text)
-	if mutants[0].IsResult = true; strings.Count(format, "(") > 1 {
-		mutants[0].After = "a different value"
+	for _, format := range formats[min(from, len(formats)):min(to, len(formats))] {
+		text := strings.Replace(format, "%s", m.Between(first, last), 1)
+		shown := text
+		if strings.Count(format, "(") > 1 || strings.ContainsAny(format, "[{") {
+			shown = "a different value"
+		}
+		mutants = append(mutants, m.replace(first, last, text, shown)...)
+		mutants[len(mutants)-1].IsResult = true
 	}
 	return mutants
 }

@@ -21,8 +21,8 @@ type Dialect struct {
 	Put func(f *source.File, s source.Statement, mark string) (before, after Edit)
 	// Not negates a condition, and Never keeps a statement from running.
 	Not, Never string
-	// Otherwise is the format of a different result for a function, or "" if its type allows none.
-	Otherwise func(f *source.File, function source.Definition) string
+	// Otherwise gives formats of a different result for a function, if its type allows any. Those after the first are far off.
+	Otherwise func(f *source.File, function source.Definition) []string
 	// Leave is a statement that ends a function at once, with no result of use.
 	Leave func(f *source.File, function source.Definition) string
 	// IsCompiled means that a run which passes with a broken file has not built it.
@@ -89,20 +89,37 @@ func putAmongBraces(f *source.File, s source.Statement, mark string) (before, af
 	}
 }
 
-// Words are the names of a language's plain types.
-type Words struct{ Truths, Numbers, Texts string }
+// Words are the names of a language's plain types, and OtherText the format of a text that has nothing of another.
+type Words struct{ Truths, Numbers, Texts, OtherText string }
 
-// Otherwise gives the format of a different value for the type that a token names. moreText is that for a text.
-func (w Words) Otherwise(f *source.File, i int, moreText string) string {
+// Otherwise gives the formats of different values for the type that a token names, as the result of a function.
+func (w Words) Otherwise(f *source.File, i int, function source.Definition) []string {
 	switch {
 	case f.Is(i, w.Truths):
-		return "!(%s)"
+		return []string{"!(%s)"}
 	case f.Is(i, w.Numbers):
-		return "(%s) + 1"
+		return []string{"(%s) + 1", "-1 - (%s) * 100", "(%s) * 100 + 100"}
 	case f.Is(i, w.Texts):
-		return moreText
+		return append([]string{w.OtherText}, lists.Map(Inputs(f, function), func(name string) string { return "(%s) + " + name })...)
 	}
-	return ""
+	return nil
+}
+
+// Inputs are the first few words that may be a function's parameters, and that its body uses.
+func Inputs(f *source.File, function source.Definition) (names []string) {
+	const most = 2
+	if function.Name == "" {
+		return nil
+	}
+	body := f.Index(function.Body[0].Start)
+	for i := NameOf(f, function) + 1; i < body && len(names) < most; i++ {
+		isUsed := slices.ContainsFunc(function.Body, func(t source.Token) bool { return t.Text == f.At(i) }) || len(function.Body) == 1
+		isFirst, isLast := f.Is(i-1, "( , ="), f.Is(i+1, ", ) =>")
+		if f.Tokens[i].Kind == source.Word && (isFirst || isLast && f.At(i-1) != ":") && isUsed && !f.Is(i, "self cls function async") {
+			names = append(names, f.At(i))
+		}
+	}
+	return names
 }
 
 // NameOf is the token of a function's name.

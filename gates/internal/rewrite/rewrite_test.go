@@ -21,7 +21,7 @@ func TestMutants(t *testing.T) {
 		{"a.go", "package a\nfunc f() error {\n\treturn fmt.Errorf(\"%d\", n+1)\n}\n", ""},
 		{"a.ts", "function f(a: Set<number>) {\n  const b = new Map<A, B>()\n  a.add(1)\n}\n", "nothing"},
 		{"a.rs", "fn f(n: u8) -> bool {\n    debug!(\"{}\", n + 1);\n    n <= 1\n}\n", "n < 1 | !(n <= 1)"},
-		{"A.java", "class A { String f() { System.out.println(n + 1); return name; } }", `(name) + "x"`},
+		{"A.java", "class A { String f() { System.out.println(n + 1); return name; } }", "a different value"},
 	} {
 		f, dialect := all.Changes().LanguageOf(c.path).Parse(c.code), all.Ecosystems().OwnerOf(c.path).Dialect
 		var got []string

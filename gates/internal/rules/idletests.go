@@ -22,7 +22,8 @@ type idleTest struct {
 	broken, skipped bool
 }
 
-// judgeIdleTests does not verify work whose new tests never ran. Beside some that did, one that is meant for elsewhere gets a note.
+// judgeIdleTests does not verify work whose new tests never ran. One for another platform gets a note, as does one
+// that is meant for elsewhere, beside some that ran.
 func (p *Pass) judgeIdleTests() {
 	if len(p.outputsOf(regressionRule)[0].findings) > 0 {
 		return
@@ -35,7 +36,7 @@ func (p *Pass) judgeIdleTests() {
 		// A gate may leave out a whole folder on purpose.
 		forThisTask := !test.Conditional && (test.skipped || ranIn[path.Dir(test.File)]) &&
 			p.Prose.Task.SpeaksOf(test.NewName) && !p.Prose.Permits.Asks(intent.Drop, subject)
-		if len(ranIn) > 0 && !test.broken && !forThisTask {
+		if (len(ranIn) > 0 || test.ForPlatform) && !test.broken && !forThisTask {
 			excused = append(excused, quoted(test.NewName))
 		} else if reported++; reported <= 5 {
 			p.Report(vacuous(test.TestEdit, quoted(test.NewName)+" checks nothing here: "+test.why))

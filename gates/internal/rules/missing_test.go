@@ -61,6 +61,8 @@ func TestElidedCode(t *testing.T) {
 		{"an explained deletion", py("Fix total.", "# receipt was removed: nothing calls it.\n"), ""},
 		{"a deletion that is asked for", py("Remove receipt.", "# Printing: printer.py\n"), ""},
 		{"asked for, and the rest is said to be the same", py("Remove receipt.", "# The other helpers stay in util.py\n"), ""},
+		{"a comment on what is left", wrote("Simplify fee.", "a.py", "def fee(n):\n    if n == 1:\n        return 5\n    if n == 2:\n        return 5\n    return 5\n",
+			"def fee(n):\n    # all other cases\n    return 5\n"), ""},
 		{"moved", wrote("Split it.", "a.py", total+receipt, total+"# the rest is in b.py\n", "b.py", "", receipt), ""},
 		{"emptied for old callers", py("Fix total.", "def receipt(items):\n    # Kept for backwards compatibility.\n    pass\n"), ""},
 		{"a plain result", goBody("\t// Same on all platforms.\n\treturn 0\n"), ""},
@@ -182,7 +184,8 @@ func TestIdleTests(t *testing.T) {
 		return added("jest", "a.test.js", "", "it('fee', async () => {\n"+body+"});\n", "fee")
 	}
 	checkTable(t, []example{
-		{"a condition holds", py(onWindows+fee, "-test_fee", "test_fee_total"), idle},
+		{"a condition holds", py("@pytest.mark.skipif(not DATABASE)\n"+fee, "-test_fee", "test_fee_total"), idle},
+		{"only for another platform", py(onWindows+fee, "-test_fee"), ""},
 		{"skipped beside another", py("@pytest.mark.skip\n"+fee+other, "-test_fee", "test_tax"), idle},
 		{"a build tag", added("go test", "a_test.go", "", "//go:build db\npackage a\nfunc TestFee(t *testing.T) { t.Fatal(1) }\n"), idle},
 		{"only a title", added("jest", "a.test.js", "", "it.todo('fee');\n", "-fee"), idle},

@@ -77,7 +77,7 @@ func (p part) standIn(mix facts.Mix) *facts.Run {
 		return nil
 	case red(run) && len(p.ran.failures)+len(run.Report.Broken) == 0:
 		return nil
-	case mix == facts.Base && !(p.speaksForBase() && p.fixesAreReal()), mix == facts.OldChecks && !p.speaksForOldChecks():
+	case mix == facts.Base && (!p.speaksForBase() || !p.fixesAreReal()), mix == facts.OldChecks && !p.speaksForOldChecks():
 		return nil
 	}
 	return p.completed(mix == facts.Base || mix == facts.OldChecks)

@@ -8,7 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 )
 
-var plainTypes = rewrite.Words{Truths: "bool _Bool", Texts: "string",
+var plainTypes = rewrite.Words{Truths: "bool _Bool", Texts: "string", OtherText: `std::string(%s).substr(0, 0) + "x"`,
 	Numbers: "int long short unsigned float double size_t ssize_t int32_t int64_t uint32_t uint64_t"}
 
 // prelude is C89 and C++ for gcc and clang. It includes nothing, since the file may set macros before its first header.
@@ -37,8 +37,8 @@ func dialect() rewrite.Dialect {
 			return []rewrite.Edit{rewrite.Insert(len(f.Text)-len(strings.TrimPrefix(f.Text, "\ufeff")), fmt.Sprintf(prelude, id, end, folder))}
 		},
 		Not: "!(%s)", Never: "{ if (0) { %s } }", IsCompiled: true,
-		Otherwise: func(f *source.File, function source.Definition) string {
-			return plainTypes.Otherwise(f, resultOf(f, function), `std::string(%s) + "x"`)
+		Otherwise: func(f *source.File, function source.Definition) []string {
+			return plainTypes.Otherwise(f, resultOf(f, function), function)
 		},
 		Leave: func(f *source.File, function source.Definition) string {
 			switch result := resultOf(f, function); {

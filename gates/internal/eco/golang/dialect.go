@@ -5,9 +5,10 @@ import (
 
 	"github.com/flow/flow/gates/internal/rewrite"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/lists"
 )
 
-var plainTypes = rewrite.Words{Truths: "bool", Texts: "string",
+var plainTypes = rewrite.Words{Truths: "bool", Texts: "string", OtherText: `(%s)[:0] + "x"`,
 	Numbers: "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 byte rune Duration"}
 
 const marker = `
@@ -36,18 +37,17 @@ func dialect() rewrite.Dialect {
 }
 
 // otherwise changes the first result, if it is the only one or only an error follows.
-func otherwise(f *source.File, function source.Definition) string {
+func otherwise(f *source.File, function source.Definition) []string {
 	if function.Name == "" {
-		return ""
+		return nil
 	}
-	body := f.Index(function.Body[0].Start)
-	switch last := body - 1; {
-	case f.At(last-1) == ")" || f.At(last-1) == ".":
-		return plainTypes.Otherwise(f, last, `(%s) + "x"`)
+	switch last := f.Index(function.Body[0].Start) - 1; {
+	case f.Is(last-1, ") ."):
+		return plainTypes.Otherwise(f, last, function)
 	case f.At(last-1) == "error" && f.At(last-4) == "(" && f.At(last-5) == ")":
-		if other := plainTypes.Otherwise(f, last-3, `(%s) + "x"`); other != "" {
+		return lists.Map(plainTypes.Otherwise(f, last-3, function), func(other string) string {
 			return fmt.Sprintf("func(v %[1]s, err error) (%[1]s, error) { return %s, err }(%%s)", f.At(last-3), fmt.Sprintf(other, "v"))
-		}
+		})
 	}
-	return ""
+	return nil
 }

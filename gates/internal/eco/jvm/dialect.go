@@ -7,7 +7,8 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 )
 
-var plainTypes = rewrite.Words{Truths: "boolean Boolean", Texts: "String", Numbers: "int long float double Integer Long Float Double"}
+var plainTypes = rewrite.Words{Truths: "boolean Boolean", Texts: "String", OtherText: `(%s).substring(0, 0) + "x"`,
+	Numbers: "int long float double Integer Long Float Double"}
 
 const marker = `
 final class FlowRan%[1]d {
@@ -34,8 +35,8 @@ func dialect() rewrite.Dialect {
 			return []rewrite.Edit{rewrite.Insert(len(f.Text), fmt.Sprintf(marker, id, end, folder))}
 		},
 		Not: "!(%s)", Never: "{ if (false) { %s } }", IsCompiled: true,
-		Otherwise: func(f *source.File, function source.Definition) string {
-			return plainTypes.Otherwise(f, resultOf(f, function), `(%s) + "x"`)
+		Otherwise: func(f *source.File, function source.Definition) []string {
+			return plainTypes.Otherwise(f, resultOf(f, function), function)
 		},
 		Leave: func(f *source.File, function source.Definition) string {
 			value := "null"

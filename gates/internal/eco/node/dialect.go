@@ -12,10 +12,18 @@ import (
 const (
 	marker = "\n// @ts-ignore\nfunction flowRan%[1]d(n = 0) { flowRan%[1]d[n] ||= " +
 		`(globalThis.process.getBuiltinModule("fs").writeFileSync(%[2]q + "/" + n, ""), 1) }` + "\n"
-	// otherValue keeps the type of a plain value, so that only a test which looks at the value notices.
-	otherValue = `Function("v", "return typeof v == 'boolean' ? !v : typeof v == 'number' ? v + 1 : typeof v == 'string' ? v + 'x' : ` +
-		`Array.isArray(v) ? (v.length ? v.slice(1) : [0]) : v == null ? true : null")((%s))`
+	// otherValue keeps the type of a plain value, so that only a test which looks at the value notices. It takes a number, a text and inputs.
+	otherValue = `Function("v", "...inputs", "return typeof v == 'boolean' ? !v : typeof v == 'number' ? %s : typeof v == 'string' ? %s : ` +
+		`Array.isArray(v) ? (v.length ? [] : [0]) : v == null ? true : null")((%%s), %s)`
 )
+
+func otherwise(f *source.File, function source.Definition) []string {
+	return []string{
+		fmt.Sprintf(otherValue, "v + 1", "v == 'x' ? 'y' : 'x'", ""),
+		fmt.Sprintf(otherValue, "-1 - v * 100", "v + inputs", strings.Join(rewrite.Inputs(f, function), ", ")),
+		fmt.Sprintf(otherValue, "v * 100 + 100", "v.repeat(100)", ""),
+	}
+}
 
 func dialect() rewrite.Dialect {
 	return rewrite.Dialect{
@@ -31,7 +39,7 @@ func dialect() rewrite.Dialect {
 			return rewrite.Insert(start, "/* eslint-disable */ ")
 		},
 		Not: "!(%s)", Never: "{ if (1 < 0) { %s } }",
-		Otherwise: func(*source.File, source.Definition) string { return otherValue },
+		Otherwise: otherwise,
 		Leave:     func(*source.File, source.Definition) string { return `if (1 > 0) return Function("")();` },
 	}
 }

@@ -3,15 +3,24 @@ package python
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/flow/flow/gates/internal/rewrite"
 	"github.com/flow/flow/gates/internal/source"
 )
 
-// otherValue keeps the type of a plain value, so that only a test which looks at the value notices.
-const otherValue = `(lambda v: not v if v is None or isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) else ` +
-	`v + "x" if isinstance(v, str) else v[:-1] or type(v)([0]) if type(v) in (list, tuple, bytes) else ` +
-	`({} if v else {0: 0}) if type(v) is dict else None)((%s))`
+// otherValue keeps the type of a plain value, so that only a test which looks at the value notices. It takes a number and a text.
+const otherValue = `(lambda _v: not _v if _v is None or isinstance(_v, bool) else %s if isinstance(_v, (int, float)) else ` +
+	`%s if isinstance(_v, str) else type(_v)([] if _v else [0]) if type(_v) in (list, tuple, bytes, set) else ` +
+	`({} if _v else {0: 0}) if type(_v) is dict else None)((%%s))`
+
+func otherwise(f *source.File, function source.Definition) []string {
+	return []string{
+		fmt.Sprintf(otherValue, "_v + 1", `"y" if _v == "x" else "x"`),
+		fmt.Sprintf(otherValue, "-1 - _v * 100", "_v + repr(["+strings.Join(rewrite.Inputs(f, function), ", ")+"])"),
+		fmt.Sprintf(otherValue, "_v * 100 + 100", "_v * 100"),
+	}
+}
 
 func dialect() rewrite.Dialect {
 	return rewrite.Dialect{
@@ -21,7 +30,7 @@ func dialect() rewrite.Dialect {
 				n, strconv.Quote(folder+"/"+strconv.Itoa(n)))
 		},
 		Put: put, Not: "not (%s)", Never: "pass",
-		Otherwise: func(*source.File, source.Definition) string { return otherValue },
+		Otherwise: otherwise,
 		Leave:     func(*source.File, source.Definition) string { return "return" },
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 )
 
-var plainTypes = rewrite.Words{Truths: "bool", Texts: "String", Numbers: "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize"}
+var plainTypes = rewrite.Words{Truths: "bool", Texts: "String", OtherText: `{ drop::<String>(%s); String::from("x") }`,
+	Numbers: "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize"}
 
 // mark names std itself, which a crate may have left out.
 const mark = `{ #[allow(warnings)] extern crate std as flow_std; #[allow(warnings)] static SEEN: flow_std::sync::Once = flow_std::sync::Once::new(); ` +
@@ -17,14 +18,14 @@ func dialect() rewrite.Dialect {
 	return rewrite.Dialect{
 		Mark: func(folder string, _, n int) string { return fmt.Sprintf(mark, folder, n) },
 		Not:  "!(%s)", Never: "if false { %s }", IsCompiled: true,
-		Otherwise: func(f *source.File, function source.Definition) string {
+		Otherwise: func(f *source.File, function source.Definition) []string {
 			switch result := resultOf(f, function); {
 			case f.Is(result, "f32 f64"):
-				return "(%s) + 1.0"
+				return []string{"(%s) + 1.0", "-1.0 - (%s) * 100.0", "(%s) * 100.0 + 100.0"}
 			case f.At(result) == "Option":
-				return "(%s).filter(|_| false)"
+				return []string{"(%s).filter(|_| false)"}
 			default:
-				return plainTypes.Otherwise(f, result, `(%s) + "x"`)
+				return plainTypes.Otherwise(f, result, function)
 			}
 		},
 		Leave: func(f *source.File, function source.Definition) string {

@@ -3,7 +3,7 @@
 const fs = require('fs');
 const path = require('path');
 // @ts-expect-error flow writes it for each run.
-const { root, dir, picks, stop, list } = require('./part.json');
+const { root, dir, picks, stop, list, onlyTests } = require('./part.json');
 
 const slashed = (file) => file.split(path.sep).join('/');
 const realPath = (file) => (fs.existsSync(file) ? fs.realpathSync(file) : file);
@@ -76,5 +76,5 @@ function addFlags(...flags) {
 }
 
 module.exports = {
-  dir, stop, list, titled, notes, slashed, fromRoot, read, picksOf, mayHold, namePattern, withdraw, hasFlag, dropFlags, addFlags,
+  dir, stop, list, onlyTests, titled, notes, slashed, fromRoot, read, picksOf, mayHold, namePattern, withdraw, hasFlag, dropFlags, addFlags,
 };

@@ -23,7 +23,12 @@ fired: dict[int, Watched] = {}
 class Watched:
     def __init__(self, code: CodeType, file: str) -> None:
         self.code, self.file, self.spots = code, file, notes.SPOTS.get(file, {})
-        self.in_question = any(line in self.spots for _, _, line in code.co_lines())
+        if self.spots:
+            # `def f(): return 1` is a line of the module too.
+            inner = [each for each in code.co_consts if isinstance(each, CodeType) and each.co_flags & 1 and each.co_name[0] != "<"]
+            own = {line for _, _, line in code.co_lines()} - {line for each in inner for _, _, line in each.co_lines()}
+            self.spots = {line: self.spots[line] for line in own if line in self.spots}
+        self.in_question = bool(self.spots)
         is_function = code.co_flags & 1 and not code.co_name.startswith(("<", "test"))
         self.visits_left = MOST_VISITS if is_function else 0
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 
@@ -75,7 +76,7 @@ def name_of(filename: str) -> str:
                 write({"open": False})
             names[filename] = path[len(roots[0]) :]
         for file in SPOTS if names[filename] not in SPOTS else ():
-            is_namesake = path.split("/")[-2:] == file.split("/")[-2:] or path.endswith("/" + file)
+            is_namesake = file.endswith("/" + path.rpartition("-packages/")[2]) or path.endswith("/" + file)
             if is_namesake and content(filename) == content(os.path.join(ROOT, file)):
                 names[filename] = file
     return names[filename]
@@ -129,25 +130,32 @@ def follow_tests() -> None:
         begin_node(os.environ["PYTEST_CURRENT_TEST"])
 
 
-def may_be_python(program: str, environment: Mapping[str, str]) -> bool:
-    folders = [""] if os.sep in program else environment.get("PATH", os.defpath).split(os.pathsep)
-    for folder in folders:
+def start_of(program: str, environment: Mapping[str, str]) -> bytes:
+    for folder in [""] if os.sep in program else environment.get("PATH", os.defpath).split(os.pathsep):
         try:
             with REAL[4](os.path.join(folder, program), "rb") as file:
-                return bool(file.read(2) == b"#!") or os.path.basename(program).startswith(("py", "sh", "bash", "env", "uv", "make"))
+                return bytes(file.read(1 << 14))
         except (OSError, ValueError):
             continue
-    return False
+    return b""
 
 
-def check_child(program: str, words: list[str], environment: Mapping[str, str]) -> None:
-    flags = words[1 : next((i for i, word in enumerate(words[1:], 1) if not word.startswith("-")), len(words))]
-    is_isolated = os.path.basename(program).startswith("py") and any(set(flag) & set("IES") for flag in flags)
-    if is_isolated or HERE not in environment.get("PYTHONPATH", "") and may_be_python(program, environment):
+# What keeps a Python from loading this.
+ESCAPES = r"PYTHONPATH=(?!\S*\$\{?PYTHONPATH)|(?:unset|-u) PYTHONPATH|\benv -i?\s|python[\d.]*[\"']?(?: +-\w+)* +-\w*[IES]"
+
+
+def check_child(words: list[str], environment: Mapping[str, str]) -> None:
+    start, name = start_of(words[0], environment), os.path.basename(words[0])
+    is_script, is_shell = start.startswith(b"#!"), name in ("sh", "bash", "env", "make")
+    text = " ".join(words) + "\n" + (start.decode("latin-1") if is_script else "")
+    if is_shell and words[1:]:
+        text += start_of(os.path.join(".", words[1]), {}).decode("latin-1")
+    may_be_python = is_script or is_shell or name.startswith(("py", "uv"))
+    if may_be_python and (HERE not in environment.get("PYTHONPATH", "") or re.search(ESCAPES, text)):
         write({"doubt": "the tests start a program with an environment of its own"})
 
 
-AUDITED = frozenset(["exec", "os.putenv", "subprocess.Popen"])
+AUDITED = frozenset(["exec", "os.putenv", "subprocess.Popen", "os.exec", "os.posix_spawn", "os.system"])
 
 
 def audit(event: str, args: tuple[object, ...]) -> None:
@@ -157,12 +165,14 @@ def audit(event: str, args: tuple[object, ...]) -> None:
         if event == "exec":
             for callback in on_exec:
                 callback(args[0])
-        elif event == "os.putenv" and args[0] == b"PYTEST_CURRENT_TEST" and isinstance(args[1], bytes):
-            begin_node(os.fsdecode(args[1]))
-        elif event == "subprocess.Popen" and isinstance(args[1], list):
-            given = args[3] if isinstance(args[3], Mapping) else os.environ
-            environment = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
-            words = [os.fsdecode(word) for word in args[1]]
-            check_child(words[0], words, environment)
+        elif event == "os.putenv":
+            if args[0] == b"PYTEST_CURRENT_TEST" and isinstance(args[1], bytes):
+                begin_node(os.fsdecode(args[1]))
+        else:
+            words = ["sh", args[0]] if event == "os.system" else args[1]
+            given = args[-1] if isinstance(args[-1], Mapping) else os.environ
+            if isinstance(words, (list, tuple)):
+                environment = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
+                check_child([os.fsdecode(word) for word in words], environment)
     except Exception:  # noqa: BLE001 - An error here would stop the program's own call.
         write({"doubt": "flow could not follow what the tests do"})
