@@ -25,3 +25,8 @@ if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
   [ -x "$FLOW_TEST_NEW_PYTHON" ] || micromamba create --quiet --yes --prefix "$FLOW_TOOLS/new-python" --channel conda-forge python=3.12
 fi
 export FLOW_TEST_NEW_PYTHON
+
+# Vitest 3 loads a reporter in another way.
+if [ ! -x "$FLOW_TOOLS/node/older/node_modules/.bin/vitest" ]; then
+  npm install --prefix "$FLOW_TOOLS/node/older" --no-audit --no-fund --save-exact vitest@3.2.7 vite@6.4.6
+fi

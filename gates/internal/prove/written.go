@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
@@ -95,10 +96,16 @@ func (p *prover) measure(ctx context.Context, gate int, tests []facts.Pick, prog
 func (p *prover) writtenPicks() (picks []facts.Pick) {
 	diff := p.Case.Diff
 	for _, edit := range diff.Edits {
+		pick := facts.Pick{File: edit.File, Definition: edit.NewName}
+		// A title that is filled in as the tests run names none of them.
+		if strings.ContainsAny(pick.Definition, "$%") {
+			pick.Definition = ""
+		}
 		if edit.Fate != facts.Kept && edit.Fate != facts.Gone {
-			picks = append(picks, facts.Pick{File: edit.File, Definition: edit.NewName})
+			picks = append(picks, pick)
 		}
 	}
+	picks = slices.Compact(picks)
 	// A file may have gained only rows of a table, or tests in a form that has no outline.
 	for _, file := range diff.Reach().Files {
 		if !slices.ContainsFunc(picks, func(pick facts.Pick) bool { return pick.File == file }) && p.Case.Tree.Text(file) != "" {

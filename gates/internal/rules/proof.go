@@ -25,6 +25,8 @@ var proofRule = &Rule{Name: "proof", Requires: []*Rule{regressionRule}, Whole: f
 		p.requireCatches()
 	} else if p.Proof.Untried != "" && p.Proof.Caught+len(p.Proof.Survivors) == 0 {
 		p.note("no mutant was tried: %s", p.Proof.Untried)
+	} else if p.Proof.Untried != "" {
+		p.note("a mutant got no answer: %s", p.Proof.Untried)
 	}
 	if len(p.Proof.Unnoticed) > 0 && len(p.outputsOf(regressionRule)[0].findings) == 0 {
 		p.judgeUnnoticed()

@@ -27,7 +27,8 @@ func narrow(inv *results.Invocation, part results.Part) bool {
 	refuses := func(c shell.Command) bool {
 		return c.Sets(needsAllFiles) || slices.ContainsFunc(c.Wrappers, func(wrapper shell.Command) bool { return wrapper.Has("--bun") })
 	}
-	folder := filepath.Join(part.Temp, "node")
+	// Vite refuses to load a file from outside the project, and leaves one in node_modules to node.
+	folder := filepath.Join(part.Temp, "node_modules", "flow")
 	script := results.Preload{
 		Variable: "NODE_OPTIONS", Value: `--require "` + filepath.ToSlash(folder) + `/flow-part.cjs"`, Separator: " ",
 		IsRunner: isRunner, Refuses: refuses, Through: func(shell.Command) string { return "node" },
