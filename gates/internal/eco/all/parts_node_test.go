@@ -77,3 +77,10 @@ func TestPartsOfNodeTest(t *testing.T) {
 		{name: "listing", gate: direct, list: true, want: []string{"listed : ", "listed : ", "listed : "}},
 	})
 }
+
+func TestAPartOfVitest3(t *testing.T) {
+	t.Parallel()
+	needVariable(t, "FLOW_TEST_NODE_MODULES")
+	checkParts(t, "vitest", []partCase{{name: "by name", gate: config.Gate{Run: `"$FLOW_TEST_NODE_MODULES"/../older/node_modules/.bin/vitest run`},
+		picks: []facts.Pick{{Suite: "shop " + cartScript, Name: oddTitle}}, want: []string{"passed shop " + cartScript + ": " + oddTitle}}})
+}
