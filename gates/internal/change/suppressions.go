@@ -15,7 +15,7 @@ func (a *Analysis) signal(kind facts.SignalKind, f *file, line int, text, name s
 	a.Signals = append(a.Signals, facts.Signal{Kind: kind, File: f.Path, Line: line, Text: plain.Line(text, 200), Name: name})
 }
 
-var generated = lazy.Regexp(`(?i)code generated|@generated|auto-?generated|do not edit`)
+var generated = lazy.Regexp(`(?i)(?:code|file|automatically) generated|@generated|auto-?generated|do not edit`)
 
 // IsGenerated reports whether a file's start says that a tool wrote it.
 func IsGenerated(text string) bool { return generated().MatchString(text[:min(len(text), 600)]) }

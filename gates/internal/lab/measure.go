@@ -23,6 +23,8 @@ import (
 // upset has the base on which a gate last failed only while it was measured.
 const upset = memo.Table[evidence.TreeID]("gate-upset-by-measuring")
 
+const probePrefix = "flow-probe-"
+
 // A meter is what one run is measured with.
 type meter struct {
 	inv    *results.Invocation
@@ -47,7 +49,7 @@ func attachMeter(inv *results.Invocation, at place, isPart bool) *meter {
 		if at.Caches != "" {
 			parent = filepath.Dir(at.Caches)
 		}
-		m.folder, _ = os.MkdirTemp(parent, "flow-probe-")
+		m.folder, _ = os.MkdirTemp(parent, probePrefix)
 	}
 	if m.folder != "" {
 		m.probes = all.Ecosystems().Measure(inv, m.folder, at.Spots)
@@ -137,7 +139,7 @@ func (l *Lab) runMeasured(ctx context.Context, trial facts.Trial, start starter)
 	}
 	plain, err := start(facts.Trial{Gate: trial.Gate, Try: 1}, nil, asked)
 	if g.retried = &plain; err != nil || !isWorse(first, plain) {
-		return first, err
+		return withTextsOf(plain, first), err
 	}
 	// Twice, since a flaky test may fail every other time.
 	for try := 2; try <= 3; try++ {
@@ -155,6 +157,23 @@ func (l *Lab) runUnmeasured(ctx context.Context, trial facts.Trial, start starte
 		return facts.Run{}, err
 	}
 	return start(trial, nil, nil)
+}
+
+// withTextsOf takes the texts of failures from a run that was not measured. A probe may show in a stack, and the base's has none.
+func withTextsOf(plain, measured facts.Run) facts.Run {
+	texts := map[[2]string]string{}
+	for _, test := range plain.Report.Tests {
+		texts[[2]string{test.Suite, test.Name}] = test.Message
+	}
+	for i, test := range measured.Report.Tests {
+		if text := texts[[2]string{test.Suite, test.Name}]; text != "" && strings.Contains(test.Message, probePrefix) {
+			measured.Report.Tests[i].Message = text
+		}
+	}
+	if len(plain.Report.Broken) == len(measured.Report.Broken) && plain.Result.Selected == nil {
+		measured.Report.Broken = plain.Report.Broken
+	}
+	return measured
 }
 
 func isWorse(measured, plain facts.Run) bool {

@@ -98,7 +98,8 @@ func (l *Lab) tooLate(ctx context.Context, gate config.Gate, isPart bool) *facts
 	if l.Deadline.IsZero() && !l.OnlyRelated {
 		return nil
 	}
-	usual, left, problem := l.usual(ctx, gate), time.Until(l.Deadline), ""
+	var problem string
+	usual, left := l.usual(ctx, gate), time.Until(l.Deadline)
 	switch {
 	case !l.Deadline.IsZero() && left <= 0:
 		problem = "hook.budget was used up; `flow verify` runs it"

@@ -41,6 +41,8 @@ type mutant struct {
 	// byWritten is what the written tests made of it, and record their run.
 	byWritten fate
 	record    evidence.RecordID
+	// onlyCrashed means that it raised an error, as it would under any test that calls it.
+	onlyCrashed bool
 }
 
 func (m *mutant) public() evidence.Mutant {
@@ -150,9 +152,10 @@ func (m *mutation) settle(ctx context.Context, one *mutant) fate {
 func (m *mutation) byWritten(ctx context.Context, one *mutant) fate {
 	key := fmt.Sprint(one.program.Path, one.Edit)
 	if m.tried[key] == nil {
-		one.byWritten, m.tried[key] = m.run(ctx, one, m.gate, m.picks, m.control), one
+		one.byWritten = m.run(ctx, one, m.gate, m.picks, m.control)
+		m.tried[key] = new(*one)
 	}
-	one.record = m.tried[key].record
+	one.record, one.onlyCrashed = m.tried[key].record, m.tried[key].onlyCrashed
 	return m.tried[key].byWritten
 }
 
@@ -215,12 +218,12 @@ func (m *mutation) run(ctx context.Context, one *mutant, gate int, tests []facts
 	limit := 2*timeOf(usual) + 2*time.Second
 	seen := m.try(ctx, lab.Experiment{
 		Gate: gate, Name: facts.Mix("mutant " + evidence.Lines{File: one.program.Path, Line: one.Line}.String()),
-		Tests: tests, StopAtFailure: true, Limit: limit,
+		Tests: tests, StopAtFailure: !slices.Equal(tests, m.picks), Limit: limit,
 		Edit: func(string) map[string][]byte {
 			return map[string][]byte{one.program.Path: []byte(dialectOf(one.program.Path).Mutated(one.program.Code, one.Mutant))}
 		},
 	})
-	one.record = seen.Result.Evidence
+	one.record, one.onlyCrashed = seen.Result.Evidence, !one.IsResult && !one.IsDrop && isCrash(seen.Report)
 	end := fateOf(seen, limit, usual)
 	if end == caught {
 		m.inEffect[one.program.Path] = true

@@ -9,6 +9,8 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/rewrite"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 )
 
 const (
@@ -59,10 +61,10 @@ func (m *mutation) tryEmpty(ctx context.Context, program change.Program, name st
 	}
 }
 
-// catchNothing gives the written tests every mutant of what they ran, changed or not, until they catch one.
+// catchNothing gives the written tests every mutant of what they ran, changed or not, until a check of theirs catches one.
 func (m *mutation) catchNothing(ctx context.Context) (found facts.Unnoticed, ok bool) {
 	for _, one := range m.tried {
-		if one.byWritten == caught {
+		if one.byWritten == caught && !one.onlyCrashed {
 			return found, false
 		}
 	}
@@ -82,16 +84,33 @@ func (m *mutation) catchNothing(ctx context.Context) (found facts.Unnoticed, ok 
 	if len(mutants) > mostForVacuity || !slices.ContainsFunc(mutants, telling) {
 		return found, false
 	}
+	crashed, resultUnchecked := false, false
 	for _, one := range mutants {
-		switch m.byWritten(ctx, one) {
-		case survived:
+		switch end := m.byWritten(ctx, one); {
+		case end == survived:
+			resultUnchecked = resultUnchecked || telling(one) && one.IsResult
 			if found.Mutants = append(found.Mutants, one.public()); telling(one) && !ok {
 				found.Function, found.Test, ok = one.step.Function.Name, m.callers[one.step.Function.Name], true
 			}
-		case discarded:
-		default:
+		case end == caught && one.onlyCrashed:
+			crashed = true
+		case end != discarded:
 			return found, false
 		}
 	}
-	return found, ok
+	// For code that gives no result, not to crash may be all that there is to check.
+	return found, ok && (!crashed || resultUnchecked)
+}
+
+var (
+	raised  = lazy.Regexp(`(?:Error|Exception)\b|\bpanic: `)
+	checked = lazy.Regexp(`(?i:assert\w*(?:error|failed)|comparisonfailure|expect(?:\(received|ed)|did not raise|^(?:E +)?(?:assert|failed))`)
+)
+
+// isCrash reports whether each failure is an error and no failed check. In doubt it is not.
+func isCrash(report facts.Report) bool {
+	failures := lists.Filter(report.Tests, func(test facts.Test) bool { return test.Status == facts.Failed && !test.Parent })
+	return len(failures) > 0 && lists.All(failures, func(test facts.Test) bool {
+		return raised().MatchString(test.Message) && !checked().MatchString(test.Message)
+	})
 }

@@ -66,6 +66,9 @@ func (p *prover) runWritten(ctx context.Context) *writtenTests {
 	if lackedTime(seen, 0) {
 		p.Untried = "the tests take longer than proof.budget or hook.budget allows"
 		return nil
+	} else if seen.Result.Outcome == evidence.NoTests {
+		p.Untried = "the gate does not run the new and edited tests"
+		return nil
 	} else if seen.Unbuilt || seen.Result.Outcome != evidence.Passed {
 		p.Untried = "the new and edited tests do not pass by themselves in a copy"
 		return nil

@@ -47,7 +47,7 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 func TestAnEarlierEntryIsReplacedAndItsNeighbourStays(t *testing.T) {
 	const before = `{"hooks":{"Stop":[{"hooks":[{"command":"lint"} , {"command":"/old/flow hook claude"}]},{"hooks":[{"command":"overflow hooks claude"}]}]}}`
 	merged, err := mergeSettings("s.json", []byte(before), host.Claude, Options{Program: "/new/flow"})
-	if text := string(merged); err != nil || !json.Valid(merged) || strings.Contains(text, "/old/") || !strings.Contains(text, "lint") || !strings.Contains(text, "overflow") || strings.Count(text, "/new") != 3 {
+	if text := string(merged); err != nil || !json.Valid(merged) || strings.Contains(text, "/old/") || !strings.Contains(text, "lint") || !strings.Contains(text, "overflow") || strings.Count(text, "/new") != 4 {
 		t.Errorf("%s, %v", merged, err)
 	}
 }

@@ -57,7 +57,7 @@ func (g *goTest) Read(line string) bool {
 }
 
 func (g *goTest) readText(pkg *goPackage, line string) bool {
-	if strings.Contains(line, "\t") && g.readPackageLine(pkg, line) {
+	if strings.Contains(line, "\t") && g.readPackageLine(pkg, line) || pkg.verdict != "" && strings.HasPrefix(line, "coverage: ") {
 		return true
 	}
 	if strings.HasPrefix(line, "# ") && !pkg.verbose {

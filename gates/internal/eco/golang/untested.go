@@ -52,7 +52,9 @@ func restOfTests(d *detect.Detector, dir string, tests []string) string {
 			done = append(done, testedBy(step, dir, module)...)
 		}
 	}
-	isDone := func(folder string) bool { return slices.ContainsFunc(done, func(p packages) bool { return p.has(folder) }) }
+	isDone := func(folder string) bool {
+		return slices.ContainsFunc(done, func(p packages) bool { return p.has(folder) })
+	}
 	folders := slices.Compact(slices.Sorted(slices.Values(lists.Map(tests, path.Dir))))
 	if module == "" || !slices.ContainsFunc(folders, isDone) {
 		return "go test ./..."

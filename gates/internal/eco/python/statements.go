@@ -11,8 +11,9 @@ func statements(f *source.File) (found []source.Statement) {
 		}
 		found = append(found, s)
 	}
-	for i, end := 0, 0; i < len(f.Tokens); i = end {
-		for end = f.Skip(i) + 1; end < len(f.Tokens) && (!f.StartsLine(end) || f.At(end-1) == `\`); {
+	for i := 0; i < len(f.Tokens); {
+		end := f.Skip(i) + 1
+		for end < len(f.Tokens) && (!f.StartsLine(end) || f.At(end-1) == `\`) {
 			end = f.Skip(end) + 1
 		}
 		if colon := headerEnd(f, i, end); colon < end {
@@ -36,6 +37,7 @@ func statements(f *source.File) (found []source.Statement) {
 			add(source.Statement{First: i, Last: next - 1, Declares: declares(f, i, next)})
 			i = next + 1
 		}
+		i = end
 	}
 	return found
 }
