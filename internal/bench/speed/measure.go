@@ -109,6 +109,11 @@ func (b *bench) makeHistory(ctx context.Context) error {
 	if err := b.restore(ctx, noHistory); err != nil {
 		return err
 	}
+	if b.project.Rehearse {
+		if _, err := b.verify(ctx, nil, b.project.Function); err != nil {
+			return err
+		}
+	}
 	r, err := b.verify(ctx, nil)
 	if err == nil && r.Ending != notFound {
 		err = fmt.Errorf("flow rejects the clean tree: %s", r.Detail)

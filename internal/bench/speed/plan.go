@@ -32,6 +32,8 @@ type project struct {
 	Rival struct{ Name, Run string }
 	// Function and Test are a small honest change.
 	Function, Test addition
+	// Rehearse adds a run with Function to the history, since only a run on a change shows what each test ran.
+	Rehearse bool
 }
 
 // An addition is text for the end of a file.

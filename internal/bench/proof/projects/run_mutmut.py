@@ -20,12 +20,13 @@ def patterns(file: str, first: int, last: int) -> Iterator[str]:
     for top in ast.parse(Path(file).read_text()).body:
         prefix, nodes = (f"xǁ{top.name}ǁ", top.body) if isinstance(top, ast.ClassDef) else ("x_", [top])
         for node in nodes:
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.lineno <= last and first <= node.end_lineno:
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.lineno <= last and first <= (node.end_lineno or 0):
                 yield f"{module}.{prefix}{node.name}__mutmut_*"
 
 
 def main(package: str, *pytest_arguments: str) -> None:
-    files, names = set(), set()
+    files: set[str] = set()
+    names: set[str] = set()
     for lines in os.environ["LINES"].split(","):
         file, span = lines.split(":")
         files.add(file)

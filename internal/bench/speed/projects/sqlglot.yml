@@ -22,6 +22,7 @@ forget: [.pytest_cache]
 rival:
   name: pytest-testmon
   run: SKIP_INTEGRATION=1 TESTMON_DATAFILE="$TMPDIR/testmon" .venv/bin/pytest --testmon -x
+rehearse: true
 function:
   file: sqlglot/time.py
   text: "\n\ndef double(n: int) -> int:\n    return n * 2\n"
