@@ -151,5 +151,6 @@ func outline(facts []byte) []byte {
 	for _, found := range must(gates.Derive(facts)).Findings {
 		kept.Found = append(kept.Found, fmt.Sprint(found.Verdict, " ", found.Code, " ", found.Gate, " ", found.Test))
 	}
+	slices.Sort(kept.Found) // Runners name tests in the order in which they end.
 	return indented(json.RawMessage(must(json.Marshal(kept))))
 }
