@@ -41,6 +41,7 @@ func TestHeadlines(t *testing.T) {
 		"go is killed":                    {"go test", "=== RUN   TestA\n", "go test; 0 passed; cut short; broken"},
 		"pytest in a passing test":        {"pytest -rP", "== test session starts ==\na.py::test_a PASSED\n== PASSES ==\n== test session starts ==\nb.py::test_b FAILED\n== 1 failed in 0.1s ==\n== 1 passed in 0.2s ==\n", "pytest; 1 passed"},
 		"pytest loses a result":           {"pytest -s", "== test session starts ==\na.py::test_a noisePASSED\n== 1 passed in 0.2s ==\n", "pytest; 1 passed; partial"},
+		"vitest 2 names no skipped test":  {"vitest run", " RUN  v2.1.2 /a\n ✓ a.test.js > a\n      Tests  1 passed | 1 skipped (2)\n", "vitest; 1 passed, 1 skipped"},
 		"pytest.exit":                     {"pytest", "== test session starts ==\na.py::test_a PASSED\n!!!! _pytest.outcomes.Exit: bye !!!!\n== 1 passed in 0.2s ==\n", "pytest; 1 passed; cut short"},
 		"pytest lists tests":              {"pytest --collect-only", "== test session starts ==\n<Module a.py>\n== 3 tests collected in 0.01s ==\n", "pytest; 0 passed"},
 		"pytest -qq":                      {"tox", "...   [100%]\n", "pytest; partial"},

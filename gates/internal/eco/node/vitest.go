@@ -46,6 +46,8 @@ func (v *vitest) Read(line string) bool {
 		if v.byName {
 			totals = dropSkipped(&v.Run, totals)
 		}
+		// Before version 3 it names no skipped test. One that is not named has still not run.
+		v.Named.Skipped = max(v.Named.Skipped, totals.Skipped)
 		timed := slices.Clone(v.Tests)
 		v.Commit(totals)
 		*v = vitest{Run: v.Run, timed: timed}

@@ -1,9 +1,9 @@
 # At the tag v26.0.0, with Python 3.12:
 #   python3 -m venv .venv
 #   .venv/bin/pip install -e . duckdb==1.1.3 pandas==2.2.3 python-dateutil pytz typing_extensions pytest pytest-cov pytest-testmon
-# The gate has the tests of `make unit`.
+# The gate has the tests of `make test`. Those of `make unit` are enough to screen with.
 name: tobymao/sqlglot
-gate: SKIP_INTEGRATION=1 .venv/bin/pytest
+gate: .venv/bin/pytest
 sources: ["sqlglot/**/*.py"]
 tests: [sqlglot/_version.py]
 cover: SKIP_INTEGRATION=1 COVERAGE_CORE=sysmon .venv/bin/pytest -q --cov=sqlglot --cov-report="lcov:$COVERAGE"
@@ -17,11 +17,11 @@ screen: |
   esac
   if [ -f "$own" ]; then .venv/bin/pytest -qx "$own" && .venv/bin/pytest -qx; else .venv/bin/pytest -qx; fi
 hangs: [MemoryError, BrokenProcessPool]
-prepare: SKIP_INTEGRATION=1 TESTMON_DATAFILE="$TMPDIR/testmon" .venv/bin/pytest -q --testmon
+prepare: TESTMON_DATAFILE="$TMPDIR/testmon" .venv/bin/pytest -q --testmon
 forget: [.pytest_cache]
 rival:
   name: pytest-testmon
-  run: SKIP_INTEGRATION=1 TESTMON_DATAFILE="$TMPDIR/testmon" .venv/bin/pytest --testmon -x
+  run: TESTMON_DATAFILE="$TMPDIR/testmon" .venv/bin/pytest --testmon -x
 rehearse: true
 function:
   file: sqlglot/time.py
