@@ -79,6 +79,10 @@ func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial
 	if size == 0 || len(w.sent) == 0 && size >= ranking.Total && ranking.Total > 0 && usual == 0 {
 		return noPart(g.Spec), nil
 	}
+	// So is one that takes nearly as long as the gate, which would have to follow it.
+	if fits && !l.OnlyRelated && len(w.sent) == 0 && savesLittle(ranking, usual) {
+		return noPart(g.Spec), nil
+	}
 	picks := lists.Map(w.left[:size], func(c related.Candidate) facts.Pick { return c.Pick })
 	run, err = l.runPartNow(ctx, trial, part{tests: picks, stopAtFailure: !w.goOn, of: ranking.Total, halfTime: fits})
 	w.sent, w.took = append(w.sent, picks), time.Duration(run.Result.DurationMS)*time.Millisecond
@@ -92,6 +96,10 @@ func (l *Lab) runWave(ctx context.Context, known *facts.Facts, trial facts.Trial
 		err = errors.Join(related.Learn(ctx, l.c, g.Spec, run.Report, false), l.noteNewPasses(ctx, *g, run.Report))
 	}
 	return run, err
+}
+
+func savesLittle(ranking related.Ranking, usual time.Duration) bool {
+	return usual > 0 && ranking.PerFile(usual)+ranking.Candidates[0].Takes > usual/5*2
 }
 
 // without drops the definitions among the next few that a run got to.

@@ -40,3 +40,12 @@ func TestTheSizeOfAWave(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWaveWhereStartingTakesMostOfTheGatesTime(t *testing.T) {
+	nearest := []related.Candidate{{Takes: time.Second}}
+	for files, want := range map[int]bool{1: true, 20: false} {
+		if savesLittle(related.Ranking{Candidates: nearest, Timed: 2 * time.Second, Files: files}, time.Minute) != want {
+			t.Errorf("with %d files it is not %v", files, want)
+		}
+	}
+}
