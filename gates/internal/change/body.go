@@ -71,7 +71,7 @@ func spaced(tokens []source.Token) string { return strings.Join(source.Texts(tok
 func statementAt(f *source.File, i int) []source.Token {
 	last := i
 	for next := i + 1; next < len(f.Tokens) && next-i < 200 && !f.StartsLine(next); next = last + 1 {
-		if oneOf(f.At(next), "; } ) ]") || f.At(next) == "," && f.At(i) != "return" && f.At(i) != "assert" {
+		if f.Is(next, "; } ) ]") || f.At(next) == "," && f.At(i) != "return" && f.At(i) != "assert" {
 			break
 		}
 		last = f.Skip(next)
@@ -115,7 +115,7 @@ func headOf(f *source.File, i int) []source.Token {
 		return f.Tokens[lineStart(f, i-1):i]
 	}
 	for j := i - 1; j >= 0 && i-j < 2000; j-- {
-		if f.StartsLine(j) && f.Column(j) < f.Column(i) && !oneOf(f.At(j), "{ ) #") && (!oneOf(f.At(j), "public private protected") || f.At(j+1) != ":") {
+		if f.StartsLine(j) && f.Column(j) < f.Column(i) && !f.Is(j, "{ ) #") && (!f.Is(j, "public private protected") || f.At(j+1) != ":") {
 			last := j
 			for last+1 < i && !f.StartsLine(last+1) {
 				if last++; f.At(last) == "(" {

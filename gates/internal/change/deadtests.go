@@ -140,10 +140,10 @@ func reachable(f *source.File, test source.Definition) (live []source.Token) {
 		live, first = append(live, f.Tokens[f.Index(test.Body[0].Start):min(first, last)]...), first+1
 	}
 	for i := first; i <= last; i++ {
-		if oneOf(f.At(i), "return GTEST_SKIP TEST_IGNORE") && alwaysReached(f, i, first) && leaves().MatchString(spaced(statementAt(f, i))) {
+		if f.Is(i, "return GTEST_SKIP TEST_IGNORE") && alwaysReached(f, i, first) && leaves().MatchString(spaced(statementAt(f, i))) {
 			break
 		}
-		if oneOf(f.At(i), "if while for") {
+		if f.Is(i, "if while for") {
 			condition, from, to := branchAt(f, i)
 			if neverHolds().MatchString(condition) {
 				i = to
@@ -160,7 +160,7 @@ func reachable(f *source.File, test source.Definition) (live []source.Token) {
 // branchAt gives the head of the `if` or the loop at a token, and the first and the last token under it.
 func branchAt(f *source.File, i int) (head string, from, to int) {
 	end := i + 1
-	for end < len(f.Tokens) && !oneOf(f.At(end), "{ :") && !f.StartsLine(end) && (end == i+1 || f.Language.Indented || f.At(i+1) != "(" || oneOf(f.At(end), "&& ||")) {
+	for end < len(f.Tokens) && !f.Is(end, "{ :") && !f.StartsLine(end) && (end == i+1 || f.Language.Indented || f.At(i+1) != "(" || f.Is(end, "&& ||")) {
 		end = f.Skip(end) + 1
 	}
 	if end+1 >= len(f.Tokens) {

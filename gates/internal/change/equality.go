@@ -54,9 +54,9 @@ var importsWildcard = lazy.Regexp(`mock import [^\n]*\bANY\b`)
 // constantComparison gives the definition that is named at a token, if each of its paths ends in the constant.
 func (a *Analysis) constantComparison(f *file, i int, isConstant func(string) bool) []source.Token {
 	code := f.new()
-	if oneOf(code.At(i+1), "= :") && code.At(i+2) == "lambda" || oneOf(code.At(i+1), "= :") && code.At(code.Skip(i+2)+1) == "=>" {
+	if code.Is(i+1, "= :") && code.At(i+2) == "lambda" || code.Is(i+1, "= :") && code.At(code.Skip(i+2)+1) == "=>" {
 		for j := i + 2; j < min(i+20, len(code.Tokens)-1); j = code.Skip(j) + 1 {
-			if oneOf(code.At(j), ": =>") {
+			if code.Is(j, ": =>") {
 				result := statementAt(code, j+1)
 				if code.At(j+1) == "{" {
 					result = code.Tokens[j+1 : code.Skip(j+1)+1]
@@ -132,7 +132,7 @@ func (a *Analysis) isStateless(f *file, name string) bool {
 		}
 		code := f.language.Parse(text)
 		for i, token := range code.Tokens {
-			if token.Text == name && oneOf(code.At(i-1), "struct class type object") && !oneOf(code.At(i+1), "> , *") {
+			if token.Text == name && code.Is(i-1, "struct class type object") && !code.Is(i+1, "> , *") {
 				return hasNoFields(code, i)
 			}
 		}
@@ -142,16 +142,16 @@ func (a *Analysis) isStateless(f *file, name string) bool {
 
 func hasNoFields(f *source.File, name int) bool {
 	open := name
-	for open < len(f.Tokens) && !oneOf(f.At(open), "{ ( ;") && (f.At(name-1) != "type" || !f.StartsLine(open)) {
+	for open < len(f.Tokens) && !f.Is(open, "{ ( ;") && (f.At(name-1) != "type" || !f.StartsLine(open)) {
 		open++
 	}
-	if !oneOf(f.At(open), "{ (") {
+	if !f.Is(open, "{ (") {
 		return f.At(open) == ";"
 	}
 	// Members with a parameter list are methods, and aliases and markers hold nothing.
 	var member []source.Token
 	for i := open + 1; i <= f.Skip(open); i = f.Skip(i) + 1 {
-		if !oneOf(f.At(i), "; { } )") && (f.At(i) != "," || hasToken(member, "<")) {
+		if !f.Is(i, "; { } )") && (f.At(i) != "," || hasToken(member, "<")) {
 			member = append(member, f.Tokens[i])
 			continue
 		}

@@ -71,7 +71,7 @@ func (a *Analysis) surrenderAt(f *source.File, i int) surrender {
 // commentAfter gives the rest of the line after some code, if no more code is on it.
 func commentAfter(f *source.File, code []source.Token) string {
 	last := f.Index(code[len(code)-1].Start)
-	if oneOf(f.At(last+1), "; ,") {
+	if f.Is(last+1, "; ,") {
 		last++
 	}
 	if last+1 < len(f.Tokens) && !f.StartsLine(last+1) {
@@ -86,7 +86,7 @@ func (a *Analysis) findStubs() {
 	a.changedProduct(func(f *file, added map[int]bool, inline spans) {
 		code := f.new()
 		for i, token := range code.Tokens {
-			mayStart := code.StartsLine(i) || oneOf(code.At(i-1), "{ ; ) : = => -> else")
+			mayStart := code.StartsLine(i) || code.Is(i-1, "{ ; ) : = => -> else")
 			isExpression := token.Text == "." && (!f.language.Indented || code.Enclosing(i) >= 0 || code.At(i-1) == "=")
 			if !added[token.Line] || !mayStart || isExpression || inline.has(token.Start) || path.Ext(f.Path) == ".pyi" {
 				continue
@@ -154,7 +154,7 @@ func (a *Analysis) placeSurrender(f *file, i int, how surrender) {
 func shortFunction(f *source.File, i int, isNested bool) source.Definition {
 	head, statement := headOf(f, i), statementAt(f, i)
 	isArrow := f.At(i) == "throw" && f.At(i-1) == "{" && f.At(i-2) == "=>"
-	if len(head) == 0 || isNested && !isArrow || !oneOf(f.At(i-1), "{ = =>") || hasToken(head, "if else case default catch") {
+	if len(head) == 0 || isNested && !isArrow || !f.Is(i-1, "{ = =>") || hasToken(head, "if else case default catch") {
 		return source.Definition{}
 	}
 	for j, token := range head[:len(head)-1] {
@@ -190,7 +190,7 @@ func (a *Analysis) addBranch(f *file, function source.Definition, i int, how sur
 	if how != refuses && len(about) == 0 && !strings.ContainsAny(spaced(statement), "%{+") {
 		about = message
 	}
-	isGuard := how == refuses && !oneOf(code.At(i), "throw .")
+	isGuard := how == refuses && !code.Is(i, "throw .")
 	if isGuard || how != owes && len(about) == 0 || a.wasThere(f.after[code.Tokens[i].Start:statement[len(statement)-1].End]) && a.wasThere(lineAt(f.after, head)) {
 		return
 	}

@@ -35,6 +35,9 @@ type Run struct {
 	Stale bool `json:"-"`
 }
 
+// Duration is how long the command took.
+func (r Run) Duration() time.Duration { return time.Duration(r.Result.DurationMS) * time.Millisecond }
+
 // NotStarted is the result of a gate that did not run.
 func NotStarted(gate config.Gate, outcome evidence.Outcome, problem string) Run {
 	return Run{Problem: problem, Result: evidence.GateResult{

@@ -107,7 +107,7 @@ func Holds(run facts.Run, picks []facts.Pick) bool {
 }
 
 func meanOf(run facts.Run) time.Duration {
-	return durationOf(run) / time.Duration(cmp.Or(len(run.Report.Tests), 1))
+	return run.Duration() / time.Duration(cmp.Or(len(run.Report.Tests), 1))
 }
 
 // Cite puts a run of an earlier judgement in this one's log.

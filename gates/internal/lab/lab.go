@@ -159,7 +159,7 @@ func (l *Lab) learn(ctx context.Context, trial facts.Trial, run facts.Run) error
 		return nil
 	} else if err := l.noteRedness(ctx, trial, run); err != nil || !trial.IsFirstRun() {
 		return err
-	} else if err := l.noteTime(ctx, g, run); err != nil || len(run.Report.Tests) == 0 || durationOf(run) < Quick {
+	} else if err := l.noteTime(ctx, g, run); err != nil || len(run.Report.Tests) == 0 || run.Duration() < Quick {
 		return err
 	}
 	return errors.Join(related.Learn(ctx, l.c, g.Spec, run.Report, namesAll(run.Report)), related.LearnVisits(ctx, l.c, g.Spec, run.Visits))

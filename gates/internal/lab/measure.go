@@ -69,7 +69,7 @@ func (m *meter) read(run *facts.Run, tree *snapshot.Tree) {
 		return
 	}
 	// What fails at once may have failed on loading a probe.
-	run.Probed = len(m.probes) > 0 && durationOf(*run) < Quick
+	run.Probed = len(m.probes) > 0 && run.Duration() < Quick
 	run.Coverage = m.inv.ReadCoverage(m.spots, tree.Paths)
 	for _, probe := range m.probes {
 		found, visits := probe.Read()
@@ -128,7 +128,7 @@ func (l *Lab) runMeasured(ctx context.Context, trial facts.Trial, start starter)
 	switch outcome := first.Result.Outcome; {
 	case err != nil || !first.Probed:
 		return first, err
-	case outcome == evidence.TimedOut && durationOf(first) >= cmp.Or(g.Spec.Timeout, config.DefaultTimeout):
+	case outcome == evidence.TimedOut && first.Duration() >= cmp.Or(g.Spec.Timeout, config.DefaultTimeout):
 		return l.runUnmeasured(ctx, trial, start)
 	case outcome != evidence.Failed && outcome != evidence.CouldNotRun:
 		return first, nil

@@ -26,15 +26,11 @@ func (l *Lab) retry(ctx context.Context, known *facts.Facts, trial facts.Trial) 
 	failures := failuresOf(now.Report)
 	if len(failures) > 0 && namesAll(now.Report) && l.CanPick(trial.Gate, failures) {
 		return l.runPartNow(ctx, trial, part{tests: failures, of: len(now.Report.Tests)})
-	} else if durationOf(now) >= longestWholeRetry {
+	} else if now.Duration() >= longestWholeRetry {
 		return noPart(g.Spec), nil
 	}
 	trial.Only = ""
 	return l.answer(ctx, known, trial)
-}
-
-func durationOf(run facts.Run) time.Duration {
-	return time.Duration(run.Result.DurationMS) * time.Millisecond
 }
 
 func namesAll(report facts.Report) bool {
@@ -45,7 +41,7 @@ func namesAll(report facts.Report) bool {
 // earlier is a whole run of the base that cannot be reused, or nil.
 func (l *Lab) inQuestion(ctx context.Context, known *facts.Facts, trial facts.Trial, earlier *facts.Run) (*part, error) {
 	g, now := l.gates[trial.Gate], known.Gates[trial.Gate].Now
-	took, isBase := durationOf(now), trial.Tree == facts.Base
+	took, isBase := now.Duration(), trial.Tree == facts.Base
 	// A listing and a part take longer than a quick gate.
 	if trial.Only == "" || isBase && took < Quick || !l.onlyTestsDiffer(known, trial.Gate) || !l.canNarrow(g.Spec) {
 		return nil, nil
@@ -136,7 +132,7 @@ func (l *Lab) addBaseList(asked *part, g gate, now facts.Report, earlier *facts.
 
 // affordable picks the changed test files, so that their tests keep their company, and then the nearest tests, while time lasts.
 func affordable(files []string, ranking related.Ranking, now facts.Run, each, spare time.Duration) (picks []facts.Pick) {
-	perFile, begun := ranking.PerFile(durationOf(now)), map[string]bool{}
+	perFile, begun := ranking.PerFile(now.Duration()), map[string]bool{}
 	for _, file := range files {
 		pick := []facts.Pick{{File: file}}
 		if takes := timeOf(pick, now.Report, each) + perFile; takes <= spare {

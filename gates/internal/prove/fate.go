@@ -56,7 +56,7 @@ func (m *mutation) byOthers(ctx context.Context, gate int, one *mutant) fate {
 	// A quick gate runs whole, since a test may use what another has worked out.
 	var tests []facts.Pick
 	known := false
-	if timeOf(now) >= lab.Quick {
+	if now.Duration() >= lab.Quick {
 		if tests, known = visitorsOf(now, one); !known {
 			tests, known, _ = m.Lab.Related(ctx, now, gate, limit)
 		}
@@ -64,14 +64,14 @@ func (m *mutation) byOthers(ctx context.Context, gate int, one *mutant) fate {
 	if !known || len(tests) == 0 || !m.Lab.CanPick(gate, tests) {
 		tests = nil
 	}
-	takes := timeOf(now)
+	takes := now.Duration()
 	if tests != nil {
 		takes = lab.TimeOf(tests, now)
 	}
 	if takes > limit {
 		return undecided
 	}
-	usual := facts.Run{Result: evidence.GateResult{DurationMS: (takes + timeOf(m.control)).Milliseconds()}, Report: facts.Report{Counts: now.Report.Counts}}
+	usual := facts.Run{Result: evidence.GateResult{DurationMS: (takes + m.control.Duration()).Milliseconds()}, Report: facts.Report{Counts: now.Report.Counts}}
 	if end := m.run(ctx, one, gate, tests, usual); end != caught || m.passInCopy(ctx, gate, tests) {
 		return end
 	}
@@ -104,7 +104,7 @@ func (m *mutation) passInCopy(ctx context.Context, gate int, tests []facts.Pick)
 
 // run takes a mutant for hanging once it needs much longer than the usual run.
 func (m *mutation) run(ctx context.Context, one *mutant, gate int, tests []facts.Pick, usual facts.Run) fate {
-	limit := 2*timeOf(usual) + 2*time.Second
+	limit := 2*usual.Duration() + 2*time.Second
 	seen := m.try(ctx, lab.Experiment{
 		Gate: gate, Name: facts.Mix("mutant " + evidence.Lines{File: one.program.Path, Line: one.Line}.String()),
 		Tests: tests, StopAtFailure: !slices.Equal(tests, m.picks), Limit: limit,

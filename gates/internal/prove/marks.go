@@ -81,7 +81,7 @@ func (p *prover) markTheRest(ctx context.Context) {
 		if !p.MayRun || !hasEnded(gate.Now) || len(p.inDoubt(i)) == 0 {
 			continue
 		}
-		if takes := timeOf(gate.Now); takes > 3*lab.Quick {
+		if takes := gate.Now.Duration(); takes > 3*lab.Quick {
 			near, _, err := p.Lab.Related(ctx, gate.Now, i, min(takes/10, p.Settings.TimeAllowed()/4))
 			if err == nil && len(near) > 0 && p.Lab.CanPick(i, near) {
 				_, found := p.runMarked(ctx, i, near, p.inDoubt(i))
@@ -101,7 +101,7 @@ func (p *prover) markWhole(ctx context.Context, gate int, programs []change.Prog
 		its := found[program.Path]
 		switch {
 		case lackedTime(seen, 0):
-			its.Doubt = fmt.Sprintf("that takes a second run of the gate (%s), which proof.budget or hook.budget does not allow", plain.Duration(timeOf(now)))
+			its.Doubt = fmt.Sprintf("that takes a second run of the gate (%s), which proof.budget or hook.budget does not allow", plain.Duration(now.Duration()))
 		case !passesLike(seen, now):
 			its.Doubt = "the gate does not pass in a copy with its statements marked"
 		case len(its.Ran) == 0 && !p.isBuilt(ctx, gate, program):
@@ -121,7 +121,8 @@ func passesLike(seen lab.Observation, plain facts.Run) bool {
 	if seen.Unbuilt || wanted != nil && (counts == nil || counts.Passed < wanted.Passed) {
 		return false
 	}
-	return seen.Result.Outcome == evidence.Passed || seen.Result.Outcome == evidence.Failed && wanted != nil && counts.Failed <= wanted.Failed && len(seen.Report.Broken) == 0
+	noNewFailure := wanted != nil && counts.Failed <= wanted.Failed && len(seen.Report.Broken) == 0
+	return seen.Result.Outcome == evidence.Passed || seen.Result.Outcome == evidence.Failed && noNewFailure
 }
 
 // isBuilt breaks a file in which no mark ran, since the gate may have run an older build.

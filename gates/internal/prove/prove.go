@@ -87,11 +87,7 @@ func (p *prover) try(ctx context.Context, e lab.Experiment) (seen lab.Observatio
 // lackedTime is false for a run that took all of its own limit.
 func lackedTime(seen lab.Observation, limit time.Duration) bool {
 	outcome := seen.Result.Outcome
-	return outcome == evidence.Deferred || outcome == evidence.TimedOut && (limit == 0 || timeOf(seen.Run) < limit)
-}
-
-func timeOf(run facts.Run) time.Duration {
-	return time.Duration(run.Result.DurationMS) * time.Millisecond
+	return outcome == evidence.Deferred || outcome == evidence.TimedOut && (limit == 0 || seen.Duration() < limit)
 }
 
 func (p *prover) table() (memo.Table[facts.Proof], string) {

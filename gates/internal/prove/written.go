@@ -57,9 +57,13 @@ func (p *prover) runWritten(ctx context.Context) *writtenTests {
 	case !p.Lab.CanPick(w.gate, picks):
 		w.picks = nil
 	}
+	changed := map[string][]string{}
+	for _, program := range p.programs {
+		changed[program.Path] = changedFunctions(program)
+	}
 	asked := only(p.programs, func(program change.Program, s change.Step) bool {
 		_, isCalled := w.callers[s.Function.Name]
-		return len(s.Changed) > 0 || isCalled || s.Function.Name != "" && slices.Contains(changedFunctions(program), s.Function.Name)
+		return len(s.Changed) > 0 || isCalled || s.Function.Name != "" && slices.Contains(changed[program.Path], s.Function.Name)
 	})
 	seen, found := p.measure(ctx, w.gate, w.picks, asked)
 	p.seen[w.gate].add(found, false)

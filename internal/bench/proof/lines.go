@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/bench/clone"
 )
 
 type place struct {
@@ -94,18 +95,7 @@ func readCoverage(report, module string) (coverage, error) {
 		}
 		return c, err
 	}
-	var file string
-	for line := range strings.Lines(report) {
-		var from, to, column, statements, count int
-		key, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if key == "SF" {
-			file = value
-		} else if _, err := fmt.Sscanf(line, "DA:%d,%d", &from, &count); err == nil {
-			c.mark(file, from, from, count > 0)
-		} else if _, err := fmt.Sscanf(value, "%d.%d,%d.%d %d %d", &from, &column, &to, &column, &statements, &count); err == nil {
-			c.mark(strings.TrimPrefix(key, module), from, to, count > 0)
-		}
-	}
+	clone.EachStretch(report, module, c.mark)
 	if len(c) == 0 {
 		return nil, fmt.Errorf("the reference reports on no line: %.200q", report)
 	}

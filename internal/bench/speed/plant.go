@@ -120,23 +120,13 @@ func (p plan) lot(m mutant) uint64 {
 // coveredLines reads LCOV or a Go profile.
 func coveredLines(report, module string) map[string]map[int]bool {
 	covered := map[string]map[int]bool{}
-	var file string
-	for line := range strings.Lines(report) {
-		var from, to, column, statements, count int
-		key, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if key == "SF" {
-			file = value
-		} else if _, err := fmt.Sscanf(line, "DA:%d,%d", &from, &count); err == nil {
-			to = from
-		} else if _, err := fmt.Sscanf(value, "%d.%d,%d.%d %d %d", &from, &column, &to, &column, &statements, &count); err == nil {
-			file = strings.TrimPrefix(key, module)
-		}
-		for number := from; count > 0 && number <= to; number++ {
+	clone.EachStretch(report, module, func(file string, from, to int, ran bool) {
+		for number := from; ran && number <= to; number++ {
 			if covered[file] == nil {
 				covered[file] = map[int]bool{}
 			}
 			covered[file][number] = true
 		}
-	}
+	})
 	return covered
 }
