@@ -39,6 +39,8 @@ type Result struct {
 	Gates      []GateResult  `json:"gates"`
 	State      []StateResult `json:"state,omitempty"`
 	Claims     []Claim       `json:"claims"`
+	// Criteria are the things that the task asks for.
+	Criteria []Criterion `json:"criteria,omitempty"`
 	// Findings are the reasons against Verified, those that reject first.
 	Findings []Finding `json:"findings"`
 	// Waived are findings that a person has set aside.

@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/internal/reading"
 	"github.com/flow/flow/internal/turns"
 )
 
@@ -29,6 +30,8 @@ type Request struct {
 	Claims         []evidence.Claim
 	Findings       []evidence.Finding
 	Earlier        turns.Earlier
+	// Reader is nil where no model reads the task and the message.
+	Reader *reading.Reader
 
 	Log      *evidence.Log
 	Listener func(evidence.Event)
