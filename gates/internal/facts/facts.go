@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/reading"
 )
 
 // FormatVersion is the version of Facts as JSON.
@@ -57,6 +58,8 @@ type Facts struct {
 	// Claims come from the message. Checked were settled by the caller, from a structured report.
 	Claims  []Claim          `json:"claims,omitempty"`
 	Checked []evidence.Claim `json:"checked,omitempty"`
+	// Reading is what a model made of the task and the message, less all that they do not bear out. It is nil if none read them.
+	Reading *reading.Reading `json:"reading,omitempty"`
 	// Commands are other recorded commands on this tree, which can support a claim.
 	Commands []Run `json:"commands,omitempty"`
 	// Findings were made outside the comparison of gates.
