@@ -45,6 +45,9 @@ type Options struct {
 	ApprovePlan bool
 	// Worktree leaves the work tree alone, and puts the result on a branch.
 	Worktree bool
+	// Rigorous holds the work to what was asked: the verifier must give a verdict, on the whole and on each criterion.
+	// `flow run` sets it. Without it, a model that is scripted for the plainer reports keeps working.
+	Rigorous bool
 
 	// Team says who does the work.
 	Team roles.Settings
@@ -70,6 +73,7 @@ type setup struct {
 	MaxHops     int      `json:"max_hops,omitempty"`
 	ApprovePlan bool     `json:"approve_plan,omitempty"`
 	Worktree    bool     `json:"worktree,omitempty"`
+	Rigorous    bool     `json:"rigorous,omitempty"`
 	Stubbed     bool     `json:"stubbed,omitempty"`
 	// Hidden is the task's path in the repository, if it has held-out checks.
 	Hidden string   `json:"hidden,omitempty"`
@@ -142,7 +146,7 @@ func newSetup(options Options, parsed task.Task, policy config.Config) setup {
 		MaxIterations: cmp.Or(options.MaxIterations, *cmp.Or(parsed.MaxIterations, policy.MaxIterations, new(DefaultMaxIterations))),
 		Budget: roles.Budget{Tokens: cmp.Or(given.Tokens, configured.Tokens), CostUSD: cmp.Or(given.CostUSD, configured.CostUSD),
 			Time: cmp.Or(given.Time, configured.Time), Steps: cmp.Or(given.Steps, configured.Steps)},
-		Worktree: options.Worktree, Stubbed: options.Team.StubTool != nil, GivenModel: options.Team.Model != nil,
+		Worktree: options.Worktree, Rigorous: options.Rigorous, Stubbed: options.Team.StubTool != nil, GivenModel: options.Team.Model != nil,
 		ModelName: options.Team.ModelName, Agent: options.Team.Agent, AgentCommand: options.Team.AgentCommand,
 		SecretCommand: mask.Default().String(options.Team.AgentCommand) != options.Team.AgentCommand,
 	}

@@ -45,6 +45,8 @@ type Source struct {
 	SDK             string `json:"sdk"`
 	// Dir is the work tree of a run of flow, whose paths a replay moves to its own. It is flow's addition to the format.
 	Dir string `json:"dir,omitempty"`
+	// Rigorous says that the run had orchestrator.Options.Rigorous, which a replay must have too. It is also flow's.
+	Rigorous bool `json:"rigorous,omitempty"`
 }
 
 // A Model is the model that answered, with its settings.

@@ -53,7 +53,7 @@ func readHeader(root jsonv.Value) *Cassette {
 		RunID:         root.Get("run_id").TextOr(""),
 		Source: Source{
 			RecordedAt: source.Get("recorded_at").TextOr(""), RecorderVersion: source.Get("recorder_version").TextOr(""),
-			SDK: source.Get("sdk").TextOr("agentcontract-python"), Dir: source.Get("dir").Text,
+			SDK: source.Get("sdk").TextOr("agentcontract-python"), Dir: source.Get("dir").Text, Rigorous: source.Get("rigorous").True(),
 		},
 		Model: Model{
 			Provider: model.Get("provider").TextOr(""), Model: model.Get("model").TextOr(""),

@@ -18,7 +18,7 @@ func FromEvents(events []evidence.Event) *Cassette {
 	}
 	c := NewCassette(log.turns)
 	c.Model.Provider, c.Model.Model, c.Metadata.Description, c.Summary.CostUSD = log.provider, log.model, log.title, log.cost
-	c.Source.Dir = log.dir
+	c.Source.Dir, c.Source.Rigorous = log.dir, log.rigorous
 	if first := slices.IndexFunc(events, func(e evidence.Event) bool { return !e.Time.IsZero() }); first >= 0 {
 		c.Source.RecordedAt = timestamp(events[first].Time)
 		c.Summary.DurationMS = float64(max(0, events[len(events)-1].Time.Sub(events[first].Time).Milliseconds()))
@@ -31,12 +31,17 @@ type logReader struct {
 	provider, model string
 	title, dir      string
 	cost            float64
+	rigorous        bool
 }
 
 func (r *logReader) read(event evidence.Event) {
 	switch {
 	case event.Type == evidence.EventStart && event.Start != nil:
 		r.title, r.dir = event.Start.Title, event.Start.Dir
+		var setup struct {
+			Rigorous bool `json:"rigorous"`
+		}
+		r.rigorous = json.Unmarshal(event.Data, &setup) == nil && setup.Rigorous
 	case event.Type == evidence.EventNote:
 		// A run with a work tree of its own says where that is.
 		var note struct {

@@ -21,8 +21,9 @@ type Playback struct {
 	// Stub plays the tools' results too.
 	Stub bool `json:"stub"`
 
-	earlier []evidence.Event
-	player  *replay.Player
+	earlier  []evidence.Event
+	player   *replay.Player
+	rigorous bool
 }
 
 // byRun serves `flow resume`. It is not in the log, because a bundle from elsewhere must not name a file to be read here.
@@ -59,7 +60,7 @@ func (p *Playback) Start(ctx context.Context, store *evidence.Store, team *roles
 	} else if p.File, err = filepath.Abs(p.File); err != nil {
 		return nil, err
 	}
-	p.player = replay.New(cassette)
+	p.player, p.rigorous = replay.New(cassette), cassette.Source.Rigorous
 	for _, event := range p.earlier {
 		p.player.Listen(event)
 	}
@@ -75,6 +76,9 @@ func (p *Playback) Start(ctx context.Context, store *evidence.Store, team *roles
 		p.player.Listen(event)
 	}, nil
 }
+
+// Rigorous reports whether a run that begins after Start is to be rigorous. A replay has the roles and reports of its recording.
+func (p *Playback) Rigorous() bool { return p.player == nil || p.rigorous }
 
 // Finish reports a finished run that did not use up its cassette.
 func (p *Playback) Finish(ctx context.Context, store *evidence.Store, outcome orchestrator.Outcome) error {

@@ -37,6 +37,7 @@ type Submission struct {
 	MaxIterations int
 	Budget        roles.Budget
 	ApprovePlan   bool
+	Rigorous      bool `json:",omitempty"`
 }
 
 // A Receipt names the run of a submission.
@@ -109,7 +110,7 @@ func submit(ctx context.Context, tx *ledger.Tx, workspace *evidence.Workspace, s
 		receipt.ID, err = createVerification(ctx, workspace, source, s, spec)
 	} else {
 		receipt.ID, err = orchestrator.Create(ctx, workspace, orchestrator.Options{Task: s.Task, TaskName: s.TaskName, Base: source.Commit,
-			MaxIterations: s.MaxIterations, Budget: s.Budget, ApprovePlan: s.ApprovePlan})
+			MaxIterations: s.MaxIterations, Budget: s.Budget, ApprovePlan: s.ApprovePlan, Rigorous: s.Rigorous})
 	}
 	if err != nil {
 		return Receipt{}, err
@@ -125,6 +126,8 @@ func (s Submission) key(spec ledger.Spec) string {
 		return "given " + s.Key
 	}
 	s.TaskName, spec.TaskName = filepath.Base(s.TaskName), ""
+	// What an earlier release queued is still the same submission.
+	s.Rigorous = false
 	encoded, _ := json.Marshal([]any{s, spec})
 	return fmt.Sprintf("content %x", sha256.Sum256(encoded))
 }

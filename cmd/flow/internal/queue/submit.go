@@ -27,7 +27,7 @@ type submitOptions struct {
 }
 
 func NewSubmit(app *cli.App) *cobra.Command {
-	opts := &submitOptions{App: app}
+	opts := &submitOptions{App: app, shared: queue.Submission{Rigorous: true}}
 	command := &cobra.Command{
 		Use:   "submit TASK.md... --queue URL",
 		Short: "Queue tasks, or the verification of a commit, for workers",

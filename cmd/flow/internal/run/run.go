@@ -133,6 +133,7 @@ func runWithExtensions(ctx context.Context, workspace *evidence.Workspace, opts 
 	if err := cmp.Or(replayErr, cmdcontract.CanRecord(opts.record), keyErr); err != nil {
 		return err
 	}
+	opts.settings.Rigorous = opts.playback.Rigorous()
 	observer, out, err := opts.Observe(ctx, workspace, opts.events)
 	if err != nil {
 		return err
