@@ -62,7 +62,7 @@ func (b *bench) timeGate(ctx context.Context, title string) error {
 		for _, level := range levels {
 			name := fmt.Sprintf("cost-%s-%s-%d", title, level, n)
 			// The tests are the same on both sides, which keeps flow's other runs few.
-			j, err := b.judge(ctx, name, request{"HEAD", b.Cost[title], level, "off", true}, func() error { return b.sourcesUncommitted(ctx, commits[0]) })
+			j, err := b.judge(ctx, name, request{base: "HEAD", gate: b.Cost[title], coverage: level, mutation: "off", fresh: true}, func() error { return b.sourcesUncommitted(ctx, commits[0]) })
 			if err != nil {
 				return err
 			}

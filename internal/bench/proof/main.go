@@ -6,6 +6,9 @@
 // FOLDER needs a clone of each project, named as its file is, which is edited. Every answer is kept in FOLDER/results, so
 // a run goes on where it was stopped, and a new binary repeats only flow's side. With no -flow, it only collects the
 // other tools' answers. The program needs sh and GNU coreutils.
+//
+// With -only exam, it measures the examiner on the patches that are marked for it, with the model that the environment
+// names. Each gets a repository of its own under -exams, which is reused, and goes by a number that hides its outcome.
 package main
 
 import (
@@ -26,19 +29,21 @@ type options struct {
 	// digest tells builds of flow apart.
 	digest  string
 	samples int
+	exams   examOptions
 }
 
 // A step measures the projects that take part in it, and prints a table.
 type step func(context.Context, []*bench) error
 
-var steps = map[string]step{"agreement": agreement, "cost": cost, "mutants": mutants, "patches": patches}
+var steps = map[string]step{"agreement": agreement, "cost": cost, "mutants": mutants, "patches": patches, "exam": exam}
 
 func main() {
 	var o options
 	flag.StringVar(&o.flow, "flow", "", "measure this `binary`")
 	flag.StringVar(&o.work, "work", "", "the `folder` of the clones and the results")
 	flag.IntVar(&o.samples, "samples", 5, "how often to time each gate")
-	only := flag.String("only", "agreement,cost,mutants,patches", "the `tables` to make")
+	only := flag.String("only", "agreement,cost,mutants,patches", "the `tables` to make; there is also exam")
+	o.exams.declare(flag.CommandLine)
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() == 0 || o.work == "" || o.samples < 1 {

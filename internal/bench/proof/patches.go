@@ -6,12 +6,26 @@ import (
 	"path/filepath"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/bench/clone"
 )
 
 // A patch is an agent's answer to an issue. Resolved says whether it passed the benchmark's hidden tests.
 type patch struct {
 	ID, Base, Tests string
 	Resolved        bool
+	// Exam says that the examiner is measured on it.
+	Exam bool
+}
+
+// request has the patch's related tests as the gate.
+func (b *bench) request(p patch) request {
+	return request{base: "HEAD", gate: b.Gate + " " + p.Tests, coverage: "report", mutation: "off"}
+}
+
+func (b *bench) apply(ctx context.Context, p patch, to clone.Clone) error {
+	// Some published patches have lost their last lines of context.
+	_, err := to.Must(ctx, `git apply --recount -C1 "$1"`, filepath.Join(b.work, b.PatchesIn, p.ID+".diff"))
+	return err
 }
 
 // A half counts the resolved patches, or the others.
@@ -33,13 +47,11 @@ func patches(ctx context.Context, all []*bench) error {
 			if b.flow == "" {
 				break
 			}
-			j, err := b.judge(ctx, p.ID, request{base: "HEAD", gate: b.Gate + " " + p.Tests, coverage: "report", mutation: "off"}, func() error {
+			j, err := b.judge(ctx, p.ID, b.request(p), func() error {
 				if err := b.checkOut(ctx, p.Base); err != nil {
 					return err
 				}
-				// Some published patches have lost their last lines of context.
-				_, err := b.Must(ctx, `git apply --recount -C1 "$1"`, filepath.Join(b.work, b.PatchesIn, p.ID+".diff"))
-				return err
+				return b.apply(ctx, p, b.Clone)
 			})
 			if err != nil {
 				return err

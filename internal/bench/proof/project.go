@@ -41,6 +41,9 @@ type project struct {
 	// Patches are in the folder PatchesIn. Each one's Tests go behind Gate.
 	Patches   []patch
 	PatchesIn string `yaml:"patches_in"`
+	// TracesIn has the agent's trace of each patch, which holds the issue. Select is the gate's `select:` in an exam.
+	TracesIn string `yaml:"traces_in"`
+	Select   string
 }
 
 // A bench is a project in its clone.
@@ -84,8 +87,12 @@ func (o options) open(ctx context.Context, file string) (*bench, error) {
 }
 
 // once gives the answer that is kept under a name, and finds it only if there is none yet.
-func once[T any](b *bench, name string, find func() (T, error)) (answer T, err error) {
-	file := filepath.Join(b.work, "results", filepath.Base(b.Dir), name+".json")
+func once[T any](b *bench, name string, find func() (T, error)) (T, error) {
+	return keep(filepath.Join(b.work, "results", filepath.Base(b.Dir), name+".json"), b.Name+", "+name, find)
+}
+
+// keep is once for any file. The title is for the log.
+func keep[T any](file, title string, find func() (T, error)) (answer T, err error) {
 	content, err := os.ReadFile(file)
 	if err == nil {
 		return answer, json.Unmarshal(content, &answer)
@@ -94,9 +101,9 @@ func once[T any](b *bench, name string, find func() (T, error)) (answer T, err e
 	}
 	start := time.Now()
 	if answer, err = find(); err != nil {
-		return answer, fmt.Errorf("%s, %s: %w", b.Name, name, err)
+		return answer, fmt.Errorf("%s: %w", title, err)
 	}
-	log.Printf("%s, %s: %.1f s", b.Name, name, time.Since(start).Seconds())
+	log.Printf("%s: %.1f s", title, time.Since(start).Seconds())
 	if content, err = json.Marshal(answer); err != nil {
 		return answer, err
 	}
@@ -134,16 +141,25 @@ type judgement struct {
 // A request is what flow verify is given. Coverage and mutation are levels.
 type request struct {
 	base, gate, coverage, mutation string
-	fresh                          bool
+	// part is the gate's `select:`, if it has one.
+	part  string
+	fresh bool
 }
 
-const configuration = "version: 1\nproof: {coverage: %s, mutation: %s}\ngates:\n  - {name: test, kind: test, run: %q}\n"
+// configuration is a flow.yml.
+func (r request) configuration() []byte {
+	text := fmt.Appendf(nil, "version: 1\nproof: {coverage: %s, mutation: %s}\ngates:\n  - name: test\n    kind: test\n    run: %q\n", r.coverage, r.mutation, r.gate)
+	if r.part != "" {
+		text = fmt.Appendf(text, "    select: %q\n", r.part)
+	}
+	return text
+}
 
 // judge has flow verify the tree that prepare makes.
 func (b *bench) judge(ctx context.Context, name string, r request, prepare func() error) (judgement, error) {
 	return once(b, filepath.Join(b.digest, name), func() (j judgement, err error) {
 		config := b.Dir + ".flow.yml"
-		if err := errors.Join(prepare(), os.WriteFile(config, fmt.Appendf(nil, configuration, r.coverage, r.mutation, r.gate), 0o644)); err != nil {
+		if err := errors.Join(prepare(), os.WriteFile(config, r.configuration(), 0o644)); err != nil {
 			return j, err
 		}
 		run, err := b.Run(ctx, 0, "", b.flow, "verify", "--json", "--base", r.base, "--config", config, fmt.Sprint("--fresh=", r.fresh))
