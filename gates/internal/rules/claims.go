@@ -36,3 +36,6 @@ func (p *Pass) judgeClaims() {
 	}
 	p.out.claims, p.out.findings = claims.Check(p.Claims, records, p.Tools)
 }
+
+// claimsInScope revises it: a claim is held only against the tests that it is about, and "all" against all of those.
+var claimsInScope = &Rule{Name: "claims-in-scope"}
