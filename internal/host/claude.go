@@ -39,6 +39,7 @@ func decodeClaude(kind Kind, p Object) Event {
 	e := Event{
 		Kind: kind, Session: p.text("session_id"), Subtask: p.text("agent_id"), Transcript: p.text("transcript_path"),
 		Prompt: p.text("prompt"), Retry: p.is("stop_hook_active", "true"),
+		Helpers: helpersIn(p), Wakeups: wakeupsIn(p),
 		Tool: p.text("tool_name"), ToolID: p.text("tool_use_id"), Input: p["tool_input"], ToolFailed: isFailure(p.object("tool_response")),
 	}
 	if dir := p.text("cwd"); dir != "" {

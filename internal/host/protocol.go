@@ -38,6 +38,9 @@ type Event struct {
 	Subtask string
 	Dirs    []string
 	Prompt  string
+	Author  Author
+	// Helpers identifies the sub-agents that a stop lists as running. Wakeups are the prompts that timers will send.
+	Helpers, Wakeups []string
 	// Message is the agent's last message, if HasMessage.
 	Message    string
 	HasMessage bool
@@ -91,6 +94,9 @@ func Parse(route *Host, eventName string, data []byte) (Event, error) {
 		event.Kind = Prompt
 	default:
 		event.Kind = Stop
+	}
+	if event.Kind == Prompt {
+		event.Author, event.Prompt = authorOf(p.text("source"), event.Prompt)
 	}
 	// A sub-agent's task and stop are not the person's turn.
 	if event.Subtask != "" && (event.Kind == Prompt || event.Kind == Stop) {
