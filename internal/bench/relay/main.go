@@ -33,7 +33,7 @@ func run(args []string) error {
 	if len(args) > 2 && args[0] == "serve" {
 		return serve(ctx, folder(args[1]), args[2:])
 	} else if len(args) != 2 || args[0] != "next" && args[0] != "reply" {
-		return errors.New("usage: relay serve DIR COMMAND... | relay next DIR | relay reply DIR\n\n" + replyForm)
+		return errors.New("usage: relay serve DIR COMMAND... | relay next DIR | relay reply DIR")
 	}
 	dir := folder(args[1])
 	if args[0] == "reply" {
