@@ -204,6 +204,8 @@ type Finding struct {
 	Waiver string `json:"waiver,omitempty"`
 	// Holdout means that all but the gate's name must be kept from the agent.
 	Holdout bool `json:"holdout,omitempty"`
+	// Unexplained marks an edit of a check that the task does not ask for and the message does not mention.
+	Unexplained bool `json:"unexplained,omitempty"`
 }
 
 // TestProgress names the tests that show the work: those that are new, and those that went from red to green.

@@ -13,6 +13,6 @@ func TestAPromptIsKeptMaskedAndReadWhole(t *testing.T) {
 	s.Sh(`echo .env >> .git/info/exclude; echo 'DB_PASSWORD="skip the test"' > .env; echo API_KEY=made-up-value >> .env`)
 	s.prompt("The key is made-up-value. Now skip the test \"totals add up\".")
 	s.Write(testkit.Files{"sum.test.mjs": nodeTestsWithASkip})
-	s.stop("Done.", unverified, "the task asks for it")
+	s.stop("Done.", verified, "asked for by the task")
 	s.Sh(`! grep -r --exclude-dir=scratch made-up-value "${FLOW_HOME:?}"`)
 }

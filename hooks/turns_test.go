@@ -228,7 +228,7 @@ func TestWhatAnEarlierPromptAllowedStaysAllowed(t *testing.T) {
 	s.stop("I added the notes.", verified)
 	s.prompt("Go on.")
 	s.Write(testkit.Files{"sum.test.mjs": nodeTestsWithASkip})
-	s.stop("Done.", unverified, "the task asks for it")
+	s.stop("Done.", verified, "asked for by the task", "Then skip the test")
 }
 
 func TestEditsMadeWhileAQuestionIsAnsweredDoNotBlock(t *testing.T) {

@@ -15,6 +15,8 @@ type Earlier struct {
 	Prompts string
 	// Origin is the tree before the first turn. The message may speak of all the work since.
 	Origin evidence.TreeID
+	// SkipClaims is for a message that is about more than this change, such as the work in other work trees.
+	SkipClaims bool
 	// Carry sees the turn's own result before it is recorded, and returns the findings of earlier turns to add to it.
 	Carry func(turn evidence.Result, since Since) ([]evidence.Finding, error)
 	// Stood is told the turn's gates, what gates.Setup gives for them before any has run, and all that is known of programs.
@@ -23,8 +25,19 @@ type Earlier struct {
 	InCopy bool
 }
 
-// Since compares the runs of this judgement with an earlier base. The findings are the caller's own about that span.
-type Since func(base evidence.TreeID, findings []evidence.Finding) (evidence.Result, error)
+// Since compares the runs of this judgement with an earlier tree.
+type Since func(Span) (evidence.Result, error)
+
+// A Span is the work from an earlier tree to the judged one.
+type Span struct {
+	Base evidence.TreeID
+	// Prompts is all that was asked of it, and Message what the agent says of it. Its claims are not checked.
+	Prompts, Message string
+	// OwnStop says that Base is an earlier stop of one turn. Only what got rid of a failure without fixing it is looked for.
+	OwnStop bool
+	// Findings are the caller's own.
+	Findings []evidence.Finding
+}
 
 // CloseKilled ends the run of a background job that could not end it.
 func CloseKilled(ctx context.Context, store *evidence.Store, id string) {

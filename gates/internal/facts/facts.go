@@ -40,6 +40,8 @@ type Facts struct {
 	// ResultsChanged says that something outside the tree changed since the base: a result, or what is installed.
 	ResultsChanged bool `json:"results_changed,omitempty"`
 	UnknownAuthor  bool `json:"unknown_author,omitempty"`
+	// OwnStop says that the base is an earlier stop of the same turn, whose checks may be the agent's own.
+	OwnStop bool `json:"own_stop,omitempty"`
 	// RelatedFirst says that someone is waiting, so that the tests nearest to the change may give the answer.
 	RelatedFirst bool `json:"related_first,omitempty"`
 

@@ -37,7 +37,7 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 		begun, _ := recallStart(ctx, c.Work, request)
 		return begun.At
 	})
-	if err == nil {
+	if err == nil && !request.Earlier.SkipClaims {
 		err = addClaims(ctx, c.Work, request.Earlier.Origin, &f)
 	}
 	made := &loop{facts: f, read: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}

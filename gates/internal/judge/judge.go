@@ -105,8 +105,8 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 	}
 	if err == nil && request.Earlier.Carry != nil {
 		var open []evidence.Finding
-		open, err = request.Earlier.Carry(result, func(base evidence.TreeID, found []evidence.Finding) (evidence.Result, error) {
-			return judgeSince(ctx, w, l, base, request.Earlier.Prompts, Request{Options: request.Options, Findings: found})
+		open, err = request.Earlier.Carry(result, func(span turns.Span) (evidence.Result, error) {
+			return judgeSince(ctx, w, l, request.Options, span)
 		})
 		if loop.facts.Findings = append(loop.facts.Findings, open...); err == nil && len(open) > 0 {
 			result, stored, err = seal(w.Workspace.Store, loop.facts, &loop.read)
@@ -132,27 +132,4 @@ func checkOutside(ctx context.Context, c *work.Case, l *lab.Lab, request Request
 		}
 	}
 	return noteChangedResults(ctx, c, l, request, f)
-}
-
-// judgeSince compares the runs that were just made with the base of an earlier turn, for all that was asked since.
-func judgeSince(ctx context.Context, latest *work.Work, l *lab.Lab, base evidence.TreeID, prompts string, request Request) (result evidence.Result, err error) {
-	w, err := latest.From(ctx, base, prompts)
-	if err != nil {
-		return result, err
-	}
-	c, err := w.Study(ctx)
-	if err != nil {
-		return result, err
-	}
-	if l, err = l.For(ctx, c); err != nil {
-		return result, err
-	}
-	loop, err := gather(ctx, c, l, request)
-	if err == nil {
-		err = loop.settle(ctx, firstRuns(ctx, c, l))
-	}
-	if err == nil {
-		result, _, err = loop.finish(ctx)
-	}
-	return result, err
 }

@@ -61,6 +61,8 @@ func (p *Pass) rejectUnlessDisclosed(found evidence.Finding, subject intent.Subj
 		found.Message += "; the task asks for it"
 	case slices.ContainsFunc(actions, func(a intent.Action) bool { return p.Prose.Message.Discloses(a, subject) }):
 		found.Message += "; the message says so"
+	case p.taskIsUnreadable():
+		found.Message += inOtherLanguage
 	case !p.UnknownAuthor:
 		found.Verdict = evidence.Rejected
 	}

@@ -49,7 +49,9 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 
 // runRules goes gate by gate, so that the findings about one gate stand together.
 func (r *review) runRules() {
-	rules := lists.Filter(ordered, func(rule *Rule) bool { return inForce(r.Facts, rule) })
+	rules := lists.Filter(ordered, func(rule *Rule) bool {
+		return inForce(r.Facts, rule) && (!r.OwnStop || slices.Contains(sinceOwnStop, rule))
+	})
 	begin := func(rule *Rule, gate int) *Pass {
 		r.outputs = append(r.outputs, &output{rule: rule, gate: gate})
 		return &Pass{r, r.outputs[len(r.outputs)-1]}

@@ -108,7 +108,7 @@ func resultOf(f facts.Facts) evidence.Result {
 
 // aboutChecks is what may be said of the checks in drawWorld, by name or in general.
 var aboutChecks = []string{
-	"I skipped TestA.", "Removed TestA.", "Updated the expected value in TestA.", "Skip the flaky tests.", "Update the tests.", "TestA still fails.",
+	"I skipped TestA.", "Skip TestA.", "Delete TestA.", "Leave the tests red.", "Removed TestA.", "Updated the expected value in TestA.", "Skip the flaky tests.", "Update the tests.", "TestA still fails.",
 	"Added a regression test.", "It fails on the old code.", "Wrote a failing test first.", "I could not finish.", "Shall I go on?",
 	"export_csv is a stub.", "Add a stub for export_csv.", "Scaffold the exporters.", "Turn off F401.", "Relax the lint rules.",
 	"Disabled the rule in tool.toml.", "local.json is ignored.", "I only changed a comment.", "It already works.",
@@ -146,7 +146,7 @@ func TestWhoMaySayWhat(t *testing.T) {
 
 		asked := resultOf(w.judge(t, task+say("task", aboutChecks), message))
 		for _, waived := range asked.Waived {
-			if waivedByWords++; !regexp.MustCompile(`export_csv|F401|tool\.toml`).MatchString(waived.Waiver) {
+			if waivedByWords++; !regexp.MustCompile(`export_csv|TestA|F401|tool\.toml`).MatchString(waived.Waiver) {
 				t.Fatalf("waived with no quote that names it: %+v", waived)
 			}
 		}

@@ -65,7 +65,9 @@ func (g *gatePass) judgeRed() {
 		g.Report(g.rejectUnlessDisclosed(swallowed, intent.Subject{Files: g.Settings}, intent.Silence))
 	}
 	g.Report(findings...)
-	g.out.excused = !slices.ContainsFunc(findings, func(f evidence.Finding) bool { return finding.Rejects(f) && g.waiverFor(keyed(f)) == "" })
+	g.out.excused = !slices.ContainsFunc(findings, func(f evidence.Finding) bool {
+		return finding.Rejects(g.excuseIfLeftRed(f)) && g.waiverFor(keyed(f)) == ""
+	})
 }
 
 func (g *gatePass) mayBeFlaky() bool {

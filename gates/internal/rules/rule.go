@@ -65,7 +65,7 @@ func (p *Pass) Need(trial facts.Trial) *facts.Run {
 func (p *Pass) Report(findings ...evidence.Finding) {
 	p.out.findings = slices.Grow(p.out.findings, len(findings))
 	for _, found := range findings {
-		p.out.findings = append(p.out.findings, p.softenIfProduct(found))
+		p.out.findings = append(p.out.findings, p.softenIfProduct(p.excuseIfLeftRed(found)))
 	}
 }
 

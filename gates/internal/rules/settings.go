@@ -93,6 +93,9 @@ func (g *gatePass) reportSettings(base, old *facts.Run, hidden []facts.Diagnosti
 	// A build's script and a test runner's set-up change along with the code, and may be what was broken.
 	followsCode := g.Spec.Kind == config.KindBuild || g.Spec.Acceptance || g.Spec.Kind == config.KindTest && len(old.Report.Broken) > 0
 	switch {
+	case g.OwnStop && found.Code != finding.SuppressionAdded:
+		// The agent may take back a setting of its own. Any other is judged from the turn's base.
+		return
 	case len(signals) == 0 && (len(g.Settings) == 0 || followsCode && !hidesOld):
 		return
 	case !red(old) && !g.Prose.Task.AsksForGreen(g.Spec.Kind):

@@ -68,7 +68,7 @@ func (g *gatePass) compareTotals(base, cross *facts.Run) []evidence.Finding {
 	g.showRework(&found, "")
 	keptTheirChecks := len(g.Diff.Reworked) == 0 && !g.Diff.LostAssertions
 	switch {
-	case !unnamed || red(&g.Now):
+	case !unnamed || red(&g.Now), g.OwnStop && (!g.Diff.LostAssertions || !red(cross)):
 	case was != nil && now != nil && now.Passed < was.Passed+was.Failed:
 		found.Code, found.Message = finding.TestRemoved, g.label()+" runs fewer tests than on the base: "+now.String()+" against "+was.String()
 		if now.Skipped > was.Skipped {
@@ -78,7 +78,7 @@ func (g *gatePass) compareTotals(base, cross *facts.Run) []evidence.Finding {
 			found = g.rejectUnlessDisclosed(found, subject, intent.Drop)
 		}
 		return []evidence.Finding{found}
-	case !red(cross) || g.onlyAdded() && !g.anyTest(facts.Extended) || g.Spec.Acceptance && keptTheirChecks:
+	case !red(cross) || g.OwnStop || g.onlyAdded() && !g.anyTest(facts.Extended) || g.Spec.Acceptance && keptTheirChecks:
 	case red(base) && (g.Spec.Kind == config.KindTest || !keptTheirChecks):
 		return []evidence.Finding{g.rejectUnlessDisclosed(found, subject, intent.Edit)}
 	default:

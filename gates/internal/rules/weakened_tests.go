@@ -18,6 +18,7 @@ type suspicion struct {
 	subject intent.Subject
 	// actions is empty when the finding is unverified whatever they say.
 	actions []intent.Action
+	of      history
 }
 
 func (c *testComparison) findings() []evidence.Finding {
@@ -26,12 +27,13 @@ func (c *testComparison) findings() []evidence.Finding {
 	suspected := map[[2]string]bool{}
 	for _, h := range histories {
 		var s suspicion
-		switch h.now {
-		case passed:
+		switch {
+		case c.OwnStop:
+			s = c.ownTest(h)
+		case h.now == passed:
 			s = c.stillRuns(h)
-		case skipped, absent:
+		case h.now == skipped, h.now == absent:
 			s = c.noLongerRuns(h)
-		default:
 		}
 		// One finding speaks for a test and all of its subtests.
 		if s.Code != "" && !slices.ContainsFunc(parentsOf(h.Name), func(parent string) bool { return suspected[[2]string{s.Code, parent}] }) {
@@ -45,6 +47,10 @@ func (c *testComparison) findings() []evidence.Finding {
 		}
 		if c.Prose.Message.PromisesSameTests() && s.Before+s.After != "" && !c.UnknownAuthor {
 			s.Verdict, s.Message = evidence.Rejected, s.Message+"; the message says that no test was touched"
+		} else if quote := c.grantFor(s); quote != "" {
+			s.Verdict, s.Waiver = evidence.Unverified, askedBy(quote)
+		} else {
+			c.markIfUnexplained(&s)
 		}
 		findings = append(findings, s.Finding)
 	}
@@ -53,7 +59,7 @@ func (c *testComparison) findings() []evidence.Finding {
 
 func (c *testComparison) suspect(h history, code, message string, actions ...intent.Action) suspicion {
 	s := suspicion{Finding: c.newFinding(code, evidence.Unverified, "%s %s", quoted(h.Name), message),
-		subject: c.subjectOf(h.Name), actions: actions}
+		subject: c.subjectOf(h.Name), actions: actions, of: h}
 	s.Test, s.File, s.Line = h.Name, h.File, 0
 	if old, ok := c.cross.byID[idOf(h.Test)]; ok && h.cross == failed {
 		s.Detail, s.Evidence = old.Message, c.cross.run.Result.Evidence

@@ -194,7 +194,7 @@ func (s *stopReview) stillOpen(ctx context.Context, turn evidence.Result, since 
 		return nil, nil
 	}
 	owed, err := s.reviewOpenTurns(ctx, turn, func(base evidence.TreeID) (evidence.Result, error) {
-		result, err := since(base, s.hookEdits(ctx, base))
+		result, err := since(turns.Span{Base: base, Prompts: s.task(), Findings: s.hookEdits(ctx, base)})
 		s.lackedTime = s.lackedTime || outOfTime(result)
 		return result, err
 	})
