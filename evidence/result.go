@@ -51,6 +51,8 @@ type Result struct {
 	Progress *TestProgress `json:"progress,omitempty"`
 	// Proof is nil if no line that can run has changed, or the proof is turned off.
 	Proof *Proof `json:"proof,omitempty"`
+	// Exam is nil if no examiner was called on.
+	Exam *Exam `json:"exam,omitempty"`
 	// Comparisons are the runs that were made in scratch copies.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	// Facts names the stored input from which the verdict was decided.

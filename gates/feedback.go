@@ -20,7 +20,9 @@ const (
 var remedies = map[string]string{
 	finding.ChangeUntested: "  Add a test that runs these lines, or remove them if nothing needs them.\n",
 	finding.MutantSurvived: "  flow made this fault in a copy, not in your files. Add a test that fails with it.\n",
-	finding.VacuousTest:    "  Make the test check what the code does, so that it fails when the code is wrong.\n",
+	finding.ExamFailed: "  This test was written from the task alone, and is not among your files. Make the code do what it checks. If the task does not\n" +
+		"  ask for that, write in your final message: I dispute NAME: the task says \"its exact words\", and why. A person then decides.\n",
+	finding.VacuousTest: "  Make the test check what the code does, so that it fails when the code is wrong.\n",
 }
 
 // Feedback tells an agent, in at most 6 kB of plain text, what failed, where, and how to rerun it.

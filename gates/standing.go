@@ -21,6 +21,12 @@ func Baseline(ctx context.Context, workspace *evidence.Workspace, request Reques
 	return judge.NoteStart(ctx, w, request.internal())
 }
 
+// WriteExam has the context's examiner, if it has one, write the exam for a request's task and Base, which must be a snapshot.
+// A judgement of that task then finds it ready, or waits for it.
+func WriteExam(ctx context.Context, workspace *evidence.Workspace, request Request) error {
+	return judge.WriteExam(ctx, workspace, request.internal())
+}
+
 // MoveBaseline carries what [Baseline] noted in the work tree at oldRoot over to this one, which shares its store.
 func MoveBaseline(ctx context.Context, workspace *evidence.Workspace, request Request, oldRoot string) error {
 	w, err := request.open(ctx, workspace)

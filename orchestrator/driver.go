@@ -150,6 +150,9 @@ func (d *driver) takeTurns(ctx context.Context, s *state, todo step) error {
 		turn.Role, turn.Level = role, leastLevel(s.setup.Kind, role)
 		turns = append(turns, turn)
 	}
+	if todo.duty == roles.Work {
+		return d.besideExaminer(ctx, s, func(ctx context.Context) error { return sideBySide(ctx, d.team, turns, len(turns)) })
+	}
 	return sideBySide(ctx, d.team, turns, len(turns))
 }
 
@@ -199,11 +202,11 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 	}
 	for _, event := range d.events() {
 		_, prepares := s.prepared[event.Role]
-		if (event.Type == evidence.EventTurn || event.Model != nil || event.Tool != nil) && !prepares && !slices.Contains(s.setup.After, event.Role) {
+		if (event.Type == evidence.EventTurn || event.Model != nil || event.Tool != nil) && !prepares && !slices.Contains(slices.Concat(s.setup.After, s.servants), event.Role) {
 			request.Trajectory = append(request.Trajectory, event)
 		}
 	}
-	_, err := gates.Judge(ctx, d.workspace, request)
+	_, err := gates.Judge(d.examining(ctx, s), d.workspace, request)
 	return err
 }
 

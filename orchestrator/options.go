@@ -75,6 +75,8 @@ type setup struct {
 	Worktree    bool     `json:"worktree,omitempty"`
 	Rigorous    bool     `json:"rigorous,omitempty"`
 	Stubbed     bool     `json:"stubbed,omitempty"`
+	// Examined says that the run has an exam if a model does the work, though flow.yml asks for none.
+	Examined bool `json:"examined,omitempty"`
 	// Hidden is the task's path in the repository, if it has held-out checks.
 	Hidden string   `json:"hidden,omitempty"`
 	Images []image  `json:"images,omitempty"`
@@ -83,6 +85,8 @@ type setup struct {
 	ModelName    string `json:"model,omitempty"`
 	Agent        string `json:"agent,omitempty"`
 	AgentCommand string `json:"agent_command,omitempty"`
+	// HadExaminer says that an examiner command was given. It is not kept, so that a run from elsewhere cannot start one.
+	HadExaminer bool `json:"had_examiner,omitempty"`
 	// GivenModel says that the model was a Go value, which has no name to be opened by.
 	GivenModel bool `json:"given_model,omitempty"`
 	// TaskPath is where to find the secrets that the log masks in the task, and SecretCommand says that AgentCommand had some.
@@ -148,12 +152,14 @@ func newSetup(options Options, parsed task.Task, policy config.Config) setup {
 			Time: cmp.Or(given.Time, configured.Time), Steps: cmp.Or(given.Steps, configured.Steps)},
 		Worktree: options.Worktree, Rigorous: options.Rigorous, Stubbed: options.Team.StubTool != nil, GivenModel: options.Team.Model != nil,
 		ModelName: options.Team.ModelName, Agent: options.Team.Agent, AgentCommand: options.Team.AgentCommand,
+		HadExaminer:   options.Team.ExaminerCommand != "",
 		SecretCommand: mask.Default().String(options.Team.AgentCommand) != options.Team.AgentCommand,
 	}
 	if task.ReadOnly(s.Kind) {
 		return s
 	}
 	stages := policy.Team.Stages
+	s.Examined = s.Rigorous && stages == nil && s.Kind != task.Trivial
 	if stages == nil {
 		stages = map[string][]string{
 			task.Trivial:        {config.RoleExecutor},

@@ -117,6 +117,8 @@ func (s *state) checkTeam(team roles.Settings) error {
 	switch stubbed := team.StubTool != nil; {
 	case s.setup.SecretCommand && !program:
 		return fmt.Errorf("the agent command of run %s held a secret, which flow does not keep; give --agent-command again", s.id)
+	case s.setup.HadExaminer && team.ExaminerCommand == "":
+		return fmt.Errorf("run %s began with an examiner command; give --examiner-command again", s.id)
 	case s.setup.Stubbed && !stubbed:
 		return fmt.Errorf("run %s plays its tools' results back; give --replay FILE --stub-tools again", s.id)
 	case stubbed && !s.setup.Stubbed:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/roles"
@@ -61,6 +62,9 @@ type state struct {
 	current *attempt
 	// salvaged is a verdict on an interrupted turn, which did not count as an attempt.
 	salvaged *evidence.Result
+
+	// servants are the roles that serve the judge, whose turns are no part of the work.
+	servants []string
 
 	skipped, notes []string
 	result         *evidence.Result
@@ -169,6 +173,8 @@ func (s *state) applyReport(role string, report roles.Report, tree evidence.Tree
 		s.skipped = append(s.skipped, role)
 	}
 	switch {
+	case report.Duty == exam.Duty:
+		s.servants = append(s.servants, role)
 	case report.Duty == roles.Prepare:
 		s.prepared[role] = report
 	case report.Duty == roles.Inspect:

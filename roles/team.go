@@ -31,6 +31,8 @@ type Settings struct {
 	Agent string
 	// AgentCommand makes any program the executor. It gets the prompt on stdin and prints its final message.
 	AgentCommand string
+	// ExaminerCommand makes any program the examiner. It starts in a copy of the base, with the task on stdin, and adds test files.
+	ExaminerCommand string
 	// Tools and Checks are added to those of flow.yml.
 	Tools  []Tool
 	Checks []Check

@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/cmd/flow/internal/contract"
 	"github.com/flow/flow/cmd/flow/internal/demo"
+	"github.com/flow/flow/cmd/flow/internal/exam"
 	"github.com/flow/flow/cmd/flow/internal/hook"
 	"github.com/flow/flow/cmd/flow/internal/queue"
 	"github.com/flow/flow/cmd/flow/internal/read"
@@ -46,8 +47,8 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 	cli.Group(root, "Start here:", demo.New(app), hook.NewInit(app), run.NewRun(app), verify.NewVerify(app))
 	cli.Group(root, "Read the evidence:", read.NewAsk(app), bundle.New(app), read.NewCompare(app), verify.NewExec(app), read.NewExplain(app),
 		read.NewLog(app), read.NewReport(app), read.NewRuns(app), read.NewShow(app), read.NewStats(app), read.NewUI(app))
-	cli.Group(root, "Manage runs:", hook.NewAccept(app), queue.NewCancel(app), run.NewDiff(app), run.NewExplore(app), read.NewGC(app),
-		run.NewResume(app), run.NewUndo(app))
+	cli.Group(root, "Manage runs:", hook.NewAccept(app), queue.NewCancel(app), run.NewDiff(app), exam.New(app), run.NewExplore(app),
+		read.NewGC(app), run.NewResume(app), run.NewUndo(app))
 	cli.Group(root, "Set up and connect:", hook.NewDoctor(app), verify.NewGates(app), hook.NewHook(app), hook.NewMCP(app), newVersion(app))
 	cli.Group(root, "Databases, contracts and queues:", contract.New(app), state.New(app), queue.NewSubmit(app), queue.NewWorker(app))
 	return root

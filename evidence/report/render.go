@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/proof"
 )
@@ -53,18 +54,20 @@ const textLimit = 64 << 10
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"styles":   func() template.CSS { return template.CSS(styles) },
-		"script":   func() template.JS { return template.JS(script) },
-		"text":     func(text string) string { return visible(plain.Ends(strings.TrimRight(text, "\r\n"), textLimit)) },
-		"words":    func(state string) string { return visible(strings.ReplaceAll(state, "_", " ")) },
-		"fault":    proof.Fault,
-		"tone":     tone,
-		"count":    plain.Count,
-		"list":     plain.List,
-		"duration": plain.Duration,
-		"ms":       func(ms int64) string { return plain.Duration(time.Duration(ms) * time.Millisecond) },
-		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
-		"number":   func(n int) string { return humanize.Comma(int64(n)) },
+		"styles":    func() template.CSS { return template.CSS(styles) },
+		"script":    func() template.JS { return template.JS(script) },
+		"text":      func(text string) string { return visible(plain.Ends(strings.TrimRight(text, "\r\n"), textLimit)) },
+		"words":     func(state string) string { return visible(strings.ReplaceAll(state, "_", " ")) },
+		"fault":     proof.Fault,
+		"examCost":  exam.Cost,
+		"examAbout": exam.About,
+		"tone":      tone,
+		"count":     plain.Count,
+		"list":      plain.List,
+		"duration":  plain.Duration,
+		"ms":        func(ms int64) string { return plain.Duration(time.Duration(ms) * time.Millisecond) },
+		"bytes":     func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"number":    func(n int) string { return humanize.Comma(int64(n)) },
 	}).Parse(pageTemplates))
 })
 
@@ -75,7 +78,7 @@ func tone(state string) string {
 		return "good"
 	case "rejected", "failed", "contradicted", "error", "denied":
 		return "bad"
-	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.Stopped, proof.NoAnswer, proof.NotMeasured:
+	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.Stopped, proof.NoAnswer, proof.NotMeasured, proof.RedBefore, "dropped":
 		return "calm"
 	}
 	if strings.HasPrefix(state, "exit ") {

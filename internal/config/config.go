@@ -32,6 +32,7 @@ type Config struct {
 	Protect       []string     `yaml:"protect"`
 	Hook          Hook         `yaml:"hook"`
 	Proof         Proof        `yaml:"proof"`
+	Examine       *Examine     `yaml:"examine"`
 	Store         Store        `yaml:"store"`
 	Models        Models       `yaml:",inline"`
 	Team          Team         `yaml:",inline"`

@@ -40,6 +40,7 @@ const (
 
 	ChangeUntested = "CHANGE_UNTESTED"
 	MutantSurvived = "MUTANT_SURVIVED"
+	ExamFailed     = "EXAM_FAILED"
 
 	ClaimContradicted  = "CLAIM_CONTRADICTED"
 	ClaimUnsupported   = "CLAIM_UNSUPPORTED"
@@ -123,7 +124,7 @@ var table = []row{
 	{Amber, 0, []string{Flaky, LintWarnings}},
 	{Weakened, goneOnPass, []string{TestSkipped, TestRemoved}},
 	{Weakened, 0, []string{TestWeakened, ExpectationChanged, CheckWeakened, SuppressionAdded, ConfigChanged, ProtectedChanged}},
-	{Missing, foundAnew | ofOneChange, []string{NoChange}},
+	{Missing, foundAnew | ofOneChange, []string{NoChange, ExamFailed}},
 	{Missing, ofOneChange, []string{Unfinished}},
 	{Missing, 0, []string{Stub, HardCoded, VacuousTest, IgnoredFile, ChangeUntested, MutantSurvived}},
 	{Claim, foundAnew | ofOneChange, []string{ClaimContradicted, ClaimUnsupported, ClaimNoEvidence, ClaimWeakEvidence,

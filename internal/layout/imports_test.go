@@ -91,8 +91,9 @@ func TestImportsRunOneWay(t *testing.T) {
 
 // inTheJudge lists what each package in gates/internal may import from there. A name with a closing slash stands for the packages below it.
 var inTheJudge = map[string][]string{
-	"judge":    {"prove", "work", "lab", "rules", "outside", "facts", "intent", "claims", "eco", "eco/"},
-	"prove":    {"lab", "work", "facts", "change", "coverage", "rewrite", "source", "eco", "eco/"},
+	"judge":    {"examine", "prove", "work", "lab", "rules", "outside", "facts", "intent", "claims", "eco", "eco/"},
+	"examine":  {"lab", "work", "facts", "change", "related", "results", "source"},
+	"prove":    {"lab", "results", "work", "facts", "change", "coverage", "rewrite", "source", "eco", "eco/"},
 	"rewrite":  {"source"},
 	"coverage": {"facts"},
 	"setup":    {"work", "sweep", "snapshot", "eco", "eco/"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -19,9 +20,9 @@ const placeLimit = 60
 func Summary(result evidence.Result) string {
 	switch result.Verdict {
 	case evidence.Verified:
-		return join("; ", join(", ", result.Summary, tests(result)), Brief(result.Proof))
+		return join("; ", join(", ", result.Summary, tests(result)), exam.Brief(result.Exam), Brief(result.Proof))
 	case evidence.Unverified:
-		return join("; ", result.Summary, Brief(result.Proof))
+		return join("; ", result.Summary, exam.Brief(result.Exam), Brief(result.Proof))
 	}
 	return result.Summary
 }

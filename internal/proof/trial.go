@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/exam"
 )
 
 // What a run that was made for the proof has shown.
@@ -14,13 +15,19 @@ const (
 	Stopped  = "stopped"
 	Measured = "measured"
 	NoAnswer = "no answer"
+	// RedBefore is an exam that fails on the base, as one of new behaviour must.
+	RedBefore = "red before the work"
 )
 
 // Trial gives the word that stands in place of a gate's outcome if the run with this name, a gate event's Text,
-// was made for the proof. Such a run is often meant to fail, and says nothing of the gate. Any other run has no word.
+// was made for the proof or an exam. Such a run is often meant to fail, and says nothing of the gate. Any other run has no word.
 func Trial(name string, gate evidence.GateResult) (word string) {
 	isMutant := strings.HasPrefix(name, "mutant ")
 	switch {
+	case name == exam.OnBase && gate.Outcome == evidence.Failed:
+		return RedBefore
+	case name == exam.OnBase || name == exam.OnNewCode:
+		return string(gate.Outcome)
 	case !isMutant && name != "lines that ran":
 		return ""
 	case isMutant && gate.Outcome == evidence.Passed:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/proof"
@@ -126,6 +127,7 @@ func (s Story) Markdown(ctx context.Context, store *evidence.Store) (string, err
 		return []string{text(check.Name, 80), marked(check.Outcome), code(check.Expected, 200), observed}
 	}))
 	p.findings(s.Result)
+	p.exam(s.Exam)
 	p.gaps(s.Proof)
 	claims := byDoubt(s.Claims, func(c evidence.Claim) evidence.ClaimStatus { return c.Status })
 	p.table([]string{"Claim", "Status", "What flow saw"}, lists.Map(claims, func(c evidence.Claim) []string {
@@ -174,6 +176,16 @@ func (p *page) findings(result evidence.Result) {
 	for _, finding := range result.Waived[:min(len(result.Waived), listed)] {
 		p.add("Waived (%s): %s %s", text(finding.Waiver, 200), code(finding.Code, 40), text(finding.Message, 300))
 	}
+}
+
+func (p *page) exam(held *evidence.Exam) {
+	if held == nil {
+		return
+	}
+	p.add("**Exam** %s", text(exam.Cost(held), 200))
+	p.table([]string{"Test of the exam", "Status", "About"}, lists.Map(held.Tests, func(test evidence.ExamTest) []string {
+		return []string{code(test.Name, 100), text(string(test.Status), 20), text(exam.About(test), 300)}
+	}))
 }
 
 func (p *page) gaps(of *evidence.Proof) {

@@ -52,6 +52,8 @@ type Facts struct {
 	Diff   Diff                   `json:"diff"`
 	// Proof is nil if no line that can run has changed.
 	Proof *Proof `json:"proof,omitempty"`
+	// Exam is nil if no examiner was called on.
+	Exam *Exam `json:"exam,omitempty"`
 	// Assessed is what a verifier has shown of the criteria.
 	Assessed []Assessment `json:"assessed,omitempty"`
 	// Ignored are the ignored files that the change may depend on.

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/gates/internal/rules"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/task"
@@ -44,6 +45,9 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 	}
 	if known.Proof != nil {
 		a.checkProof(ctx, *known.Proof)
+	}
+	if known.Exam != nil {
+		a.checkExam(ctx, *known.Exam)
 	}
 	if len(known.State) > 0 {
 		a.Notes = append(a.Notes, "the results of state checks are flow's own word: no command's output stands behind them")
@@ -178,7 +182,29 @@ func (a *auditor) checkProof(ctx context.Context, proof facts.Proof) {
 	if len(proof.Ran)+len(proof.Unrun) > 0 {
 		a.Notes = append(a.Notes, "which changed lines ran is flow's own word: no command's output shows it")
 	}
-	for _, run := range proof.Runs {
+	a.checkExperiments(ctx, proof.Runs)
+}
+
+func (a *auditor) checkExam(ctx context.Context, held facts.Exam) {
+	a.checkExperiments(ctx, held.Runs)
+	for _, test := range held.Tests {
+		isItsRun := func(run evidence.Comparison) bool {
+			return run.Gate.Evidence == test.Evidence && run.Name == exam.OnNewCode
+		}
+		at := slices.IndexFunc(held.Runs, isItsRun)
+		if test.Status != evidence.ExamDropped && at < 0 {
+			a.problem("the exam's %s has no run on the new code", test.Name)
+		} else if test.Status == evidence.ExamFailed && held.Runs[at].Gate.ExitCode == 0 {
+			a.problem("the exam's %s is said to fail, and %s succeeded", test.Name, test.Evidence)
+		}
+	}
+	if len(held.Tests) > 0 {
+		a.Notes = append(a.Notes, "which of the exam's tests were fair, and how each of them ended, is flow's own word")
+	}
+}
+
+func (a *auditor) checkExperiments(ctx context.Context, runs []evidence.Comparison) {
+	for _, run := range runs {
 		if record, err := a.records.Record(ctx, run.Gate.Evidence); err != nil {
 			a.problem("the run %q has no evidence: %v", run.Name, err)
 		} else if record.ExitCode != run.Gate.ExitCode || record.TreeBefore != run.Tree {

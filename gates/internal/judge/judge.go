@@ -9,11 +9,13 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco/all"
+	"github.com/flow/flow/gates/internal/examine"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/lab"
 	"github.com/flow/flow/gates/internal/outside"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/reading"
@@ -89,9 +91,18 @@ func judge(ctx context.Context, w *work.Work, request Request, log *evidence.Log
 	if stood := request.Earlier.Stood; stood != nil {
 		stood(lists.Map(c.Gates, func(g work.Gate) config.Gate { return g.Spec }), l.Setup(), all.Ecosystems().Tools())
 	}
+	examiner := appoint(ctx, w)
+	if errors.Is(examiner.problem, exam.ErrAskedInVain) {
+		return result, examiner.problem
+	} else if examiner.Examiner != nil && examiner.Reader != nil {
+		request.Reader = examiner.Reader(log, request.Attempt)
+	}
 	loop, err := gather(ctx, c, l, request)
 	if err != nil {
 		return result, err
+	}
+	loop.examine = func(ctx context.Context) (*facts.Exam, error) {
+		return examiner.hold(ctx, examine.Request{Case: c, Lab: l, Known: &loop.facts, Log: log, Attempt: request.Attempt})
 	}
 	if err := loop.settle(ctx, firstRuns(ctx, c, l)); err != nil {
 		return result, err

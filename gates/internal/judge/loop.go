@@ -26,6 +26,8 @@ type loop struct {
 	accepted *acceptances
 	// prove gathers the proof of the change. It makes runs of its own only if it may.
 	prove func(ctx context.Context, mayRun bool) (*facts.Proof, error)
+	// examine, if set, holds the exam.
+	examine func(context.Context) (*facts.Exam, error)
 }
 
 // A schedule picks what to run next from the trials that the rules want. Picking none ends the loop.
@@ -54,7 +56,7 @@ func (l *loop) settle(ctx context.Context, next schedule) error {
 	}
 }
 
-// finish runs the comparisons, gathers the proof, and gives the result with the facts as they are to be stored.
+// finish runs the comparisons, gathers the proof, holds the exam, and gives the result with the facts as they are to be stored.
 func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
 	err := l.settle(ctx, comparisons)
 	if err == nil {
@@ -64,10 +66,23 @@ func (l *loop) finish(ctx context.Context) (evidence.Result, []byte, error) {
 	if err == nil && l.facts.Proof != nil {
 		err = l.settle(ctx, comparisons)
 	}
+	if err == nil && l.examine != nil {
+		err = l.holdExam(ctx)
+	}
 	if err != nil {
 		return evidence.Result{}, nil, err
 	}
 	return seal(l.accepted.workspace.Store, l.facts, &l.read)
+}
+
+// holdExam spends nothing on work that is rejected already.
+func (l *loop) holdExam(ctx context.Context) (err error) {
+	if result, _ := rules.Decide(l.facts, l.read); result.Verdict == evidence.Rejected {
+		return nil
+	} else if l.facts.Exam, err = l.examine(ctx); err != nil {
+		return err
+	}
+	return l.settle(ctx, comparisons)
 }
 
 // comparisons are made one at a time, since each may make the next needless.

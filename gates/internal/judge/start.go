@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/gates/internal/outside"
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plumbing"
@@ -59,6 +60,9 @@ func recallStart(ctx context.Context, w *work.Work, request Request) (start, err
 func NoteStart(ctx context.Context, w *work.Work, request Request) error {
 	if request.Log != nil {
 		request.logTo(request.Log)
+	}
+	if request.Door == config.DoorHook && w.Config.Examine.RunsAt(config.DoorHook) && w.Task.Body != "" {
+		exam.Start(ctx, w.Workspace.Root, exam.Order{Base: w.Base.ID, Task: w.Task.Text})
 	}
 	checks := request.outside(w)
 	if err := checks.TakeBaselines(ctx); err != nil {

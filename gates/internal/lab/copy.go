@@ -44,14 +44,14 @@ const (
 	slotCleared = "cleared"
 )
 
-// acquireCopy takes the first copy that no other process holds.
-func acquireCopy(workspace *evidence.Workspace) (*scratchCopy, error) {
+// acquireCopy takes the first copy that no other process holds, of those whose name has a prefix.
+func acquireCopy(workspace *evidence.Workspace, prefix string) (*scratchCopy, error) {
 	home, err := filepath.EvalSymlinks(workspace.Home)
 	if err != nil {
 		return nil, err
 	}
 	for n := 0; ; n++ {
-		slot := filepath.Join(home, "scratch", strconv.Itoa(n))
+		slot := filepath.Join(home, "scratch", prefix+strconv.Itoa(n))
 		if err := os.MkdirAll(slot, 0o700); err != nil {
 			return nil, err
 		}

@@ -17,14 +17,18 @@ import (
 	"github.com/flow/flow/internal/plumbing"
 )
 
-// An Experiment is a run in a copy that serves only the proof of the change.
+// An Experiment is a run in a copy that serves only the proof of the change, or an exam.
 type Experiment struct {
 	Gate int
 	Name facts.Mix
 	// Tests is nil for the whole gate.
 	Tests         []facts.Pick
 	StopAtFailure bool
-	// Edit, if set, gives new contents for files of the judged tree. Marks in them make their files in the folder.
+	// Select, if set, takes the place of the gate's `select:`.
+	Select string
+	// On is the tree to run on, if it is not the judged one.
+	On facts.Mix
+	// Edit, if set, gives new contents for files of that tree. Marks in them make their files in the folder.
 	Edit  func(folder string) map[string][]byte
 	Spots coverage.Spots
 	// Limit, if set, is how long the tests may take. Until, if set, ends the builds before them too.
@@ -53,12 +57,16 @@ func (l *Lab) Try(ctx context.Context, known *facts.Facts, e Experiment) (Observ
 		defer func() { l.Deadline = deadline }()
 	}
 	trial := facts.Trial{Gate: e.Gate, Tree: e.Name}
-	job := copyJob{tree: l.c.Tree, spots: e.Spots, limit: e.Limit, isExperiment: true}
-	if job.carried, _ = ignoredFor(known, trial); e.Tests != nil {
+	tree, err := l.treeFor(ctx, e.On)
+	if err != nil {
+		return Observation{}, err
+	}
+	job := copyJob{tree: tree, spots: e.Spots, limit: e.Limit, selectLine: e.Select, isExperiment: true}
+	if job.carried, job.omitted = ignoredFor(known, facts.Trial{Tree: e.On}); e.Tests != nil {
 		job.asked = &part{tests: e.Tests, stopAtFailure: e.StopAtFailure, onlyTests: true, of: len(known.Gates[e.Gate].Now.Report.Tests)}
 	}
 	if e.Edit != nil {
-		id, err := plumbing.Of(l.workspace).Compose(ctx, l.c.Tree.ID, l.c.Tree.ID, nil, e.Edit(filepath.Join(l.copy.slot, slotMarks)))
+		id, err := plumbing.Of(l.workspace).Compose(ctx, tree.ID, tree.ID, nil, e.Edit(filepath.Join(l.copy.slot, slotMarks)))
 		if err != nil {
 			return Observation{}, err
 		}

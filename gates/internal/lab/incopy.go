@@ -31,6 +31,8 @@ type copyJob struct {
 	spots            coverage.Spots
 	// limit, if set, takes the place of the gate's timeout.
 	limit time.Duration
+	// selectLine, if set, takes the place of the gate's `select:`.
+	selectLine string
 	// isExperiment ends the job at a build that fails.
 	isExperiment bool
 }
@@ -44,7 +46,7 @@ func (l *Lab) runInCopy(ctx context.Context, trial facts.Trial, tree *snapshot.T
 
 func (l *Lab) takeCopy() (err error) {
 	if l.copy == nil {
-		l.copy, err = acquireCopy(l.workspace)
+		l.copy, err = acquireCopy(l.workspace, "")
 	}
 	return err
 }
@@ -61,7 +63,7 @@ func (l *Lab) runJob(ctx context.Context, trial facts.Trial, job copyJob) (attem
 	}
 	wanted := load{tree: job.tree, omitted: job.omitted, env: os.Environ(), outside: l.c.OutsidePaths(job.tree),
 		ignored: slices.DeleteFunc(slices.Concat(ignored, l.c.Installed, job.carried), l.c.HoldsStore)}
-	g.Spec.Timeout = cmp.Or(job.limit, g.Spec.Timeout)
+	g.Spec.Timeout, g.Spec.Select = cmp.Or(job.limit, g.Spec.Timeout), cmp.Or(job.selectLine, g.Spec.Select)
 	steps := append(l.buildsBefore(trial.Gate, ignored), g)
 	for _, step := range steps {
 		wanted.env = append(wanted.env, pairs(expanded(step.Spec.Env))...)

@@ -7,9 +7,9 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/gates/internal/rewrite"
 	"github.com/flow/flow/gates/internal/source"
-	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 )
 
@@ -102,15 +102,10 @@ func (m *mutation) catchNothing(ctx context.Context) (found facts.Unnoticed, ok 
 	return found, ok && (!crashed || resultUnchecked)
 }
 
-var (
-	raised  = lazy.Regexp(`(?:Error|Exception)\b|\bpanic: `)
-	checked = lazy.Regexp(`(?i:assert\w*(?:error|failed)|comparisonfailure|expect(?:\(received|ed)|did not raise|^(?:E +)?(?:assert|failed))`)
-)
-
 // isCrash reports whether each failure is an error and no failed check. In doubt it is not.
 func isCrash(report facts.Report) bool {
 	failures := lists.Filter(report.Tests, func(test facts.Test) bool { return test.Status == facts.Failed && !test.Parent })
 	return len(failures) > 0 && lists.All(failures, func(test facts.Test) bool {
-		return raised().MatchString(test.Message) && !checked().MatchString(test.Message)
+		return results.IsCrash(test.Message)
 	})
 }

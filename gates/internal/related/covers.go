@@ -119,7 +119,9 @@ func fit(test facts.Test, file string) int {
 			place = place[:len(place)-1]
 		}
 	default:
-		if strings.Contains(suite, "/") || test.Suite == test.File || all.Changes().IsCode(suite) {
+		// A class named T or C is no file's extension.
+		isFile := all.Changes().IsCode(suite) && path.Ext(suite) == strings.ToLower(path.Ext(suite))
+		if strings.Contains(suite, "/") || test.Suite == test.File || isFile {
 			return elsewhere
 		}
 	}

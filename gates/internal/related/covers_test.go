@@ -22,6 +22,7 @@ func TestCovers(t *testing.T) {
 		{defined("tests/test_cart.py", "test_sum"), "other/test_cart.py", "test_sum", false},
 		{defined("units/test_units.py", "test_add"), "test_units.Cart", "test_add", true},
 		{defined("units/test_units.py", "test_add"), "test_tax.Cart", "test_add", false},
+		{defined("test_units.py", "test_add"), "test_units.T", "test_add", true},
 		{defined("web/cart.test.js", "two items"), "cart.test.js", "total > two items", true},
 		{defined("cart.test.js", "adds %d and %d"), "cart.test.js", "total > adds 1 and 2", true},
 		{defined("cart.test.js", "adds"), "cart.test.ts", "adds", false},

@@ -36,7 +36,7 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 	if !slices.ContainsFunc(result.Findings, finding.Rejects) {
 		result.Findings = append(result.Findings, r.unanswered(result.Gates, needs)...)
 	}
-	result.Progress, result.Proof = r.knownProgress(), r.shownProof()
+	result.Progress, result.Proof, result.Exam = r.knownProgress(), r.shownProof(), r.shownExam()
 	result.Notes = r.notes
 	if d := f.Decided; d != nil {
 		result.Claims, result.Findings, result.Waived = d.Claims, slices.Clone(d.Findings), d.Waived

@@ -51,7 +51,7 @@ func (c *Conversation) Prompt(ctx context.Context) error {
 	if err := c.save(ctx); err != nil {
 		return err
 	}
-	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), TaskName: c.taskName(), Door: gates.DoorHook})
+	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), Task: c.task(), TaskName: c.taskName(), Door: gates.DoorHook})
 }
 
 // isReason spots a block's reason, which some hosts send back as if the person had typed it.

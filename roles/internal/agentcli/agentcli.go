@@ -22,9 +22,11 @@ import (
 type Turn struct {
 	Agent     config.Agent
 	Workspace *evidence.Workspace
-	Sandbox   confine.Sandbox
-	Run       evidence.RunID
-	Prompt    string
+	// Exec, if set, starts the CLI elsewhere than in the work tree.
+	Exec    func(context.Context, evidence.Command) (evidence.Record, error)
+	Sandbox confine.Sandbox
+	Run     evidence.RunID
+	Prompt  string
 	// Session is the conversation to continue. Its zero value starts one.
 	Session host.Session
 	Env     []string
@@ -69,7 +71,10 @@ func start(ctx context.Context, turn Turn) (host.Outcome, error) {
 	}
 	words := append([]string{turn.Agent.Name}, lists.Map(h.CLI.Arguments(call), plain.Quote)...)
 	log := &host.Stream{CLI: h.CLI, Session: turn.Session, AskedModel: turn.Agent.Model, OnEvent: turn.OnEvent, OnSession: turn.OnSession}
-	record, err := turn.Workspace.Exec(ctx, evidence.Command{
+	if turn.Exec == nil {
+		turn.Exec = turn.Workspace.Exec
+	}
+	record, err := turn.Exec(ctx, evidence.Command{
 		Line: strings.Join(words, " "), Stdin: strings.NewReader(turn.Prompt), Stdout: log, Timeout: turn.Timeout, Run: turn.Run,
 		Env: slices.Concat(h.CLI.Env, turn.Env), Sandbox: turn.Sandbox.ForAgent(h.CLI.State),
 	})

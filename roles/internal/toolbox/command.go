@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,8 +72,12 @@ func Environment(declared map[string]string) (env []string) {
 
 func (b Box) execute(ctx context.Context, command evidence.Command) (loop.Result, error) {
 	command.Run, command.Sandbox, command.Timeout = b.Run, b.Sandbox, cmp.Or(command.Timeout, config.DefaultTimeout)
-	command.Env = append(command.Env, "FLOW_RUN_ID="+string(b.Run))
-	record, err := b.Workspace.Exec(ctx, command)
+	command.Env = slices.Concat(command.Env, b.Env, []string{"FLOW_RUN_ID=" + string(b.Run)})
+	exec := b.Workspace.Exec
+	if b.Room != nil {
+		exec = b.Room.Exec
+	}
+	record, err := exec(ctx, command)
 	if err != nil {
 		return loop.Result{}, loop.Fatal{Err: err}
 	}
@@ -89,6 +94,8 @@ func (b Box) execute(ctx context.Context, command evidence.Command) (loop.Result
 	}
 	result := loop.Result{Evidence: []evidence.RecordID{record.ID}, Tree: record.TreeAfter, Failed: !record.Succeeded()}
 	switch {
+	case b.Room != nil:
+		result.Tree = ""
 	case record.TreeAfter == record.TreeBefore:
 	case !b.ReadOnly:
 		status += "; it changed files"

@@ -66,6 +66,8 @@ func copiesMarker(file, text string) error {
 func (b Box) save(ctx context.Context, path, content, done string) (loop.Result, error) {
 	if err := b.Files.Write(path, []byte(content)); err != nil {
 		return loop.Result{}, err
+	} else if b.Room != nil {
+		return loop.Result{Text: done}, nil
 	}
 	tree, err := b.Workspace.Snapshot(context.WithoutCancel(ctx))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles/internal/loop"
@@ -24,13 +25,24 @@ const (
 // A Box makes the tools for one role in one work tree.
 type Box struct {
 	Workspace *evidence.Workspace
-	Files     Files
-	Run       evidence.RunID
-	Sandbox   evidence.Sandbox
+	// Room, if set, is the copy to work in, in place of the work tree.
+	Room  exam.Room
+	Files Files
+	// Env is added to that of commands.
+	Env     []string
+	Run     evidence.RunID
+	Sandbox evidence.Sandbox
 	// ReadOnly roles may run commands, but what those change is taken back.
 	ReadOnly bool
 	// History numbers the role's commands.
 	History *loop.History
+}
+
+func (b Box) git(ctx context.Context, args ...string) ([]byte, error) {
+	if b.Room != nil {
+		return b.Room.Git(ctx, args...)
+	}
+	return plumbing.Of(b.Workspace).Git(ctx, args...)
 }
 
 type readArguments struct {
@@ -97,7 +109,7 @@ func (b Box) list(ctx context.Context, in listArguments) (loop.Result, error) {
 	if err != nil {
 		return loop.Result{}, err
 	}
-	out, err := plumbing.Of(b.Workspace).Git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+folder)
+	out, err := b.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+folder)
 	if err != nil {
 		return loop.Result{}, err
 	} else if len(out) == 0 {
@@ -160,7 +172,7 @@ func (b Box) search(ctx context.Context, in searchArguments) (loop.Result, error
 	if b.Files.Hidden != "" {
 		args = append(args, ":(exclude,literal)"+b.Files.Hidden)
 	}
-	out, err := plumbing.Of(b.Workspace).Git(ctx, args...)
+	out, err := b.git(ctx, args...)
 	if err != nil && (ctx.Err() != nil || strings.Contains(err.Error(), "fatal")) {
 		return loop.Result{}, err
 	} else if len(out) == 0 {

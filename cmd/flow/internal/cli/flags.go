@@ -100,6 +100,13 @@ func TeamFlags(flags *pflag.FlagSet, team *roles.Settings) {
 	flags.StringVar(&team.Agent, "agent", "", "an agent CLI as the executor: the `host` "+OneOf(host.CLINames()))
 	flags.StringVar(&team.AgentCommand, "agent-command", "",
 		"a shell `command` as the executor: it gets the prompt on stdin and prints its final message")
+	ExaminerFlag(flags, &team.ExaminerCommand)
+}
+
+// ExaminerFlag names a program as the examiner.
+func ExaminerFlag(flags *pflag.FlagSet, command *string) {
+	flags.StringVar(command, "examiner-command", "",
+		"a shell `command` as the examiner: it starts in a copy of the base, gets the task on stdin and adds test files")
 }
 
 // LimitFlags bound a run. They take the command's PreRunE.

@@ -15,11 +15,13 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks"
 	"github.com/flow/flow/internal/background"
+	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/githook"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/housekeep"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/plumbing"
+	"github.com/flow/flow/roles"
 )
 
 type hookOptions struct {
@@ -67,9 +69,10 @@ func runHook(ctx context.Context, opts *hookOptions) error {
 	call := hooks.Call{Host: opts.host, Event: opts.event, Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, Stopped: housekeep.Daily}
 	if self, err := os.Executable(); err == nil {
 		opts.role.Command = []string{self, "hook", opts.host, "--job"}
+		ctx = exam.WithJob(ctx, self, "exam", "write")
 	}
 	*plumbing.Of(&call) = opts.role
-	err := hooks.Answer(ctx, call)
+	err := hooks.Answer(roles.Examiner{}.In(ctx), call)
 	if errors.Is(err, background.ErrWake) {
 		return cli.Rejected
 	}
@@ -118,5 +121,5 @@ func NewMCP(app *cli.App) *cobra.Command {
 }
 
 func runMCP(ctx context.Context, app *cli.App) error {
-	return hooks.ServeMCP(ctx, ".", app.Stdin, app.Stdout)
+	return hooks.ServeMCP(roles.Examiner{}.In(ctx), ".", app.Stdin, app.Stdout)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/housekeep"
 	"github.com/flow/flow/internal/observe"
+	"github.com/flow/flow/roles"
 )
 
 type verifyOptions struct {
@@ -23,6 +25,7 @@ type verifyOptions struct {
 	events                   observe.Options
 	claims, junit            string
 	fresh, related, annotate bool
+	examiner                 roles.Examiner
 }
 
 func NewVerify(app *cli.App) *cobra.Command {
@@ -40,6 +43,8 @@ agent's claims, and answer verified (exit 0), rejected (1) or unverified (2).`,
 	flags.StringVar(&opts.claims, "claims", "", "a `file` with the agent's final message, or - for stdin")
 	flags.BoolVar(&opts.fresh, "fresh", false, "reuse no earlier result")
 	flags.BoolVar(&opts.related, "related", false, "give the quick answer: run the tests that the change can affect, and no slow gate")
+	flags.BoolVar(&opts.examiner.Always, "examine", false, "also hold the work to tests that an examiner writes from --task alone")
+	cli.ExaminerFlag(flags, &opts.examiner.Command)
 	flags.StringVar(&opts.junit, "junit", "", "also write the checks and findings to a JUnit XML `file`")
 	flags.BoolVar(&opts.annotate, "annotations", false, "also print the findings as GitHub Actions annotations (to stderr, with --json)")
 	return cli.InWorkspace(app.WithJSON(command), opts, runVerify)
@@ -52,13 +57,16 @@ func runVerify(ctx context.Context, workspace *evidence.Workspace, opts *verifyO
 	} else if request.Message, err = opts.ReadText(opts.claims, cli.MaxMessage); err != nil {
 		return err
 	}
+	if opts.examiner.Always = opts.examiner.Always || opts.examiner.Command != ""; opts.examiner.Always && strings.TrimSpace(request.Task) == "" {
+		return errors.New("an exam is written from the task; give --task FILE")
+	}
 	observer, out, err := opts.Observe(ctx, workspace, opts.events)
 	if err != nil {
 		return err
 	}
 	progress := view.NewProgress(opts.Stderr)
 	request.Fresh, request.Related, request.Listener = opts.fresh, opts.related, observer.After(progress.Show)
-	result, err := gates.Judge(ctx, workspace, request)
+	result, err := gates.Judge(opts.examiner.In(ctx), workspace, request)
 	progress.Close()
 	housekeep.Daily(workspace)
 	if err = errors.Join(err, observer.Close()); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/proof"
 )
@@ -100,7 +101,8 @@ func (v *Progress) Show(event evidence.Event) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.inRun = v.inRun || event.Role != "" || event.Attempt > 0
+	servesJudge := event.Role == config.RoleExaminer || event.Role == config.RoleReader
+	v.inRun = v.inRun || event.Role != "" && !servesJudge || event.Attempt > 0
 	v.track(event)
 	if lines := v.describe(event); len(lines) > 0 {
 		v.erase()

@@ -27,6 +27,7 @@ func (p Printer) Result(result evidence.Result) {
 		}
 		p.finding(finding, i < detailsShown)
 	}
+	p.exam(result.Exam, false)
 	p.gaps(result.Proof)
 	if remarks := remarks(result); len(remarks) > 0 {
 		p.Linef("")

@@ -1,0 +1,88 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/plain"
+)
+
+// examRule reports the examiner's tests that did not pass. An exam that could not be written, and a test that is not fair, are only notes.
+var examRule = &Rule{Name: "exam", Whole: func(p *Pass) {
+	if p.Exam == nil {
+		return
+	} else if p.Exam.Late {
+		p.Report(evidence.Finding{Code: finding.GateDeferred, Verdict: evidence.Unverified,
+			Message: "the exam was not held: hook.budget ran out; `flow verify --examine` holds it"})
+		return
+	} else if p.Exam.Problem != "" {
+		p.note("no exam was held: %s", p.Exam.Problem)
+	}
+	for _, note := range p.Exam.Notes {
+		p.note("%s", note)
+	}
+	for _, test := range p.Exam.Tests {
+		if test.Status == evidence.ExamDropped {
+			p.note("the exam's %s is dropped: %s", quoted(test.Name), test.Reason)
+		} else if test.Status != evidence.ExamPassed {
+			p.Report(examFinding(test))
+		}
+	}
+}}
+
+func examFinding(test evidence.ExamTest) evidence.Finding {
+	found := evidence.Finding{Code: finding.ExamFailed, Verdict: evidence.Unverified, Test: test.Name, Evidence: test.Evidence,
+		Detail: plain.Head(test.Source, 1200) + "\n\n" + test.Failure, Key: facts.KeyOf(finding.ExamFailed, test.File, test.Name, test.Source)}
+	name := "the exam's " + quoted(test.Name)
+	switch {
+	case test.Status == evidence.ExamDisputed:
+		found.Message = fmt.Sprintf("%s fails, and the agent disputes it: %s", name, test.Reason)
+		return found
+	case test.Status == evidence.ExamDoubtful:
+		found.Message = fmt.Sprintf("%s does not pass: %s", name, test.Reason)
+		return found
+	case test.Kind == evidence.ExamOracle:
+		found.Message = name + " passed on the base and now crashes"
+	case test.Kind == evidence.ExamKeeps:
+		found.Message = name + " passed on the base and now fails"
+	default:
+		found.Message = name + " fails"
+	}
+	if found.Verdict = evidence.Rejected; test.Words != "" {
+		found.Message += "; the task says “" + plain.Line(test.Words, 200) + "”"
+	}
+	return found
+}
+
+// examAssessments leaves out a test that passed before the work too, which shows nothing of it.
+func (r *review) examAssessments() (all []facts.Assessment) {
+	if r.Exam == nil || r.Exam.Late {
+		return nil
+	}
+	for _, test := range r.Exam.Tests {
+		one := facts.Assessment{Words: test.Words, Evidence: string(test.Evidence), Reason: fmt.Sprintf("the exam's %s %s", quoted(test.Name), test.Status)}
+		switch {
+		case test.Words == "" || test.Status == evidence.ExamDropped:
+			continue
+		case test.Status == evidence.ExamFailed:
+			one.Status = evidence.Unmet
+		case test.Status != evidence.ExamPassed:
+			one.Status, one.Reason = evidence.Unknown, fmt.Sprintf("the exam's %s is %s", quoted(test.Name), test.Status)
+		case test.Kind == evidence.ExamAsks:
+			one.Status = evidence.Met
+		default:
+			continue
+		}
+		all = append(all, one)
+	}
+	return all
+}
+
+func (r *review) shownExam() *evidence.Exam {
+	if r.Exam == nil {
+		return nil
+	}
+	return &r.Exam.Exam
+}
