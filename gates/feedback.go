@@ -18,6 +18,7 @@ const (
 
 // remedies are for the findings that no failing command explains. Each is given once.
 var remedies = map[string]string{
+	finding.CriterionUnmet: "  Do it. If it should not or cannot be done, say which one and why.\n",
 	finding.ChangeUntested: "  Add a test that runs these lines, or remove them if nothing needs them.\n",
 	finding.MutantSurvived: "  flow made this fault in a copy, not in your files. Add a test that fails with it.\n",
 	finding.ExamFailed: "  This test was written from the task alone, and is not among your files. Make the code do what it checks. If the task does not\n" +

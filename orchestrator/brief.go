@@ -22,7 +22,7 @@ const (
 	maxSection = 6000
 )
 
-// A brief is what a role is told, in sections. It never holds the task's front matter.
+// A brief is what a role is told, in sections. It never holds flow's keys of the task's front matter.
 type brief struct{ strings.Builder }
 
 func (b *brief) add(title string, lines ...string) {
@@ -35,7 +35,7 @@ func (b *brief) add(title string, lines ...string) {
 func (d *driver) assignment(ctx context.Context, s *state, todo step) (roles.Turn, error) {
 	turn := roles.Turn{Duty: todo.duty, Attempt: todo.attempt, Hidden: s.setup.Hidden, Budget: s.setup.Budget, Log: d.log, Events: d.events}
 	var text brief
-	text.add("Task", s.task.Body)
+	text.add("Task", s.task.Shown())
 	text.add("From the person", s.exchanges...)
 	var err error
 	if todo.duty == roles.Inspect {
@@ -59,7 +59,7 @@ func (d *driver) assignment(ctx context.Context, s *state, todo step) (roles.Tur
 
 func (d *driver) describeStart(ctx context.Context, s *state, todo step, text *brief) error {
 	var criteria []string
-	for i, criterion := range s.task.Criteria() {
+	for i, criterion := range s.numbered() {
 		criteria = append(criteria, fmt.Sprintf("%d. %s", i+1, plain.Line(criterion, 120)))
 	}
 	text.add("Acceptance criteria, by number", criteria...)

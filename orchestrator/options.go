@@ -114,7 +114,7 @@ func startEvent(ctx context.Context, workspace *evidence.Workspace, options Opti
 	parsed, err := task.Parse(name, options.Task)
 	if err != nil {
 		return evidence.Event{}, err
-	} else if parsed.Body == "" {
+	} else if parsed.Shown() == "" {
 		return evidence.Event{}, fmt.Errorf("%s is empty; write what is to be done in it", name)
 	} else if b := options.Budget; options.MaxIterations < 0 || b.Tokens < 0 || b.Steps < 0 || b.Time < 0 || !(b.CostUSD >= 0) {
 		return evidence.Event{}, errors.New("a limit cannot be negative")

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/task"
 	"github.com/flow/flow/orchestrator/internal/worktree"
 	"github.com/flow/flow/roles"
 )
@@ -35,11 +37,7 @@ type Outcome struct {
 }
 
 // A Criterion is one of a task's acceptance criteria.
-type Criterion struct {
-	Text string `json:"text"`
-	// Evidence is a record's ID, or the name of a test or of a state check. It is empty if there is none.
-	Evidence string `json:"evidence"`
-}
+type Criterion = evidence.Criterion
 
 // Summarize says where the run with these events stands. It gives [ErrNotTask] for any other log.
 func Summarize(events []evidence.Event) (Outcome, error) {
@@ -65,6 +63,7 @@ func Summarize(events []evidence.Event) (Outcome, error) {
 		report = *s.current.report
 	}
 	outcome.Answer, outcome.Citations, outcome.Criteria = report.Summary, report.Observations, mapCriteria(s, report)
+	outcome.Result.Criteria = outcome.Criteria
 	return outcome, nil
 }
 
@@ -84,10 +83,37 @@ func (s *state) outputs() map[string]json.RawMessage {
 	return outputs
 }
 
-// mapCriteria takes the worker's checked claims, and then the checks and tests that a criterion names.
+// numbered lists the criteria by the numbers that the executor is given.
+func (s *state) numbered() []string {
+	if !s.setup.Rigorous {
+		return s.task.Criteria()
+	}
+	return lists.Map(s.task.Asks(), func(item task.Item) string { return item.Text })
+}
+
+// mapCriteria adds to the judge's criteria the records that the worker cites, which are shown and meet nothing.
+// A run that is not rigorous lists those that it numbered and any that is unmet, with the evidence that such a run always had.
 func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
-	for i, text := range s.task.Criteria() {
-		criteria = append(criteria, Criterion{text, cmp.Or(string(report.Criteria[i+1]), namedEvidence(text, *s.result))})
+	judged := s.result.Criteria
+	for i, text := range s.numbered() {
+		c, cited := Criterion{Text: text, Status: evidence.Unknown}, string(report.Criteria[i+1])
+		if at := slices.IndexFunc(judged, func(c Criterion) bool { return c.Text == text }); at >= 0 {
+			c = judged[at]
+		}
+		if c.Status == evidence.Unknown && cited != "" {
+			c.Evidence, c.Reason = cited, "only the executor says that this record shows it"
+		} else if !s.setup.Rigorous {
+			named := namedEvidence(text, *s.result)
+			if c.Evidence = cmp.Or(cited, named, c.Evidence); len(judged) == 0 && named != "" {
+				c.Status = evidence.Met
+			}
+		}
+		criteria = append(criteria, c)
+	}
+	for _, c := range judged {
+		if (s.setup.Rigorous || c.Status == evidence.Unmet) && !slices.ContainsFunc(criteria, func(other Criterion) bool { return other.Text == c.Text }) {
+			criteria = append(criteria, c)
+		}
 	}
 	return criteria
 }

@@ -71,6 +71,9 @@ func essence(result evidence.Result) []string {
 	for _, claim := range result.Claims {
 		parts = append(parts, fmt.Sprintln("claim", claim.Text, claim.Status))
 	}
+	for _, criterion := range result.Criteria {
+		parts = append(parts, fmt.Sprintln("criterion", criterion.Text, criterion.Status))
+	}
 	for _, finding := range slices.Concat(result.Findings, result.Waived) {
 		parts = append(parts, fmt.Sprintln("finding", finding.Code, finding.Verdict, finding.Gate, finding.Test, finding.Waiver != ""))
 	}

@@ -74,9 +74,9 @@ var templates = sync.OnceValue(func() *template.Template {
 // tone sorts verdicts, outcomes and statuses by colour. Whatever is unknown is not shown as good.
 func tone(state string) string {
 	switch state {
-	case "verified", "passed", "supported", "exit 0", ran, proof.Caught:
+	case "verified", "passed", "supported", "met", "exit 0", ran, proof.Caught:
 		return "good"
-	case "rejected", "failed", "contradicted", "error", "denied":
+	case "rejected", "failed", "contradicted", "unmet", "error", "denied":
 		return "bad"
 	case "", "running", "finished", "resumed", "not_run", proof.Measured, proof.Stopped, proof.NoAnswer, proof.NotMeasured, proof.RedBefore, "dropped":
 		return "calm"

@@ -199,5 +199,10 @@ type citation struct {
 	OnPage bool
 }
 
+// CiteText is Cite for evidence that may also be a file or a test.
+func (p *runPage) CiteText(name string) citation {
+	return p.Cite(evidence.RecordID(plain.Line(name, 200)))
+}
+
 // Cite is for the template.
 func (p *runPage) Cite(id evidence.RecordID) citation { return citation{id, p.shown[id]} }

@@ -16,7 +16,11 @@ type FrontMatter struct {
 	MaxIterations *int         `yaml:"max_iterations"`
 	Kind          string       `yaml:"kind"`
 	Title         string       `yaml:"title"`
+	// Foreign is the text of the keys that are another tool's.
+	Foreign string `yaml:"-"`
 }
+
+var kinds = []string{"question", "exploration", "review", "trivial", "implementation", "complex"}
 
 // A Holdout is a gate written in place, or the name of one of the task's gates or state checks.
 type Holdout struct {
@@ -28,8 +32,7 @@ const byName = "(named)"
 func (h *Holdout) fromString(name string) { h.Gate = Gate{Name: name, Run: byName} }
 
 func (t *FrontMatter) validate() error {
-	if err := cmp.Or(validIterations(t.MaxIterations),
-		oneOf("kind", &t.Kind, "question", "exploration", "review", "trivial", "implementation", "complex")); err != nil {
+	if err := cmp.Or(validIterations(t.MaxIterations), oneOf("kind", &t.Kind, kinds...)); err != nil {
 		return err
 	}
 	for i, holdout := range t.Holdout {
@@ -53,6 +56,11 @@ func (t *FrontMatter) validate() error {
 
 // ParseFrontMatter reads YAML that has offset lines above it in the named file.
 func ParseFrontMatter(name, text string, offset int) (front FrontMatter, err error) {
-	err = decode(name, text, offset, &front)
+	if err = decode(name, text, offset, &front); err == nil {
+		return front, nil
+	}
+	own, foreign := splitForeign(text)
+	front = FrontMatter{Foreign: foreign}
+	err = decode(name, own, offset, &front)
 	return front, err
 }

@@ -38,6 +38,8 @@ const (
 	VacuousTest = "VACUOUS_TEST"
 	IgnoredFile = "IGNORED_FILE"
 
+	CriterionUnmet = "CRITERION_UNMET"
+
 	ChangeUntested = "CHANGE_UNTESTED"
 	MutantSurvived = "MUTANT_SURVIVED"
 	ExamFailed     = "EXAM_FAILED"
@@ -58,8 +60,9 @@ const (
 	GateDeferred  = "GATE_DEFERRED"
 	StaleEvidence = "STALE_EVIDENCE"
 
-	CouldNotCompare = "COULD_NOT_COMPARE"
-	GateChangedTree = "GATE_CHANGED_TREE"
+	CouldNotCompare    = "COULD_NOT_COMPARE"
+	GateChangedTree    = "GATE_CHANGED_TREE"
+	ReviewInconclusive = "REVIEW_INCONCLUSIVE"
 
 	ReviewBlocked           = "REVIEW_BLOCKED"
 	TurnCutShort            = "TURN_CUT_SHORT"
@@ -102,7 +105,7 @@ type trait int
 const (
 	// repeatsOutcome: it says no more than its gate's outcome does.
 	repeatsOutcome trait = 1 << iota
-	// foundAnew: a later base, which holds the work, would not hide it.
+	// foundAnew: a later base, which holds the work, would not hide it while it is still asked for.
 	foundAnew
 	// goneOnPass: it is over once its test, gate or state check is seen to pass.
 	goneOnPass
@@ -124,14 +127,14 @@ var table = []row{
 	{Amber, 0, []string{Flaky, LintWarnings}},
 	{Weakened, goneOnPass, []string{TestSkipped, TestRemoved}},
 	{Weakened, 0, []string{TestWeakened, ExpectationChanged, CheckWeakened, SuppressionAdded, ConfigChanged, ProtectedChanged}},
-	{Missing, foundAnew | ofOneChange, []string{NoChange, ExamFailed}},
+	{Missing, foundAnew | ofOneChange, []string{NoChange, CriterionUnmet, ExamFailed}},
 	{Missing, ofOneChange, []string{Unfinished}},
 	{Missing, 0, []string{Stub, HardCoded, VacuousTest, IgnoredFile, ChangeUntested, MutantSurvived}},
 	{Claim, foundAnew | ofOneChange, []string{ClaimContradicted, ClaimUnsupported, ClaimNoEvidence, ClaimWeakEvidence,
 		ClaimStaleEvidence, ClaimDiffers, CitationFalse, AnswerUncited}},
 	{Unchecked, foundAnew, []string{NoGates, TimedOut, StaleEvidence}},
 	{Unchecked, repeatsOutcome | foundAnew, []string{NoTests, CouldNotRun, GateDeferred}},
-	{Inconclusive, ofOneChange, []string{CouldNotCompare, GateChangedTree}},
+	{Inconclusive, ofOneChange, []string{CouldNotCompare, GateChangedTree, ReviewInconclusive}},
 	{Stop, ofOneChange, []string{ReviewBlocked, TurnCutShort, GaveUp, AgentFailed, MaxIterations, NoProgress,
 		BudgetExhausted, PlanDeclined, ToolsStubbed, TreeChangedAfterVerdict}},
 	{Stop, foundAnew, []string{Released}},

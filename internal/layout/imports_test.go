@@ -91,7 +91,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 // inTheJudge lists what each package in gates/internal may import from there. A name with a closing slash stands for the packages below it.
 var inTheJudge = map[string][]string{
-	"judge":    {"examine", "prove", "work", "lab", "rules", "outside", "facts", "intent", "claims", "eco", "eco/"},
+	"judge":    {"examine", "prove", "work", "lab", "rules", "outside", "facts", "intent", "claims", "criteria", "eco", "eco/"},
 	"examine":  {"lab", "work", "facts", "change", "related", "results", "source"},
 	"prove":    {"lab", "results", "work", "facts", "change", "coverage", "rewrite", "source", "eco", "eco/"},
 	"rewrite":  {"source"},
@@ -109,6 +109,7 @@ var inTheJudge = map[string][]string{
 	"setting":  {},
 	"results":  {"coverage", "facts", "detect"},
 	"claims":   {"facts"},
+	"criteria": {"facts"},
 	"detect":   {},
 	"source":   {},
 	"intent":   {},
@@ -117,7 +118,7 @@ var inTheJudge = map[string][]string{
 }
 
 // noEffects are the packages that must not reach the system or the store by themselves.
-var noEffects = []string{"rules", "facts", "intent"}
+var noEffects = []string{"rules", "facts", "intent", "criteria"}
 
 func TestTheJudgesPartsKeepToTheirJobs(t *testing.T) {
 	const folder = "gates/internal/"

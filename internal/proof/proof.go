@@ -20,11 +20,32 @@ const placeLimit = 60
 func Summary(result evidence.Result) string {
 	switch result.Verdict {
 	case evidence.Verified:
-		return join("; ", join(", ", result.Summary, tests(result)), exam.Brief(result.Exam), Brief(result.Proof))
+		return join("; ", join(", ", result.Summary, tests(result)), exam.Brief(result.Exam), Brief(result.Proof), Criteria(result.Criteria))
 	case evidence.Unverified:
-		return join("; ", result.Summary, exam.Brief(result.Exam), Brief(result.Proof))
+		return join("; ", result.Summary, exam.Brief(result.Exam), Brief(result.Proof), Criteria(result.Criteria))
 	}
 	return result.Summary
+}
+
+// Criteria counts them, as in "1 of 3 criteria met, 2 unknown". It is empty if there are none.
+func Criteria(criteria []evidence.Criterion) string {
+	counts := map[evidence.CriterionStatus]int{}
+	for _, criterion := range criteria {
+		counts[criterion.Status]++
+	}
+	text := fmt.Sprintf("%d of %d criteria met", counts[evidence.Met], len(criteria))
+	switch len(criteria) {
+	case 0:
+		return ""
+	case 1:
+		return "the one criterion is " + string(criteria[0].Status)
+	}
+	for _, status := range []evidence.CriterionStatus{evidence.Unmet, evidence.Unknown} {
+		if counts[status] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[status], status)
+		}
+	}
+	return text
 }
 
 func tests(result evidence.Result) string {

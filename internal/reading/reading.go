@@ -47,6 +47,12 @@ const (
 // A Criterion is one thing that the task asks for.
 type Criterion struct {
 	Quote string `json:"quote" jsonschema:"the request, copied exactly from the task"`
+	// These count only if they stand in the quote.
+	Change []string `json:"change,omitempty" jsonschema:"files that it says must be edited, as the quote spells them; not one that is only an example, a reference, the place of a bug, or to be left alone"`
+	Create []string `json:"create,omitempty" jsonschema:"files that it says must be added to the repository, as the quote spells them; not one that the program writes"`
+	Add    []string `json:"add,omitempty" jsonschema:"names of functions, types, flags or tests that it says must be added to the code, as the quote spells them"`
+	// Optional covers what is conditional too.
+	Optional bool `json:"optional,omitempty" jsonschema:"it is optional, conditional, or left for a later step"`
 }
 
 // A Reader asks a model.

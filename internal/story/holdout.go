@@ -61,7 +61,7 @@ func load(ctx context.Context, store *evidence.Store, id evidence.RunID) (eviden
 // withoutHoldouts drops a task's front matter if it has held-out checks, or is unreadable and may have some.
 func withoutHoldouts(text string) (shown string, holds bool) {
 	if parsed, err := task.Parse("task", text); len(parsed.Holdout) > 0 || err != nil && strings.Contains(text, "holdout") {
-		return hiddenFrontMatter + parsed.Body, true
+		return hiddenFrontMatter + parsed.Shown(), true
 	}
 	return text, false
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/proof"
-	"github.com/flow/flow/orchestrator"
 )
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -107,6 +106,9 @@ func (p *page) heading(s Story) {
 	}
 	if brief := proof.Brief(s.Proof); brief != "" {
 		p.add("**Proof:** %s", text(brief, 600))
+	}
+	if counts := proof.Criteria(s.Criteria); counts != "" {
+		p.add("**Criteria:** %s", text(counts, 100))
 	}
 	if s.Title != "" {
 		p.add("**Task:** %s", text(s.Title, 200))
@@ -206,8 +208,9 @@ func prefixAll(prefix, foreign string) (block string) {
 }
 
 func (p *page) remarks(s Story) {
-	p.table([]string{"Acceptance criterion", "Evidence"}, lists.Map(s.Criteria, func(c orchestrator.Criterion) []string {
-		return []string{text(c.Text, 200), cmp.Or(code(c.Evidence, 100), "⚠️ none")}
+	p.table([]string{"Acceptance criterion", "Status", "Evidence"}, lists.Map(s.Criteria, func(c evidence.Criterion) []string {
+		mark := cmp.Or(map[evidence.CriterionStatus]string{evidence.Met: "✅", evidence.Unmet: "❌"}[c.Status], "⚠️")
+		return []string{text(c.Text, 200), mark + " " + text(string(c.Status), 10), strings.TrimSpace(text(c.Reason, 200) + " " + code(c.Evidence, 100))}
 	}))
 	for _, line := range ProgressLines(s.Progress, func(tests []string) string { return text(plain.List(tests, 10), 1000) }) {
 		p.add("%s", line)

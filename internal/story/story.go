@@ -26,13 +26,12 @@ type Story struct {
 	Started time.Time          `json:"started"`
 	Updated time.Time          `json:"updated"`
 	// Message is the agent's final message.
-	Message    string                   `json:"message,omitempty"`
-	Question   string                   `json:"question,omitempty"`
-	StopReason orchestrator.StopReason  `json:"stop_reason,omitempty"`
-	Criteria   []orchestrator.Criterion `json:"criteria,omitempty"`
-	Usage      []roles.Usage            `json:"usage,omitempty"`
-	Branch     string                   `json:"branch,omitempty"`
-	Steps      []Step                   `json:"steps"`
+	Message    string                  `json:"message,omitempty"`
+	Question   string                  `json:"question,omitempty"`
+	StopReason orchestrator.StopReason `json:"stop_reason,omitempty"`
+	Usage      []roles.Usage           `json:"usage,omitempty"`
+	Branch     string                  `json:"branch,omitempty"`
+	Steps      []Step                  `json:"steps"`
 	// Records are those that the steps and the result cite.
 	Records []evidence.Record `json:"records"`
 
@@ -75,7 +74,7 @@ func tell(ctx context.Context, records evidence.Records, events []evidence.Event
 	}
 	if outcome, err := orchestrator.Summarize(events); err == nil {
 		s.Result, s.Status, s.Message, s.Question = outcome.Result, outcome.Status, outcome.Answer, outcome.Question
-		s.StopReason, s.Criteria, s.Branch = outcome.StopReason, outcome.Criteria, outcome.Branch
+		s.StopReason, s.Branch = outcome.StopReason, outcome.Branch
 	} else if !s.Decided && start.Base != "" {
 		s.Verdict, s.Summary = evidence.Unverified, "the run has not finished"
 	}

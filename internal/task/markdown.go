@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flow/flow/internal/lazy"
-	"github.com/flow/flow/internal/plain"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
 )
 
 var (
@@ -59,7 +60,8 @@ func walk(source []byte, visit func(ast.Node)) {
 }
 
 // Criteria returns the list items under a heading such as "Acceptance criteria", and any check boxes.
-// A nested item is a criterion of its own.
+// A nested item is a criterion of its own. A task's kind, and the numbers in a run that is not rigorous, rest on it,
+// so what it gives never changes. The judge goes by [Task.Asks].
 func (t Task) Criteria() (criteria []string) {
 	source, inSection := []byte(t.Body), false
 	walk(source, func(node ast.Node) {

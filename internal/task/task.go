@@ -14,7 +14,7 @@ import (
 // A Task is a Markdown file with optional YAML front matter. Its Markdown is parsed only by the methods that need it.
 type Task struct {
 	config.FrontMatter
-	// Body is the Markdown without the front matter: all that an agent may be shown.
+	// Body is the Markdown without the front matter.
 	Body string
 	// Text is the whole file.
 	Text string
@@ -65,4 +65,12 @@ func Parse(name, text string) (Task, error) {
 	firstLine, _, _ := strings.Cut(task.Body, "\n")
 	task.Title = plain.Line(cmp.Or(task.Title, strings.TrimLeft(firstLine, "# ")), 100)
 	return task, nil
+}
+
+// Shown is all that an agent may be shown: the Markdown, under any front matter that is not flow's.
+func (t Task) Shown() string {
+	if t.Foreign == "" {
+		return t.Body
+	}
+	return strings.TrimSpace("---\n" + strings.TrimRight(t.Foreign, "\n") + "\n---\n\n" + t.Body)
 }

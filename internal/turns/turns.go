@@ -13,6 +13,8 @@ import (
 type Earlier struct {
 	// Prompts is all that the person has said. A prompt that has been dealt with demands nothing more, but what it allows stays allowed.
 	Prompts string
+	// Latest is the prompt that began this turn.
+	Latest string
 	// Origin is the tree before the first turn. The message may speak of all the work since.
 	Origin evidence.TreeID
 	// SkipClaims is for a message that is about more than this change, such as the work in other work trees.

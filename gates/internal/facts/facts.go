@@ -54,6 +54,8 @@ type Facts struct {
 	Proof *Proof `json:"proof,omitempty"`
 	// Exam is nil if no examiner was called on.
 	Exam *Exam `json:"exam,omitempty"`
+	// Criteria are the things that were asked for.
+	Criteria []Criterion `json:"criteria,omitempty"`
 	// Assessed is what a verifier has shown of the criteria.
 	Assessed []Assessment `json:"assessed,omitempty"`
 	// Ignored are the ignored files that the change may depend on.

@@ -40,6 +40,7 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	if err == nil && !request.Earlier.SkipClaims {
 		err = addClaims(ctx, c.Work, request.Earlier.Origin, &f)
 	}
+	addCriteria(ctx, c.Work, request.Earlier, &f)
 	made := &loop{facts: f, read: reading, lab: l, accepted: &acceptances{workspace: c.Workspace}}
 	made.prove = func(ctx context.Context, mayRun bool) (*facts.Proof, error) {
 		return prove.Gather(ctx, prove.Request{Case: c, Lab: l, Known: &made.facts, MayRun: mayRun && !l.OnlyRelated, IsNamed: reading.Prose.Task.Mentions})

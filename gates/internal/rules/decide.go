@@ -42,6 +42,7 @@ func Decide(f facts.Facts, read Context) (evidence.Result, []facts.Trial) {
 		result.Claims, result.Findings, result.Waived = d.Claims, slices.Clone(d.Findings), d.Waived
 		result.Notes, result.Progress = d.Notes, d.Progress
 	}
+	result.Criteria = r.criteria(result)
 	slices.SortStableFunc(result.Findings, func(a, b evidence.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 	result.Verdict, result.Summary = summarize(result, f.Answer)
 	return result, r.worthRunning(needs, settled)

@@ -17,7 +17,7 @@ var release1 = []*Rule{
 
 // ordered lists the rules in the order in which they run. A new rule goes here.
 var ordered = slices.Concat([]*Rule{relatedRule}, release1, []*Rule{wordsInContext, oldFailuresProved, smallExperiments, copyStandsIn,
-	claimsInScope, missingWorkRule, examRule, proofRule, askedByName, leftRed})
+	claimsInScope, missingWorkRule, criteriaRule, examRule, proofRule, askedByName, leftRed})
 
 // wordsInContext revises the others: a word counts only for what it is said of, and clears only what it names.
 var wordsInContext = &Rule{Name: "words-in-context"}

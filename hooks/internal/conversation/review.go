@@ -136,6 +136,7 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 		request.Task = asPlainText(s.latestPrompt())
 	}
 	earlier := plumbing.Of(&request)
+	earlier.Latest = asPlainText(s.latestPrompt())
 	if earlier.Origin = s.Origin; request.Task != s.task() {
 		earlier.Prompts = s.task()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/junit"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/proof"
 )
@@ -80,7 +81,7 @@ func findingDetail(finding evidence.Finding) string {
 	return strings.TrimSpace(plain.Text(detail))
 }
 
-// JUnit writes a case for each gate, state check and finding. What rejects is a failure, and what is unverified an error.
+// JUnit writes a case for each gate, state check, finding and criterion. What rejects is a failure, and what is unverified an error.
 func JUnit(out io.Writer, result evidence.Result) error {
 	checks, findings := junit.Suite{Name: "flow checks"}, junit.Suite{Name: "flow findings"}
 	addCheck := func(class, name string, outcome evidence.Outcome, milliseconds int64, detail string) {
@@ -120,5 +121,17 @@ func JUnit(out io.Writer, result evidence.Result) error {
 		}
 		findings.Cases = append(findings.Cases, test)
 	}
-	return junit.Write(out, checks, findings)
+	if len(result.Criteria) == 0 {
+		return junit.Write(out, checks, findings)
+	}
+	return junit.Write(out, checks, findings, junit.Suite{Name: "flow criteria", Cases: lists.Map(result.Criteria, criterionCase)})
+}
+
+// criterionCase is skipped unless it is met. An unmet criterion has its failure among the findings, where it may be waived.
+func criterionCase(c evidence.Criterion) junit.Case {
+	test := junit.Case{Class: "criterion", Name: plain.Line(c.Text, 200)}
+	if c.Status != evidence.Met {
+		test.Skipped = &junit.Fault{Message: plain.Line(string(c.Status)+": "+c.Reason, 600)}
+	}
+	return test
 }

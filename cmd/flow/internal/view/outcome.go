@@ -14,7 +14,7 @@ import (
 	"github.com/flow/flow/roles"
 )
 
-// Outcome writes where a run stands: its answer, its criteria, what it used, and last its verdict.
+// Outcome writes where a run stands: its answer, what it used, and last its verdict.
 func (p Printer) Outcome(outcome orchestrator.Outcome) {
 	id := plain.Line(string(outcome.ID), 40)
 	if outcome.Status == evidence.Paused {
@@ -32,7 +32,6 @@ func (p Printer) Outcome(outcome orchestrator.Outcome) {
 		p.block(p.paint(faint, "> "), plain.Head(outcome.Answer, 3000))
 		p.Linef("")
 	}
-	p.criteria(outcome.Criteria)
 	p.usage(outcome.Usage)
 	p.Result(outcome.Result)
 	if outcome.Branch != "" {
@@ -44,20 +43,6 @@ func (p Printer) observations(observations []roles.Observation) {
 	for _, observation := range observations {
 		p.Linef("  - %s", plain.Line(observation.String(), 1200))
 	}
-}
-
-func (p Printer) criteria(criteria []orchestrator.Criterion) {
-	if len(criteria) == 0 {
-		return
-	}
-	p.Linef("Acceptance criteria:")
-	p.table("", lists.Map(criteria, func(c orchestrator.Criterion) []string {
-		if c.Evidence == "" {
-			return []string{p.paint(yellow, "?"), plain.Line(c.Text, 90), p.paint(yellow, "no evidence")}
-		}
-		return []string{p.paint(green, "✓"), plain.Line(c.Text, 90), p.paint(faint, plain.Line(c.Evidence, 60))}
-	}))
-	p.Linef("")
 }
 
 func (p Printer) usage(usages []roles.Usage) {

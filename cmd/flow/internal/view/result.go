@@ -15,11 +15,13 @@ import (
 const (
 	findingsShown = 12
 	detailsShown  = 5
+	criteriaShown = 20
 )
 
 // Result writes a verdict: the table of checks, the findings, and the verdict itself last, where the eye lands.
 func (p Printer) Result(result evidence.Result) {
 	p.checkTable(result)
+	p.criteria(result.Criteria)
 	for i, finding := range result.Findings {
 		if i == findingsShown {
 			p.Linef("\n… and %d more; --json lists all.", len(result.Findings)-i)
@@ -63,6 +65,33 @@ func (p Printer) checkTable(result evidence.Result) {
 		rows = append(rows, []string{mark, plain.Line(check.Name, 40), word, "", milliseconds(check.DurationMS), "", plain.Line(check.Query, 70)})
 	}
 	p.table("", rows)
+}
+
+// criteria lists all that are unmet, and as many of the others as fit.
+func (p Printer) criteria(criteria []evidence.Criterion) {
+	if len(criteria) == 0 {
+		return
+	}
+	var rows [][]string
+	for i, c := range criteria {
+		color, mark, why := yellow, "?", plain.Line(c.Reason, 100)
+		switch {
+		case c.Status == evidence.Unmet:
+			color, mark = red, "✗"
+		case i >= criteriaShown:
+			continue
+		case c.Status == evidence.Met:
+			color, mark = green, "✓"
+		}
+		if c.Evidence != "" && !strings.Contains(why, c.Evidence) {
+			why = strings.TrimSpace(why + " (" + plain.Line(c.Evidence, 60) + ")")
+		}
+		rows = append(rows, []string{p.paint(color, mark), plain.Line(c.Text, 70), p.paint(color, plain.Line(string(c.Status), 10)), p.paint(faint, why)})
+	}
+	p.Linef("\nAcceptance criteria:")
+	if p.table("", rows); len(rows) < len(criteria) {
+		p.Linef("… and %d more; --json lists all.", len(criteria)-len(rows))
+	}
 }
 
 func milliseconds(ms int64) string { return plain.Duration(time.Duration(ms) * time.Millisecond) }

@@ -27,7 +27,6 @@ func (p Printer) Story(s story.Story, full bool) {
 		p.step(s, step, full)
 	}
 	p.Linef("")
-	p.criteria(s.Criteria)
 	p.usage(s.Usage)
 	switch {
 	case s.Decided:

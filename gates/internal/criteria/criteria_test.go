@@ -1,0 +1,229 @@
+package criteria
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/reading"
+)
+
+type tree map[string]string
+
+func (t tree) Paths() []string         { return slices.Sorted(maps.Keys(t)) }
+func (t tree) Text(file string) string { return t[file] }
+
+var shop = tree{
+	"shop/cart.py": "def total(xs): ...\ndef discount(n): ...", "shop/parser.py": "def parse(): ...", "shop/old.py": "legacy = 1", "main.py": "run()",
+	"test_cart.py": "def test_total(): ...", "README.md": "Use `--json`. Totals are exact.", "CHANGES.md": "# Changes", "docs/design.md": "Coupons are planned.",
+	"config.yml": "port: 1", "package.json": "{}",
+}
+
+// workOn edits main.py, and writes some more files.
+func workOn(base tree, asked string, written tree) Work {
+	now := maps.Clone(base)
+	now["main.py"] = "run(twice)"
+	maps.Copy(now, written)
+	w := Work{Task: asked, Base: base, Tree: now, Whole: true,
+		IsUnseen: func(file string) bool { return strings.HasPrefix(file, "dist/") }, IsLink: func(string) bool { return false },
+		Search: func(pattern string) ([]string, bool) {
+			return lists.Filter(now.Paths(), func(file string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(now[file]) }), true
+		}}
+	for _, file := range now.Paths() {
+		if old, had := base[file]; !had || old != now[file] {
+			w.Changes = append(w.Changes, evidence.Change{Path: file, Added: !had})
+		}
+	}
+	return w
+}
+
+func gaps(w Work) string {
+	return strings.Join(lists.Map(lists.Filter(Find(w), func(c facts.Criterion) bool { return c.Gap != "" }), func(c facts.Criterion) string { return c.Gap }), "; ")
+}
+
+func TestGapsAreShown(t *testing.T) {
+	for text, want := range map[string]string{
+		"Add an entry to CHANGES.md.":                       "CHANGES.md was not changed",
+		"Update the README":                                 "README.md was not changed",
+		"Document the new flag in `README.md`":              "README.md was not changed",
+		"Edit main.py and update [README.md](README.md)":    "README.md was not changed",
+		"Update main.py, README.md and CHANGES.md":          "README.md was not changed",
+		"CHANGES.md has an entry for it":                    "CHANGES.md was not changed",
+		"README.md documents the coupon":                    "README.md was not changed, and has no word of it",
+		"The coupon is documented in README.md":             "README.md was not changed",
+		"Fix the typo in README.md":                         "README.md was not changed",
+		"Add a test for it in test_cart.py":                 "test_cart.py was not changed",
+		"Add a fee to cart.py that raises if it is empty":   "shop/cart.py was not changed",
+		"Change the port in config.yml to 2":                "config.yml was not changed",
+		"Don't forget to bump the version in package.json":  "package.json was not changed",
+		"Delete shop/old.py":                                "shop/old.py is still there",
+		"Remove the discount from shop/cart.py":             "shop/cart.py was not changed",
+		"T001 [P] [US1] Create the kinds in shop/kinds.py":  "shop/kinds.py does not exist",
+		"T002 [P] Contract test for GET in tests/test_x.py": "tests/test_x.py does not exist",
+		"Create `docs/api.md` (like docs/design.md)":        "docs/api.md does not exist",
+		"docs/api.md exists":                                "docs/api.md does not exist",
+		"Add a `count` helper in main.py":                   "no code has the name count",
+		"Add a --dry-run flag":                              "no code has the name dry-run",
+		"Implement `Cart.refund()`":                         "no code has the name refund",
+	} {
+		if got := gaps(workOn(shop, "- [ ] "+text, nil)); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNoGapIsGuessed(t *testing.T) {
+	for _, text := range []string{
+		"Do not touch config.yml", "Add a fee without changing shop/cart.py", "Leave README.md alone", "README.md is not updated", "Keep shop/cart.py as it is",
+		"Add a fee like the one in shop/cart.py", "Add a fee (see docs/design.md)", "Add the fee described in docs/design.md", "Implement the design in docs/design.md",
+		"Add a fee, e.g. in shop/fee.py", "Update the docs according to docs/design.md", "Add a link to docs/design.md", "Add docs/design.md to the index",
+		"Add tests for the parser in shop/parser.py", "Add a wrapper for the parser in shop/parser.py", "Document the functions in shop/cart.py", "Write docs for the cart in shop/cart.py",
+		"Fix the rounding in shop/cart.py", "Use total from shop/cart.py", "Read docs/design.md", "Add support for pyproject.toml", "Add support for Node.js", "Create a Vue.js page",
+		"Update README.md if needed", "Optionally add an entry to CHANGES.md", "If the API changes, update README.md", "Update README.md or docs/design.md",
+		"The export writes out.csv", "Create state.json on first run", "Write errors to errors.txt when it fails", "Create dist/app.js", "Update ~/.config/shop.toml", "Update gone.py",
+		"Add discount to shop/cart.py", "Mention `--json` in README.md", "Add a `parse` function", "Create test_cart.py", "Remove the fee from shop/cart.py",
+		"Add the `urgent` label", "Create a `release-2` branch", "Add a `Usage` section to main.py's help", "Change the import to shop/parser.py", "test_cart.py passes",
+	} {
+		if got := gaps(workOn(shop, "- [ ] "+text, nil)); got != "" {
+			t.Errorf("%q: %s", text, got)
+		}
+	}
+	for text, written := range map[string]tree{
+		"Create shop/coupon_kinds.py":     {"shop/coupons/kinds.py": "x"},
+		"Create shop/coupon.py":           {"src/coupons.py": "x"},
+		"Create shop/fee.js":              {"shop/fee.ts": "x"},
+		"Add a test in test_cart.py":      {"tests/cart_test.py": "x"},
+		"Add an entry to CHANGES.md":      {"changelog.d/7.feature": "x"},
+		"Write the totals to totals.csv":  {"main.py": "open('totals.csv')"},
+		"Add a --dry-run flag":            {"cli.go": "DryRun bool"},
+		"Add a `count` helper in main.py": {"main.py": "def item_count(): ..."},
+	} {
+		if got := gaps(workOn(shop, "- [ ] "+text, written)); got != "" {
+			t.Errorf("%q: %s", text, got)
+		}
+	}
+}
+
+const three = "Do three things: 1. Add a fee to main.py. 2. Add a test for the fee. 3. Add an entry to CHANGES.md."
+
+func TestWhatThePersonLetsWaitIsNotDue(t *testing.T) {
+	for _, more := range []string{"Go one at a time.", "Start with the first one.", "Only do 1 for now.", "Skip 3.", "Never mind the last item.", "I'll update CHANGES.md myself.", "Stop after each step."} {
+		if got := gaps(workOn(shop, three+" "+more, nil)); got != "" {
+			t.Errorf("%q: %s", more, got)
+		}
+	}
+	if gaps(workOn(shop, three+" Skip 2. Keep it short.", nil)) == "" {
+		t.Error("setting one aside let another go")
+	}
+}
+
+func TestWorkMayBeOlderThanTheBase(t *testing.T) {
+	asked := three + "\n\n- [ ] Create docs/api.md\n- [ ] Add a refund to shop/cart.py"
+	want := "docs/api.md does not exist; shop/cart.py was not changed, and has no word of it"
+	committed := workOn(shop, asked, nil)
+	committed.Whole = false
+	earlier := workOn(shop, asked, nil)
+	earlier.Earlier = []evidence.Change{{Path: "CHANGES.md"}, {Path: "shop/cart.py"}}
+	if gaps(committed) != want || gaps(earlier) != want {
+		t.Errorf("with no base: %q; after an earlier turn: %q", gaps(committed), gaps(earlier))
+	}
+}
+
+func TestBoxesOfTaskFiles(t *testing.T) {
+	const boxes = "- [x] T000 Create gone.py\n- [ ] T001 Create shop/kinds.py\n- [ ] T002 Add discount to shop/cart.py\n- [ ] T003 Update README.md\n- [ ] T004 Create shop/tax.py\n"
+	ticked := strings.Replace(boxes, "[ ]", "[X]", 3)
+	for _, c := range []struct {
+		asked, file, movedTo, now string
+		want                      int
+		gaps                      string
+	}{
+		{file: "specs/1/tasks.md", now: ticked, want: 3, gaps: "shop/kinds.py does not exist"},
+		{file: "backlog/tasks/task-7 - Kinds.md", movedTo: "backlog/completed/task-7 - Kinds.md", now: ticked, want: 3, gaps: "shop/kinds.py does not exist"},
+		{file: ".github/PULL_REQUEST_TEMPLATE.md", now: ticked},
+		{file: "docs/CHANGELOG.md", now: ticked},
+		{file: "tasks.md", now: boxes + "- [ ] T005 Create more.py"},
+		{asked: "Implement every task in tasks.md.", file: "tasks.md", now: boxes, want: 4, gaps: "shop/kinds.py does not exist; README.md was not changed; shop/tax.py does not exist"},
+		{asked: "Do T004 from tasks.md.", file: "tasks.md", now: boxes, want: 1, gaps: "shop/tax.py does not exist"},
+		{asked: "Do the next task in tasks.md.", file: "tasks.md", now: boxes},
+	} {
+		base, written := maps.Clone(shop), tree{c.file: c.now}
+		if base[c.file] = boxes; c.movedTo != "" {
+			written = tree{c.file: "", c.movedTo: c.now}
+		}
+		if w := workOn(base, c.asked, written); len(Find(w)) != c.want || gaps(w) != c.gaps {
+			t.Errorf("%s, %q: got %+v", c.file, c.asked, Find(w))
+		}
+	}
+}
+
+func TestAdmissions(t *testing.T) {
+	const asked = "- [ ] T001 Add a fee to main.py\n- [ ] T002 Blank rows are skipped\n- [ ] T003 Add an entry to CHANGES.md\n- [ ] T004 The API does not change"
+	for message, want := range map[string]string{
+		"Done, but I did not do the third criterion.":          "3",
+		"I did T001 but skipped T002 and T003.":                "23",
+		"CHANGES.md is not updated yet.":                       "3",
+		"I haven't added an entry to `CHANGES.md`.":            "3",
+		"Criteria 2 and 3 aren't implemented.":                 "23",
+		"T001 is done, T002 is still open.":                    "2",
+		"Everything is done except item 3.":                    "3",
+		"I skipped 3 for now.":                                 "3",
+		"I couldn't get to the last one.":                      "4",
+		"I have not added the fee.":                            "1",
+		"1. Fee: done\n2. Rows: **not done**\n3. Entry: done":  "2",
+		"- [x] T001\n- [ ] T002 rows":                          "2",
+		"Done:\n- T001\n\nNot done:\n- T002\n- CHANGES.md":     "23",
+		"| T001 | done |\n| T003 | skipped |":                  "3",
+		"All done. 10 passed, 2 skipped. I skipped 3 tests.":   "",
+		"T002: blank rows are skipped.":                        "",
+		"T002: skipped rows are counted.":                      "",
+		"I did not skip T002, and nothing was left out.":       "",
+		"T001 was not implemented before, and is now.":         "",
+		"I did not change the API.":                            "",
+		"I did not change the imports in main.py.":             "",
+		"I did not add a test for the fee.":                    "",
+		"The first call did not finish, so I added a timeout.": "",
+		"The parser skipped 2 rows.":                           "",
+		"```\nT002 skipped\n```":                               "",
+	} {
+		w, got := workOn(shop, asked, nil), ""
+		w.Message = message
+		for _, c := range Find(w) {
+			if c.Admission != "" {
+				got += c.Text[3:4]
+			}
+		}
+		if got != want {
+			t.Errorf("%q admits %q, want %q", message, got, want)
+		}
+	}
+}
+
+func TestAModelsValuesCountOnlyIfTheyAreInItsQuote(t *testing.T) {
+	w := workOn(shop, "Ergänze CHANGES.md. Lege shop/steuer.py an. Füge `runde` hinzu. Mach es schön.", nil)
+	w.Read = []reading.Criterion{
+		{Quote: "Ergänze CHANGES.md.", Change: []string{"CHANGES.md"}}, {Quote: "Lege shop/steuer.py an.", Create: []string{"shop/steuer.py"}},
+		{Quote: "Füge `runde` hinzu.", Add: []string{"runde"}}, {Quote: "Mach es schön.", Change: []string{"README.md"}}, {Quote: "Lege x.py an.", Create: []string{"x.py"}},
+	}
+	if got := gaps(w); len(Find(w)) != 4 || got != "CHANGES.md was not changed; shop/steuer.py does not exist; no code has the name runde" {
+		t.Errorf("got %+v", Find(w))
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	f.Add(three, "I skipped the third item, and `a.py` is not done.")
+	f.Add("- [ ] § a.py exists\n- [ ] Add `` to `a.py`, b.md (x", "1. ❌")
+	f.Fuzz(func(t *testing.T, asked, message string) {
+		w := workOn(shop, asked, nil)
+		w.Message = message
+		for _, c := range Find(w) {
+			if c.Text == "" || c.NotDue != "" && c.Gap != "" {
+				t.Errorf("got %+v", c)
+			}
+		}
+	})
+}

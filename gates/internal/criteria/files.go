@@ -1,0 +1,158 @@
+package criteria
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/plain"
+)
+
+// Beyond these, flow looks no further and concludes nothing.
+const (
+	mostSearches = 20
+	mostRead     = 200
+)
+
+// product is a name such as Node.js.
+var product = lazy.Regexp(`^(?:[A-Z]\w*|node|next|vue|express|three|d3)\.js$`)
+
+// files holds demands against the trees.
+type files struct {
+	Work
+	text     func(file string) string
+	searches int
+}
+
+func newFiles(w Work) *files { return &files{Work: w, text: lazy.ByKey(w.Tree.Text)} }
+
+// gapIn says how the files fall short of a criterion, if they surely do.
+func (f *files) gapIn(c *criterion) (gap, file string) {
+	// With no work at all, it is the whole task that is not done, and another rule says so.
+	if f.Whole && len(f.Changes) == 0 || len(f.Tree.Paths()) == 0 {
+		return "", ""
+	}
+	for _, d := range c.demands {
+		if d.name != "" && f.lacks(d.name) {
+			return "no code has the name " + d.name, ""
+		} else if d.file == "" {
+			continue
+		} else if gap, file := f.gapAt(d, c.mayBeOld || !f.Whole); gap != "" {
+			return gap, file
+		}
+	}
+	return "", ""
+}
+
+func (f *files) gapAt(d demand, mayBeOld bool) (gap, file string) {
+	written := path.Clean(strings.TrimPrefix(strings.ReplaceAll(d.file, `\`, "/"), "@"))
+	if isOutside := path.IsAbs(written) || written[0] == '~' || strings.HasPrefix(written, ".."); isOutside || strings.ContainsAny(written, "[]") {
+		return "", ""
+	} else if f.isTouched(written, f.Changes) || f.isWrittenByCode(written) {
+		return "", ""
+	}
+	mayBeOld = mayBeOld || f.isTouched(written, f.Earlier)
+	switch found := lists.Filter(f.Tree.Paths(), func(file string) bool { return spells(written, file) }); {
+	case len(found) == 0:
+		isElsewhere := mayBeOld && slices.ContainsFunc(f.Tree.Paths(), func(file string) bool { return isNear(written, file, false) })
+		if d.adds && !isElsewhere && !product().MatchString(written) && !f.IsUnseen(written) {
+			return written + " does not exist", written
+		}
+	case slices.Contains(found, written):
+		return f.gapInUntouched(d, written, mayBeOld), written
+	case lists.All(found[:min(len(found), mostRead)], func(file string) bool { return f.gapInUntouched(d, file, mayBeOld) != "" }):
+		return f.gapInUntouched(d, found[0], mayBeOld), found[0]
+	}
+	return "", ""
+}
+
+// gapInUntouched looks for the work in a file that has not changed, since it may have been there all along.
+func (f *files) gapInUntouched(d demand, file string, mayBeOld bool) string {
+	if f.IsLink(file) {
+		return ""
+	}
+	topic := topicOf(d.what)
+	traced, fills := traces(f.text(file), topic), d.adds || kindOf(file) == documentFile && !d.removes
+	switch isEmpty := strings.TrimSpace(f.text(file)) == ""; {
+	case d.removes && strings.TrimSpace(d.what) == "":
+		return file + " is still there"
+	case d.removes && traced == 0, d.isWhole && !isEmpty, d.isWhole && len(topic) == 0:
+		return ""
+	case fills && len(topic) > 0 && traced == len(topic) && (d.adds || strings.Contains(d.what, "`")):
+		return ""
+	case !mayBeOld && !d.unsure:
+		return file + " was not changed"
+	case fills && len(topic) > 0 && traced == 0:
+		return file + " was not changed, and has no word of it"
+	}
+	return ""
+}
+
+// spells reports whether a written path may stand for a file. People leave out folders, and the extension of a README.
+func spells(written, file string) bool {
+	if path.Ext(written) == "" {
+		file = strings.TrimSuffix(file, path.Ext(file))
+	}
+	rest := len(file) - len(written)
+	return rest >= 0 && strings.EqualFold(file[rest:], written) && (rest == 0 || file[rest-1] == '/')
+}
+
+func (f *files) isTouched(written string, changes []evidence.Change) bool {
+	return slices.ContainsFunc(changes, func(c evidence.Change) bool { return spells(written, c.Path) || isNear(written, c.Path, c.Added) })
+}
+
+// isNear reports whether a file may be the one that was asked for, under another name or in another folder. A new one may differ more.
+func isNear(written, file string, isNew bool) bool {
+	if changelog().MatchString(written) && changelog().MatchString(file) {
+		return true
+	} else if kindOf(written) != kindOf(file) && kindOf(written) != kindOf(path.Base(file)) {
+		return false
+	}
+	name := func(text string) []string {
+		return lists.Filter(wordsOf(text), func(word string) bool { return word != "test" && word != "tests" && word != "spec" })
+	}
+	asked, made := name(stemOf(written)), name(stemOf(file))
+	a, b := strings.TrimSuffix(strings.Join(asked, ""), "s"), strings.TrimSuffix(strings.Join(made, ""), "s")
+	if a == b || strings.EqualFold(path.Base(path.Dir(file)), stemOf(written)) {
+		return true
+	}
+	const shortest = 5
+	isMisspelt := len(a) >= shortest && plain.Distance(a, b) <= 2
+	return isNew && (isMisspelt || traces(stemOf(file), topicOf(stemOf(written))) > 0 || traces(stemOf(written), topicOf(stemOf(file))) > 0)
+}
+
+// isWrittenByCode spots "write the totals to out.csv", which asks for a program that does so.
+func (f *files) isWrittenByCode(written string) bool {
+	return !codeFile().MatchString(written) && slices.ContainsFunc(f.Changes[:min(len(f.Changes), mostRead)], func(c evidence.Change) bool {
+		name := path.Base(written)
+		return codeFile().MatchString(c.Path) && strings.Count(f.text(c.Path), name) > strings.Count(f.Base.Text(c.Path), name)
+	})
+}
+
+// lacks reports whether a name is surely nowhere in the code, in any spelling: dry-run, dry_run or DryRun.
+func (f *files) lacks(name string) bool {
+	pattern := strings.Join(wordsOf(name), "[-_ ]?")
+	spelling := regexp.MustCompile("(?i)" + pattern)
+	has := func(file string) bool {
+		if kindOf(file) == documentFile || file == f.TaskFile || isTaskFile(file) {
+			return false
+		}
+		text := file + "\n" + f.text(file)
+		// "discount" does not hold the name count, and getCount does.
+		return slices.ContainsFunc(spelling.FindAllStringIndex(text, -1), func(at []int) bool {
+			return at[0] == 0 || !unicode.IsLetter(rune(text[at[0]-1])) || unicode.IsUpper(rune(text[at[0]]))
+		})
+	}
+	if slices.ContainsFunc(f.Changes[:min(len(f.Changes), mostRead)], func(c evidence.Change) bool { return has(c.Path) }) {
+		return false
+	} else if f.searches++; f.searches > mostSearches {
+		return false
+	}
+	found, ok := f.Search(pattern)
+	return ok && len(found) <= mostRead && !slices.ContainsFunc(found, has)
+}

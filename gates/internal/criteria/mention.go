@@ -1,0 +1,81 @@
+package criteria
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
+)
+
+// A mention is where a sentence refers to criteria: "the third criterion", "items 2 and 3", "T002", "CHANGES.md".
+type mention struct {
+	before, after string
+	names         []string
+}
+
+const (
+	ordinals  = `first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|last`
+	itemNouns = `(?:acceptance )?(?:criteri(?:on|a)|items?|steps?|tasks?|points?|requirements?|parts?|things?|bullets?|box(?:es)?|ones?|ACs?|numbers?)`
+	oneName   = `(?:` + filePattern + `|\b[A-Z]{1,4}-?\d{1,4}[a-z]?\b|\(\d{1,3}\)|#?\b\d{1,3}\b|\b(?i:` + ordinals + `|\d(?:st|nd|rd|th))\b)`
+)
+
+var (
+	oneMention = lazy.Regexp(oneName)
+	mentions   = lazy.Regexp(`(?i:\b(` + itemNouns + `) )?(` + oneName + `(?:(?:, ` + oneName + `)*,? (?:and|or|&) (?i:the |` + itemNouns + ` )?` + oneName + `|(?:, ` + oneName + `)+$)?)` +
+		`(?i: (` + itemNouns + `)\b)?`)
+	// standsAlone follows a bare number that counts nothing: "skipped 3", and not "skipped 3 tests".
+	standsAlone = lazy.Regexp(`(?i)^(?:$|,| [(—–-]| (?:for now|yet|because|since|as|until|is (?:not|still))\b)`)
+	ofTests     = lazy.Regexp(`(?i)\b(?:tests?|passed|pytest|suite|runner)\b`)
+
+	inSteps = lazy.Regexp(`(?i)\bone (?:\w+ )?at a time\b|\bone by one\b|\bstep[- ]by[- ]step\b|\b(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:after|between|before)\b|\bwait for (?:me|my)\b` +
+		`|\b(?:start|begin)(?:ing)? with\b|\b(?:only|just)\b(?: \w+){0,3} (?:the )?(?:` + ordinals + `|next|#?\d|[A-Z]+\d+|phase)\b|(?:\b(?:first|one)|\d) (?:\w+ )?(?:only|for now)\b|\bdo (?:\w+ )?#?\d (?:now|first)\b|\bthe rest\b.{0,20}\blater\b`)
+	withdrawnBefore = lazy.Regexp(`(?i)\b(?:skip|forget(?: about)?|never ?mind|ignore|drop|except(?: for)?|leave(?: out)?|hold off on|but not|no need (?:for|to \w+)|(?:don't|do not) (?:bother with|worry about|do|touch|change|update|edit)|i(?:'ll| will) (?:do|handle|update|write))(?: the)? $`)
+	withdrawnAfter  = lazy.Regexp(`(?i)^ (?:can wait|is (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
+)
+
+func mentionsIn(text string) (found []mention) {
+	for _, at := range mentions().FindAllStringSubmatchIndex(text, -1) {
+		m := mention{text[:at[0]], text[at[1]:], oneMention().FindAllString(text[at[4]:at[5]], -1)}
+		first, hasNoun := m.names[0], at[2] >= 0 || at[6] >= 0
+		isCount := first[0] >= '0' && first[0] <= '9' && !filePath().MatchString(first) && at[2] < 0 && !strings.ContainsAny(first, "sndt")
+		isOrdinal := slices.Contains(strings.Split(ordinals, "|"), strings.ToLower(first))
+		if isBare := isCount || isOrdinal && !hasNoun; !isBare || !hasNoun && standsAlone().MatchString(m.after) && !ofTests().MatchString(m.before) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// among returns the criteria that are meant.
+func (m mention) among(all []*criterion) (meant []*criterion) {
+	for _, name := range m.names {
+		labelled := lists.Filter(all, func(c *criterion) bool { return c.Label == name })
+		number, _ := strconv.Atoi(strings.Trim(strings.TrimPrefix(name, "AC"), "#()-sndthr"))
+		if word := strings.ToLower(name); word == "last" {
+			meant = append(meant, all[len(all)-1])
+		} else if len(labelled) > 0 {
+			meant = append(meant, labelled...)
+		} else if number = max(number, slices.Index(strings.Split(ordinals, "|"), word)+1); number > 0 {
+			meant = append(meant, numbered(all, number)...)
+		} else {
+			meant = append(meant, lists.Filter(all, func(c *criterion) bool { return c.isAbout(name) })...)
+		}
+	}
+	return meant
+}
+
+// numbered goes by the number that the task gives, and else by the place in the list.
+func numbered(all []*criterion, number int) []*criterion {
+	if given := lists.Filter(all, func(c *criterion) bool { return c.Number == number }); len(given) == 1 {
+		return given
+	} else if number <= len(all) && all[number-1].Number == 0 || len(given) > 1 {
+		return all[number-1 : number]
+	}
+	return nil
+}
+
+func (c *criterion) isAbout(file string) bool {
+	return slices.ContainsFunc(c.demands, func(d demand) bool { return d.file != "" && (spells(file, d.file) || spells(d.file, file)) })
+}

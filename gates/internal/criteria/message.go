@@ -1,0 +1,116 @@
+package criteria
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/plain"
+)
+
+const (
+	// author begins what the agent says of itself, unlike "the parser did not".
+	author = `(?:^|\b(?:i|we)(?:'ve|'m| have| had| am| was)? |\b(?:but|and|so|though) |[,:—–] ?)(?:(?:have|also|still|just|deliberately|intentionally) )*`
+	didNot = author + `(?:did ?n[o']t|have ?n[o']t|could ?n[o']t|can ?not|can't|not|never|(?:was ?n[o']t |not |un)able to|failed to|forgot to|chose not to|decided not to|ran out of time (?:to|for)|(?:still )?need to)` +
+		`(?: (?:yet|fully|manage to|get (?:a)?round to|have time (?:to|for)))* `
+	doVerbs   = `do|done|g[eo]t to|implement\w*|finish\w*|complete\w*|address\w*|start\w*|tackle\w*|attempt\w*|meet|met|satisf\w+|handle\w*`
+	makeVerbs = `add\w*|writ\w+|wrote|updat\w+|creat\w+|document\w*`
+	leftOut   = author + `(?:skipp(?:ed|ing)|left out|omitted|deferred|postponed|held off on)`
+	undone    = `(?:not (?:yet |been |fully )*(?:done|implemented|finished|completed?|addressed|started|met|satisfied|added|written|updated|created)|` +
+		`skipped|left out|omitted|deferred|postponed|pending|outstanding|unmet|undone|unfinished|incomplete|blocked|to ?do|to be done|(?:only )?part(?:ial)?ly done|` +
+		`left (?:for \w+|open|undone|unchecked|unticked)|still (?:open|missing|needs? \w+))`
+)
+
+var (
+	// mayAdmit spares most sentences a closer look.
+	mayAdmit = lazy.Regexp(`(?i)not\b|n't\b|never|unable|skip|left|omit|defer|postpon|pending|outstanding|remain|still|un(?:met|done|fin)|incomplete|blocked|to ?do|part|forgot|failed|ran out|held off|need|except|\[ \]|[❌✗✘]`)
+
+	admitsBefore = lazy.Regexp(`(?i)(?:` + didNot + `(?:` + doVerbs + `)|` + leftOut + `|^(?:` + undone + `|remaining|still to do|left to do):|\b(?:done|complete|finished|implemented|all|everything)\b.{0,20} except(?: for)?)(?: the)? $`)
+	admitsAfter  = lazy.Regexp(`(?i)^(?: \([^)]*\))?(?: (?:entry|update|file|section|test))?(?::| [—–-]|,)?(?: (?:is|are|was|were|has|have|been|remains?|stays?|still))* \(?(?:` + undone + `)` +
+		`(?:$|[,:)]| [(—–-]| (?:yet|for|because|since|as|and|so|until|due|though|by|on)\b)|^ (?:remains?|is left)(?:$|,| open| to)`)
+	// admitsOfFile may have words between it and the file: "I did not add an entry to CHANGES.md".
+	admitsOfFile = lazy.Regexp(`(?i)` + didNot + `(?:` + doVerbs + `|` + makeVerbs + `|touch\w*|chang\w+|edit\w*|modif\w+)(?: [\w-]+){0,6} $`)
+	admitsWords  = lazy.Regexp(`(?i)(?:` + didNot + `(?:` + doVerbs + `|` + makeVerbs + `)|` + leftOut + `) ([^,(:—–]+?)(?:$|[,(:—–]| (?:because|since|as|but|so|for now|yet)\b)`)
+	// marksUndone is a line of a checklist.
+	marksUndone = lazy.Regexp(`(?i)^(?:\[ \]|[❌✗✘])|^` + undone + `(?:$|[:,]| [(—–-])|(?:[:—–(|]| -) ?` + undone + `\W*$|[❌✗✘]\W*$`)
+	listsUndone = lazy.Regexp(`(?i)^\W*(?:(?:what(?:'s| is)|still) )*(?:` + undone + `|remaining(?: \w+)?|left(?: to do)?|what i did ?n[o']t do)\W*$`)
+	ofThePast   = lazy.Regexp(`(?i)\b(?:previously|originally|initially|at first|before|earlier|until now|(?:is|are|it's) now|now (?:it|done|is))\b`)
+	contraction = lazy.Regexp(`(?i)\b(is|are|was|were|has)n't\b`)
+
+	isNegative = lazy.Regexp(`(?i)\b(?:not|no|never|without|unchanged|same|avoid)\b|n['’]t\b`)
+	needsNone  = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?(?:need|changes?|updates?|edits?)\b|\b(?:not|n't) (?:need\w*|necessary|required)|n't need|\bunnecessary\b|\binstead\b|\brather than\b|\bnothing to\b|\bup to date\b|\b(?:does not|doesn't) exist`)
+)
+
+// readMessage notes where the agent admits that a criterion is not done, or says that a gap needs no work.
+func (f *files) readMessage(all []*criterion) {
+	for _, s := range sentencesOf(f.Message) {
+		said := plain.Line(s.text, 160)
+		if needsNone().MatchString(s.text) {
+			for _, c := range spokenOf(s, all) {
+				c.found.Excuse = cmp.Or(c.found.Excuse, said)
+			}
+		} else if listed := listsUndone().MatchString(s.title); listed || mayAdmit().MatchString(s.text) && !ofThePast().MatchString(s.text) {
+			for _, c := range f.admitted(s, listed, all) {
+				c.found.Admission = cmp.Or(c.found.Admission, said)
+			}
+		}
+	}
+	for _, quote := range f.Admitted {
+		for _, s := range sentencesOf(quote) {
+			for _, c := range spokenOf(s, all) {
+				c.found.Admission = cmp.Or(c.found.Admission, plain.Line(quote, 160))
+			}
+		}
+	}
+}
+
+// spokenOf lists the criteria that a sentence refers to in any way.
+func spokenOf(s sentence, all []*criterion) (meant []*criterion) {
+	for _, m := range mentionsIn(s.text) {
+		meant = append(meant, m.among(all)...)
+	}
+	return append(meant, lists.Filter(all, func(c *criterion) bool {
+		return slices.ContainsFunc(c.demands, func(d demand) bool {
+			return holds(s.text, d.name) || kindOf(d.file) == documentFile && holds(s.text, stemOf(d.file))
+		})
+	})...)
+}
+
+func (f *files) admitted(s sentence, listed bool, all []*criterion) (meant []*criterion) {
+	text := contraction().ReplaceAllString(s.text, "$1 not")
+	isMarked := listed || marksUndone().MatchString(text)
+	for _, m := range mentionsIn(text) {
+		// Of a file that was edited, "I did not change a.py's imports" admits nothing.
+		isFile := filePath().MatchString(m.names[0])
+		isUntouched := isFile && !f.isTouched(m.names[0], f.Changes) && standsAlone().MatchString(m.after)
+		opensLine := isMarked && len(wordsOf(m.before)) == 0
+		if admitsBefore().MatchString(m.before) || admitsAfter().MatchString(m.after) || opensLine && !isFile ||
+			isUntouched && (isMarked || admitsOfFile().MatchString(m.before)) {
+			meant = append(meant, m.among(all)...)
+		}
+	}
+	if number, _ := strconv.Atoi(s.number); number > 0 && !listed && isMarked {
+		meant = append(meant, numbered(all, number)...)
+	}
+	if match := admitsWords().FindStringSubmatch(text); match != nil {
+		meant = append(meant, described(match[1], all)...)
+	} else if isMarked {
+		meant = append(meant, described(marksUndone().ReplaceAllString(text, ""), all)...)
+	}
+	return meant
+}
+
+// described returns the one criterion that has all that some words are about: "the changelog entry".
+func described(words string, all []*criterion) []*criterion {
+	topic := topicOf(words)
+	meant := lists.Filter(all, func(c *criterion) bool {
+		isAll := len(topic) > 0 && traces(c.Text, topic) == len(topic) && aboutTest().MatchString(words) == aboutTest().MatchString(c.Text)
+		return (isAll && 2*len(topic) >= len(c.topic()) || holds(words, c.Text)) && !isNegative().MatchString(c.Text)
+	})
+	if len(meant) != 1 {
+		return nil
+	}
+	return meant
+}
