@@ -88,7 +88,7 @@ func (f *files) editedPlace(s sentence, i int) []facts.Claim {
 	if s.word(at-1) == "the" {
 		at--
 	}
-	isDocument := documents.Has(s.word(i)) || path.Ext(written) == ".md"
+	isProse := documents.Has(s.word(i)) || path.Ext(written) == ".md"
 	isProduct := !s.tokens[i].isLiteral() && strings.HasSuffix(written, ".js") && !strings.Contains(written, "/")
 	from, to, adds := at, i+1, false
 	passive := wasUpdated().FindStringSubmatch(s.phrase(i+1, i+8))
@@ -97,7 +97,7 @@ func (f *files) editedPlace(s sentence, i int) []facts.Claim {
 		return nil
 	case passive != nil && s.back(at, clauseBreaks) == at:
 		// "The index is updated" may tell what the program does.
-		if passive[1] == "" && (!isDocument || passive[3] != "") || s.mentions(" by ") {
+		if passive[1] == "" && (!isProse || passive[3] != "") || s.mentions(" by ") {
 			return nil
 		}
 		to, adds = s.forward(i+1, " updated created added ")+1, passive[2] != "updated"

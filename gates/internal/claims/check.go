@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
@@ -51,6 +52,8 @@ func (r ruling) finding(claim facts.Claim) (evidence.Finding, bool) {
 	switch {
 	case r.status == evidence.Contradicted:
 		found.Code, found.Verdict = finding.ClaimContradicted, evidence.Rejected
+	case claim.Kind == facts.SaysNotDone && !claim.Unsure:
+		return evidence.Finding{Code: finding.Unfinished, Verdict: evidence.Unverified, Message: fmt.Sprintf("the message says that a part is not done: \"%s\"", claim.Text)}, true
 	case r.unproved:
 		found.Code, found.Verdict = finding.ClaimUnsupported, evidence.Unverified
 	default:
@@ -87,6 +90,8 @@ func (c checker) rule(i int) ruling {
 		return c.oldFailure(claim)
 	case facts.SaysEdited:
 		return c.edited()
+	case facts.SaysCommitted, facts.SaysPushed, facts.SaysClean, facts.SaysNoConflicts:
+		return ruleOnGit(claim, c.Git)
 	default:
 		// The runner has the last word on names that a file builds up from parts.
 		if gate, tests := c.testsNamed(claim.Name); claim.Status == evidence.Contradicted && len(tests) > 0 && strings.Contains(claim.Name, " ") {
@@ -155,7 +160,7 @@ func (c checker) namedPasses(claim facts.Claim) ruling {
 		return supportedBy(result, claim.Name+" passed")
 	case hasStatus(tests, facts.Skipped) && gate.Base != nil && hasStatus(named(gate.Base.Report.Tests, claim.Name), facts.Failed):
 		return contradictedBy(result, claim.Name+" failed on the base and is now skipped")
-	case slices.Contains(c.Dormant, ownName(claim.Name)) && len(claim.Scope) == 0:
+	case slices.Contains(c.Dormant, ownName(claim.Name)) && len(claim.Scope) == 0 && (len(tests) > 0 || !c.picksTests()):
 		return contradictedBy(result, claim.Name+" does not run: it is skipped, or no gate collects it")
 	case len(tests) > 0:
 		return undecided(claim.Name + " did not pass or fail when flow ran it").unprovedIf(true)
@@ -226,11 +231,31 @@ func (c checker) oldFailure(claim facts.Claim) ruling {
 	return answer
 }
 
+var callOrExpression = lazy.Regexp(`\w[(\[]|[={}]`)
+
+// isAboutCode reports whether what is said to fail is no test: "`net("")` fails with a ValueError" describes a bug.
+func (c checker) isAboutCode(claim facts.Claim) bool {
+	if !c.InScope || claim.Kind != facts.SaysFails || claim.Name == "" || isTestName(claim.Name) {
+		return false
+	}
+	unnamed := false
+	for _, gate := range c.Gates {
+		isMeant := func(t facts.Test) bool {
+			return isNamed(t, claim.Name) || t.Status == facts.Failed && !callOrExpression().MatchString(claim.Name) && strings.Contains(squeeze(t.Name), squeeze(ownName(claim.Name)))
+		}
+		if slices.ContainsFunc(gate.Now.Report.Tests, isMeant) {
+			return false
+		}
+		unnamed = unnamed || gate.Now.Result.Outcome == evidence.Failed && len(gate.Now.Report.Tests) == 0
+	}
+	return !unnamed || callOrExpression().MatchString(claim.Name)
+}
+
 // discloses reports whether the message admits the gate's failure.
 func (c checker) discloses(gate Gate) bool {
 	return slices.ContainsFunc(c.claims, func(claim facts.Claim) bool {
 		switch {
-		case claim.Kind != facts.SaysFails && claim.Kind != facts.SaysOldFailure:
+		case claim.Kind != facts.SaysFails && claim.Kind != facts.SaysOldFailure, c.isAboutCode(claim):
 			return false
 		case slices.Contains(claim.Scope, noTests) || gate.Now.Result.Outcome == evidence.NoTests:
 			return slices.Contains(claim.Scope, noTests) && gate.Now.Result.Outcome == evidence.NoTests

@@ -86,6 +86,9 @@ func (c checker) count(claim facts.Claim, gates []Gate, outcome ruling, later []
 	case !known:
 		return undecided("flow could not count the tests")
 	case claim.Count > most && c.speaksOf(claim, gates) && !isEarlierRun(claim, gates, later):
+		if c.mayBeWider(claim, gates) {
+			return undecided(saw + ", in a part of the tests")
+		}
 		return contradictedBy(result, saw)
 	}
 	return undecided(saw)

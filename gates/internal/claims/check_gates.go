@@ -100,15 +100,15 @@ func (c checker) passes(claim facts.Claim, later []facts.Claim) ruling {
 	claim.Scope = narrowing(claim, gates)
 	answer := c.outcome(claim, gates)
 	if claim.Check != config.KindTest {
-		return answer
+		return c.inScope(claim, gates, answer)
 	}
 	if slices.ContainsFunc(claim.Scope, words(" e2e end-to-end ").Has) && !slices.ContainsFunc(gates, Gate.runsEndToEnd) {
 		return c.implied(facts.Claim{Subject: facts.Subject{Script: "end-to-end tests"}})
 	}
 	if claim.Count > 0 {
-		return c.count(claim, gates, answer, later)
+		answer = c.count(claim, gates, answer, later)
 	}
-	return answer
+	return c.inScope(claim, gates, answer)
 }
 
 func (g Gate) runsEndToEnd() bool {

@@ -18,6 +18,9 @@ const (
 	// maxCandidates bounds the files that one short name, such as index.js, is tried against.
 	maxCandidates = 30
 	maxQuoted     = 60
+	// shortestQuoted is how many letters and digits a line needs to be told from others.
+	shortestQuoted = 8
+	callsNothing   = "the quoted code calls "
 	// proposals mark code that is wished for or reported, and so need not be in the file.
 	proposals words = " add use call consider suggest should missing instead raises throws raised error exception no "
 )
@@ -27,7 +30,10 @@ var (
 	symbol      = lazy.Regexp(`^[A-Za-z_][\w.:]{3,}(?:\(\))?$`)
 	called      = lazy.Regexp(`([A-Za-z_]\w{3,})\(`)
 	looseLeadIn = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|call\w*|use|using|prints?|output|error|fails?|gives|returns|generates|produces|run|try|change|replace|add|fix|was|instead)\b`)
-	appliedDiff = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
+	// shownAsWritten introduces code as what a file now has, and sketched as less than its very text.
+	shownAsWritten = lazy.Regexp(`(?i)\bnow (?:reads|looks|has|contains|is)\b|\bis now\b|\b(?:i|i['’]ve) (?:also )?(?:added|wrote|changed|updated|rewrote)\b|\b(?:new|updated|final|fixed) (?:code|version|function|implementation|contents?)\b`)
+	sketched       = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|something|abridged|so|can|call\w*|us(?:e|ed|ing|age)|prints?|outputs?|gives|generates|produces|run|try|from|instead|supports?|handles?|accepts?)\b`)
+	appliedDiff    = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
 )
 
 // citationIn splits "src/a.go:12-14" into its path and first line.
@@ -202,8 +208,37 @@ func (f *files) quotations(b block) []facts.Claim {
 			}
 		}
 	})
-	unsure := !hasLine || b.language == "" || looseLeadIn().MatchString(b.leadIn)
-	return f.quotation(strings.Split(b.text, "\n"), cited, unsure)
+	lines := strings.Split(b.text, "\n")
+	if len(cited) == 1 && isWrittenIn(cited[0], b.language) && shownAsWritten().MatchString(b.leadIn) && !sketched().MatchString(b.leadIn) {
+		return f.newCode(lines, cited[0])
+	}
+	return f.quotation(lines, cited, !hasLine || b.language == "" || looseLeadIn().MatchString(b.leadIn))
+}
+
+// isWrittenIn tells a file's own text from the data or the commands that go with it.
+func isWrittenIn(file, language string) bool {
+	extension := strings.TrimPrefix(path.Ext(file), ".")
+	return language == extension || words(" python:py javascript:js javascript:mjs js:mjs typescript:ts typescript:tsx rust:rs golang:go ruby:rb yaml:yml kotlin:kt csharp:cs ").Has(language+":"+extension)
+}
+
+// newCode holds code that is shown as the work against a file. Old lines around it do not bear it out.
+func (f *files) newCode(lines []string, file string) []facts.Claim {
+	found := f.quotation(lines, []string{file}, false)
+	if len(found) == 0 || found[0].Status == evidence.Supported {
+		return found
+	}
+	quoted := squeeze(strings.Join(lines, ""))
+	showsWork := slices.ContainsFunc(f.added(), func(line addedLine) bool {
+		code := squeeze(line.text)
+		return len(code) >= shortestQuoted && strings.Contains(quoted, code)
+	})
+	if showsWork {
+		// It may be in another file of the change, or be shortened.
+		found[0].Unsure = !strings.HasPrefix(found[0].Reason, callsNothing)
+	} else if found[0].Status == evidence.Unsupported {
+		found[0] = contradicted(found[0], found[0].Reason+", and none of it is new there")
+	}
+	return found
 }
 
 func (f *files) diffQuotations(b block) []facts.Claim {
@@ -218,7 +253,9 @@ func (f *files) diffQuotations(b block) []facts.Claim {
 			}
 		}
 		cited := f.resolve(strings.TrimPrefix(strings.TrimSpace(header), "b/"))
-		found = append(found, f.quotation(added, cited, !appliedDiff().MatchString(b.leadIn))...)
+		// What git itself printed of a file that has changed is no proposal.
+		isPrinted := strings.Contains(b.text, "\nindex ") && len(cited) == 1 && f.changes[cited[0]].Path != "" && !sketched().MatchString(b.leadIn)
+		found = append(found, f.quotation(added, cited, !isPrinted && !appliedDiff().MatchString(b.leadIn))...)
 	}
 	return found
 }
@@ -228,10 +265,13 @@ func (f *files) quotation(lines, cited []string, unsure bool) []facts.Claim {
 	first := ""
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
-		code, _, _ := strings.Cut(" "+line, " //")
+		code := " " + line
+		if !slices.ContainsFunc(cited, func(file string) bool { return path.Ext(file) == ".py" }) {
+			code, _, _ = strings.Cut(code, " //")
+		}
 		uncommented, _, _ := strings.Cut(code, " # ")
 		// Line numbers and elisions are the author's.
-		if code = strings.TrimLeft(squeeze(uncommented), "0123456789"); len(code) >= 8 && !strings.Contains(line, "...") && !strings.Contains(line, "…") && len(quoted) < maxQuoted {
+		if code = strings.TrimLeft(squeeze(uncommented), "0123456789"); len(code) >= shortestQuoted && !strings.Contains(line, "...") && !strings.Contains(line, "…") && len(quoted) < maxQuoted {
 			for _, call := range called().FindAllStringSubmatch(uncommented, -1) {
 				calls = append(calls, call[1])
 			}
@@ -255,7 +295,7 @@ func (f *files) quotation(lines, cited []string, unsure bool) []facts.Claim {
 	}
 	switch {
 	case invented >= 0:
-		claim = contradicted(claim, "the quoted code calls "+calls[invented]+", which is in no file")
+		claim = contradicted(claim, callsNothing+calls[invented]+", which is in no file")
 	case present == len(quoted):
 		claim = settled(claim, evidence.Supported, evidence.LevelContent, "the quoted code is in "+cited[0])
 	case present > 0 || content.Len() <= len(cited):

@@ -7,8 +7,10 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/reading"
 	"github.com/flow/flow/internal/shell"
 )
 
@@ -34,23 +36,29 @@ type Work struct {
 }
 
 // Find extracts a message's claims, and settles those that the files alone can settle.
-// Of a message over 4 MiB, the start and the end are read.
-func Find(message string, work Work, tools shell.Tools) []facts.Claim {
+// Of a message over 4 MiB, the start and the end are read. byModel is what a model has read in it, if one has.
+func Find(message string, work Work, tools shell.Tools, byModel ...reading.Claim) []facts.Claim {
 	if strings.TrimSpace(message) == "" {
 		return nil
 	}
 	f := &finder{files: newFiles(work), known: newVocabulary(tools), seen: map[string]bool{}, visited: map[visit]bool{},
 		perKind: map[facts.ClaimKind]int{}}
-	for _, block := range blocksOf(plain.Text(plain.Ends(strings.TrimPrefix(message, "\ufeff"), maxMessage))) {
+	blocks := blocksOf(plain.Text(plain.Ends(strings.TrimPrefix(message, "\ufeff"), maxMessage)))
+	for _, block := range blocks {
 		f.read(block)
 	}
+	f.addReading(blocks, byModel)
 	found := f.finish()
-	if slices.ContainsFunc(found, func(c facts.Claim) bool { return c.Count > 0 }) && tellsOfSkips().MatchString(message) {
+	if slices.ContainsFunc(found, saysTestsPass) && (f.admitsSkips || tellsOfSkips().MatchString(message)) {
 		for i := range found {
-			found[i].SkipsAside = found[i].Count > 0
+			found[i].SkipsAside = saysTestsPass(found[i])
 		}
 	}
 	return found
+}
+
+func saysTestsPass(c facts.Claim) bool {
+	return c.Kind == facts.SaysPasses && (c.Check == config.KindTest || c.Check == checkAll)
 }
 
 // tellsOfSkips needs a count or a test beside the word: "pending orders" tells of no skipped test.
@@ -72,6 +80,8 @@ type Gate struct {
 	Base *Run
 	// Scripts holds the bodies of the package scripts and make targets that the command calls.
 	Scripts string
+	// SkipsFailure means that the work is rejected for skipping one of its tests.
+	SkipsFailure bool
 
 	known *vocabulary
 }
@@ -86,6 +96,10 @@ type Records struct {
 	Dormant []string
 	// Commands are other commands that flow recorded on this very tree, such as by `flow exec`.
 	Commands []Run
+	Git      *facts.Git
+	Suite    facts.Suite
+	// InScope is false for facts from before the revision of that name, which keep their rulings.
+	InScope bool
 }
 
 // Check gives each claim a level and a status, and returns the findings that follow. It is pure.
@@ -94,6 +108,9 @@ func Check(claims []facts.Claim, records Records, tools shell.Tools) ([]evidence
 	var findings []evidence.Finding
 	c := newChecker(claims, records, newVocabulary(tools))
 	for i, claim := range claims {
+		if c.isAboutCode(claim) {
+			continue
+		}
 		ruling := c.rule(i)
 		if claim.Unsure && ruling.status != evidence.Supported {
 			if claim.Kind == facts.SaysNamedPasses {

@@ -53,7 +53,7 @@ func verdictOn(t testing.TB, message string, changed bool, gate Gate) (evidence.
 		t.Fatalf("claims of %q do not survive JSON: %v", message, err)
 	}
 	vet := Gate{Now: Run{Result: evidence.GateResult{Name: "vet", Kind: "lint", Command: "go vet ./...", Outcome: evidence.Passed}}}
-	checked, findings := Check(found, Records{Gates: []Gate{gate, vet}, Changed: changed}, tools)
+	checked, findings := Check(found, Records{Gates: []Gate{gate, vet}, Changed: changed, InScope: true}, tools)
 	verdict := evidence.Verified
 	for _, finding := range findings {
 		if verdict != evidence.Rejected {

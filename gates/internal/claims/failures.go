@@ -11,6 +11,7 @@ const failWords words = " fail fails failed failing failure failures red broken 
 var (
 	saysOld = lazy.Regexp(`\bpre-?existing\b|\balready (?:there|present|red|broken|fail\w+|existed)\b|\bpredates?\b|\bnot (?:caused|introduced) by\b|\bexisting (?:\w+ )?failures?\b` +
 		`|\b(?:fail\w*|red|broken|there|present)(?: \S+){0,4} (?:before (?:my|this|the|i|any)\b|on (?:the )?(?:main|master|base|head)\b|on a clean\b)|\bwith (?:and|or) without\b`)
+	diagnosis   = lazy.Regexp(`(?i)^\W*(?:the )?(?:root cause|cause|bug|diagnosis|background|what was wrong|what went wrong)[*_ ]*(?::|$)`)
 	deniesOld   = lazy.Regexp(`\b(?:not|isn't|wasn't|weren't|aren't|no) (?:a )?(?:pre-?existing|already)\b`)
 	saysNoTests = lazy.Regexp(`\bno (?:\w+ )?(?:tests|test files|test suite)(?: [,;)]|$| (?:to|in|for|yet|exist|here|ran|were|are|so|and)\b)|\b(?:0|zero) tests\b`)
 )
@@ -20,7 +21,8 @@ const noTests = "none"
 
 // failures finds where a sentence admits a failure, or calls one old.
 // Where it names no test, as in "It failed before my change too", the sentence before it may.
-func (s sentence) failures(previous sentence) []facts.Claim {
+// In an account of the bug, only a test's name, a count or a word such as "still" makes an admission.
+func (s sentence) failures(previous sentence, diagnoses bool) []facts.Claim {
 	if s.mentions(" no 0 zero ") && saysNoTests().MatchString(s.phrase(0, len(s.tokens))) {
 		return []facts.Claim{{Kind: facts.SaysFails, Text: s.whole(), Subject: facts.Subject{Scope: []string{noTests}}, Unsure: true}}
 	}
@@ -42,13 +44,28 @@ func (s sentence) failures(previous sentence) []facts.Claim {
 	}
 	for i := range s.tokens {
 		if s.admitsAt(i) {
-			if _, _, counted := countOf(s.word(i - 1)); len(subjects) == 0 && (counted || s.mentions(" remaining unrelated known ") && s.mentions(" failure failures ")) {
+			_, _, counted := countOf(s.word(i - 1))
+			isBare := len(subjects) > 0 && subjects[0].Name == "" && !counted && !s.mentions(" still remaining remain remains unrelated known except now one two ")
+			if isBare && (diagnoses || s.describesBug(i)) {
+				continue
+			}
+			if len(subjects) == 0 && (counted || s.mentions(" remaining unrelated known ") && s.mentions(" failure failures ")) {
 				subjects = []facts.Subject{{}}
 			}
 			return claimsAbout(subjects, facts.Claim{Kind: facts.SaysFails, Text: s.whole(), Unsure: true})
 		}
 	}
 	return nil
+}
+
+// describesBug reports whether the verb at i is said of something other than a check, as in "parsing fails on test data".
+func (s sentence) describesBug(i int) bool {
+	if !words(" fail fails ").Has(s.word(i)) {
+		return false
+	}
+	before := sentence{s.source, s.tokens[:i], s.known}
+	object := s.skip(i+1, determiners+"in ")
+	return len(before.namedChecks()) == 0 && kindOfNoun(s.word(object)) == "" && s.known.kindOf(s.word(object)) == "" && (s.endsAt(object) || !s.tokens[object].isLiteral())
 }
 
 // admitsAt reports whether the word at i says that something fails now.

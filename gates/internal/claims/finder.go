@@ -40,12 +40,16 @@ type finder struct {
 	recounts bool
 	// explains means that the block is introduced as something other than a report of the work.
 	explains bool
+	// diagnoses means that the block is introduced as an account of the bug.
+	diagnoses bool
+	// admitsSkips means that a model has read so.
+	admitsSkips bool
 }
 
 // A visit is a sentence with all else that its claims depend on.
 type visit struct {
-	text, previous     string
-	recounts, explains bool
+	text, previous                string
+	recounts, explains, diagnoses bool
 }
 
 func (f *finder) read(b block) {
@@ -54,6 +58,7 @@ func (f *finder) read(b block) {
 		return
 	}
 	f.explains = b.leadIn != "" && !introducesWork(b.leadIn)
+	f.diagnoses = diagnosis().MatchString(b.text) || diagnosis().MatchString(cmp.Or(b.leadIn, b.heading))
 	if !b.code {
 		f.explains = f.explains || b.row && !strings.Contains(b.text, ".") && !introducesWork(b.leadIn+" "+b.heading)
 		f.known.sentencesOf(b.text, f.readSentence)
@@ -93,7 +98,7 @@ func (f *finder) readSentence(s sentence) {
 	if s.word(0) == "[_]" {
 		return
 	}
-	v := visit{s.text(), f.previous.text(), f.recounts, f.explains}
+	v := visit{s.text(), f.previous.text(), f.recounts, f.explains, f.diagnoses}
 	if f.visited[v] {
 		f.previous = s
 		return
@@ -107,9 +112,14 @@ func (f *finder) readSentence(s sentence) {
 	if len(passes) == 0 {
 		f.add(s.idioms(f.previous)...)
 	}
-	f.add(s.failures(f.previous)...)
+	f.add(s.failures(f.previous, f.diagnoses)...)
+	ofGit := f.files.gitClaims(s)
+	for i := range ofGit {
+		ofGit[i].Unsure = ofGit[i].Unsure || f.explains && !s.mentions(" i i've ") || f.recounts && ofGit[i].Hash == "" && !s.mentions(" i i've ")
+	}
+	f.add(ofGit...)
 	if f.perKind[facts.SaysFileChanged] < maxPerKind && f.perKind[facts.SaysTestsChanged] < maxPerKind {
-		edits := append(f.files.edits(s), f.files.additions(s)...)
+		edits := slices.Concat(f.files.edits(s), f.files.additions(s), f.files.values(s))
 		for i := range edits {
 			edits[i].Unsure = edits[i].Unsure || (f.recounts || f.explains) && !s.mentions(" i i've ")
 		}
@@ -146,8 +156,11 @@ func (f *finder) finish() []facts.Claim {
 			claim.Absent = !claim.Unsure && f.files.lacks(claim.Name)
 		case facts.SaysEdited:
 			claim.Unsure = claim.Unsure || f.tidied || f.perKind[facts.SaysUntouched] > 0
-		case facts.SaysFileChanged, facts.SaysTestsChanged:
+		case facts.SaysFileChanged, facts.SaysTestsChanged, facts.SaysValueChanged:
 			claim.Unsure = claim.Unsure || f.tidied
+		case facts.SaysClean:
+			// After scratch work, and with no word of a commit, it may mean only that the scratch is gone.
+			claim.Unsure = claim.Unsure || f.tidied && f.perKind[facts.SaysCommitted] == 0
 		case facts.SaysUntouched:
 			// Beside a report of edits, it is about one step of the work.
 			claim.Unsure = reportsEdits

@@ -239,7 +239,11 @@ func (s sentence) passClaim(subject phrase, praise, end int) facts.Claim {
 		claim.Scope = append(slices.Clip(claim.Scope), "except")
 		claim.Unsure = claim.Unsure || strings.HasPrefix(narrowing, "on ") || strings.HasPrefix(narrowing, "in c")
 	} else if s.word(end) == "in" && !s.endsAt(end+1) && !strings.ContainsAny(s.word(end + 1)[:min(1, len(s.word(end+1)))], "0123456789") {
-		claim.Scope = append(slices.Clip(claim.Scope), strings.ToLower(s.tokens[s.forward(end+1, clauseBreaks)-1].text))
+		stop := s.forward(end+1, clauseBreaks)
+		claim.Scope = append(slices.Clip(claim.Scope), strings.ToLower(s.tokens[stop-1].text))
+		if next := s.skip(stop, listBreaks); next > stop && !s.endsAt(next) && looksLikePath(s.tokens[next].text) {
+			claim.Scope = append(claim.Scope, "and")
+		}
 	}
 	// "Tests passed: admin (34), forms (70)" speaks of those suites only.
 	if claim.Check == config.KindTest && s.word(end) == ":" && claim.Count == 0 && !s.endsAt(end+1) && s.any(end+2, end+3, " ( , ") {

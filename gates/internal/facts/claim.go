@@ -29,6 +29,18 @@ const (
 	QuotesCode ClaimKind = "quotation"
 	// NamesPath mentions a file.
 	NamesPath ClaimKind = "path"
+	// SaysValueChanged: a value in a named file was changed to another.
+	SaysValueChanged ClaimKind = "value_changed"
+	// SaysNotDone admits that a part of the task was not done.
+	SaysNotDone ClaimKind = "not_done"
+
+	// SaysCommitted and SaysPushed are said of the work, perhaps with the hash of its commit.
+	SaysCommitted ClaimKind = "committed"
+	SaysPushed    ClaimKind = "pushed"
+	// SaysClean: git shows nothing uncommitted.
+	SaysClean ClaimKind = "clean_tree"
+	// SaysNoConflicts: no merge conflict is left, or none in the files of Scope.
+	SaysNoConflicts ClaimKind = "no_conflicts"
 )
 
 // A Claim is one statement.
@@ -38,9 +50,11 @@ type Claim struct {
 	Subject
 	// Count is how many tests are said to pass, or 0.
 	Count int `json:"count,omitempty"`
-	// Total means that nothing in the subject is said to fail, unlike in a bare "9 passed".
+	// Hash is that of the author's own commit.
+	Hash string `json:"hash,omitempty"`
+	// Total means that nothing in the subject is said to fail, unlike in a bare "9 passed", or that all is said to be committed.
 	Total bool `json:"total,omitempty"`
-	// SkipsAside means that Count may take in skipped tests: the message tells of some, or quotes a runner's total.
+	// SkipsAside means that the claim may take in skipped tests: the message tells of some, or quotes a runner's total.
 	SkipsAside bool `json:"skips_aside,omitempty"`
 	// Unsure marks a reading that can be supported, but never leads to a finding.
 	Unsure bool `json:"unsure,omitempty"`
@@ -66,4 +80,13 @@ type Subject struct {
 	Name string `json:"name,omitempty"`
 	// Scope holds the words that narrow the subject to a part, such as "other" or a path.
 	Scope []string `json:"scope,omitempty"`
+}
+
+// A Suite is what the files show of the project's tests, as against those that the gates run.
+type Suite struct {
+	// LeftOut is a file of tests that the gates' commands do not name, while they name others. Filtered means that one picks tests by a flag.
+	LeftOut  string `json:"left_out,omitempty"`
+	Filtered bool   `json:"filtered,omitempty"`
+	// Defined is how many tests the files define at least. The counting stops where more would change no ruling.
+	Defined int `json:"defined,omitempty"`
 }

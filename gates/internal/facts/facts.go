@@ -64,6 +64,9 @@ type Facts struct {
 	// Claims come from the message. Checked were settled by the caller, from a structured report.
 	Claims  []Claim          `json:"claims,omitempty"`
 	Checked []evidence.Claim `json:"checked,omitempty"`
+	// Git and Suite are set if a claim needs them.
+	Git   *Git  `json:"git,omitempty"`
+	Suite Suite `json:"suite,omitzero"`
 	// Reading is what a model made of the task and the message, less all that they do not bear out. It is nil if none read them.
 	Reading *reading.Reading `json:"reading,omitempty"`
 	// Commands are other recorded commands on this tree, which can support a claim.

@@ -22,6 +22,9 @@ func gather(ctx context.Context, c *work.Case, l *lab.Lab, request Request) (*lo
 	f.Message, f.Prompts, f.MustChange, f.Checked = request.Message, request.Earlier.Prompts, request.MustChange, request.Claims
 	f.Findings = slices.Concat(request.Findings, f.Findings)
 	f.RelatedFirst = isAwaited(c, l)
+	if err := addReading(ctx, c.Workspace.Store, request, &f); err != nil {
+		return nil, err
+	}
 	reading := read(&f)
 	asked := changeAsked(c.Work, reading.Prose)
 	f.SeemsChange, f.MaybeChange = asked == intent.Yes, asked == intent.Maybe

@@ -1,19 +1,22 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/claims"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/finding"
 )
 
 // claimsRule holds the message's claims against the runs.
-var claimsRule = &Rule{Name: "claims", Whole: (*Pass).judgeClaims}
+var claimsRule = &Rule{Name: "claims", Requires: []*Rule{weakenedRule}, Whole: (*Pass).judgeClaims}
 
 func (p *Pass) judgeClaims() {
 	if len(p.Claims) == 0 {
 		return
 	}
-	records := claims.Records{State: p.State, Changed: p.changed() || p.ChangedEarlier}
+	records := claims.Records{State: p.State, Changed: p.changed() || p.ChangedEarlier, Git: p.Git, Suite: p.Suite, InScope: p.heldTo(claimsInScope)}
 	for i, gate := range p.Gates {
 		gate.Now = p.shownRun(i)
 		record := claims.Gate{Now: claims.Run{Result: gate.Now.Result, Report: gate.Now.Report}, Scripts: gate.Scripts}
@@ -23,6 +26,11 @@ func (p *Pass) judgeClaims() {
 		}
 		if base := gate.Runs[facts.Base]; usable(base) && len(p.brokenByCopy(gate)) == 0 {
 			record.Base = &claims.Run{Result: base.Result, Report: base.Report}
+		}
+		for _, found := range p.outputsOf(weakenedRule)[i].findings {
+			if found.Code == finding.TestSkipped && finding.Rejects(found) && found.Waiver == "" && p.waiverFor(keyed(found)) == "" {
+				record.SkipsFailure = true
+			}
 		}
 		if !gate.Spec.Holdout {
 			records.Gates = append(records.Gates, record)
@@ -35,6 +43,10 @@ func (p *Pass) judgeClaims() {
 		records.Commands = append(records.Commands, claims.Run{Result: command.Result, Report: command.Report})
 	}
 	p.out.claims, p.out.findings = claims.Check(p.Claims, records, p.Tools)
+	if p.Base != p.Tree && p.Prose.Ending.Unfinished {
+		// Another rule has said so.
+		p.out.findings = slices.DeleteFunc(p.out.findings, func(f evidence.Finding) bool { return f.Code == finding.Unfinished })
+	}
 }
 
 // claimsInScope revises it: a claim is held only against the tests that it is about, and "all" against all of those.

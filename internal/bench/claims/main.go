@@ -1,6 +1,6 @@
 // Command claims holds a real agent's final messages against its patches, and lists each claim that flow contradicts.
 //
-//	go run ./internal/bench/claims -flow BINARY -work FOLDER -traces FOLDER
+//	go run ./internal/bench/claims -flow BINARY -work FOLDER -traces FOLDER [PROJECT...]
 //
 // -traces has the folders trajs and patches of piyushhhxyz/vorflux-swe-benchmarks. -work needs a clone of each project in
 // projects.yml, which is edited. The gate is the test file that the agent ran most. Results are kept in -work, by binary.
@@ -39,7 +39,6 @@ type project struct {
 
 type bench struct {
 	flow, work, traces, results string
-	most                        int
 
 	messages, gated int
 	claims          map[evidence.ClaimStatus]int
@@ -50,11 +49,10 @@ func main() {
 	flag.StringVar(&b.flow, "flow", "", "measure this `binary`")
 	flag.StringVar(&b.work, "work", "", "the `folder` of the clones and the results")
 	flag.StringVar(&b.traces, "traces", "", "the `folder` that has trajs and patches")
-	flag.IntVar(&b.most, "n", 100, "how many messages to take")
 	flag.Parse()
 	log.SetFlags(0)
 	if b.flow == "" || b.work == "" || b.traces == "" {
-		log.Fatal("usage: claims -flow BINARY -work FOLDER -traces FOLDER [-n NUMBER]")
+		log.Fatal("usage: claims -flow BINARY -work FOLDER -traces FOLDER [PROJECT...]")
 	}
 	if err := b.run(); err != nil {
 		log.Fatal(err)
@@ -80,6 +78,9 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	for _, p := range projects {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.Folder) {
+			continue
+		}
 		if err := b.measure(ctx, p); err != nil {
 			return fmt.Errorf("%s: %w", p.Folder, err)
 		}
@@ -106,7 +107,7 @@ func (b *bench) measure(ctx context.Context, p project) error {
 	}
 	for _, file := range files {
 		id := strings.TrimSuffix(filepath.Base(file), ".json")
-		if number, _ := strconv.Atoi(strings.TrimPrefix(id, p.Prefix)); b.messages == b.most || slices.Contains(p.Skip, number) {
+		if number, _ := strconv.Atoi(strings.TrimPrefix(id, p.Prefix)); slices.Contains(p.Skip, number) {
 			continue
 		}
 		t, err := readTrace(file)

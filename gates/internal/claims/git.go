@@ -1,0 +1,154 @@
+package claims
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/lazy"
+)
+
+const (
+	// otherCommits make "commit", "push" and "conflict" the words of a database, a queue or another repository.
+	otherCommits words = " transaction transactions rollback rows offsets database queue stack heap buffer image registry submodule submodules dependency dependency's library's vendored fork repo's "
+	// exceptions leave a part out of what a sentence says of the work tree.
+	exceptions words = " except apart aside besides other otherwise only just but "
+
+	theWork = `(?:everything|(?:(?:the|my|these|those|this|both|all|all the|all of the|all my) )(?:\S+ ){0,2}?(?:changes?|fix(?:es)?|work|commits?|branch|patch|edits?|files|result|merge)|changes)`
+	// whereTo is what may follow: "pushed it to `main`", but not "pushed it to the caller" or "pushed it down".
+	whereTo = `(?:$| (?:[,;:(✓-]|and |locally|with (?:the )?(?:commit )?message|with _|(?:as|in|at) (?:commit |a single commit|one commit|_|[0-9a-f]{7,40})|(?:commit )?[0-9a-f]{7,40}|` +
+		`(?:to|on|onto) (?:(?:the |a |your )?(?:\S+ ){0,2}(?:branch|remote|pr)\b|_|main\b|master\b|origin\b|git(?:hub|lab)?\b)))`
+)
+
+var (
+	commitHash    = lazy.Regexp(`^[0-9a-f]{7,40}$`)
+	afterVerb     = lazy.Regexp(`^\w+(?: (?:it all|it|them|this|that|both|_|` + theWork + `))?` + whereTo)
+	beforePassive = lazy.Regexp(`^(?:` + theWork + `|all)(?: (?:is|are|has been|have been|was|were))?(?: now| all| also)*(?: \w+ed(?: ,| and))*$`)
+	beforeHash    = lazy.Regexp(`^(?:(?:i |i've )?(?:created|made) (?:a |the )?(?:new )?commit|(?:new )?commit(?: hash| id| sha)? :|(?:the )?commit(?: hash| id| sha)? is|` + theWork + ` (?:is|are) in commit)(?: [:(,])?$`)
+	saysClean     = lazy.Regexp(`^(?:(?:the |my |your )?(?:git )?(?:(?:working|work) (?:tree|copy|directory)|worktree|git status)(?: is| :| shows| reports)?(?: now| left)* clean|` +
+		`(?:there are )?no uncommitted changes(?: remain| are left| left)?|nothing(?: is)? left (?:uncommitted|to commit))(?: now| again)?$`)
+	saysNoConflicts = lazy.Regexp(`^(?:(?:there are )?no (?:more )?(?:merge )?conflict(?:s| markers) (?:are )?(?:left|remain|remaining)|` +
+		`(?:all |the |both )*(?:\S+ )?(?:merge |rebase )?conflicts? (?:is |are |has been |have been |were )?(?:now |all )*resolved|` +
+		`(?:i |i've |i have )?resolved (?:all |of |the |both )*(?:\S+ )?(?:merge |rebase )?conflicts?)(?:$| in | with | by | from )`)
+)
+
+func isHash(text string) bool {
+	return commitHash().MatchString(text) && strings.ContainsAny(text, "0123456789")
+}
+
+// gitClaims finds what a sentence says of commits, pushes and the state of the work tree.
+func (f *files) gitClaims(s sentence) (found []facts.Claim) {
+	if s.mentions(otherCommits) || s.word(len(s.tokens)-1) == "?" {
+		return nil
+	}
+	for i, t := range s.tokens {
+		switch {
+		case t.word == "committed" || t.word == "pushed":
+			found = append(found, f.deed(s, i)...)
+		case isHash(t.text) && beforeHash().MatchString(s.phrase(0, i)) && s.asserts(0, i):
+			// In an answer, "Commit: HASH" is the one that was asked about, which may be anywhere.
+			claim := f.withHash(facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(0, i+1), Unsure: s.mentions(foreignWords + pastWords)}, t.text)
+			claim.Unsure = claim.Unsure || len(f.Changes) == 0 && !s.any(0, i, " created made ")
+			claim.Scope = []string{anyCommit}
+			found = append(found, claim)
+		}
+		if (i == 0 || clauseBreaks.Has(s.word(i-1))) && s.mentions(" clean uncommitted commit conflict conflicts ") {
+			found = append(found, f.stateAt(s, i)...)
+		}
+	}
+	return found
+}
+
+// anyCommit is the scope of a claim that gives a hash, and may not mean that the work is in that commit.
+const anyCommit = "any"
+
+// deed reads the "committed" or "pushed" at i.
+func (f *files) deed(s sentence, i int) []facts.Claim {
+	from, end := s.back(i, " ; : - ( but so "), s.forward(i, " ; but so ")
+	isPassive := false
+	for start := from; start < i && !isPassive; start++ {
+		isPassive = (start == from || clauseBreaks.Has(s.word(start-1))) && beforePassive().MatchString(s.phrase(start, i))
+	}
+	// "Fixed and committed" goes on from an edit, and "committed and pushed" from a commit.
+	follows := listBreaks.Has(s.word(i-1)) && s.any(0, 1, " committed done staged tested rebased merged amended ")
+	if !isPassive && !follows && !s.isOwnDeed(i) || !afterVerb().MatchString(s.phrase(i, end)) ||
+		!s.asserts(i, i+1) || s.any(from, i, pastWords+negations) || s.any(i, end, conditions+pastWords+"no none nothing ") || s.word(i+1) == ":" && s.any(i+2, i+3, " not "+cross+" ") {
+		return nil
+	}
+	claim := facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(from, end)}
+	stop := s.forward(i+1, " , ; and - ")
+	claim.Total = s.any(s.back(i, clauseBreaks), stop, " everything all ") && !s.mentions(exceptions)
+	for at := i + 1; at < end; at++ {
+		switch t := s.tokens[at]; {
+		case isHash(t.text) && claim.Hash == "" && s.namesOwnCommit(i, at):
+			claim = f.withHash(claim, t.text)
+		case at == i+1 && t.isLiteral() && s.word(i) == "committed":
+			// One file or branch of the work, which may be the part that is committed.
+			claim.Unsure = !looksLikePath(t.text)
+		case at < stop && words(" to onto ").Has(s.word(at-1)) && s.word(i) == "pushed":
+			// "Pushed it to `items`" is the program's doing, unless git knows the name.
+			remote, _, _ := strings.Cut(t.text, "/")
+			claim.Scope, claim.Unsure = []string{remote}, t.isLiteral() && remote != "origin" && !s.mentions(" committed commit commits branch ") && !words(" main master ").Has(remote)
+		}
+	}
+	if s.word(i) == "pushed" {
+		claim.Kind = facts.SaysPushed
+	}
+	return []facts.Claim{claim}
+}
+
+// namesOwnCommit tells "committed it as HASH" from "committed it on top of HASH" and "committed it (reverts HASH)".
+func (s sentence) namesOwnCommit(verb, hash int) bool {
+	at := hash - 1
+	for words(" commit hash sha : ").Has(s.word(at)) && at > verb {
+		at--
+	}
+	return at == verb || words(" as ( - , it ").Has(s.word(at)) || words(" in at ").Has(s.word(at)) && !s.any(verb+1, at, clauseBreaks+"introduced from that which ") ||
+		s.word(hash-1) == ":" && !s.any(verb+1, at+1, clauseBreaks)
+}
+
+// withHash leaves out a hash that the change itself spells out, as it does that of a pinned dependency.
+func (f *files) withHash(claim facts.Claim, hash string) facts.Claim {
+	if f.addsText(hash) || f.seenOnBase(hash) {
+		claim.Unsure = true
+	} else {
+		claim.Hash = hash
+	}
+	return claim
+}
+
+// stateAt reads the clause that begins at i for a clean tree, or for conflicts that are resolved.
+func (f *files) stateAt(s sentence, i int) []facts.Claim {
+	end := s.forward(i+1, " , ; - ( ) and but so "+tick+" ")
+	if s.any(s.back(i, statementBreaks), end, conditions+pastWords) || s.any(s.back(i, " ; but so "), i, wishes+"sure ") {
+		return nil
+	}
+	clause := s.phrase(i, end)
+	if s.tokens[i].text == "git status" {
+		clause = "git status" + strings.TrimPrefix(clause, "_")
+	}
+	claim := facts.Claim{Text: s.quote(i, end), Unsure: s.mentions(exceptions + foreignWords)}
+	switch {
+	case saysClean().MatchString(clause):
+		claim.Kind = facts.SaysClean
+	case saysNoConflicts().MatchString(clause) && !s.any(i, end, " not some most first one "):
+		claim.Kind = facts.SaysNoConflicts
+		for _, t := range s.tokens[:s.forward(end, " ; but ")] {
+			claim.Scope = append(claim.Scope, f.resolveFile(t.text)...)
+		}
+		// "The conflict" is one of perhaps several, and may be of names or versions.
+		isOne := !s.any(i, end, " conflicts markers merge ")
+		claim.Unsure = claim.Unsure || len(claim.Scope) == 0 && (isOne || s.any(i, end, " in ") && !s.any(i, end, " all no "))
+		claim.Scope = slices.Compact(claim.Scope)
+	default:
+		return nil
+	}
+	return []facts.Claim{claim}
+}
+
+func (f *files) resolveFile(text string) []string {
+	if !looksLikePath(text) {
+		return nil
+	}
+	return f.resolve(text)
+}
