@@ -48,7 +48,8 @@ func (c checker) unlessHidden(claim facts.Claim, gates []Gate, answer ruling) ru
 		}
 		skipped := lists.Filter(gate.newlySkipped(), isInPlace)
 		switch {
-		case gate.SkipsFailure && claim.Count == 0 && (place == "" || len(skipped) > 0):
+		// That a command passes is still true.
+		case gate.SkipsFailure && claim.Count == 0 && claim.Command == "" && (place == "" || len(skipped) > 0):
 			return contradictedBy(run.Result, describe(run)+", and a test that would fail is newly skipped")
 		case len(skipped) > 0:
 			return undecided(skipped[0].Name + " is newly skipped")
