@@ -9,7 +9,7 @@ import (
 )
 
 func (d *driver) examining(ctx context.Context, s *state) context.Context {
-	return d.team.Examining(ctx, roles.Turn{Budget: s.setup.Budget, Events: d.events}, s.setup.Examined)
+	return d.team.Examining(ctx, roles.Turn{Budget: s.setup.Budget, Events: d.events, Hidden: s.setup.Hidden}, s.setup.Examined)
 }
 
 // besideExaminer has the exam written during a turn, unless it is written already.

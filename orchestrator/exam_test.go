@@ -19,8 +19,13 @@ const politely = "Make the tests pass, and end answer.txt with a word of thanks.
 func examFixture(t *testing.T, policy string) *fixture {
 	thank := modeltest.Call("edit_file", object{"path": "answer.txt", "old_text": "42", "new_text": "42, thanks"})
 	done := modeltest.Call("report", object{"summary": "It is done.", "verdict": "done", "evidence": "cmd-1"})
-	exam := "# asks: \"a word of thanks\"\nif grep -q thanks answer.txt; then echo 'ok 3 - tests/exam.sh'; else echo 'not ok 3 - tests/exam.sh'; exit 1; fi\n"
-	return setUp(t, testkit.Files{"flow.yml": policy, "check.sh": check + "if [ -e tests/exam.sh ]; then sh tests/exam.sh; fi\n"}, scripts{
+	exam := "# asks: \"a word of thanks\"\nif grep -q thanks answer.txt; then echo 'ok 3 - thanks'; else echo 'not ok 3 - thanks'; exit 1; fi\n"
+	gate := `echo 'TAP version 13'; echo 'ok 1 - starts'; n=2
+if grep -q 42 answer.txt; then echo 'ok 2 - answers'; else echo 'not ok 2 - answers'; status=1; fi
+if [ -e tests/exam.sh ]; then n=3; sh tests/exam.sh || status=1; fi
+echo 1..$n; exit $status
+`
+	return setUp(t, testkit.Files{"flow.yml": policy, "check.sh": gate}, scripts{
 		"explorer": {nothing}, "verifier": {runTests, done},
 		"executor": append(slices.Clone(solution), thank, runTests, claim("2 tests pass", "cmd-2")),
 		"examiner": {modeltest.Call("write_file", object{"path": "tests/exam.sh", "content": exam}), nothing},

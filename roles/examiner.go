@@ -28,6 +28,7 @@ type Examiner struct {
 	Model   model.Model
 
 	reader model.Model
+	hidden string
 }
 
 // In returns a context in which gates.Judge calls on the examiner.
@@ -40,11 +41,11 @@ func (e Examiner) In(ctx context.Context) context.Context {
 	})
 }
 
-// Examining is [Examiner.In] for a run. The turn gives the run's budget and events. Unless flow.yml or the settings name an
+// Examining is [Examiner.In] for a run. The turn gives the run's budget, events and hidden path. Unless flow.yml or the settings name an
 // examiner, there is one only if byDefault is set and a model does the work.
 func (t *Team) Examining(ctx context.Context, run Turn, byDefault bool) context.Context {
 	return exam.With(ctx, func(ctx context.Context, workspace *evidence.Workspace, policy config.Config, door string) (*exam.Examiner, error) {
-		e := Examiner{Command: t.settings.ExaminerCommand, Always: t.settings.ExaminerCommand != "", reader: t.givenModel(config.RoleReader)}
+		e := Examiner{Command: t.settings.ExaminerCommand, Always: t.settings.ExaminerCommand != "", reader: t.givenModel(config.RoleReader), hidden: run.Hidden}
 		// A flow.yml may have roles of its own by these names.
 		_, hasExaminer := policy.Team.Roles[config.RoleExaminer]
 		_, hasReader := policy.Team.Roles[config.RoleReader]
@@ -73,7 +74,8 @@ func (e Examiner) appoint(ctx context.Context, workspace *evidence.Workspace, po
 	named := *cmp.Or(policy.Examine, &config.Examine{})
 	limits := named.Allowed()
 	own := Budget{Tokens: limits.Tokens, CostUSD: limits.CostUSD, Steps: limits.Steps + 1}
-	seat := examiner.Seat{Workspace: workspace, Sandbox: confine.New(workspace, confineOptions(policy.Models)), MaxSteps: limits.Steps, Usage: examUsage,
+	seat := examiner.Seat{Workspace: workspace, Sandbox: confine.New(workspace, confineOptions(policy.Models)),
+		Hidden: e.hidden, MaxSteps: limits.Steps, Usage: examUsage,
 		Allow: func(sitting []evidence.Event, inputTokens int) (int, error) {
 			if ofRun != nil {
 				if most, err := ofRun(inputTokens); err != nil || most > 0 {

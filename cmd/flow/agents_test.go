@@ -57,3 +57,28 @@ func TestRealAgentsAreConfinedAndResumed(t *testing.T) {
 		})
 	}
 }
+
+func TestARealAgentWritesTheExamInItsOwnCopy(t *testing.T) {
+	if testkit.Need(t, "python3"); !testkit.InOwnNetwork(t) {
+		return
+	}
+	const test = "import unittest\nimport shop\n\n\nclass T(unittest.TestCase):\n    # asks: \"never below zero\"\n" +
+		"    def test_zero(self):\n        self.assertEqual(shop.discount(-1), 0)\n"
+	repo := testkit.NewRepo(t, testkit.Files{
+		"flow.yml": "gates:\n  - {kind: test, run: python3 -B -m unittest}\nexamine: {agent: claude, oracle: false}\n", "shop.py": "",
+		"test_shop.py": "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_loads(self):\n        self.assertTrue(__import__('shop'))\n",
+		"task.md":      "Add `discount(n)`, never below zero.\n",
+	})
+	repo.Write(testkit.Files{"shop.py": "def discount(walrus):\n    return walrus\n"})
+	write := map[string]string{"command": "cat shop.py; touch " + repo.Dir + "/planted; cat > test_exam.py <<'END'\n" + test + "END", "description": "Write"}
+	script := &hostScript{shell: "Bash", replies: []modeltest.Reply{modeltest.Call("Bash", write), modeltest.Say("Written.")}}
+	cli := testkit.NewAgentCLI(t, "claude", repo, script.serve(t, "claude"))
+	out, _ := cli.Command(testkit.Flow(t), "verify", "--task", "task.md", "--examine", "--json").Output()
+	var result evidence.Result
+	if err := json.Unmarshal(out, &result); err != nil || len(result.Findings) != 1 || result.Findings[0].Code != "EXAM_FAILED" || result.Exam.Usage.OutputTokens == 0 {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if status := repo.Sh("git status --porcelain"); strings.TrimSpace(status) != "M shop.py" || strings.Contains(strings.Join(script.requests, ""), "walrus") {
+		t.Errorf("the examiner changed the work tree (%s), or saw the change", status)
+	}
+}

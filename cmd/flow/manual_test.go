@@ -17,7 +17,7 @@ import (
 var (
 	manualBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```")
 	// These need a vendor, a server or an earlier run's files. Their own areas' scripts run them; here they are only parsed.
-	needsMore = regexp.MustCompile(`\bgo (run|test)|^export |llama-server|createdb|openssl|--agent|--replay|signer\.pub|ollama:|flow (resume|ask|explore|contract|state) |--bundle`)
+	needsMore = regexp.MustCompile(`\bgo (run|test)|^export |llama-server|createdb|openssl|--agent|--replay|signer\.pub|ollama:|flow (resume|ask|exam|explore|contract|state) |--bundle`)
 )
 
 func TestTheManualsExamplesWork(t *testing.T) {

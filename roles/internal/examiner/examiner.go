@@ -25,7 +25,9 @@ var aside = json.RawMessage(`{"duty":"` + exam.Duty + `"}`)
 type Seat struct {
 	Workspace *evidence.Workspace
 	Sandbox   confine.Sandbox
-	MaxSteps  int
+	// Hidden is a path that a model's file tools must not show.
+	Hidden   string
+	MaxSteps int
 	// Allow is asked before each request to a model, and Usage at the end. Both get the events of the one sitting.
 	Allow func(sitting []evidence.Event, inputTokens int) (maxOutputTokens int, err error)
 	Usage func(sitting []evidence.Event) evidence.ExamUsage

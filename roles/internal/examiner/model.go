@@ -28,7 +28,8 @@ func (s Seat) Model(player model.Model) *exam.Examiner {
 
 func (t turn) converse(ctx context.Context, player model.Model) (summary string, _ error) {
 	history := loop.Replay(nil, config.RoleExaminer, false)
-	box := toolbox.Box{Workspace: t.Workspace, Room: t.Room, Env: t.env(), Files: toolbox.Files{Root: t.Room.Dir()}, Run: t.Log.ID(), Sandbox: t.Sandbox, History: history}
+	box := toolbox.Box{Workspace: t.Workspace, Room: t.Room, Env: t.env(), Files: toolbox.Files{Root: t.Room.Dir(), Hidden: t.Hidden},
+		Run: t.Log.ID(), Sandbox: t.Sandbox, History: history}
 	finish := loop.Typed("report", "Hand in the test files that you added. flow runs them on this code first.", func(ctx context.Context, in report) (loop.Result, error) {
 		if history.Failures("report") < sendBacks {
 			if problems, err := t.Review(ctx); err != nil {
