@@ -19,5 +19,12 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 // Amend adds findings to a result, such as a reviewer's. It can lower the verdict and never raise it.
 // A result that no judgement made, with no Facts, is decided from its own claims and findings.
 func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, findings ...evidence.Finding) (evidence.Result, error) {
-	return judge.Amend(ctx, store, result, findings)
+	return judge.Amend(ctx, store, result, nil, findings)
+}
+
+// Assess is [Amend] with what the caller has shown of the result's criteria, each known by its Text.
+// A status alone leaves the verdict as it is: for an unmet criterion, give a finding too.
+// The Evidence of one that is met is the ID of a record that succeeded.
+func Assess(ctx context.Context, store *evidence.Store, result evidence.Result, assessed []evidence.Criterion, findings ...evidence.Finding) (evidence.Result, error) {
+	return judge.Amend(ctx, store, result, assessed, findings)
 }

@@ -111,7 +111,7 @@ func (d *driver) do(ctx context.Context, s *state, todo step) error {
 	case judge:
 		return d.judge(ctx, s)
 	case lower:
-		return d.amend(ctx, todo.attempt, *s.current.result, objections(s))
+		return d.amend(ctx, todo.attempt, *s.current.result, s.assessed(), objections(s))
 	case finish:
 		return d.finish(ctx, s, todo)
 	default:
@@ -147,8 +147,14 @@ func (d *driver) takeTurns(ctx context.Context, s *state, todo step) error {
 	}
 	var turns []roles.Turn
 	for _, role := range todo.roles {
-		turn.Role, turn.Level = role, leastLevel(s.setup.Kind, role)
-		turns = append(turns, turn)
+		own := turn
+		own.Role, own.Level = role, leastLevel(s.setup.Kind, role)
+		if s.setup.Rigorous && role == config.RoleVerifier && todo.duty == roles.Inspect {
+			if own, err = d.askForVerdict(ctx, s, own); err != nil {
+				return err
+			}
+		}
+		turns = append(turns, own)
 	}
 	if todo.duty == roles.Work {
 		return d.besideExaminer(ctx, s, func(ctx context.Context) error { return sideBySide(ctx, d.team, turns, len(turns)) })
@@ -197,7 +203,7 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 		} else if tree == s.start.Base && len(s.task.Gates)+len(s.task.State) == 0 {
 			// Nothing changed and there are no checks, so only the answer's citations are at stake.
 			answer := evidence.Result{ID: s.id, Base: tree, Tree: tree, Claims: report.Claims}
-			return d.amend(ctx, s.current.number, answer, report.Findings)
+			return d.amend(ctx, s.current.number, answer, nil, report.Findings)
 		}
 	}
 	for _, event := range d.events() {
@@ -210,9 +216,9 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 	return err
 }
 
-// amend logs the verdict that a result has once findings are added to it.
-func (d *driver) amend(ctx context.Context, attempt int, result evidence.Result, findings []evidence.Finding) error {
-	result, err := gates.Amend(ctx, d.workspace.Store, result, findings...)
+// amend logs the verdict that a result has once assessments and findings are added to it.
+func (d *driver) amend(ctx context.Context, attempt int, result evidence.Result, assessed []evidence.Criterion, findings []evidence.Finding) error {
+	result, err := gates.Assess(ctx, d.workspace.Store, result, assessed, findings...)
 	if err != nil {
 		return err
 	}

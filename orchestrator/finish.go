@@ -33,7 +33,7 @@ func (d *driver) finish(ctx context.Context, s *state, todo step) error {
 	if s.judged() != nil {
 		notes = append(notes, toolless(d.events())...)
 	}
-	if report := s.current.report; report != nil && report.Failure != nil && !s.current.lowered {
+	if report := s.current.report; report != nil && report.Failure != nil && (!s.current.lowered || result.Verdict == evidence.Verified) {
 		if result.Verdict == evidence.Verified {
 			notes = append(notes, report.Failure.Message)
 		} else {

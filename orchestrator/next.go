@@ -122,7 +122,7 @@ func inspect(s *state) step {
 	})
 	if len(waiting) > 0 {
 		return step{action: takeTurns, attempt: now.number, roles: waiting, duty: roles.Inspect}
-	} else if len(objections(s)) > 0 && !now.lowered {
+	} else if len(objections(s))+len(s.assessed()) > 0 && !now.lowered {
 		return step{action: lower, attempt: now.number}
 	} else if s.asks() {
 		return work(s, now.number+1)

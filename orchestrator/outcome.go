@@ -97,10 +97,11 @@ func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
 	judged := s.result.Criteria
 	for i, text := range s.numbered() {
 		c, cited := Criterion{Text: text, Status: evidence.Unknown}, string(report.Criteria[i+1])
-		if at := slices.IndexFunc(judged, func(c Criterion) bool { return c.Text == text }); at >= 0 {
+		isSame := func(other Criterion) bool { return other.Text == text }
+		if at := slices.IndexFunc(judged, isSame); at >= 0 {
 			c = judged[at]
 		}
-		if c.Status == evidence.Unknown && cited != "" {
+		if c.Status == evidence.Unknown && cited != "" && !slices.ContainsFunc(s.assessed(), isSame) {
 			c.Evidence, c.Reason = cited, "only the executor says that this record shows it"
 		} else if !s.setup.Rigorous {
 			named := namedEvidence(text, *s.result)

@@ -63,7 +63,9 @@ func (t *activeTurn) reportTool() (loop.Tool, error) {
 	case Work:
 		tool = reporting("Say that the task is done, with evidence.", t.reportWork)
 	case Inspect:
-		tool = reporting("Finish, with your findings.", t.reportReading)
+		if tool = reporting("Finish, with your findings.", t.reportReading); t.GivesVerdict {
+			tool = reporting("Finish, with your verdict on the whole task and on each criterion.", t.reportVerdict)
+		}
 	default:
 		tool = reporting("Finish, with your findings.", func(ctx context.Context, in readingReport) (Report, error) {
 			findings := lists.Map(in.Findings, func(found fileFinding) inspectionFinding { return inspectionFinding{fileFinding: found} })

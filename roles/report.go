@@ -31,6 +31,8 @@ type Report struct {
 	Notes    []string           `json:"notes,omitempty"`
 	// Criteria maps the numbers of acceptance criteria to the commands that show them.
 	Criteria map[int]evidence.RecordID `json:"criteria,omitempty"`
+	// Assessed is the verdict on each of the turn's Criteria.
+	Assessed []evidence.Criterion `json:"assessed,omitempty"`
 	// Output follows the role's own schema, if it has one.
 	Output json.RawMessage `json:"output,omitempty"`
 	// HandOff names the specialist who goes on.
@@ -62,12 +64,27 @@ func (o Observation) String() string {
 	return fmt.Sprintf("%s:%s: %s", o.Path, o.Lines, o.Text)
 }
 
+// placed gives a finding the observation's citation.
+func (o Observation) placed(found evidence.Finding) evidence.Finding {
+	found.File, found.Detail, found.Evidence = o.Path, o.Snippet, o.Evidence
+	_, _ = fmt.Sscan(strings.ReplaceAll(o.Lines, "-", " "), &found.Line)
+	return found
+}
+
 func (r Report) cited() (records []evidence.RecordID) {
 	for _, claim := range r.Claims {
 		records = append(records, claim.Evidence)
 	}
 	for _, observation := range r.Observations {
 		records = append(records, observation.Evidence)
+	}
+	for _, criterion := range r.Assessed {
+		if strings.HasPrefix(criterion.Evidence, "ev-") {
+			records = append(records, evidence.RecordID(criterion.Evidence))
+		}
+	}
+	for _, found := range r.Findings {
+		records = append(records, found.Evidence)
 	}
 	slices.Sort(records)
 	return slices.DeleteFunc(slices.Compact(records), func(id evidence.RecordID) bool { return id == "" })
@@ -162,27 +179,39 @@ func (t *activeTurn) reportReading(ctx context.Context, in inspectionReport) (Re
 		return Report{}, err
 	}
 	report := Report{Summary: in.Summary}
-	var problems []string
-	for i, found := range in.Findings {
-		observation, level, err := t.observe(ctx, records, found)
-		if _, fatal := errors.AsType[loop.Fatal](err); fatal {
-			return Report{}, err
-		} else if err != nil {
-			problems = append(problems, fmt.Sprintf("finding %d: %v", i+1, err))
-			t.dismiss(&report, found, err)
-			continue
-		}
-		report.Observations = append(report.Observations, observation)
-		t.admit(&report, observation, level, found.Blocking)
+	problems, err := t.takeFindings(ctx, records, in.Findings, &report)
+	if err != nil {
+		return Report{}, err
 	}
 	if t.Duty == Answer && len(in.Findings) == 0 {
 		problems = append(problems, "it has no findings; back the answer with at least one, even if it only shows that all is well")
 		report.Findings = append(report.Findings, uncitedAnswer())
 	}
-	if len(problems) > 0 && t.box.History.Failures(reportTool) < sendBacks {
-		return Report{}, fmt.Errorf("the report is sent back.\n%s\nCorrect or remove these, and call report again", strings.Join(problems, "\n"))
+	return report, t.sendBack(problems)
+}
+
+// takeFindings adds a role's findings to its report, and lists what is wrong with their citations.
+func (t *activeTurn) takeFindings(ctx context.Context, records cite.Records, findings []inspectionFinding, report *Report) (problems []string, _ error) {
+	for i, found := range findings {
+		observation, level, err := t.observe(ctx, records, found)
+		if _, fatal := errors.AsType[loop.Fatal](err); fatal {
+			return nil, err
+		} else if err != nil {
+			problems = append(problems, fmt.Sprintf("finding %d: %v", i+1, err))
+			t.dismiss(report, found, err)
+			continue
+		}
+		report.Observations = append(report.Observations, observation)
+		t.admit(report, observation, level, found.Blocking)
 	}
-	return report, nil
+	return problems, nil
+}
+
+func (t *activeTurn) sendBack(problems []string) error {
+	if len(problems) == 0 || t.box.History.Failures(reportTool) >= sendBacks {
+		return nil
+	}
+	return fmt.Errorf("the report is sent back.\n%s\nCorrect or remove these, and call report again", strings.Join(problems, "\n"))
 }
 
 // observe checks a finding's citation, and says how strong it is.
@@ -215,10 +244,8 @@ func (t *activeTurn) admit(report *Report, observation Observation, level eviden
 	case t.Duty == Answer:
 		report.Claims = append(report.Claims, evidence.Claim{Text: observation.String(), Level: level, Status: evidence.Supported, Evidence: observation.Evidence})
 	case t.Duty == Inspect && blocking:
-		found := evidence.Finding{Code: finding.ReviewBlocked, Verdict: evidence.Rejected, Message: t.Role + ": " + observation.Text,
-			File: observation.Path, Detail: observation.Snippet, Evidence: observation.Evidence}
-		_, _ = fmt.Sscan(strings.ReplaceAll(observation.Lines, "-", " "), &found.Line)
-		report.Findings = append(report.Findings, found)
+		found := evidence.Finding{Code: finding.ReviewBlocked, Verdict: evidence.Rejected, Message: t.Role + ": " + observation.Text}
+		report.Findings = append(report.Findings, observation.placed(found))
 	case t.Duty == Inspect:
 		report.Notes = append(report.Notes, t.Role+": "+observation.String())
 	}
@@ -226,11 +253,13 @@ func (t *activeTurn) admit(report *Report, observation Observation, level eviden
 
 func (t *activeTurn) dismiss(report *Report, found inspectionFinding, why error) {
 	text := plain.Line(found.Text, 300)
-	switch t.Duty {
-	case Answer:
+	switch {
+	case t.Duty == Answer:
 		report.Claims = append(report.Claims, evidence.Claim{Text: text, Level: evidence.LevelAssertion, Status: evidence.Contradicted, Reason: why.Error()})
 		report.reject(finding.CitationFalse, "%q: %v", text, why)
-	case Inspect:
+	case t.GivesVerdict && found.Blocking:
+		report.leaveOpen("the %s has a doubt that it did not prove: %s", t.Role, text)
+	case t.Duty == Inspect:
 		report.Notes = append(report.Notes, fmt.Sprintf("%s said %q without a citation that holds, so it does not count", t.Role, text))
 	}
 }
@@ -247,6 +276,8 @@ func (t *activeTurn) fromProse(ctx context.Context, text, cut string) (Report, e
 		return report, t.checkAnswer(ctx, &report)
 	case cut != "" && t.Duty == Work:
 		report.reject(finding.TurnCutShort, "the %s never said that it was done: %s", t.Role, cut)
+	case t.GivesVerdict:
+		report.leaveOpen("the %s gave no report (%s)", t.Role, cmp.Or(cut, "it only said: "+plain.Line(text, 300)))
 	case t.Duty == Inspect:
 		report.Notes = append(report.Notes, fmt.Sprintf("the %s gave no report (%s)", t.Role, cmp.Or(cut, "it answered only in words")))
 	}

@@ -48,6 +48,9 @@ type Turn struct {
 	Images        []model.Image
 	// Level is the weakest evidence that counts.
 	Level evidence.Level
+	// GivesVerdict asks an inspection for a verdict with proof, on the whole task and on each of Criteria.
+	GivesVerdict bool
+	Criteria     []string
 	// HandOffs is how many more times the work may change hands.
 	HandOffs int
 	// Hidden is a path that the file tools must not show.
@@ -228,8 +231,12 @@ func (t *activeTurn) system(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	duty := prompts.Get("duty-" + string(t.Duty))
+	if t.GivesVerdict {
+		duty = paragraphs(duty, prompts.Get("duty-verdict"))
+	}
 	guidance, err := t.guidance(ctx)
-	return mask.ForAgent(ctx, paragraphs(role, prompts.Get("duty-"+string(t.Duty)), guidance, prompts.Get("safety"))), err
+	return mask.ForAgent(ctx, paragraphs(role, duty, guidance, prompts.Get("safety"))), err
 }
 
 func (t *Team) rolePrompt(ctx context.Context, name string) (string, error) {

@@ -119,6 +119,9 @@ func cited(result evidence.Result) (ids []evidence.RecordID) {
 	for _, claim := range result.Claims {
 		ids = append(ids, claim.Evidence)
 	}
+	for _, criterion := range result.Criteria {
+		ids = append(ids, evidence.RecordID(criterion.Evidence))
+	}
 	for _, finding := range result.Findings {
 		ids = append(ids, finding.Evidence)
 	}

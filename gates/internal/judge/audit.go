@@ -43,6 +43,13 @@ func Audit(ctx context.Context, records evidence.Records, start evidence.Start, 
 			a.problem("the claim %q has no evidence: %v", claim.Text, err)
 		}
 	}
+	for _, assessment := range known.Assessed {
+		if assessment.Status != evidence.Met {
+			continue
+		} else if record, err := records.Record(ctx, evidence.RecordID(assessment.Evidence)); err != nil || !record.Succeeded() {
+			a.problem("the criterion %q is said to be met, and no command that succeeded shows it", assessment.Words)
+		}
+	}
 	if known.Proof != nil {
 		a.checkProof(ctx, *known.Proof)
 	}

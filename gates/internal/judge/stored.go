@@ -75,8 +75,8 @@ func Derive(stored []byte) (result evidence.Result, err error) {
 	return result, err
 }
 
-// Amend decides a result again with more findings. One that no gate judged is decided from its own claims and findings.
-func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, findings []evidence.Finding) (_ evidence.Result, err error) {
+// Amend decides a result again with more assessments and findings. One that no gate judged is decided from its own claims and findings.
+func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, assessed []evidence.Criterion, findings []evidence.Finding) (_ evidence.Result, err error) {
 	f := facts.Facts{Version: facts.FormatVersion, Rules: rules.Names(), Run: result.ID, Base: result.Base, Tree: result.Tree, Answer: true,
 		Checked: result.Claims, Findings: result.Findings, Notes: result.Notes}
 	if result.Facts != "" {
@@ -85,6 +85,9 @@ func Amend(ctx context.Context, store *evidence.Store, result evidence.Result, f
 		}
 	}
 	f.Findings = slices.Concat(f.Findings, findings)
+	for _, c := range assessed {
+		f.Assessed = append(f.Assessed, facts.Assessment{Words: c.Text, Status: c.Status, Evidence: c.Evidence, Reason: c.Reason})
+	}
 	if d := f.Decided; d != nil {
 		alone := facts.Facts{Rules: f.Rules, Answer: true, Findings: findings,
 			Today: f.Today, Waivers: f.Waivers, Allowed: f.Allowed, Accepted: f.Accepted}

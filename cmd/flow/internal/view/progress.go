@@ -221,6 +221,9 @@ func (v *Progress) verdict(event evidence.Event) []string {
 	if brief := proof.Brief(result.Proof); brief != "" && result.Verdict != evidence.Rejected {
 		lines = append(lines, "    "+brief)
 	}
+	if counts := proof.Criteria(result.Criteria); counts != "" {
+		lines = append(lines, "    "+plain.Line(counts, 100))
+	}
 	for _, finding := range result.Findings[:min(len(result.Findings), 4)] {
 		lines = append(lines, fmt.Sprintf("    %s %s", v.p.paint(verdictColor(finding.Verdict), plain.Line(finding.Code, 40)), plain.Line(finding.Message, 200)))
 	}
