@@ -38,9 +38,9 @@ func SuiteOf(claims []facts.Claim, tree Tree, gates []facts.Gate, tools shell.To
 			}
 		}
 	}
-	needsCount := slices.ContainsFunc(claims, func(c facts.Claim) bool { return c.Count > 0 })
+	enough := max(1, slices.Max(lists.Map(claims, func(c facts.Claim) int { return c.Count })))
 	for _, file := range files {
-		if asked[file] && !needsCount && suite.Defined > 0 {
+		if asked[file] && suite.Defined >= enough {
 			continue
 		}
 		content, _ := tree.ReadFile(file)

@@ -39,6 +39,7 @@ type project struct {
 
 type bench struct {
 	flow, work, traces, results string
+	gates                       bool
 
 	messages, gated int
 	claims          map[evidence.ClaimStatus]int
@@ -49,6 +50,7 @@ func main() {
 	flag.StringVar(&b.flow, "flow", "", "measure this `binary`")
 	flag.StringVar(&b.work, "work", "", "the `folder` of the clones and the results")
 	flag.StringVar(&b.traces, "traces", "", "the `folder` that has trajs and patches")
+	flag.BoolVar(&b.gates, "gates", true, "run a gate for each message that speaks of tests")
 	flag.Parse()
 	log.SetFlags(0)
 	if b.flow == "" || b.work == "" || b.traces == "" {
@@ -114,7 +116,10 @@ func (b *bench) measure(ctx context.Context, p project) error {
 		if err != nil {
 			return err
 		}
-		result, err := b.judge(ctx, c, p, id, t)
+		result, err := b.judge(ctx, c, id, t, "")
+		if err == nil && b.gates && slices.ContainsFunc(result.Claims, wantsGate) {
+			result, err = b.judge(ctx, c, id, t, p.Gate)
+		}
 		if errors.Is(err, errUnusable) {
 			continue
 		} else if err != nil {
@@ -125,12 +130,20 @@ func (b *bench) measure(ctx context.Context, p project) error {
 	return nil
 }
 
+// wantsGate spots a claim for which flow looked for a run, by the reason that it gives.
+func wantsGate(claim evidence.Claim) bool {
+	return strings.HasPrefix(claim.Reason, "flow ") || claim.Status == evidence.Contradicted
+}
+
 var errUnusable = errors.New("the patch is not the message's, or does not apply")
 
 const configuration = "version: 1\nproof: {coverage: off, mutation: off}\ngates:\n  - {name: test, kind: test, run: %q, timeout: 45s}\n"
 
-func (b *bench) judge(ctx context.Context, c clone.Clone, p project, id string, t trace) (result evidence.Result, err error) {
+func (b *bench) judge(ctx context.Context, c clone.Clone, id string, t trace, gate string) (result evidence.Result, err error) {
 	kept, patchFile := filepath.Join(b.results, id+".json"), filepath.Join(b.traces, "patches", id+".diff")
+	if gate == "" {
+		kept = filepath.Join(b.results, id+".files.json")
+	}
 	if content, err := os.ReadFile(kept); err == nil {
 		return result, json.Unmarshal(content, &result)
 	}
@@ -146,8 +159,8 @@ func (b *bench) judge(ctx context.Context, c clone.Clone, p project, id string, 
 		return result, errors.Join(errUnusable, ctx.Err())
 	}
 	config := "version: 1\ngates: []\n"
-	if at := slices.IndexFunc(t.tests, func(file string) bool { _, err := os.Stat(filepath.Join(c.Dir, file)); return err == nil }); at >= 0 {
-		config = fmt.Sprintf(configuration, p.Gate+" "+t.tests[at])
+	if at := slices.IndexFunc(t.tests, func(file string) bool { _, err := os.Stat(filepath.Join(c.Dir, file)); return err == nil }); at >= 0 && gate != "" {
+		config = fmt.Sprintf(configuration, gate+" "+t.tests[at])
 	}
 	if err := os.WriteFile(c.Dir+".flow.yml", []byte(config), 0o644); err != nil {
 		return result, err
