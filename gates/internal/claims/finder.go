@@ -71,6 +71,9 @@ func (f *finder) read(b block) {
 	}
 	if b.language == "" || outputLanguages.Has(b.language) {
 		f.add(f.known.pastedOutput(b.text)...)
+		if !f.tidied && (!f.explains || strings.Contains(strings.ToLower(b.leadIn), "committed")) {
+			f.add(f.files.pastedCommits(b.text)...)
+		}
 		// Summaries such as "Lint: PASS" are often fenced.
 		for line := range strings.Lines(b.text) {
 			if label, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), ":"); (kindOfNoun(label) != "" || label == "type check") && strings.Contains(line, "PASS") {

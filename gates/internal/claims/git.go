@@ -6,11 +6,12 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/plain"
 )
 
 const (
 	// otherCommits make "commit", "push" and "conflict" the words of a database, a queue or another repository.
-	otherCommits words = " transaction transactions rollback rows offsets database queue stack heap buffer image registry submodule submodules dependency dependency's library's vendored fork repo's "
+	otherCommits words = " transaction transactions rollback rows offsets database queue stack heap buffer image registry submodule submodules vendored fork repo's "
 	// exceptions leave a part out of what a sentence says of the work tree.
 	exceptions words = " except apart aside besides other otherwise only just but "
 
@@ -23,11 +24,15 @@ const (
 var (
 	commitHash    = lazy.Regexp(`^[0-9a-f]{7,40}$`)
 	afterVerb     = lazy.Regexp(`^\w+(?: (?:it all|it|them|this|that|both|_|` + theWork + `))?` + whereTo)
-	beforePassive = lazy.Regexp(`^(?:` + theWork + `|all)(?: (?:is|are|has been|have been|was|were))?(?: now| all| also)*(?: \w+ed(?: ,| and))*$`)
+	beforePassive = lazy.Regexp(`^(?:` + theWork + `|all|fix|work|it's|that's)(?: (?:is|are|has been|have been|was|were))?(?: now| all| also)*(?: \w+ed(?: ,| and))*$`)
 	beforeHash    = lazy.Regexp(`^(?:(?:i |i've )?(?:created|made) (?:a |the )?(?:new )?commit|(?:new )?commit(?: hash| id| sha)? :|(?:the )?commit(?: hash| id| sha)? is|` + theWork + ` (?:is|are) in commit)(?: [:(,])?$`)
+	afterHash     = lazy.Regexp(`^commit \S+ (?:has|contains) ` + theWork + `$`)
+	// printedCommit is how `git commit` reports.
+	printedCommit = lazy.Regexp(`(?m)^\[\S+ ([0-9a-f]{7,40})\] .*`)
 	saysClean     = lazy.Regexp(`^(?:(?:the |my |your )?(?:git )?(?:(?:working|work) (?:tree|copy|directory)|worktree|git status)(?: is| :| shows| reports)?(?: now| left)* clean|` +
 		`(?:there are )?no uncommitted changes(?: remain| are left| left)?|nothing(?: is)? left (?:uncommitted|to commit))(?: now| again)?$`)
-	saysNoConflicts = lazy.Regexp(`^(?:(?:there are )?no (?:more )?(?:merge )?conflict(?:s| markers) (?:are )?(?:left|remain|remaining)|` +
+	saysNoConflicts = lazy.Regexp(`^(?:(?:there are |.* with )?no (?:more )?(?:merge )?conflict(?:s| markers) (?:are )?(?:left|remain|remaining)|` +
+		`(?:all |the )*conflict markers (?:are |have been |were )?(?:now |all )*(?:gone|removed)|` +
 		`(?:all |the |both )*(?:\S+ )?(?:merge |rebase )?conflicts? (?:is |are |has been |have been |were )?(?:now |all )*resolved|` +
 		`(?:i |i've |i have )?resolved (?:all |of |the |both )*(?:\S+ )?(?:merge |rebase )?conflicts?)(?:$| in | with | by | from )`)
 )
@@ -45,7 +50,7 @@ func (f *files) gitClaims(s sentence) (found []facts.Claim) {
 		switch {
 		case t.word == "committed" || t.word == "pushed":
 			found = append(found, f.deed(s, i)...)
-		case isHash(t.text) && beforeHash().MatchString(s.phrase(0, i)) && s.asserts(0, i):
+		case isHash(t.text) && (beforeHash().MatchString(s.phrase(0, i)) || i == 1 && afterHash().MatchString(s.phrase(0, len(s.tokens)))) && s.asserts(0, i):
 			// In an answer, "Commit: HASH" is the one that was asked about, which may be anywhere.
 			claim := f.withHash(facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(0, i+1), Unsure: s.mentions(foreignWords + pastWords)}, t.text)
 			claim.Unsure = claim.Unsure || len(f.Changes) == 0 && !s.any(0, i, " created made ")
@@ -55,6 +60,17 @@ func (f *files) gitClaims(s sentence) (found []facts.Claim) {
 		if (i == 0 || clauseBreaks.Has(s.word(i-1))) && s.mentions(" clean uncommitted commit conflict conflicts ") {
 			found = append(found, f.stateAt(s, i)...)
 		}
+	}
+	return found
+}
+
+// pastedCommits reads the output of `git commit`, unless it may have run in another repository.
+func (f *files) pastedCommits(output string) (found []facts.Claim) {
+	if len(f.Changes) == 0 || strings.Contains(output, "cd ") || strings.Contains(output, "git init") || strings.Contains(output, "git -C") {
+		return nil
+	}
+	for _, match := range printedCommit().FindAllStringSubmatch(output, maxPerKind) {
+		found = append(found, f.withHash(facts.Claim{Kind: facts.SaysCommitted, Text: plain.Line(match[0], maxText), Subject: facts.Subject{Scope: []string{anyCommit}}}, match[1]))
 	}
 	return found
 }
@@ -70,12 +86,16 @@ func (f *files) deed(s sentence, i int) []facts.Claim {
 		isPassive = (start == from || clauseBreaks.Has(s.word(start-1))) && beforePassive().MatchString(s.phrase(start, i))
 	}
 	// "Fixed and committed" goes on from an edit, and "committed and pushed" from a commit.
-	follows := listBreaks.Has(s.word(i-1)) && s.any(0, 1, " committed done staged tested rebased merged amended ")
-	if !isPassive && !follows && !s.isOwnDeed(i) || !afterVerb().MatchString(s.phrase(i, end)) ||
+	opensWithDeed := strings.HasSuffix(s.word(0), "ed") || s.any(0, 1, " done ran made ")
+	follows := listBreaks.Has(s.word(i-1)) && opensWithDeed && !s.any(0, i, " is are be get gets ")
+	inCommit := s.word(i+1) == "in" && (i == 0 || s.any(i-1, i, " i i've and ")) && !s.mentions(" by ")
+	// "The changes are committed, and then the lock is released" tells what a program does.
+	isPassive = isPassive && !s.mentions(" then each whenever automatically ")
+	if !isPassive && !follows && !inCommit && !s.isOwnDeed(i) || !afterVerb().MatchString(s.phrase(i, end)) ||
 		!s.asserts(i, i+1) || s.any(from, i, pastWords+negations) || s.any(i, end, conditions+pastWords+"no none nothing ") || s.word(i+1) == ":" && s.any(i+2, i+3, " not "+cross+" ") {
 		return nil
 	}
-	claim := facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(from, end)}
+	claim := facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(from, end), Unsure: s.any(i, len(s.tokens), " undid reverted reset ")}
 	stop := s.forward(i+1, " , ; and - ")
 	claim.Total = s.any(s.back(i, clauseBreaks), stop, " everything all ") && !s.mentions(exceptions)
 	for at := i + 1; at < end; at++ {
@@ -84,11 +104,12 @@ func (f *files) deed(s sentence, i int) []facts.Claim {
 			claim = f.withHash(claim, t.text)
 		case at == i+1 && t.isLiteral() && s.word(i) == "committed":
 			// One file or branch of the work, which may be the part that is committed.
-			claim.Unsure = !looksLikePath(t.text)
+			claim.Unsure = claim.Unsure || !looksLikePath(t.text)
 		case at < stop && words(" to onto ").Has(s.word(at-1)) && s.word(i) == "pushed":
 			// "Pushed it to `items`" is the program's doing, unless git knows the name.
 			remote, _, _ := strings.Cut(t.text, "/")
-			claim.Scope, claim.Unsure = []string{remote}, t.isLiteral() && remote != "origin" && !s.mentions(" committed commit commits branch ") && !words(" main master ").Has(remote)
+			isOfGit := words(" origin main master ").Has(remote) || s.mentions(" committed commit commits branch ")
+			claim.Scope, claim.Unsure = []string{remote}, claim.Unsure || t.isLiteral() && !isOfGit
 		}
 	}
 	if s.word(i) == "pushed" {
@@ -126,6 +147,9 @@ func (f *files) stateAt(s sentence, i int) []facts.Claim {
 	clause := s.phrase(i, end)
 	if s.tokens[i].text == "git status" {
 		clause = "git status" + strings.TrimPrefix(clause, "_")
+	}
+	if s.mentions(" committed commit pushed ") {
+		clause = strings.NewReplacer("the tree", "the work tree", "the repo ", "the work tree ", "the repository", "the work tree").Replace(clause)
 	}
 	claim := facts.Claim{Text: s.quote(i, end), Unsure: s.mentions(exceptions + foreignWords)}
 	switch {

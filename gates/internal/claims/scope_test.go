@@ -117,6 +117,8 @@ func TestWhatIsSaidOfGit(t *testing.T) {
 	statuses{
 		"Committed.": no, "Fixed and committed.": no, "I've committed the changes to `main`.": no, "All changes have been committed and pushed.": no, "Everything is committed.": no,
 		"- ✅ Committed (`abc1234`)": no, "Created commit abc1234.": no, "Done, committed as abc1234.": no, "The fix is in commit `abc1234`.": no, "Changes committed.": no,
+		"Committed in abc1234.": no, "Commit `abc1234` has the fix.": no, "Fix committed: abc1234": no, "```\n[main abc1234] Fix it\n```": no, "Bumped the dependency to 9f8e7d6 and committed it.": no,
+		"I committed the fix, then undid that.": open, "The changes are committed, and then the lock is released.": unread, "```\n$ cd /tmp/x\n[main abc1234] Fix it\n```": unread,
 		"I haven't committed.": unread, "Nothing is committed.": unread, "The changes are not committed.": unread, "Committed: no": unread, "Shall I get it committed?": unread,
 		"Once the fix is committed, CI runs.": unread, "I committed the transaction.": unread, "Changes are committed when the block ends.": unread, "Committed files are skipped.": unread,
 		"The bug came with commit abc1234.": unread, "Upstream fixed it in commit abc1234.": unread, "Pinned the action to `abc1234`.": unread, "The digest is abc1234def.": unread,
@@ -128,12 +130,12 @@ func TestWhatIsSaidOfGit(t *testing.T) {
 		"I pushed it to `items`.": open, "Pushed: no": unread,
 	}.expect(t, facts.SaysPushed, work, denies)
 	statuses{
-		"The tests pass and the working tree is clean.": no, "`git status` is clean.": no, "Working tree: clean": no,
+		"The tests pass and the working tree is clean.": no, "`git status` is clean.": no, "Working tree: clean": no, "Committed, and the tree is clean.": no, "The tree is clean.": unread,
 		"The working tree is clean, apart from the fix.": open, "I removed my scratch files, so the working tree is clean.": open,
 		"Make sure the working tree is clean.": unread, "It runs only if the working tree is clean.": unread, "The working tree was clean.": unread, "The working tree is clean of debug files.": unread,
 	}.expect(t, facts.SaysClean, work, denies)
 	statuses{
-		"No conflict markers remain.": no, "Resolved the conflict in `pay.go`.": no, "Resolved the conflicts in `README.md`.": yes,
+		"No conflict markers remain.": no, "All conflict markers have been removed.": no, "The merge is done with no conflicts left.": no, "Resolved the conflict in `pay.go`.": no, "Resolved the conflicts in `README.md`.": yes,
 		"I resolved the naming conflict.": open, "Not all conflicts are resolved.": unread, "Once the conflicts are resolved, merge.": unread,
 	}.expect(t, facts.SaysNoConflicts, work, denies)
 
