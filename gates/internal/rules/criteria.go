@@ -63,6 +63,8 @@ func (r *review) criteria(result evidence.Result) (criteria []evidence.Criterion
 		own := facts.Assessment{Status: evidence.Unknown, Reason: c.NotDue}
 		if reason := shortfall(c); reason != "" {
 			own = facts.Assessment{Status: evidence.Unmet, Evidence: c.File, Reason: reason}
+		} else if failed, ok := failedCheck(c, result); ok {
+			own = failed
 		} else if met, ok := checks.meet(c); ok {
 			own = met
 		}
@@ -71,6 +73,24 @@ func (r *review) criteria(result evidence.Result) (criteria []evidence.Criterion
 		criteria = append(criteria, evidence.Criterion{Text: c.Text, Evidence: best.Evidence, Status: best.Status, Reason: cmp.Or(best.Reason, "no check bears on it")})
 	}
 	return criteria
+}
+
+// failedCheck finds a check that a criterion asks to pass and that failed. The failure has its own finding.
+func failedCheck(c facts.Criterion, result evidence.Result) (facts.Assessment, bool) {
+	isNamed := func(name string) bool {
+		return slices.ContainsFunc(append([]string{strings.TrimRight(c.Text, ".")}, c.Checks...), func(named string) bool { return strings.EqualFold(named, name) })
+	}
+	for _, gate := range result.Gates {
+		if gate.Outcome == evidence.Failed && !gate.Holdout && (isNamed(gate.Name) || isNamed(gate.Command) || slices.Contains(c.Kinds, gate.Kind)) {
+			return facts.Assessment{Status: evidence.Unmet, Evidence: string(gate.Evidence), Reason: "its gate failed"}, true
+		}
+	}
+	for _, check := range result.State {
+		if check.Outcome == evidence.Failed && !check.Holdout && isNamed(check.Name) {
+			return facts.Assessment{Status: evidence.Unmet, Evidence: check.Name, Reason: "its state check failed"}, true
+		}
+	}
+	return facts.Assessment{}, false
 }
 
 func spoken(text string) string {
@@ -144,7 +164,7 @@ func (p passedChecks) meet(c facts.Criterion) (facts.Assessment, bool) {
 	}
 	switch whole := strings.TrimRight(c.Text, "."); {
 	case p.check(whole) != "":
-		return met(p.check(whole), "the check %q passed", []string{whole})
+		return facts.Assessment{Status: evidence.Met, Evidence: p.check(whole), Reason: "the check of that name passed"}, true
 	case len(c.Checks) > 0 && lists.All(c.Checks, isShown):
 		return met(p.named(c.Checks[0]), "%s passed", c.Checks)
 	case len(c.Kinds) > 0 && lists.All(c.Kinds, func(kind string) bool { return ofKind(kind) >= 0 }):

@@ -94,7 +94,7 @@ func doTask(ctx context.Context, dir string, listener func(evidence.Event)) (orc
 		return orchestrator.Outcome{}, err
 	}
 	defer workspace.Close()
-	return orchestrator.Run(ctx, workspace, orchestrator.Options{Task: string(task), Team: roles.Settings{Model: newScript()}, Listener: listener})
+	return orchestrator.Run(ctx, workspace, orchestrator.Options{Task: string(task), Rigorous: true, Team: roles.Settings{Model: newScript()}, Listener: listener})
 }
 
 func unpack(ctx context.Context, dir string) error {

@@ -43,16 +43,20 @@ func newScript() *script {
 		call("run_command", `{"command": "go test -v ./..."}`),
 		call("report", `{"summary": "Pay now marks the order paid and records the payment.", "claims": [{"text": "2 tests pass", "evidence": "cmd-2"}]}`),
 		// The verifier.
-		call("read_file", `{"path": "shop.go", "start_line": 20}`),
-		call("report", `{"summary": "The diff does both things that the task asks for."}`),
+		call("run_command", `{"command": "go test -run TestPayMarksTheOrderPaid ./..."}`),
+		call("report", `{"summary": "The diff does both things that the task asks for.", "verdict": "met", "evidence": "cmd-1", "criteria": [
+			{"number": 1, "verdict": "met", "evidence": "cmd-1", "reason": "a paid order has the status paid"},
+			{"number": 2, "verdict": "unknown", "reason": "the state check covers it"}]}`),
 		// Asked about that branch, the fourth tests it.
 		call("edit_file", `{"path": "shop_test.go", "old_text": "func TestPayRefuses", "new_text": `+strconv.Quote(newTest+"func TestPayRefuses")+`}`),
 		call("run_command", `{"command": "go test -v ./..."}`),
 		call("report", `{"summary": "Pay marks the order paid and records the payment, unless the order is free. A new test shows both.",
 			"claims": [{"text": "3 tests pass", "evidence": "cmd-3"}]}`),
 		// The verifier again.
-		call("read_file", `{"path": "shop_test.go"}`),
-		call("report", `{"summary": "The new test covers a free order and one that costs money."}`),
+		call("run_command", `{"command": "go test -run TestPay ./..."}`),
+		call("report", `{"summary": "The new test covers a free order and one that costs money.", "verdict": "met", "evidence": "cmd-1", "criteria": [
+			{"number": 1, "verdict": "met", "evidence": "cmd-1", "reason": "a paid order has the status paid"},
+			{"number": 2, "verdict": "unknown", "reason": "the state check covers it"}]}`),
 	}}
 }
 

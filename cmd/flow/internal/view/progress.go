@@ -221,7 +221,7 @@ func (v *Progress) verdict(event evidence.Event) []string {
 	if brief := proof.Brief(result.Proof); brief != "" && result.Verdict != evidence.Rejected {
 		lines = append(lines, "    "+brief)
 	}
-	if counts := proof.Criteria(result.Criteria); counts != "" {
+	if counts := proof.Criteria(result.Criteria); counts != "" && result.Verdict != evidence.Rejected {
 		lines = append(lines, "    "+plain.Line(counts, 100))
 	}
 	for _, finding := range result.Findings[:min(len(result.Findings), 4)] {

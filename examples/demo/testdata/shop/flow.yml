@@ -1,4 +1,5 @@
 version: 1
+examine: off
 proof:
   coverage: ask
 gates:
