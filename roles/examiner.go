@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
@@ -28,7 +29,8 @@ type Examiner struct {
 	Model   model.Model
 
 	reader model.Model
-	hidden string
+	// run is set in a run.
+	run Turn
 }
 
 // In returns a context in which gates.Judge calls on the examiner.
@@ -37,15 +39,16 @@ func (e Examiner) In(ctx context.Context) context.Context {
 		if !e.Always && !policy.Examine.RunsAt(door) {
 			return nil, nil
 		}
-		return e.appoint(ctx, workspace, policy, nil)
+		return e.appoint(ctx, workspace, policy)
 	})
 }
 
-// Examining is [Examiner.In] for a run. The turn gives the run's budget, events and hidden path. Unless flow.yml or the settings name an
+// Examining is [Examiner.In] for a run. The turn gives the run's budget, events and hidden path, and as Update the person's answers.
+// Unless flow.yml or the settings name an
 // examiner, there is one only if byDefault is set and a model does the work.
 func (t *Team) Examining(ctx context.Context, run Turn, byDefault bool) context.Context {
 	return exam.With(ctx, func(ctx context.Context, workspace *evidence.Workspace, policy config.Config, door string) (*exam.Examiner, error) {
-		e := Examiner{Command: t.settings.ExaminerCommand, Always: t.settings.ExaminerCommand != "", reader: t.givenModel(config.RoleReader), hidden: run.Hidden}
+		e := Examiner{Command: t.settings.ExaminerCommand, Always: t.settings.ExaminerCommand != "", reader: t.givenModel(config.RoleReader), run: run}
 		// A flow.yml may have roles of its own by these names.
 		_, hasExaminer := policy.Team.Roles[config.RoleExaminer]
 		_, hasReader := policy.Team.Roles[config.RoleReader]
@@ -60,25 +63,32 @@ func (t *Team) Examining(ctx context.Context, run Turn, byDefault bool) context.
 			e.Model = t.modelFor(config.RoleExaminer)
 			policy.Models.Agent = t.roster.Agent
 		}
-		return e.appoint(ctx, workspace, policy, func(inputTokens int) (int, error) { return run.Budget.allow(run.Events(), inputTokens) })
+		return e.appoint(ctx, workspace, policy)
 	})
 }
 
-type allowance = func(inputTokens int) (maxOutputTokens int, err error)
+// share keeps a sitting to a third of a run's limit, so that the work is still done and judged.
+func share[N int | float64 | time.Duration](own, run N) N {
+	if third := run / 3; run > 0 && (own == 0 || third < own) {
+		return cmp.Or(third, run)
+	}
+	return own
+}
 
-func (e Examiner) appoint(ctx context.Context, workspace *evidence.Workspace, policy config.Config, ofRun allowance) (*exam.Examiner, error) {
+func (e Examiner) appoint(ctx context.Context, workspace *evidence.Workspace, policy config.Config) (*exam.Examiner, error) {
 	if os.Getenv(examiner.StepVariable) != "" {
 		// An examiner that calls flow must not start another.
 		return nil, nil
 	}
 	named := *cmp.Or(policy.Examine, &config.Examine{})
 	limits := named.Allowed()
-	own := Budget{Tokens: limits.Tokens, CostUSD: limits.CostUSD, Steps: limits.Steps + 1}
+	limits.Steps, limits.Time = share(limits.Steps, e.run.Budget.Steps), share(limits.Time, e.run.Budget.Time)
+	own := Budget{Tokens: share(limits.Tokens, e.run.Budget.Tokens), CostUSD: share(limits.CostUSD, e.run.Budget.CostUSD), Steps: limits.Steps + 1}
 	seat := examiner.Seat{Workspace: workspace, Sandbox: confine.New(workspace, confineOptions(policy.Models)),
-		Hidden: e.hidden, MaxSteps: limits.Steps, Usage: examUsage,
+		Hidden: e.run.Hidden, MaxSteps: limits.Steps, Usage: examUsage,
 		Allow: func(sitting []evidence.Event, inputTokens int) (int, error) {
-			if ofRun != nil {
-				if most, err := ofRun(inputTokens); err != nil || most > 0 {
+			if e.run.Events != nil {
+				if most, err := e.run.Budget.allow(e.run.Events(), inputTokens); err != nil || most > 0 {
 					return most, err
 				}
 			}
@@ -104,7 +114,7 @@ func (e Examiner) appoint(ctx context.Context, workspace *evidence.Workspace, po
 		}
 	}
 	appointed.IsAsked, appointed.IsConfined, appointed.Time = e.Always, seat.Sandbox.Active(), limits.Time
-	appointed.Oracle = *cmp.Or(named.Oracle, new(appointed.Command == ""))
+	appointed.Answers, appointed.Oracle = e.run.Update, *cmp.Or(named.Oracle, new(appointed.Command == ""))
 	return appointed, nil
 }
 

@@ -19,7 +19,7 @@ import (
 
 const (
 	quietProof = "proof: {coverage: off, mutation: off}\n"
-	shopTask   = "Add `discount(n)` to shop.py: ten percent off, and never below zero. Fees stay as they are."
+	shopTask   = "Add `discount(n)` to shop.py.\n\n- [ ] It takes ten percent off.\n- [ ] It is never below zero.\n- [ ] Fees stay as they are."
 	oldShop    = "def fee(n):\n    return n + 5\n"
 	halfDone   = oldShop + "\n\ndef discount(n):\n    return n * 0.9\n"
 	wholeShop  = oldShop + "\n\ndef discount(n):\n    return max(0, n * 0.9)\n"
@@ -111,6 +111,15 @@ func TestOnlyFairTestsOfAnExamCount(t *testing.T) {
     def test_signature(self):
         shop.discount(1, 2)
 
+    def test_typo(self):
+        shop.fee(1)()
+
+    def test_no_import(self):
+        self.assertEqual(percent.of(shop.discount(100)), 90)
+
+    def test_no_result(self):
+        self.assertEqual([n for n in [shop.discount(-1)] if n >= 0][0], 0)
+
     def test_a_first(self):
         shop.seen = True
 
@@ -126,13 +135,17 @@ func TestOnlyFairTestsOfAnExamCount(t *testing.T) {
 		"test_zero": "failed", "test_ten": "passed", "test_fee_stays": "passed", "test_a_first": "passed",
 		"test_wrong_fee": "dropped: does not pass on the base", "test_nothing_new": "dropped: passes on the base",
 		"test_invented": "dropped: not in the task", "test_guess": "dropped: guesses the name rebate", "test_constant": "dropped: tries nothing",
-		"test_signature": "dropped: in the test itself", "test_needs_another": "dropped: flaky",
+		"test_signature": "doubtful: signature", "test_typo": "dropped: in the test itself", "test_no_import": "dropped: never imports percent",
+		"test_no_result": "doubtful: not there", "test_needs_another": "dropped: flaky",
 		"test_broken.py": "dropped: broken", "test_place": "dropped: guesses the name pricing",
 	})
-	if found := result.Findings; len(found) != 1 || found[0].Code != "EXAM_FAILED" || found[0].Evidence == "" {
+	if found := result.Findings; len(found) != 3 || found[0].Code != "EXAM_FAILED" || found[0].Evidence == "" {
 		t.Errorf("findings = %+v", found)
 	} else if told := gates.Feedback(result); !strings.Contains(told, "shop.discount(-1)") || !strings.Contains(told, "I dispute NAME") {
 		t.Errorf("the agent is told:\n%s", told)
+	}
+	if c := result.Criteria; len(c) != 3 || c[0].Status != evidence.Met || c[1].Status != evidence.Unmet || c[2].Status != evidence.Unknown {
+		t.Errorf("criteria = %+v", c)
 	}
 	if status := repo.Sh("git status --porcelain"); strings.TrimSpace(status) != "M shop.py" || repo.Read("shop.py") != halfDone {
 		t.Errorf("the exam reached the work tree: %s", status)
@@ -256,11 +269,14 @@ func TestExamsInOtherRunners(t *testing.T) {
 			testkit.Files{"shop.mjs": "export const fee = (n) => n + 5\nexport function discount(n) {\n  return n - 1\n}\n"},
 			testkit.Files{"a.test.mjs": nodeTest("takes one off", "discount", "discount(2), 1"), "b.test.mjs": nodeTest("refunds", "refund", "refund(2), -2")},
 			map[string]string{"takes one off": "passed", "refunds": "failed"}},
-		"pytest": {"pytest -q -p no:cacheprovider test_shop.py", "Add discount to shop.py, and make `fee` take a text too.",
+		"pytest": {"pytest -q -p no:cacheprovider test_shop.py", "Add discount to shop.py and an `OutOfStock` error. Make `fee` take a text too, and a currency.",
 			testkit.Files{".gitignore": "__pycache__\n", "shop.py": oldShop, "test_shop.py": "import shop\n\n\ndef test_fee():\n    assert shop.fee(1) == 6\n"},
-			testkit.Files{"shop.py": oldShop + "\n\ndef apply_discount(n):\n    return n\n"},
-			testkit.Files{"test_exam.py": "import shop\n\n\ndef test_text():\n    assert shop.fee('1') == 6\n\n\ndef test_name():\n    assert shop.discount(1) == 1\n"},
-			map[string]string{"test_text": "failed", "test_name": "dropped: guesses the name discount"}},
+			testkit.Files{"shop.py": "def fee(n, currency_code=None):\n    return n + 5\n\n\ndef apply_discount(n):\n    return n\n", "errors.py": "class OutOfStock(Exception):\n    pass\n"},
+			testkit.Files{"test_exam.py": "import shop\n\n\ndef test_text():\n    assert shop.fee('1') == 6\n\n\ndef test_name():\n    assert shop.discount(1) == 1\n" +
+				"\n\ndef test_keyword():\n    assert shop.fee(1, currency='EUR') == 6\n",
+				"test_place.py": "from shop import OutOfStock\n\n\ndef test_place():\n    assert OutOfStock('tea').args\n"},
+			map[string]string{"test_text": "failed", "test_name": "dropped: guesses the name discount",
+				"test_keyword": "dropped: guesses the name currency", "test_place": "dropped: guesses where"}},
 	} {
 		t.Run(tool, func(t *testing.T) {
 			testkit.Need(t, tool)

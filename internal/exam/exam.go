@@ -18,6 +18,8 @@ type Examiner struct {
 	Name, ID string
 	// Command is set for a program that knows nothing of flow, whose tests need not say what they are about.
 	Command string
+	// Answers are what the person has said since the task, which may change it.
+	Answers string
 	// IsAsked means that the person asked for this very exam, whatever the task.
 	IsAsked bool
 	// IsConfined means that its commands cannot write to the user's files.

@@ -175,12 +175,15 @@ func answerOf(its []facts.Test, seen lab.Observation) answer {
 	case len(failures) > 0:
 		messages := lists.Map(failures, func(test facts.Test) string { return test.Message })
 		return answer{ending: failed, text: strings.TrimSpace(strings.Join(slices.Compact(messages), "\n"))}
-	case len(having(facts.Unfinished)) > 0 && outcome == evidence.TimedOut:
-		return answer{ending: hung}
 	case len(having(facts.Passed)) > 0:
 		return answer{ending: passed}
 	case len(having(facts.Skipped)) > 0:
 		return answer{ending: skipped}
+	case outcome == evidence.TimedOut:
+		return answer{ending: hung}
+	case len(having(facts.Unfinished)) > 0:
+		// It brought its runner down.
+		return answer{ending: failed, text: whyUnloaded(report)}
 	case seen.Unbuilt || outcome == evidence.Failed && len(report.Broken)+len(report.Diagnostics) > 0:
 		return answer{ending: unloaded, text: whyUnloaded(report)}
 	case outcome == evidence.Failed && report.Counts == nil:

@@ -26,7 +26,7 @@ func (s *session) hearDisputes(ctx context.Context) {
 		key := facts.KeyOf(s.key(blind), test.File, test.Name, test.Source)
 		said, found, err := disputes.Get(ctx, store, key)
 		if !found && err == nil {
-			if said = disputeOf(test.Name, s.Known.Message, s.Case.Task.Body); said != "" {
+			if said = disputeOf(test.Name, s.Known.Message, s.task()); said != "" {
 				err = disputes.Put(ctx, store, key, plumbing.Of(store).Masker().String(said))
 			}
 		}

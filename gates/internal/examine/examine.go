@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -67,6 +68,11 @@ func Hold(ctx context.Context, r Request) (*facts.Exam, error) {
 	}
 	s.hearDisputes(ctx)
 	return &s.Exam, cmp.Or(s.err, context.Cause(ctx))
+}
+
+// task is all that the person has asked for.
+func (s *session) task() string {
+	return strings.TrimSpace(s.Case.Task.Body + "\n\n" + s.Examiner.Answers)
 }
 
 // wantsOracle keeps a stop from waiting for a model that has yet to begin.

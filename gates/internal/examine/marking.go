@@ -7,7 +7,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
-	"github.com/flow/flow/gates/internal/results"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
@@ -63,6 +62,8 @@ func (s *session) unfairOnBase(ctx context.Context, one *sheet, q *question) str
 		return "it is skipped"
 	case base.ending == unanswered:
 		return "it could not be run on the base: " + plain.Line(base.text, 300)
+	case forgotten(one, base) != "":
+		return "it is broken: it never imports " + forgotten(one, base)
 	case guess != "":
 		return guesses(guess)
 	case base.ending == unloaded && !s.lacksOnlyWhatIsAsked(base):
@@ -93,7 +94,9 @@ func (s *session) markAnswer(ctx context.Context, one *sheet, q *question, now a
 	case now.ending == passed:
 		q.Status = evidence.ExamPassed
 	case now.ending == unanswered:
-		q.drop("it could not be run on the new code: " + plain.Line(now.text, 300))
+		q.Status, q.Reason = evidence.ExamDoubtful, "it could not be run on the new code: "+plain.Line(now.text, 300)
+	case forgotten(one, now) != "":
+		q.drop("it is broken: it never imports " + forgotten(one, now))
 	case guess != "":
 		q.drop(guesses(guess))
 	case now.ending == unnamed && s.Known.Gates[one.gate].Now.Result.Outcome != evidence.Passed:
@@ -111,6 +114,8 @@ func (s *session) blame(ctx context.Context, one *sheet, q *question, now answer
 	if now.ending == unloaded && !s.lacksOnlyWhatIsAsked(now) {
 		if q.onBase.ending == passed {
 			return evidence.ExamDoubtful, "it passed on the base, and no longer loads"
+		} else if s.givesSignature(q) && len(missingNames(now.text)) == 0 {
+			return evidence.ExamDoubtful, signatureDiffers
 		}
 		return evidence.ExamDropped, "it is broken, or guesses a signature: its file does not load on the new code"
 	} else if status, reason := s.doubtOfName(now); status != "" {
@@ -119,7 +124,7 @@ func (s *session) blame(ctx context.Context, one *sheet, q *question, now answer
 	again, isSteady := s.repeat(ctx, one, q, now)
 	switch {
 	case again.ending == unanswered:
-		return evidence.ExamDropped, "its failure could not be repeated: " + plain.Line(again.text, 300)
+		return evidence.ExamDoubtful, "its failure could not be repeated: " + plain.Line(again.text, 300)
 	case !isSteady:
 		return evidence.ExamDropped, "it is flaky, or depends on another test"
 	case now.ending == absent || now.ending == skipped:
@@ -128,10 +133,12 @@ func (s *session) blame(ctx context.Context, one *sheet, q *question, now answer
 		return evidence.ExamDoubtful, "it does not end on the new code"
 	case now.ending == unnamed:
 		return evidence.ExamDoubtful, "its gate fails with it and names no tests, so it may be broken"
-	case q.onBase.ending != passed && now.ending == failed && s.isOwnError(ctx, again):
-		return evidence.ExamDropped, "it is broken: its error is raised in the test itself"
-	case q.Kind == evidence.ExamOracle && !results.IsCrash(now.text):
+	case q.Kind == evidence.ExamOracle && !isCrash(q, now.text):
 		return evidence.ExamDoubtful, "the old code gave another result, and the examiner finds no such change in the task"
+	case q.onBase.ending != passed && now.ending == failed:
+		if status, reason := s.ownError(ctx, q, again); status != "" {
+			return status, reason
+		}
 	}
 	return evidence.ExamFailed, ""
 }

@@ -64,7 +64,7 @@ const papers = memo.Table[paper]("exam/1")
 
 // key is the same for every attempt at one task. Each `flow run` has an exam of its own, so that its log is whole.
 func (s *session) key(of step) string {
-	identity := []string{string(s.Case.Base.ID), s.Case.Task.Body, s.Examiner.ID, string(of)}
+	identity := []string{string(s.Case.Base.ID), s.task(), s.Examiner.ID, string(of)}
 	if s.Case.Input.Door == config.DoorRun {
 		identity = append(identity, string(s.Log.ID()))
 	}
@@ -125,7 +125,7 @@ func (s *session) sit(ctx context.Context, of step) (written paper) {
 		return s.failed(cmp.Or(context.Cause(ctx), fmt.Errorf("no copy of the base: %w", err)))
 	}
 	defer room.Close()
-	sitting := exam.Sitting{Task: s.Case.Task.Body, Runners: s.describeRunners(), Room: room, Log: s.Log, Attempt: s.Attempt,
+	sitting := exam.Sitting{Task: s.task(), Runners: s.describeRunners(), Room: room, Log: s.Log, Attempt: s.Attempt,
 		Review: func(ctx context.Context) (string, error) { return s.review(ctx, room, of) }}
 	if of == oracle {
 		err = s.showChange(ctx, &sitting)

@@ -71,12 +71,20 @@ func (s *session) questionsOf(f file, of step) (questions []*question) {
 		start, end := d.Tokens[0].Start, d.Tokens[len(d.Tokens)-1].End
 		// The comments above a test are its own.
 		above := f.Content[min(from, start):start]
-		if from = end; !d.IsTest || slices.ContainsFunc(questions, func(q *question) bool { return q.Name == d.Name }) {
+		if from = end; !d.IsTest {
 			continue
 		}
 		q := s.newQuestion(f.Path, d.Name, above+f.Content[start:end], of)
 		if q.source, q.body = code.TextOf(d.Tokens), d.Body; facts.FixedPart(d.Name) == d.Name {
 			q.pick.Definition = d.Name
+		}
+		// Tests of one name, in two classes, are asked as one.
+		if at := slices.IndexFunc(questions, func(other *question) bool { return other.Name == q.Name }); at >= 0 {
+			twin := questions[at]
+			if twin.source, twin.body = twin.source+"\n"+q.source, slices.Concat(twin.body, q.body); q.Kind == evidence.ExamAsks {
+				twin.ExamTest = q.ExamTest
+			}
+			continue
 		}
 		questions = append(questions, q)
 	}
@@ -94,7 +102,7 @@ func (s *session) newQuestion(file, name, text string, of step) *question {
 		q.Kind = evidence.ExamOracle
 	case len(ties) > 0:
 		last := ties[len(ties)-1]
-		if q.Kind, q.Words = evidence.ExamKind(last[1]), plain.Line(last[2], 500); !isQuoted(last[2], s.Case.Task.Body) {
+		if q.Kind, q.Words = evidence.ExamKind(last[1]), plain.Line(last[2], 500); !isQuoted(last[2], s.task()) {
 			q.drop("its words are not in the task")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/memo"
 	"github.com/flow/flow/internal/plain"
@@ -30,6 +31,10 @@ func addReading(ctx context.Context, store *evidence.Store, request Request, f *
 	masker := plumbing.Of(store).Masker()
 	task, message := masker.String(f.Task), masker.String(f.Message)
 	key := facts.KeyOf(reader.Name, task, message)
+	if request.Door == config.DoorRun {
+		// A run's log must hold all of its model's replies, or it could not be replayed.
+		key = facts.KeyOf(key, string(request.Run))
+	}
 	answer, known, err := readings.Get(ctx, store, key)
 	if err != nil {
 		return err

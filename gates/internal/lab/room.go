@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/eco/all"
@@ -30,6 +31,10 @@ func (l *Lab) OpenRoom(ctx context.Context, isConfined bool) (*Room, error) {
 	if err != nil {
 		return nil, err
 	}
+	run, err := l.workspace.Store.Run(ctx, l.Options.Run)
+	if err != nil {
+		return nil, err
+	}
 	c, err := acquireCopy(l.workspace, "room-")
 	if err != nil {
 		return nil, err
@@ -40,7 +45,7 @@ func (l *Lab) OpenRoom(ctx context.Context, isConfined bool) (*Room, error) {
 	}
 	root := l.workspace.Root
 	isNeeded := func(path string) bool {
-		return work.IsInstalled(root, path) && !strings.HasPrefix(filepath.Base(path), ".env") || l.predatesChange(path)
+		return work.IsInstalled(root, path) && !strings.HasPrefix(filepath.Base(path), ".env") || l.predatesWork(path, run.Started)
 	}
 	wanted := load{tree: l.c.Base, env: os.Environ(), outside: l.c.OutsidePaths(l.c.Base),
 		ignored: slices.DeleteFunc(append(lists.Filter(ignored, isNeeded), l.c.Installed...), l.c.HoldsStore)}
@@ -55,11 +60,11 @@ func (l *Lab) OpenRoom(ctx context.Context, isConfined bool) (*Room, error) {
 	return room, nil
 }
 
-// predatesChange finds a generated source file, such as a version, that is older than every changed file.
-func (l *Lab) predatesChange(ignored string) bool {
+// predatesWork finds a generated source file, such as a version, that is older than the run and every changed file.
+func (l *Lab) predatesWork(ignored string, begun time.Time) bool {
 	root := l.workspace.Root
 	info, err := os.Lstat(filepath.Join(root, ignored))
-	if err != nil || info.IsDir() || !all.Changes().IsCode(ignored) || config.Match(all.Footprint().Outputs.List(), ignored) {
+	if err != nil || info.IsDir() || info.ModTime().After(begun) || !all.Changes().IsCode(ignored) || config.Match(all.Footprint().Outputs.List(), ignored) {
 		return false
 	}
 	return !slices.ContainsFunc(l.c.Changes, func(change evidence.Change) bool {

@@ -45,7 +45,9 @@ func shortfall(c facts.Criterion) string {
 }
 
 // assessments are all that a verifier or an exam has shown of the criteria.
-func (r *review) assessments() []facts.Assessment { return r.Assessed }
+func (r *review) assessments() []facts.Assessment {
+	return slices.Concat(r.Assessed, r.examAssessments())
+}
 
 // criteria gives each criterion its status, once the result has its findings.
 func (r *review) criteria(result evidence.Result) (criteria []evidence.Criterion) {

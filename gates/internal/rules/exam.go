@@ -15,8 +15,7 @@ var examRule = &Rule{Name: "exam", Whole: func(p *Pass) {
 		return
 	} else if p.Exam.Late {
 		p.Report(evidence.Finding{Code: finding.GateDeferred, Verdict: evidence.Unverified,
-			Message: "the exam was not held: hook.budget ran out; `flow verify --examine` holds it"})
-		return
+			Message: "the exam was not finished: hook.budget ran out; `flow verify --examine` holds it"})
 	} else if p.Exam.Problem != "" {
 		p.note("no exam was held: %s", p.Exam.Problem)
 	}
@@ -24,7 +23,9 @@ var examRule = &Rule{Name: "exam", Whole: func(p *Pass) {
 		p.note("%s", note)
 	}
 	for _, test := range p.Exam.Tests {
-		if test.Status == evidence.ExamDropped {
+		if p.Exam.Late && test.Status != evidence.ExamFailed && test.Status != evidence.ExamDisputed {
+			continue
+		} else if test.Status == evidence.ExamDropped {
 			p.note("the exam's %s is dropped: %s", quoted(test.Name), test.Reason)
 		} else if test.Status != evidence.ExamPassed {
 			p.Report(examFinding(test))
@@ -58,7 +59,7 @@ func examFinding(test evidence.ExamTest) evidence.Finding {
 
 // examAssessments leaves out a test that passed before the work too, which shows nothing of it.
 func (r *review) examAssessments() (all []facts.Assessment) {
-	if r.Exam == nil || r.Exam.Late {
+	if r.Exam == nil {
 		return nil
 	}
 	for _, test := range r.Exam.Tests {

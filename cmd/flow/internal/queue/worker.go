@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/cli"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/orchestrator/queue"
+	"github.com/flow/flow/roles"
 )
 
 type workerOptions struct {
@@ -69,7 +70,7 @@ func runWorker(ctx context.Context, source cli.Source, opts *workerOptions) erro
 	if err := os.Unsetenv(cli.QueueVariable); err != nil {
 		return err
 	}
-	return source.Queue.Work(ctx, opts.Worker)
+	return source.Queue.Work(roles.Examiner{}.In(ctx), opts.Worker)
 }
 
 // secondSignal is closed by a signal that follows the one that has cancelled ctx.
