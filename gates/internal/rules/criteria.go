@@ -72,6 +72,11 @@ func (r *review) criteria(result evidence.Result) (criteria []evidence.Criterion
 		}
 		order := []evidence.CriterionStatus{evidence.Unknown, evidence.Met, evidence.Unmet}
 		best := slices.MaxFunc(append(bearing[i], own), func(a, b facts.Assessment) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+		// A test that did not pass leaves the matter open, though others did.
+		isOpen := func(a facts.Assessment) bool { return a.Status == evidence.Unknown && a.Evidence != "" }
+		if at := slices.IndexFunc(bearing[i], isOpen); at >= 0 && best.Status == evidence.Met {
+			best = bearing[i][at]
+		}
 		criteria = append(criteria, evidence.Criterion{Text: c.Text, Evidence: best.Evidence, Status: best.Status, Reason: cmp.Or(best.Reason, "no check bears on it")})
 	}
 	return criteria
