@@ -71,8 +71,12 @@ var unattended = []string{
 // or is interrupted gives a record and no error; an error means that there is no record.
 func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 	root := cmp.Or(command.Scratch, w.Root)
+	sh, err := git.Shell()
+	if err != nil {
+		return Record{}, err
+	}
 	spec := capture.Spec{
-		Argv: capture.Shell(command.Line), Dir: filepath.Join(root, command.Dir),
+		Argv: []string{sh, "-c", command.Line}, Dir: filepath.Join(root, command.Dir),
 		Timeout: command.Timeout, Stdin: command.Stdin, Stdout: command.Stdout,
 	}
 	if info, err := os.Stat(spec.Dir); err != nil || !info.IsDir() {
@@ -85,7 +89,6 @@ func (w *Workspace) Exec(ctx context.Context, command Command) (Record, error) {
 		ID: RecordID(newID("ev-")), Run: command.Run, Command: masker.String(command.Line), Dir: cmp.Or(filepath.ToSlash(command.Dir), "."),
 		Scratch: command.Scratch != "", TreeBefore: command.Tree, Confinement: "none",
 	}
-	var err error
 	if command.Sandbox != nil {
 		if spec.Argv, spec.Env, record.Confinement, err = command.Sandbox.Confine(root, spec.Argv, spec.Env); err != nil {
 			return Record{}, err

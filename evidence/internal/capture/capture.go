@@ -78,7 +78,7 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		return Exit{}, err
 	}
 	watcher.follow(cmd.Process.Pid)
-	family := familyOf(cmd.Process, tag)
+	family := familyOf(cmd.Process, tag, watcher)
 	// The stream ends with EIO on Linux, so a read error is no failure. Write errors are kept by output.
 	drained := inBackground(func() { _, _ = io.Copy(output, term.reader) })
 	ended := inBackground(func() { _ = cmd.Wait() })

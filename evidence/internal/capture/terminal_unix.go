@@ -56,7 +56,9 @@ type family struct {
 	strays []int
 }
 
-func familyOf(leader *os.Process, tag string) family { return family{leader: leader.Pid, tag: tag} }
+func familyOf(leader *os.Process, tag string, _ *watcher) family {
+	return family{leader: leader.Pid, tag: tag}
+}
 
 func (f *family) terminate() { f.signal(syscall.SIGTERM) }
 func (f *family) killGroup() { f.signalGroup(syscall.SIGKILL) }
@@ -91,6 +93,3 @@ func exitCode(state *os.ProcessState) int {
 	}
 	return state.ExitCode()
 }
-
-// Shell is the argument list that runs a shell command.
-func Shell(command string) []string { return []string{"/bin/sh", "-c", command} }

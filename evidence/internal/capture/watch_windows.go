@@ -15,7 +15,8 @@ func watch(string, terminal) (*watcher, error) {
 		return nil, err
 	}
 	w := &watcher{job}
-	w.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK)
+	// Breaking away is not allowed, because git's sh does it for every child if it may.
+	w.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	return w, nil
 }
 
@@ -26,9 +27,15 @@ func (w *watcher) limit(flags uint32) {
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 }
 
+// resume takes a process, since Go does not keep the handle of its first thread.
+var resume = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+// follow puts the suspended command in the job, and lets it start.
 func (w *watcher) follow(leader int) {
-	if process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(leader)); err == nil {
+	const rights = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	if process, err := windows.OpenProcess(rights, false, uint32(leader)); err == nil {
 		_ = windows.AssignProcessToJobObject(w.job, process)
+		_, _, _ = resume.Call(uintptr(process))
 		_ = windows.CloseHandle(process)
 	}
 }
