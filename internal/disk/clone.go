@@ -26,7 +26,7 @@ func Clone(from, to string) error {
 			return os.Mkdir(target, info.Mode().Perm()|0o700)
 		case entry.Type() == fs.ModeSymlink:
 			link, err := os.Readlink(path)
-			return cmp.Or(err, os.Symlink(link, target))
+			return cmp.Or(err, Link(link, target))
 		case entry.Type().IsRegular():
 			return copyFile(path, target, info)
 		}

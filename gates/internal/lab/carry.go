@@ -151,7 +151,7 @@ func (c carrier) share(name string, info fs.FileInfo) error {
 	c.shared, c.moves[from] = append(c.shared, name), from
 	switch {
 	case c.means != overlay:
-		return os.Symlink(from, filepath.Join(c.Dir, name))
+		return disk.Link(from, filepath.Join(c.Dir, name))
 	case info.IsDir():
 		return c.inCopy.Mkdir(name, 0o755)
 	}
@@ -172,9 +172,9 @@ func (c carrier) linkModules(from, to string) error {
 		case entry.Type().IsRegular() && strings.HasPrefix(name, "."):
 			err = disk.Clone(from, to)
 		case slices.ContainsFunc(strings.Split(filepath.ToSlash(target), "/"), all.Footprint().Modules.Has):
-			err = os.Symlink(target, to)
+			err = disk.Link(target, to)
 		default:
-			err = os.Symlink(c.moves.path(target), to)
+			err = disk.Link(c.moves.path(target), to)
 		}
 	}
 	return err

@@ -96,5 +96,5 @@ func (l *loaded) repointLink(ctx context.Context, written, from, to string, clon
 	if wanted == present || wanted == target && disk.SameFile(target, present) {
 		return nil
 	}
-	return cmp.Or(os.Remove(to), os.Symlink(wanted, to))
+	return cmp.Or(os.Remove(to), disk.Link(wanted, to))
 }

@@ -76,7 +76,7 @@ func (l *loaded) linkNeighbours() {
 			// A tool that looks upwards from the copy would find these twice.
 			isSettings := within(folder, l.slot) && entry.IsDir() && strings.HasPrefix(entry.Name(), ".")
 			if to, _ := l.mirrored(path); isNamed || len(entries) <= mostNeighbours && !isSettings && !within(path, l.workspace.Home) {
-				_ = os.Symlink(path, to) // The way to the copy is there already, and so are the clones.
+				_ = disk.Link(path, to) // The way to the copy is there already, and so are the clones.
 			}
 		}
 	}
