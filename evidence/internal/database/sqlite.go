@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/flow/flow/internal/sqldb"
 	_ "modernc.org/sqlite" // the "sqlite" driver
+
+	"github.com/flow/flow/internal/sqldb"
 )
 
 // SQLite is a folder with a database file, and content in files named by digest.
@@ -104,7 +106,17 @@ func (s *SQLite) Keep(_ context.Context, spooled *os.File, digest string) error 
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.Rename(spooled.Name(), path)
+	return renameOrRenew(os.Rename, spooled.Name(), path)
+}
+
+// renameOrRenew copes with Windows, which will not replace a file that is being read. The name is the content's digest,
+// so the file that is there will do, once it is young enough for a collection to spare it.
+func renameOrRenew(rename func(from, to string) error, from, to string) error {
+	err := rename(from, to)
+	if info, missing := os.Lstat(to); err != nil && missing == nil && info.Mode().IsRegular() && os.Chtimes(to, time.Now(), time.Now()) == nil {
+		return os.Remove(from)
+	}
+	return err
 }
 
 // Open implements Backend.
