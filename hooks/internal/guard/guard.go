@@ -28,6 +28,9 @@ type input struct {
 	Cmd          string `json:"cmd"`
 	Patch        string `json:"patchText"`
 	Input        string `json:"input"`
+	// These are for the tools of VS Code that edit several files.
+	Files        []string `json:"files"`
+	Replacements []input  `json:"replacements"`
 }
 
 var (
@@ -59,6 +62,10 @@ func Refusal(root string, protected []string, event host.Event) string {
 		}
 	case editingTool().MatchString(event.Tool) && in.Command != "view":
 		targets, patch = []string{in.FilePath, in.FilePathJS, in.NotebookPath, in.Path}, patch+"\n"+in.Command
+		targets = append(targets, in.Files...)
+		for _, edit := range in.Replacements {
+			targets = append(targets, edit.FilePathJS)
+		}
 	}
 	for _, match := range patchedFile().FindAllStringSubmatch(patch, -1) {
 		targets = append(targets, match[1])
@@ -68,7 +75,7 @@ func Refusal(root string, protected []string, event host.Event) string {
 			continue
 		}
 		for _, path := range spellings(root, within(dir, target)) {
-			if why := whyNot(path, protected); why != "" {
+			if why := whyNot(root, path, protected); why != "" {
 				return fmt.Sprintf("flow: %s %s, so you may not change it. Do the task without that; if it cannot be done, say so and ask the user.", plain.Line(path, 200), why)
 			}
 		}
@@ -76,15 +83,28 @@ func Refusal(root string, protected []string, event host.Event) string {
 	return ""
 }
 
-func whyNot(path string, protected []string) string {
+func whyNot(root, path string, protected []string) string {
 	own := append(install.Files(), config.FileName, ".git/hooks/pre-commit", ".git/hooks/pre-push")
 	switch {
 	case slices.ContainsFunc(own, func(file string) bool { return strings.EqualFold(file, path) }):
 		return "configures flow or its hooks"
-	case config.Match(protected, path):
+	case config.Match(protected, path), matchesInAnyCase(protected, path) && ignoresCase(root):
 		return "is under `protect:` in flow.yml"
 	}
 	return ""
+}
+
+func matchesInAnyCase(globs []string, path string) bool {
+	var lower []string
+	for _, glob := range globs {
+		lower = append(lower, strings.ToLower(glob))
+	}
+	return config.Match(lower, strings.ToLower(path))
+}
+
+// ignoresCase tries the disk, since those of macOS and Windows can be of either kind.
+func ignoresCase(root string) bool {
+	return disk.SameFile(filepath.Join(root, ".git"), filepath.Join(root, ".GIT"))
 }
 
 func within(dir, path string) string {

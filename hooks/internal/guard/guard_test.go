@@ -3,6 +3,8 @@ package guard
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,6 +30,8 @@ func TestRefusal(t *testing.T) {
 		{"apply_patch", `{"command":"*** Begin Patch\n*** Update File: a.go\n*** Move to: ../flow.yml\n*** End Patch"}`, true},
 		{"apply_patch", `"*** Begin Patch\n*** Delete File: ../tests/golden/a.txt\n*** End Patch"`, true},
 		{"apply_patch", `{"command":"*** Begin Patch\n*** Add File: b.go\n+flow.yml\n*** End Patch"}`, false},
+		{"multi_replace_string_in_file", `{"replacements":[{"filePath":"a.go"},{"filePath":"../flow.yml"}]}`, true},
+		{"editFiles", `{"files":["../tests/golden/a.txt"]}`, true},
 		{"Write", `{"file_path":"flow.yml"}`, false},
 		{"Read", `{"file_path":"../flow.yml"}`, false},
 		{"TodoWrite", `{"todos":[]}`, false},
@@ -47,6 +51,23 @@ func TestRefusal(t *testing.T) {
 		if got := refused("Bash", fmt.Sprintf(`{"command":%q}`, command)); got != want {
 			t.Errorf("%s: refused = %v", command, got)
 		}
+	}
+}
+
+func TestCaseCountsOnlyWhereTheDiskTellsItApart(t *testing.T) {
+	repo := testkit.NewRepo(t, testkit.Files{"tests/golden/a.txt": ""})
+	refused := func() bool {
+		return Refusal(repo.Dir, []string{"tests/golden"}, host.Event{Tool: "Write", Input: json.RawMessage(`{"path":"Tests/GOLDEN/a.txt"}`)}) != ""
+	}
+	if _, err := os.Stat(filepath.Join(repo.Dir, "TESTS")); err != nil {
+		if refused() {
+			t.Error("a file of another name is refused")
+		}
+		// This is how a disk that ignores case is known.
+		repo.Sh("ln -s .git .GIT")
+	}
+	if !refused() {
+		t.Error("the same file in another case is allowed")
 	}
 }
 
