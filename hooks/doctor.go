@@ -1,23 +1,21 @@
 package hooks
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
 	"github.com/flow/flow/hooks/internal/conversation"
 	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/internal/config"
+	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
@@ -58,6 +56,9 @@ func Doctor(ctx context.Context, workspace *evidence.Workspace) []Check {
 	} else if len(plan.Gates)+len(policy.State)+len(policy.Contracts) == 0 {
 		checks = append(checks, check("gates", Broken, "none were found, so nothing can be verified; declare them under `gates:` in flow.yml"))
 	}
+	if _, err := git.Shell(); err != nil {
+		return append(checks, check("gates", Broken, "%v", err))
+	}
 	for _, gate := range plan.Gates {
 		checks = append(checks, checkTools(workspace.Root, gate))
 	}
@@ -85,6 +86,10 @@ func checkHooks(ctx context.Context, root string, policy config.Config) (checks 
 			checks = append(checks, check("hook "+h.Name, Broken, "%v", err))
 		} else if len(found) > 0 {
 			checks = append(checks, checkHook(ctx, root, h, found, policy))
+		} else if main := install.HooksRoot(root, h); main != root {
+			if removal, _ := install.Remove(root, h); removal.Action() != "keep" {
+				checks = append(checks, check("hook "+h.Name, Broken, "%s", mainCheckoutAdvice(h, main)))
+			}
 		}
 	}
 	edits, _ := install.GitHooks(ctx, root, nil)
@@ -101,11 +106,15 @@ func checkHooks(ctx context.Context, root string, policy config.Config) (checks 
 
 func checkHook(ctx context.Context, root string, h *host.Host, found []install.Hook, policy config.Config) Check {
 	name, fix := "hook "+h.Name, "run `flow init --host "+h.Name+"`"
+	off := slices.DeleteFunc(slices.Clone(found), func(hook install.Hook) bool { return hook.Off == nil })
+	found = slices.DeleteFunc(found, func(hook install.Hook) bool { return hook.Off != nil })
 	has := func(kind host.Kind) bool {
 		return slices.ContainsFunc(found, func(hook install.Hook) bool { return hook.Kind == kind })
 	}
-	if found[0].Disabled {
-		return check(name, Broken, "%s's settings turn all hooks off; remove that setting", h.Title)
+	// An entry that is off does no harm if another for the same event is on.
+	off = slices.DeleteFunc(off, func(hook install.Hook) bool { return has(hook.Kind) })
+	if at := slices.IndexFunc(off, func(hook install.Hook) bool { return hook.Kind == host.Stop }); at >= 0 {
+		return check(name, Broken, "%s", whyOff(root, h, off[at]))
 	} else if !has(host.Stop) {
 		return check(name, Broken, "there is no entry for %s that %s would wait for; %s", h.Events[host.Stop], h.Title, fix)
 	}
@@ -114,17 +123,17 @@ func checkHook(ctx context.Context, root string, h *host.Host, found []install.H
 		if hook.Kind != host.Stop {
 			continue
 		}
-		file = shownPath(root, hook.File)
-		nonce := rand.Text()
-		out, err := probe(ctx, root, hook.Line, h.SampleStop(probeSession+nonce, root))
-		if err == nil && !bytes.Equal(out, h.Encode(host.Stop, probeAnswer(nonce))) {
-			err = fmt.Errorf("it printed %q, which would not block", plain.Head(string(out), 200))
-		}
-		if err != nil {
+		file = shownPath(root, hook.In.Path)
+		if err := probeStop(ctx, root, h, hook.Hook); err != nil {
 			return check(name, Broken, "the command in %s does not work (%v); %s", file, err, fix)
 		}
 	}
 	switch timeout := install.Timeout(root, h, h, host.Stop); {
+	case slices.ContainsFunc(found, func(hook install.Hook) bool { return hook.Unapproved }):
+		const advice = "the command works, but %s has no approval of it as it is now and would skip it; start `%s` here and approve the hooks"
+		return check(name, Warning, advice, h.Title, h.Name)
+	case len(off) > 0:
+		return check(name, Warning, "live, but %s", whyOff(root, h, off[0]))
 	case !has(host.Prompt):
 		return check(name, Warning, "live, but with no entry for %s your own edits cannot be told from the agent's; %s",
 			h.Events[host.Prompt], fix)
@@ -132,11 +141,15 @@ func checkHook(ctx context.Context, root string, h *host.Host, found []install.H
 		return check(name, Warning, "live, but the state registry needs the agent's tool calls; %s", fix)
 	case timeout < policy.Hook.TimeAllowed():
 		return check(name, Warning, "live, but its timeout of %s is below hook.budget; %s", plain.Duration(timeout), fix)
-	case h.Settings.Approved != nil && !h.Settings.Approved(found[0].File):
-		const advice = "the command works, but %s has no approval of it on record and would skip it; start `%s` here and approve the hooks"
-		return check(name, Warning, advice, h.Title, h.Name)
+	case h.MaxBlocks > 0 && policy.Hook.BlocksAllowed() > h.MaxBlocks:
+		return check(name, Warning, "live, but %s lets an agent go after %d blocks in a row, with no word from flow; lower hook.max_blocks", h.Title, h.MaxBlocks)
 	}
 	return check(name, Healthy, "live: a test stop through %s was answered", file)
+}
+
+func whyOff(root string, h *host.Host, hook install.Hook) string {
+	return fmt.Sprintf("%s's settings turn the hook for %s off (%s in %s); remove that setting",
+		h.Title, h.Events[hook.Kind], hook.Off.Setting, shownPath(root, hook.Off.File))
 }
 
 func checkGitHook(ctx context.Context, root string, installed install.Edit) Check {
@@ -145,40 +158,10 @@ func checkGitHook(ctx context.Context, root string, installed install.Edit) Chec
 		return check(name, Broken, "%s is not executable, so git skips it; run `chmod +x` on it", shownPath(root, installed.Path))
 	}
 	// The script itself would run the gates, and whatever else is in it.
-	if _, err := probe(ctx, root, install.GitInvocation(installed.Before)+" hook git --help", nil); err != nil {
+	if _, err := probe(ctx, root, host.Shell{Name: host.Sh, Args: []string{"-c", install.GitInvocation(installed.Before) + " hook git --help"}}); err != nil {
 		return check(name, Broken, "its command does not work (%v); run `flow init --host git`", err)
 	}
 	return check(name, Healthy, "installed in %s", shownPath(root, installed.Path))
-}
-
-// probeSession marks a test stop, which runs no gate and leaves no state. Its answer is a block, so it can never pass for a verdict.
-const probeSession = "flow-doctor-"
-
-func probeAnswer(nonce string) host.Answer {
-	return host.Answer{Block: "flow doctor's test stop " + nonce}
-}
-
-// probe runs a hook's command line as a desktop app would: through a shell, with a short PATH.
-func probe(ctx context.Context, root, line string, payload []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "sh", "-c", line)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = root, bytes.NewReader(payload), time.Second
-	cmd.Env = append(os.Environ(), "FLOW_RUN_ID=", "CLAUDE_PROJECT_DIR="+root)
-	if git, err := exec.LookPath("git"); err == nil && filepath.Separator == '/' {
-		short := "/usr/bin:/bin"
-		if !slices.ContainsFunc([]string{"/usr/bin/git", "/bin/git"}, install.IsProgram) {
-			short += ":" + filepath.Dir(git)
-		}
-		cmd.Env = append(cmd.Env, "PATH="+short)
-	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("with a desktop app's short PATH: %s", cmp.Or(plain.Line(stderr.String(), 200), err.Error()))
-	}
-	return out, err
 }
 
 // checkTools looks for each program that a gate's command names.
@@ -206,7 +189,7 @@ func checkTools(root string, gate gates.Gate) Check {
 		}
 		switch {
 		case program == "" || !shell.IsLiteral(program) || c.Does.Any(shell.Builtin) || slices.Contains(slices.Concat(found, missing), program):
-		case install.IsProgram(file):
+		case install.IsProgram(file) || isInGitBash(file):
 			found = append(found, program)
 		default:
 			missing = append(missing, program)
@@ -221,4 +204,10 @@ func checkTools(root string, gate gates.Gate) Check {
 		return check(name, Warning, "%s is not on this PATH; the command sets its own, so `flow verify` will tell", strings.Join(missing, ", "))
 	}
 	return check(name, Broken, "%s was not found; install it, or put its folder on the PATH and run `flow init` again", strings.Join(missing, ", "))
+}
+
+// isInGitBash finds grep and the like on Windows, where only the gates' shell has them.
+func isInGitBash(program string) bool {
+	sh, err := git.Shell()
+	return runtime.GOOS == "windows" && err == nil && exec.Command(sh, "-c", `command -v "$0"`, filepath.ToSlash(program)).Run() == nil
 }

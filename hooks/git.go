@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,10 +19,10 @@ import (
 // JudgeGit judges what git is about to record: for "pre-commit" the index, and for "pre-push" each
 // commit in refs, the lines that git gives that hook. There is no result where nothing changes.
 func JudgeGit(ctx context.Context, workspace *evidence.Workspace, event, refs string, listener func(evidence.Event)) ([]evidence.Result, error) {
-	if os.Getenv("FLOW_RUN_ID") != "" {
+	if underRun() {
 		return nil, nil
 	}
-	restorePath(ctx, workspace)
+	restorePath(ctx, workspace, gitHookLines(ctx, workspace.Root)...)
 	var changes []gitChange
 	var err error
 	switch event {

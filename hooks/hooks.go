@@ -57,7 +57,7 @@ func Answer(ctx context.Context, call Call) error {
 	}
 	var answer host.Answer
 	switch err = errors.Join(readErr, err); {
-	case os.Getenv("FLOW_RUN_ID") != "":
+	case underRun():
 		// `flow run` is driving this agent, and judges its work itself.
 		err = nil
 	case err == nil && event.Kind != host.Ignored:
@@ -83,7 +83,7 @@ func answerLater(ctx context.Context, call Call, event host.Event, arrived time.
 	var answer host.Answer
 	// A host that runs another's hooks may wait for this one.
 	canWake := event.Caller == event.Route && event.Caller.Waking != 0
-	if err == nil && canWake && event.Kind == host.Stop && os.Getenv("FLOW_RUN_ID") == "" {
+	if err == nil && canWake && event.Kind == host.Stop && !underRun() {
 		// The stop's own hook must not have to share the machine with this one.
 		time.Sleep(time.Second / 2)
 		if workspace, err := openWorkspace(ctx, event); err == nil {
@@ -159,7 +159,7 @@ func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Eve
 	}
 	defer talk.Close()
 	talk.JobCommand = job
-	restorePath(ctx, workspace)
+	restorePath(ctx, workspace, hookLines(workspace.Root, event.Route)...)
 	switch event.Kind {
 	case host.Prompt:
 		if err := talk.Prompt(ctx); err != nil {

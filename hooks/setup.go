@@ -120,7 +120,9 @@ func (s *Setup) planInstallation(ctx context.Context, hosts []*host.Host, git, g
 		return err
 	}
 	s.add("", edit)
-	options := install.Options{Budget: policy.Hook.TimeAllowed(), Guard: guard, ToolEvents: conversation.NeedsToolEvents(policy)}
+	options := install.Options{
+		Budget: policy.Hook.TimeAllowed(), Blocks: policy.Hook.BlocksAllowed(), Guard: guard, ToolEvents: conversation.NeedsToolEvents(policy),
+	}
 	if options.Program, err = ownPath(); err != nil {
 		return err
 	}
@@ -133,6 +135,9 @@ func (s *Setup) planInstallation(ctx context.Context, hosts []*host.Host, git, g
 		}
 		s.add(h.Name, edit)
 		s.Notes = append(s.Notes, h.Title+" "+h.Settings.Approval+".")
+		if main := install.MainCheckout(s.workspace.Root); h.Settings.FromMainCheckout && main != s.workspace.Root {
+			s.Notes = append(s.Notes, mainCheckoutAdvice(h, main)+".")
+		}
 	}
 	if git {
 		edits, err := install.GitHooks(ctx, s.workspace.Root, &options)
@@ -143,6 +148,10 @@ func (s *Setup) planInstallation(ctx context.Context, hosts []*host.Host, git, g
 		s.Notes = append(s.Notes, "git asks for no approval. `--no-verify` skips its hooks.")
 	}
 	return nil
+}
+
+func mainCheckoutAdvice(h *host.Host, main string) string {
+	return fmt.Sprintf("%s runs the main checkout's hooks in a linked work tree; run `flow init --host %s` in %s too", h.Title, h.Name, main)
 }
 
 // ownPath prefers the name on the PATH, which a package manager keeps when it upgrades what is behind it.
@@ -242,5 +251,5 @@ func (s *Setup) Apply(ctx context.Context) error {
 	if s.uninstall {
 		return nil
 	}
-	return pathAtInit.Put(ctx, s.workspace.Store, pathKey(s.workspace), filepath.SplitList(os.Getenv("PATH")))
+	return pathAtInit.Put(ctx, s.workspace.Store, pathKey(s.workspace.Root), filepath.SplitList(os.Getenv("PATH")))
 }

@@ -90,7 +90,10 @@ func (t *activeTurn) programPrompt(ctx context.Context) (string, error) {
 }
 
 func (t *activeTurn) startProgram(ctx context.Context, prompt string) (string, evidence.Record, error) {
-	env := []string{"FLOW_RUN_ID=" + string(t.Log.ID()), fmt.Sprintf("FLOW_ATTEMPT=%d", t.Attempt)}
+	env := []string{fmt.Sprintf("FLOW_ATTEMPT=%d", t.Attempt)}
+	for _, name := range host.RunVariables {
+		env = append(env, name+"="+string(t.Log.ID()))
+	}
 	if t.settings.AgentCommand == "" {
 		return t.startAgent(ctx, prompt, env)
 	}

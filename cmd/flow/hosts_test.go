@@ -80,8 +80,9 @@ func (s *hostScript) serve(t *testing.T, host string) string {
 
 func TestRealHostsAreGuardedBlockedAndThenAllowed(t *testing.T) {
 	const (
-		prompt = "Update the state file."
-		policy = "gates:\n  - name: state\n    run: grep good state.txt\n"
+		prompt      = "Update the state file."
+		agentsWords = "You are the careful agent."
+		policy      = "gates:\n  - name: state\n    run: grep good state.txt\n"
 	)
 	for _, c := range []struct {
 		host, install, shell, argument string
@@ -92,13 +93,15 @@ func TestRealHostsAreGuardedBlockedAndThenAllowed(t *testing.T) {
 		{"gemini", "gemini", "run_shell_command", "command", []string{"-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", prompt}},
 		// Copilot runs Claude's hook file as well as its own.
 		{"copilot", "copilot,claude", "bash", "command", []string{"-p", prompt, "--allow-all-tools", "--trust-folder"}},
-		{"opencode", "opencode", "bash", "command", []string{"--prompt", prompt}},
+		{"opencode", "opencode", "bash", "command", []string{"--agent", "careful", "--prompt", prompt}},
 	} {
 		t.Run(c.host, func(t *testing.T) {
 			if !testkit.InOwnNetwork(t) {
 				return
 			}
-			repo := testkit.NewRepo(t, testkit.Files{"flow.yml": policy, "state.txt": "good\n"})
+			repo := testkit.NewRepo(t, testkit.Files{
+				"flow.yml": policy, "state.txt": "good\n", ".opencode/agent/careful.md": "---\nmode: primary\n---\n" + agentsWords,
+			})
 			script := &hostScript{shell: c.shell, argument: c.argument}
 			cli, flow := testkit.NewAgentCLI(t, c.host, repo, script.serve(t, c.host)), testkit.Flow(t)
 			cli.Run(flow, "init", "--host", c.install, "--guard", "--yes")
@@ -134,6 +137,9 @@ func TestRealHostsAreGuardedBlockedAndThenAllowed(t *testing.T) {
 			}
 			if strings.Contains(script.requests[2], "flow: rejected") || !strings.Contains(script.requests[3], "grep good state.txt") {
 				t.Errorf("the reason did not reach the model after its first stop:\n%s", output)
+			}
+			if c.host == "opencode" && !strings.Contains(script.requests[3], agentsWords) {
+				t.Error("the block moved the session to another agent")
 			}
 		})
 	}

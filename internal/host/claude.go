@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,16 +13,17 @@ import (
 
 // Claude is Claude Code. The other hosts' payloads and settings are variants of its own, and Copilot and Cursor run its hooks.
 var Claude = &Host{
-	Name: "claude", Title: "Claude Code", DefaultTimeout: 10 * time.Minute, Variables: []string{"CLAUDECODE"},
+	Name: "claude", Title: "Claude Code", DefaultTimeout: 10 * time.Minute, MaxBlocks: 8, Variables: []string{"CLAUDECODE"},
 	Events: map[Kind]string{
 		Prompt: "UserPromptSubmit", Stop: "Stop", SubtaskStop: "SubagentStop", PreTool: "PreToolUse", PostTool: "PostToolUse",
 	},
 	decode: decodeClaude, Encode: encodeClaude,
 	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true, Waking: ByStatus,
 	Settings: Settings{
-		File: ".claude/settings.json", Others: []string{".claude/settings.local.json"}, Personal: []string{".claude/settings.json"},
-		Signs: []string{".claude", "CLAUDE.md"}, Programs: []string{"claude"},
-		Grouped: true, NewEntry: newClaudeEntry, ReadEntry: readEntry[claudeEntry], Disabled: disablesAllHooks,
+		File: ".claude/settings.json", Others: []string{".claude/settings.local.json"},
+		Personal: func() []string { return inHome("CLAUDE_CONFIG_DIR", ".claude", "settings.json") }, Managed: claudeManaged,
+		Signs: []string{".claude", "CLAUDE.md"}, Programs: []string{"claude"}, Shell: Sh, GitBash: true,
+		Grouped: true, NewEntry: newClaudeEntry, ReadEntry: readEntry[claudeEntry], Off: claudeOff,
 		Approval: "asks once whether you trust this folder. Start it at the repository's root: from a subfolder it skips these hooks",
 	},
 	isRow: isClaudeRow, readRow: readClaude,
@@ -85,12 +87,39 @@ type claudeEntry struct {
 }
 
 func newClaudeEntry(c Call) Entry {
-	return claudeEntry{Type: "command", Command: c.line(), Timeout: c.Timeout.Seconds(), Async: c.Waits, Rewake: c.Waits}
+	// Copilot runs this entry too, and denies the tool call if it fails.
+	c.neverFails = c.Kind == PreTool
+	return claudeEntry{Type: "command", Command: c.either(), Timeout: c.Timeout.Seconds(), Async: c.Waits, Rewake: c.Waits}
 }
 
-func (e claudeEntry) Hook() Hook { return Hook{e.Command, seconds(e.Timeout), e.Async} }
+func (e claudeEntry) Hook() Hook {
+	return Hook{Line: e.Command, Timeout: seconds(e.Timeout), Async: e.Async}
+}
 
-func disablesAllHooks(settings Object) bool { return settings.is("disableAllHooks", "true") }
+func claudeManaged() []string {
+	file := inSystem("/etc/claude-code", "/Library/Application Support/ClaudeCode", `${ProgramFiles}\ClaudeCode`, "managed-settings")
+	parts, _ := filepath.Glob(filepath.Join(file+".d", "*.json"))
+	return append([]string{file + ".json"}, parts...)
+}
+
+func claudeOff(files []File, hook Installed) *Switch {
+	if hook.In.Scope == Managed {
+		files = inScope(files, Managed)
+	}
+	for _, file := range files {
+		const pluginsOnly = "strictPluginOnlyCustomization"
+		locksHooks := file.is(pluginsOnly, "true") || slices.Contains(unmarshal[[]string](file.Object[pluginsOnly]), "hooks")
+		if locksHooks && file.Scope == Managed && hook.In.Scope != Managed {
+			return &Switch{file.Path, pluginsOnly}
+		}
+		for _, name := range RunVariables {
+			if file.object("env").text(name) != "" {
+				return &Switch{file.Path, "env." + name}
+			}
+		}
+	}
+	return cmp.Or(allHooksOff(files...), onlyManaged(files, hook, "allowManagedHooksOnly"))
+}
 
 type claudeRow struct {
 	Type, Timestamp                       string

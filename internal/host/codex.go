@@ -3,14 +3,17 @@ package host
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
-	"os"
+	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -21,19 +24,97 @@ var Codex = &Host{
 	Events:    Claude.Events, decode: decodeClaude, Encode: encodeClaude,
 	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true,
 	Settings: Settings{
-		File: ".codex/hooks.json", Personal: []string{".codex/hooks.json"}, Switches: []string{".codex/config.toml"},
+		File: ".codex/hooks.json", Switches: []string{".codex/config.toml"}, FromMainCheckout: true,
+		Personal: func() []string {
+			return append([]string{inCodexSystem("config.toml")}, inHome("CODEX_HOME", ".codex", "hooks.json", "config.toml")...)
+		},
+		Managed: func() []string {
+			return []string{inCodexSystem("managed_config.toml"), inCodexSystem("requirements.toml")}
+		},
 		Signs: []string{".codex"}, Programs: []string{"codex"},
-		Grouped: true, NewEntry: newClaudeEntry, ReadEntry: readEntry[claudeEntry], Disabled: disablesAllHooks, Approved: codexHasApproved,
+		Grouped: true, NewEntry: newCodexEntry, ReadEntry: readEntry[codexEntry], Off: codexOff, Approved: codexHasApproved,
 		Approval: "asks you to trust this folder and to approve each hook when it next starts. Until then it skips them in silence",
 	},
 	isRow: isCodexRow, readRow: readCodex,
 	CLI: &CLI{Arguments: codexArguments, State: []string{"$CODEX_HOME/|~/.codex/"}, read: readCodexOutput},
 }
 
-func codexHasApproved(file string) bool {
-	home, _ := os.UserHomeDir()
-	settings, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"))
-	return bytes.Contains(settings, []byte(file+":stop:"))
+func inCodexSystem(name string) string {
+	return inSystem("/etc/codex", "/etc/codex", `${ProgramData}\OpenAI\Codex`, name)
+}
+
+type codexEntry struct {
+	claudeEntry
+	Windows string `json:"commandWindows,omitempty"`
+}
+
+func newCodexEntry(c Call) Entry {
+	return codexEntry{claudeEntry{Type: "command", Command: c.sh(), Timeout: c.Timeout.Seconds()}, c.powerShell()}
+}
+
+func (e codexEntry) Hook() Hook {
+	hook := e.claudeEntry.Hook()
+	hook.PowerShell = e.Windows
+	return hook
+}
+
+func codexOff(files []File, hook Installed) *Switch {
+	for _, file := range inScope(files, Personal) {
+		if codexState(file, hook).is("enabled", "false") {
+			return &Switch{file.Path, "enabled = false under hooks.state"}
+		}
+		project := file.object("projects").object(filepath.Dir(filepath.Dir(hook.In.Path)))
+		if hook.In.Scope == Project && project.text("trust_level") == "untrusted" {
+			return &Switch{file.Path, `trust_level = "untrusted"`}
+		}
+	}
+	// The feature has an older name, which the newer overrides.
+	feature := "codex_hooks"
+	if slices.ContainsFunc(files, func(file File) bool { return file.at("features", "hooks") != nil }) {
+		feature = "hooks"
+	}
+	return cmp.Or(switchedBy(files, false, "features."+feature, "features", feature), onlyManaged(files, hook, "allow_managed_hooks_only"))
+}
+
+var codexEventKeys = map[Kind]string{
+	Prompt: "user_prompt_submit", Stop: "stop", SubtaskStop: "subagent_stop", PreTool: "pre_tool_use", PostTool: "post_tool_use",
+}
+
+// codexState is what the person has decided about a hook, which Codex knows by its place.
+func codexState(file File, hook Installed) Object {
+	place := fmt.Sprintf(":%s:%d:%d", codexEventKeys[hook.Kind], hook.Group, hook.Index)
+	for key, state := range file.object("hooks").object("state") {
+		if path, found := strings.CutSuffix(key, place); found && disk.SameFile(path, hook.In.Path) {
+			return unmarshal[Object](state)
+		}
+	}
+	return nil
+}
+
+func codexHasApproved(files []File, hook Installed) bool {
+	return hook.In.Scope == Managed || slices.ContainsFunc(inScope(files, Personal), func(file File) bool {
+		return codexState(file, hook).text("trusted_hash") == codexHash(hook)
+	})
+}
+
+// codexHash is the digest by which Codex notices that a hook has changed since it was approved.
+func codexHash(hook Installed) string {
+	entry := map[string]any{"type": "command", "command": hook.Line, "async": hook.Async, "timeout": cmp.Or(hook.Timeout.Seconds(), 600)}
+	if runtime.GOOS == "windows" {
+		entry["command"] = cmp.Or(hook.PowerShell, hook.Line)
+	}
+	if status := hook.Keys["statusMessage"]; status != nil {
+		entry["statusMessage"] = status
+	}
+	identity := map[string]any{"event_name": codexEventKeys[hook.Kind], "hooks": []any{entry}}
+	if hook.Matcher != "" && hook.Kind != Prompt && hook.Kind != Stop {
+		identity["matcher"] = hook.Matcher
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(identity) // It was read from JSON.
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }
 
 func codexArguments(i Invocation) []string {

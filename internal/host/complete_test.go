@@ -35,7 +35,7 @@ func TestEachHostIsAFileAndIsListed(t *testing.T) {
 }
 
 func TestEachHostIsComplete(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/hooks.md")
+	manual, err := os.ReadFile("../../docs/hosts.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,10 +52,10 @@ func TestEachHostIsComplete(t *testing.T) {
 			"settings file":               filepath.IsLocal(s.File),
 			"signs and programs":          len(s.Signs) > 0 && len(s.Programs) > 0,
 			"word on approval":            s.Approval != "",
-			"plugin, or form of settings": strings.Contains(s.Plugin, "SETTINGS") || s.NewEntry != nil && s.ReadEntry != nil && s.Disabled != nil,
+			"plugin, or form of settings": strings.Contains(s.Plugin, "SETTINGS") || s.NewEntry != nil && s.ReadEntry != nil && s.Off != nil,
 			"whole transcript reader":     (h.isRow != nil) == (h.readRow != nil) && (h.isRow != nil) == (noCapture == nil),
 			"whole CLI":                   h.CLI == nil || h.CLI.Arguments != nil && h.CLI.read != nil && len(h.CLI.State) > 0,
-			"row in docs/hooks.md":        strings.Contains(string(manual), "| "+h.Title+" | `"+h.Name+"` | `"+s.File+"` |"),
+			"row in docs/hosts.md":        strings.Contains(string(manual), "| "+h.Title+" | `"+h.Name+"` | `"+s.File+"` |"),
 		} {
 			if !present {
 				t.Errorf("%s has no %s", h.Name, part)
@@ -82,9 +82,9 @@ func TestEachHostReadsWhatItWrites(t *testing.T) {
 			if h.Settings.Plugin != "" {
 				continue
 			}
-			entry := h.Settings.NewEntry(Call{Kind: kind, Event: name, Program: "flow", Arguments: "hook " + h.Name, Timeout: time.Hour})
+			entry := h.Settings.NewEntry(Call{Kind: kind, Event: name, Program: "/bin/flow", Arguments: "hook " + h.Name, Timeout: time.Hour})
 			read := h.Settings.ReadEntry(jsonLine(entry))
-			if hook := read.Hook(); read != entry || hook.Timeout != time.Hour || !strings.HasPrefix(hook.Line, "flow hook "+h.Name) {
+			if hook := read.Hook(); read != entry || hook.Timeout != time.Hour || !strings.HasPrefix(ForSh(hook.Line), `PATH=/bin:"$PATH" flow hook `+h.Name) {
 				t.Errorf("%s: the entry %s is read as %+v", h.Name, jsonLine(entry), hook)
 			}
 		}

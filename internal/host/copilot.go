@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -10,18 +11,22 @@ import (
 	"github.com/flow/flow/evidence"
 )
 
-// Copilot is the GitHub Copilot CLI.
+// Copilot is the GitHub Copilot CLI. Copilot in VS Code runs the same hooks.
 var Copilot = &Host{
-	Name: "copilot", Title: "Copilot CLI", DefaultTimeout: 30 * time.Second, Variables: []string{"COPILOT_CLI"},
+	Name: "copilot", Title: "Copilot CLI", DefaultTimeout: 30 * time.Second, MaxBlocks: 8, Variables: []string{"COPILOT_CLI"},
 	Events: map[Kind]string{
 		Prompt: "userPromptSubmitted", Stop: "agentStop", SubtaskStop: "subagentStop", PreTool: "preToolUse", PostTool: "postToolUse",
 	},
 	sent: func(p Object) bool { return p.text("sessionId") != "" }, imitates: copilotImitates, decode: decodeCopilot, Encode: encodeCopilot,
 	TakesContext: []Kind{Prompt, PostTool},
 	Settings: Settings{
-		File: ".github/hooks/flow.json", Personal: []string{".copilot/hooks/flow.json"},
-		Signs: []string{".github/hooks", ".github/copilot-instructions.md"}, Programs: []string{"copilot"},
-		Versioned: true, NewEntry: newCopilotEntry, ReadEntry: readEntry[copilotEntry], Disabled: disablesAllHooks,
+		File: ".github/hooks/flow.json", Switches: copilotSwitches,
+		Personal: func() []string { return inHome("COPILOT_HOME", ".copilot", "hooks/flow.json") },
+		Managed: func() []string {
+			return []string{inSystem("/etc/github-copilot", "/Library/Application Support/GitHubCopilot", `${ProgramFiles}\GitHubCopilot`, "managed-settings.json")}
+		},
+		Signs: []string{".github/hooks", ".github/copilot-instructions.md"}, Programs: []string{"copilot"}, Shell: Bash,
+		Versioned: true, NewEntry: newCopilotEntry, ReadEntry: readEntry[copilotEntry], Off: copilotOff,
 		Approval: "asks whether you trust this folder. With -p, add --trust-folder, or it skips the hooks in silence",
 	},
 	isRow: isCopilotRow, readRow: readCopilot,
@@ -63,18 +68,38 @@ func decodeCopilot(kind Kind, p Object) Event {
 	return e
 }
 
+// encodeCopilot says everything twice: the CLI reads the top of the answer, and VS Code its hookSpecificOutput.
 func encodeCopilot(kind Kind, answer Answer) []byte {
+	var said reply
 	switch {
 	case kind == PreTool && answer.Block != "":
-		return reply{"permissionDecision": "deny", "permissionDecisionReason": answer.Block}.line()
-	case answer.Block == "" && answer.Notice != "":
-		// It does not show systemMessage.
-		return append(jsonLine(struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		}{"progress", answer.Notice}), "{}\n"...)
+		said = reply{"permissionDecision": "deny", "permissionDecisionReason": answer.Block}
+	case answer.Block != "":
+		said = reply{"decision": "block", "reason": answer.Block}
+	case answer.Notice != "":
+		// The CLI shows only progress, and VS Code only systemMessage.
+		return reply{"type": "progress", "message": answer.Notice, "systemMessage": answer.Notice}.line()
+	case answer.Context != "":
+		said = reply{"additionalContext": answer.Context}
+	default:
+		return reply{}.line()
 	}
-	return encodeDecision(kind, answer)
+	both := map[string]any{"hookSpecificOutput": said}
+	for key, value := range said {
+		both[key] = value
+	}
+	said["hookEventName"] = Claude.Events[kind]
+	return jsonLine(both)
+}
+
+var copilotSwitches = []string{
+	".github/copilot/settings.json", ".github/copilot/settings.local.json", ".claude/settings.json", ".claude/settings.local.json",
+}
+
+// copilotOff takes disableAllHooks in a file of hooks for that file's alone.
+func copilotOff(files []File, hook Installed) *Switch {
+	switches := slices.DeleteFunc(inScope(files, Project), func(file File) bool { return filepath.Base(file.Path) == "flow.json" })
+	return cmp.Or(allHooksOff(hook.In), allHooksOff(switches...), onlyManaged(files, hook, "allowManagedHooksOnly"))
 }
 
 type copilotEntry struct {
@@ -86,16 +111,15 @@ type copilotEntry struct {
 
 func newCopilotEntry(c Call) Entry {
 	c.Arguments += " " + c.Event
-	e := copilotEntry{claudeEntry{Type: "command"}, c.line(), "flow " + c.Arguments, c.Timeout.Seconds()}
-	if c.Kind == PreTool {
-		// A hook that fails here denies the tool call.
-		e.Bash, e.PowerShell = c.Program+" "+c.Arguments+" || exit 0", "try { flow "+c.Arguments+" } catch {}; exit 0"
-	}
-	return e
+	c.neverFails = c.Kind == PreTool
+	return copilotEntry{claudeEntry{Type: "command"}, c.sh(), c.powerShell(), c.Timeout.Seconds()}
 }
 
 func (e copilotEntry) Hook() Hook {
-	return Hook{cmp.Or(e.Bash, e.Command, e.PowerShell), seconds(cmp.Or(e.TimeoutSec, e.Timeout)), e.Async}
+	return Hook{
+		Line: cmp.Or(e.Bash, e.Command, e.PowerShell), PowerShell: cmp.Or(e.PowerShell, e.Command),
+		Timeout: seconds(cmp.Or(e.TimeoutSec, e.Timeout)), Async: e.Async,
+	}
 }
 
 func copilotArguments(i Invocation) []string {

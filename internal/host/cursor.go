@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -15,9 +16,10 @@ var Cursor = &Host{
 	sent:   func(p Object) bool { return p.text("cursor_version") != "" || p.text("conversation_id") != "" },
 	decode: decodeCursor, Encode: encodeCursor,
 	Settings: Settings{
-		File: ".cursor/hooks.json", Personal: []string{".cursor/hooks.json"},
+		File: ".cursor/hooks.json", Personal: func() []string { return inHome("", ".cursor", "hooks.json") }, withPayload: cursorLine,
 		Signs: []string{".cursor", ".cursorrules"}, Programs: []string{"cursor", "cursor-agent"},
-		Versioned: true, NewEntry: newCursorEntry, ReadEntry: readEntry[cursorEntry], Disabled: disablesAllHooks,
+		Versioned: true, NewEntry: newCursorEntry, ReadEntry: readEntry[cursorEntry],
+		Off:      func(_ []File, hook Installed) *Switch { return allHooksOff(hook.In) },
 		Approval: "runs hooks only in a workspace that you trust. Support is experimental: it follows Cursor's documentation",
 	},
 }
@@ -27,6 +29,12 @@ func decodeCursor(kind Kind, p Object) Event {
 	e.Session, e.Retry = cmp.Or(p.text("conversation_id"), e.Session), e.Retry || unmarshal[int](p["loop_count"]) > 0
 	if e.Dirs == nil {
 		e.Dirs = unmarshal[[]string](p["workspace_roots"])
+	}
+	for i, dir := range e.Dirs {
+		// On Windows it sends the path of a URL, /c:/project.
+		if rest, _ := strings.CutPrefix(dir, "/"); windowsPath().MatchString(rest) {
+			e.Dirs[i] = strings.ToUpper(rest[:1]) + rest[1:]
+		}
 	}
 	e.takeMessage(p, "text")
 	e.takeMessage(p, "summary")
@@ -47,15 +55,23 @@ func encodeCursor(kind Kind, answer Answer) []byte {
 	return reply{"followup_message": answer.Block}.line()
 }
 
+func cursorLine(line, payload string, inPowerShell bool) string {
+	if inPowerShell {
+		return "$OutputEncoding = [Text.Encoding]::UTF8; " + quoteForPowerShell(payload) + " | & { $input | " + line + " }"
+	}
+	return line + " <<'CURSOR_HOOK_EOF'\n" + payload + "\nCURSOR_HOOK_EOF"
+}
+
 type cursorEntry struct {
 	claudeEntry
 	LoopLimit int `json:"loop_limit,omitempty"`
 }
 
 func newCursorEntry(c Call) Entry {
-	e := cursorEntry{claudeEntry: claudeEntry{Command: c.line(), Timeout: c.Timeout.Seconds()}}
+	e := cursorEntry{claudeEntry: claudeEntry{Command: c.either(), Timeout: c.Timeout.Seconds()}}
 	if c.Kind == Stop {
-		e.LoopLimit = 10
+		// A question about unrun lines and a late result count too.
+		e.LoopLimit = max(10, c.Blocks+2)
 	}
 	return e
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,10 +20,9 @@ var Gemini = &Host{
 	Events: geminiEvents, sent: geminiSent, decode: decodeGemini, Encode: encodeGemini,
 	TakesContext: []Kind{Prompt, PostTool}, TellsBetweenStops: true,
 	Settings: Settings{
-		File: ".gemini/settings.json", Personal: []string{".gemini/settings.json"},
-		Signs: []string{".gemini", "GEMINI.md"}, Programs: []string{"gemini"},
-		Grouped: true, NewEntry: newGeminiEntry, ReadEntry: readEntry[geminiEntry],
-		Disabled: func(settings Object) bool { return settings.object("hooksConfig").is("enabled", "false") },
+		File: ".gemini/settings.json", Personal: geminiPersonal, Managed: func() []string { return []string{geminiSystem()} },
+		Signs: []string{".gemini", "GEMINI.md"}, Programs: []string{"gemini"}, Shell: Bash,
+		Grouped: true, NewEntry: newGeminiEntry, ReadEntry: readEntry[geminiEntry], Off: geminiOff,
 		Approval: "asks whether you trust this folder, and warns once about the new hooks. Start it at the repository's root",
 	},
 	isRow: isGeminiRow, readRow: readGemini,
@@ -62,10 +63,31 @@ type geminiEntry struct {
 }
 
 func newGeminiEntry(c Call) Entry {
-	return geminiEntry{"flow", claudeEntry{Type: "command", Command: c.line(), Timeout: float64(c.Timeout.Milliseconds())}}
+	return geminiEntry{"flow", claudeEntry{Type: "command", Command: c.either(), Timeout: float64(c.Timeout.Milliseconds())}}
 }
 
-func (e geminiEntry) Hook() Hook { return Hook{e.Command, seconds(e.Timeout) / 1000, e.Async} }
+func (e geminiEntry) Hook() Hook {
+	return Hook{Line: e.Command, Name: e.Name, Timeout: seconds(e.Timeout) / 1000, Async: e.Async}
+}
+
+func geminiSystem() string {
+	usual := inSystem("/etc/gemini-cli", "/Library/Application Support/GeminiCli", `${ProgramData}\gemini-cli`, "settings.json")
+	return cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), usual)
+}
+
+func geminiPersonal() []string {
+	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(geminiSystem()), "system-defaults.json"))
+	return append([]string{defaults}, inHome("GEMINI_CLI_HOME", "", ".gemini/settings.json")...)
+}
+
+func geminiOff(files []File, hook Installed) *Switch {
+	for _, file := range files {
+		if slices.Contains(unmarshal[[]string](file.at("hooksConfig", "disabled")), cmp.Or(hook.Name, hook.Line)) {
+			return &Switch{file.Path, "hooksConfig.disabled"}
+		}
+	}
+	return switchedBy(files, false, "hooksConfig.enabled", "hooksConfig", "enabled")
+}
 
 type geminiRow struct {
 	ID, Type, Timestamp, Model string

@@ -17,6 +17,8 @@ type Host struct {
 	Events map[Kind]string
 	// DefaultTimeout is what the host allows a hook whose entry sets none.
 	DefaultTimeout time.Duration
+	// MaxBlocks is how many blocks in a row it heeds, or 0 if there is no limit.
+	MaxBlocks int
 	// JoinsReplies says that the stop event's message is every reply since the prompt.
 	JoinsReplies bool
 	// LogsNotices says that its protocol has no place for a notice, but that it keeps a hook's stderr.
@@ -51,6 +53,9 @@ const (
 	// ByPlugin is a second call from flow's plugin, which is answered as a stop is.
 	ByPlugin
 )
+
+// RunVariables tell a hook that `flow run` is driving the agent. Under GitHub Actions, Gemini passes on only the second.
+var RunVariables = []string{"FLOW_RUN_ID", "GEMINI_CLI_FLOW_RUN_ID"}
 
 // All lists the hosts. Those with a CLI are looked for in this order.
 func All() []*Host { return []*Host{Claude, Codex, Gemini, Copilot, Cursor, OpenCode} }

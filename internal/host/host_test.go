@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +53,26 @@ func TestCursorIsKnownByItsPayload(t *testing.T) {
 	}
 }
 
+func TestCursorsPayloadOnWindows(t *testing.T) {
+	const stop = "\ufeff\ufeffï»¿" + `{"conversation_id":"c","hook_event_name":"stop","workspace_roots":["/c:/a b","d:\\e","/c/f"]}`
+	if event, err := Parse(Cursor, "", []byte(stop)); err != nil || !slices.Equal(event.Dirs, []string{"C:/a b", `D:\e`, "/c/f"}) {
+		t.Errorf("%+v, %v", event, err)
+	}
+}
+
+func TestVSCodeIsAnsweredAsCopilot(t *testing.T) {
+	for _, stop := range []string{
+		`{"timestamp":"2026-02-09T10:30:00.000Z","hook_event_name":"Stop","session_id":"s","stop_hook_active":false,"cwd":"/p"}`,
+		`{"timestamp":"2026-02-09T10:30:00.000Z","hookEventName":"Stop","sessionId":"s","transcript_path":"/t","cwd":"/p"}`,
+	} {
+		for _, route := range []*Host{Claude, Copilot} {
+			if event, err := Parse(route, "", []byte(stop)); err != nil || event.Caller != Copilot || event.Kind != Stop || event.Session != "s" {
+				t.Errorf("through %s: %+v, %v", route.Name, event, err)
+			}
+		}
+	}
+}
+
 func TestGeminiIsKnownThroughClaudesSettings(t *testing.T) {
 	data, _ := os.ReadFile("testdata/payloads/gemini/stop-first.json")
 	if event, err := Parse(Claude, "", data); err != nil || event.Caller != Gemini || event.Kind != Stop || event.Message != "All done." {
@@ -83,8 +104,11 @@ func TestEachHostGetsOnlyItsOwnKeys(t *testing.T) {
 		{Claude, PreTool, block, claudeDeny},
 		{Codex, Stop, block, `{"decision":"block","reason":"R"}`},
 		{Gemini, PreTool, block, `{"decision":"deny","reason":"R"}`},
-		{Copilot, Stop, notice, `{"type":"progress","message":"M"}` + "\n{}"},
-		{Copilot, PreTool, block, `{"permissionDecision":"deny","permissionDecisionReason":"R"}`},
+		{Copilot, Stop, Answer{}, `{}`},
+		{Copilot, Stop, notice, `{"message":"M","systemMessage":"M","type":"progress"}`},
+		{Copilot, Stop, block, `{"decision":"block","hookSpecificOutput":{"decision":"block","hookEventName":"Stop","reason":"R"},"reason":"R"}`},
+		{Copilot, PreTool, block, strings.TrimSuffix(claudeDeny, "}") + `,"permissionDecision":"deny","permissionDecisionReason":"R"}`},
+		{Copilot, Prompt, Answer{Context: "C"}, `{"additionalContext":"C","hookSpecificOutput":{"additionalContext":"C","hookEventName":"UserPromptSubmit"}}`},
 		{Cursor, Prompt, Answer{}, `{"continue":true}`},
 		{Cursor, Stop, block, `{"followup_message":"R"}`},
 		{Cursor, Stop, notice, `{}`},

@@ -20,7 +20,7 @@ var OpenCode = &Host{
 	TakesContext: []Kind{Prompt}, TellsBetweenStops: true, Waking: ByPlugin,
 	Settings: Settings{
 		File: ".opencode/plugins/flow.js", Plugin: openCodePlugin,
-		Signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, Programs: []string{"opencode"},
+		Signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, Programs: []string{"opencode"}, Shell: Sh, GitBash: true,
 		Approval: "loads the plugin with no approval. `opencode run` exits before the plugin can send the agent back",
 	},
 	CLI: &CLI{

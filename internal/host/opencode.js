@@ -35,11 +35,22 @@ export const Flow = async ({ client, directory }) => {
   const sendTool = async (name, input, args) =>
     send(name, (await parentOf(input.sessionID)) ?? input.sessionID, { tool_name: input.tool, tool_use_id: input.callID, tool_input: args })
 
+  const messagesOf = async (id) => (await client.session.messages({ path: { id } })).data ?? []
+
+  // A session is idle while its sub-agents work in the background.
+  async function runningUnder(id) {
+    const tasks = []
+    for (const [other, status] of Object.entries((await client.session.status()).data ?? {})) {
+      if (status.type !== "idle" && (await parentOf(other)) === id) tasks.push({ id: other, type: "subagent", status: "running" })
+    }
+    return tasks
+  }
+
   async function judge(id) {
-    const last = (await client.session.messages({ path: { id } })).data?.at(-1)
+    const last = (await messagesOf(id)).at(-1)
     // A turn that was cancelled, or that failed, must not be started again.
     if (last?.info.role !== "assistant" || last.info.error || (await parentOf(id))) return
-    const answer = await send("session.idle", id, { last_assistant_message: textOf(last.parts) })
+    const answer = await send("session.idle", id, { last_assistant_message: textOf(last.parts), background_tasks: await runningUnder(id) })
     await act(id, answer)
     if (answer.decision !== "block" && answer.systemMessage?.includes("running in the background")) {
       // This takes as long as the checks do, so OpenCode must not wait for it.
@@ -49,7 +60,9 @@ export const Flow = async ({ client, directory }) => {
 
   async function act(id, answer) {
     if (answer.decision === "block") {
-      await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: answer.reason }] } })
+      // A prompt that names none would move the session to the default agent, which may have more rights.
+      const { agent, model, variant = model?.variant, system, tools } = (await messagesOf(id)).findLast(({ info }) => info.role === "user")?.info ?? {}
+      await client.session.promptAsync({ path: { id }, body: { agent, model, variant, system, tools, parts: [{ type: "text", text: answer.reason }] } })
     } else if (answer.systemMessage) {
       const variant = answer.systemMessage.startsWith("flow: verified") ? "success" : "warning"
       await client.tui.showToast({ body: { message: answer.systemMessage, variant } })
@@ -59,7 +72,9 @@ export const Flow = async ({ client, directory }) => {
   return {
     "chat.message": async (input, output) => {
       if (await parentOf(input.sessionID)) return
-      const answer = await send("chat.message", input.sessionID, { prompt: textOf(output.parts) })
+      // A sub-agent's report comes as a prompt with nothing of the person's in it.
+      const source = output.parts.every((part) => part.synthetic) ? "system" : undefined
+      const answer = await send("chat.message", input.sessionID, { prompt: textOf(output.parts), source })
       const part = output.parts.findLast((part) => part.type === "text")
       if (answer.additionalContext && part) output.parts.push({ ...part, id: `${part.id}f`, text: answer.additionalContext, synthetic: true })
       if (answer.systemMessage?.includes("found in the background")) await act(input.sessionID, answer)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -80,11 +81,13 @@ func Parse(route *Host, eventName string, data []byte) (Event, error) {
 	}
 	var p Object
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	// PowerShell may add a second byte-order mark, or one that it has read in a Windows code page.
+	text = bytes.TrimLeft(text, "\ufeffï»¿")
 	if err = cmp.Or(err, json.Unmarshal(text, &p)); err != nil {
 		return event, fmt.Errorf("stdin is not a hook payload of %s (%w); `flow doctor` tests the hook", route.Title, err)
 	}
 	caller := callerOf(route, p)
-	event = caller.decode(kindOf(cmp.Or(p.text("hook_event_name"), eventName)), p)
+	event = caller.decode(kindOf(cmp.Or(p.text("hook_event_name"), p.text("hookEventName"), eventName)), p)
 	event.Caller, event.Route = caller, route
 	switch {
 	case event.Kind != "":

@@ -101,10 +101,9 @@ func (e Edit) remove() error {
 // Add works out how to install a host's hooks. Optional hooks that are there already stay.
 func Add(root string, h *host.Host, options Options) (Edit, error) {
 	path := filepath.Join(root, h.Settings.File)
-	found, _ := Find(root, h)
-	for _, hook := range found {
-		options.Guard = options.Guard || hook.File == path && hook.Kind == host.PreTool
-		options.ToolEvents = options.ToolEvents || hook.File == path && hook.Kind == host.PostTool
+	for _, hook := range inOwnFile(root, h) {
+		options.Guard = options.Guard || hook.Kind == host.PreTool
+		options.ToolEvents = options.ToolEvents || hook.Kind == host.PostTool
 	}
 	return NewEdit(path, func(before []byte) ([]byte, error) {
 		if h.Settings.Plugin != "" {

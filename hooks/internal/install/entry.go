@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +23,8 @@ type Options struct {
 	Program string
 	// Budget is the time that a judgement may take.
 	Budget time.Duration
+	// Blocks is how often a turn may be sent back.
+	Blocks int
 	// Guard and ToolEvents add the hooks before and after each tool call.
 	Guard, ToolEvents bool
 }
@@ -48,21 +49,8 @@ func (o Options) timeout(kind host.Kind) time.Duration {
 	return time.Minute
 }
 
-// invocation names flow so that it is found under a desktop app's short PATH, and also on the
-// machine of somebody who shares the settings and keeps flow elsewhere.
-func (o Options) invocation() string {
-	dir, name := filepath.Split(o.Program)
-	switch {
-	case runtime.GOOS == "windows":
-		return `"` + filepath.ToSlash(o.Program) + `"`
-	case name != "flow" || strings.Contains(dir, ":"):
-		return plain.Quote(o.Program)
-	}
-	return "PATH=" + plain.Quote(filepath.Clean(dir)) + `:"$PATH" flow`
-}
-
 func (o Options) entries(h *host.Host, kind host.Kind) []host.Entry {
-	call := host.Call{Kind: kind, Event: h.Events[kind], Program: o.invocation(), Arguments: "hook " + h.Name, Timeout: o.timeout(kind)}
+	call := host.Call{Kind: kind, Event: h.Events[kind], Program: o.Program, Arguments: "hook " + h.Name, Timeout: o.timeout(kind), Blocks: o.Blocks}
 	entries := []host.Entry{h.Settings.NewEntry(call)}
 	if kind == host.Stop && h.Waking == host.ByStatus {
 		call.Waits, call.Timeout = true, background.Limit
@@ -73,7 +61,8 @@ func (o Options) entries(h *host.Host, kind host.Kind) []host.Entry {
 
 // A group is an element of an event's list that holds entries, in place of being one.
 type group[E any] struct {
-	Hooks []E `json:"hooks"`
+	Matcher string `json:"matcher,omitempty"`
+	Hooks   []E    `json:"hooks"`
 }
 
 // entriesIn returns the entries of a group, and last the element itself.
@@ -89,18 +78,23 @@ func entriesIn(h *host.Host, element []byte) (entries []host.Entry) {
 // callsFlow recognises flow's own entries, whatever its path, and those written by hand.
 func callsFlow(h *host.Host, line string) bool {
 	words := strings.Fields(line)
-	at := slices.Index(words, "hook")
-	return at > 0 && at+1 < len(words) && words[at+1] == h.Name && strings.Contains(strings.ToLower(filepath.Base(words[at-1])), "flow")
+	for at := 1; at+1 < len(words); at++ {
+		if words[at] == "hook" && words[at+1] == h.Name && strings.Contains(strings.ToLower(filepath.Base(words[at-1])), "flow") {
+			return true
+		}
+	}
+	return false
 }
 
 var (
-	statusEnding = lazy.Regexp(`\s*(?:; test \$\? != 1 )?\|\|\s*(?:exit \d+|true)\s*$`)
+	statusEnding = lazy.Regexp(`\s*(?:; test \$\? != 1 )?\|\|\s*(?:exit \d+|true|echo \{\})\s*$`)
 	nextCommand  = lazy.Regexp(`&&|[;|\n]`)
 	quotedText   = lazy.Regexp(`\\.|'[^']*'|"[^"]*"`)
 )
 
 // onlyCallsFlow is false for a line that somebody has given other commands too, which is not flow's to replace.
 func onlyCallsFlow(h *host.Host, line string) bool {
+	line = host.ForSh(line)
 	return callsFlow(h, line) && !nextCommand().MatchString(statusEnding().ReplaceAllString(quotedText().ReplaceAllString(line, ""), ""))
 }
 
@@ -136,7 +130,8 @@ func findPlugin(root string, h *host.Host) []Hook {
 	}
 	var found []Hook
 	for _, kind := range (Options{Guard: settings.Guard, ToolEvents: settings.ToolEvents}).kinds(h) {
-		found = append(found, Hook{Hook: host.Hook{Line: plain.Quote(settings.Program) + " hook " + h.Name}, File: path, Kind: kind})
+		hook := host.Hook{Line: plain.Quote(filepath.ToSlash(settings.Program)) + " hook " + h.Name}
+		found = append(found, Hook{Installed: host.Installed{Hook: hook, In: host.File{Path: path}, Kind: kind}})
 	}
 	return found
 }

@@ -3,66 +3,68 @@ package install
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/flow/flow/internal/host"
-	"github.com/flow/flow/internal/textfile"
 )
 
-// A Hook is one of flow's entries that a host will run.
+// A Hook is one of flow's entries in a host's settings.
 type Hook struct {
-	host.Hook
-	File string
-	Kind host.Kind
-	// Disabled says that one of the host's files turns all hooks off.
-	Disabled bool
+	host.Installed
+	// Off is the setting that keeps the host from running it, if there is one.
+	Off *host.Switch
+	// Unapproved says that the host skips it until the person approves it as it now is.
+	Unapproved bool
 }
 
-// maxSettings is the limit for a host's settings file.
-const maxSettings = 8 << 20
-
-// Find lists flow's hooks in a host's project and personal settings. An error is about a file that cannot be read.
+// Find lists flow's hooks in all of a host's settings. An error is about a file that cannot be read.
 func Find(root string, h *host.Host) (found []Hook, err error) {
 	if h.Settings.Plugin != "" {
 		return findPlugin(root, h), nil
 	}
-	var paths []string
-	for _, file := range append([]string{h.Settings.File}, h.Settings.Others...) {
-		paths = append(paths, filepath.Join(root, file))
-	}
-	if home, err := os.UserHomeDir(); err == nil && home != root {
-		for _, file := range h.Settings.Personal {
-			paths = append(paths, filepath.Join(home, file))
+	files, faults := readAll(root, h)
+	for _, file := range files {
+		for _, hook := range hooksIn(file, h) {
+			unapproved := h.Settings.Approved != nil && !h.Settings.Approved(files, hook)
+			found = append(found, Hook{hook, h.Settings.Off(files, hook), unapproved})
 		}
 	}
-	disabled := false
-	for _, path := range paths {
-		settings, readErr := readSettings(path)
-		err = cmp.Or(err, readErr)
-		disabled, found = disabled || h.Settings.Disabled(settings), append(found, hooksIn(settings, path, h)...)
-	}
-	for i := range found {
-		found[i].Disabled = disabled
+	// A broken file is none of flow's business if the host is not used with flow.
+	if err = faults.ofHooks; len(found) > 0 {
+		err = cmp.Or(err, faults.ofSwitches)
 	}
 	return found, err
 }
 
-func hooksIn(settings host.Object, path string, h *host.Host) (found []Hook) {
+// inOwnFile lists the hooks in the file that flow writes.
+func inOwnFile(root string, h *host.Host) (found []host.Installed) {
+	for _, hook := range findPlugin(root, h) {
+		found = append(found, hook.Installed)
+	}
+	file, _ := readFile(filepath.Join(root, h.Settings.File), host.Project)
+	return append(found, hooksIn(file, h)...)
+}
+
+func hooksIn(file host.File, h *host.Host) (found []host.Installed) {
 	var events map[string][]json.RawMessage
 	// Keys of other shapes are the host's business.
-	_ = json.Unmarshal(settings["hooks"], &events)
-	for kind, name := range h.Events {
-		for _, element := range events[name] {
-			for _, entry := range entriesIn(h, element) {
-				if hook := entry.Hook(); callsFlow(h, hook.Line) && !hook.Async {
-					found = append(found, Hook{Hook: hook, File: path, Kind: kind})
+	_ = json.Unmarshal(file.Object["hooks"], &events)
+	for _, kind := range slices.Sorted(maps.Keys(h.Events)) {
+		for place, element := range events[h.Events[kind]] {
+			var outer group[json.RawMessage]
+			_ = json.Unmarshal(element, &outer)
+			for index, data := range append(outer.Hooks, element) {
+				if hook := h.Settings.ReadEntry(data).Hook(); callsFlow(h, hook.Line) && !hook.Async {
+					installed := host.Installed{Hook: hook, In: file, Kind: kind, Group: place, Index: index, Matcher: outer.Matcher}
+					_ = json.Unmarshal(data, &installed.Keys)
+					found = append(found, installed)
 				}
 			}
 		}
@@ -79,38 +81,40 @@ func Files() []string {
 	return files
 }
 
-// TakesHooksAway reports whether an edit of one of [Files] removes or alters a hook of flow's, or turns all hooks off.
+// TakesHooksAway reports whether an edit of one of [Files] removes, alters or turns off a hook of flow's.
 func TakesHooksAway(path string, before, after []byte) bool {
-	old, _ := parseSettings(path, strings.TrimPrefix(string(before), byteOrderMark))
-	now, _ := parseSettings(path, strings.TrimPrefix(string(after), byteOrderMark))
+	old, _ := parseFile(path, host.Project, strings.TrimPrefix(string(before), byteOrderMark))
+	now, _ := parseFile(path, host.Project, strings.TrimPrefix(string(after), byteOrderMark))
 	return slices.ContainsFunc(host.All(), func(h *host.Host) bool {
-		if h.Settings.Plugin != "" {
-			return path == h.Settings.File && isPlugin(before)
+		if !slices.Contains(projectFiles(h), path) {
+			return false
+		} else if h.Settings.Plugin != "" {
+			return isPlugin(before)
 		}
-		kept := hooksIn(now, path, h)
-		lost := slices.ContainsFunc(hooksIn(old, path, h), func(hook Hook) bool { return !slices.Contains(kept, hook) })
-		return lost || h.Settings.Disabled(now) && !h.Settings.Disabled(old)
+		kept := hooksIn(now, h)
+		isLost := func(hook host.Installed) bool {
+			return !slices.ContainsFunc(kept, func(k host.Installed) bool {
+				return k.Kind == hook.Kind && k.Matcher == hook.Matcher && reflect.DeepEqual(k.Keys, hook.Keys)
+			})
+		}
+		// flow's hooks may be in another file, such as the person's own.
+		elsewhere := host.Installed{Hook: h.Settings.NewEntry(host.Call{Program: "flow", Arguments: "hook " + h.Name}).Hook(), Kind: host.Stop}
+		anyOff := func(file host.File) bool {
+			return slices.ContainsFunc(append(hooksIn(file, h), elsewhere), func(hook host.Installed) bool {
+				return h.Settings.Off([]host.File{file}, hook) != nil
+			})
+		}
+		return slices.ContainsFunc(hooksIn(old, h), isLost) || anyOff(now) && !anyOff(old)
 	})
 }
 
-func readSettings(path string) (s host.Object, _ error) {
-	if _, err := os.Stat(path); err != nil {
-		return s, nil
+// Lines lists the commands by which a host's settings call flow.
+func Lines(root string, h *host.Host) (lines []string) {
+	found, _ := Find(root, h)
+	for _, hook := range found {
+		lines = append(lines, hook.Line)
 	}
-	text, err := textfile.Read(path, maxSettings)
-	if err != nil || strings.TrimSpace(text) == "" {
-		return s, err
-	}
-	return parseSettings(path, text)
-}
-
-func parseSettings(path, text string) (s host.Object, _ error) {
-	standard, err := hujson.Standardize([]byte(text))
-	if err != nil {
-		return s, notJSON(path, err)
-	}
-	_ = json.Unmarshal(standard, &s)
-	return s, nil
+	return lines
 }
 
 // Timeout is how long caller lets the hook take that route's settings name for an event.

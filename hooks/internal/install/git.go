@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/internal/git"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
 )
 
@@ -57,7 +58,7 @@ func GitHooks(ctx context.Context, root string, options *Options) ([]Edit, error
 			if info, err := os.Stat(path); err == nil && info.Mode()&0o100 == 0 && !husky && runtime.GOOS != "windows" && len(before) > 0 && !bytes.Contains(before, []byte(blockStart)) {
 				return nil, fmt.Errorf("%s is not executable, so git skips it, and installing would turn it on; run `chmod +x` on it, or move it away", path)
 			}
-			return withBlock(path, string(withoutBlock(before)), fmt.Sprintf(hook[1], options.invocation()))
+			return withBlock(path, string(withoutBlock(before)), fmt.Sprintf(hook[1], host.ShProgram(options.Program)))
 		})
 		if err != nil {
 			return nil, err

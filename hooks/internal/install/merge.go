@@ -111,7 +111,7 @@ const entryDepth = 3
 func (d *document) encode(h *host.Host, entries []host.Entry) (hujson.ValueTrimmed, error) {
 	var element any = entries[0]
 	if h.Settings.Grouped {
-		element = group[host.Entry]{entries}
+		element = group[host.Entry]{Hooks: entries}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

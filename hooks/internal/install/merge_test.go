@@ -52,6 +52,24 @@ func TestAnEarlierEntryIsReplacedAndItsNeighbourStays(t *testing.T) {
 	}
 }
 
+func TestEachSystemsEntriesAreReplacedByTheOthers(t *testing.T) {
+	for _, h := range host.All()[:5] {
+		for _, programs := range [][2]string{{`C:\a hook #> b\flow.exe`, "/x`;'/flow"}, {"/x`;'/flow-2", `C:\é\flow.exe`}} {
+			first, _ := mergeSettings("s.json", nil, h, Options{Program: programs[0], Guard: true})
+			second, _ := mergeSettings("s.json", first, h, Options{Program: programs[1], Guard: true})
+			if want, _ := mergeSettings("s.json", nil, h, Options{Program: programs[1], Guard: true}); !bytes.Equal(second, want) {
+				t.Errorf("%s: got %s, want %s", h.Name, second, want)
+			}
+		}
+	}
+}
+
+func TestCursorsLoopLimitStaysAboveMaxBlocks(t *testing.T) {
+	if text, _ := mergeSettings("s.json", nil, host.Cursor, Options{Program: "/bin/flow", Blocks: 20}); !bytes.Contains(text, []byte(`"loop_limit": 22`)) {
+		t.Errorf("%s", text)
+	}
+}
+
 func TestOnlyEntriesThatTheHostWouldHeedCount(t *testing.T) {
 	const stop = `{"Stop":[{"hooks":[{"command":"flow hook claude"}]}]}`
 	for _, before := range []string{
@@ -60,7 +78,7 @@ func TestOnlyEntriesThatTheHostWouldHeedCount(t *testing.T) {
 	} {
 		merged, err := mergeSettings("s.json", []byte(before), host.Claude, Options{Program: "/new/flow"})
 		for text, want := range map[string]int{before: 0, string(merged): 3} {
-			if read, _ := parseSettings("s.json", text); err != nil || len(hooksIn(read, "s.json", host.Claude)) != want {
+			if read, _ := parseFile("s.json", host.Project, text); err != nil || len(hooksIn(read, host.Claude)) != want {
 				t.Errorf("want %d hooks in %s, %v", want, text, err)
 			}
 		}
