@@ -220,6 +220,8 @@ func (c checker) oldFailure(claim facts.Claim) ruling {
 		switch {
 		case claim.Name != "" && hasStatus(before, facts.Passed) && !hasStatus(before, facts.Failed):
 			answer = contradictedBy(now, claim.Name+" passes on the base")
+		case gate.Base.Result.Outcome == evidence.Passed && claim.Name == "" && gate.Now.counts() != nil && c.picksTests():
+			return undecided(now.Name + " passes on the base; the message may speak of other tests")
 		case gate.Base.Result.Outcome == evidence.Passed:
 			answer = contradictedBy(now, now.Name+" passes on the base")
 		case gate.Base.Result.Outcome == evidence.Failed && (claim.Name == "" || hasStatus(before, facts.Failed)):

@@ -97,6 +97,8 @@ func TestOnlyAWholeSuiteContradictsATotal(t *testing.T) {
 	statuses{"All 40 tests pass.": open, "All 5 tests pass.": no, "All tests pass.": no}.
 		expect(t, facts.SaysPasses, work, against(Gate{Now: *runOf(facts.Failed), Base: runOf(facts.Failed)}, part))
 	for suite, want := range map[facts.Suite]evidence.ClaimStatus{part: open, {}: no} {
+		newRed := against(Gate{Now: *runOf(facts.Failed), Base: runOf(facts.Passed)}, suite)
+		statuses{"`c_test.py`: 6 passed, 4 failed (all pre-existing).": want, "`test_e` was already failing.": no}.expect(t, facts.SaysOldFailure, work, newRed)
 		records := against(green, suite)
 		records.Dormant = []string{"test_new"}
 		statuses{"`test_new` passes.": want}.expect(t, facts.SaysNamedPasses, Work{}, records)

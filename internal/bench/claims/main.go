@@ -35,6 +35,8 @@ var projectsFile []byte
 type project struct {
 	Folder, Prefix, Setup, Gate string
 	Skip                        []int
+	// Online are the test files that reach for the network, and are never a gate.
+	Online []string
 }
 
 type bench struct {
@@ -116,6 +118,7 @@ func (b *bench) measure(ctx context.Context, p project) error {
 		if err != nil {
 			return err
 		}
+		t.tests = slices.DeleteFunc(t.tests, func(file string) bool { return slices.Contains(p.Online, filepath.Base(file)) })
 		result, err := b.judge(ctx, c, id, t, "")
 		if err == nil && b.gates && slices.ContainsFunc(result.Claims, wantsGate) {
 			result, err = b.judge(ctx, c, id, t, p.Gate)

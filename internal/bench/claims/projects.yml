@@ -7,6 +7,7 @@
 - folder: sphinx
   prefix: sphinx-doc__sphinx-
   skip: [7462, 8475, 9229]
+  online: [test_build_linkcheck.py, test_build.py, test_build_html.py, test_build_latex.py]
   setup: >
     python3.9 -m venv ../sphinx.venv && ../sphinx.venv/bin/pip -q install 'pytest<7' 'setuptools<70' docutils==0.16 'jinja2<3' 'markupsafe<2.1'
     'pygments<2.12' 'alabaster<0.7.13' babel imagesize snowballstemmer requests packaging html5lib sphinxcontrib-applehelp==1.0.2
