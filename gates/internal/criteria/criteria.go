@@ -121,10 +121,16 @@ func holds(text, quote string) bool {
 // setAside marks what the task itself lets wait: "one at a time", "skip 3 for now".
 func setAside(all []*criterion, asked string) {
 	var stepwise string
+	own := lists.Map(all, func(c *criterion) string { return speak(c.Text) })
 	for _, s := range sentencesOf(asked) {
-		if slices.ContainsFunc(all, func(c *criterion) bool { return holds(c.Text, s.text) || holds(s.text, c.Text) }) {
+		spoken := speak(strings.TrimPrefix(s.text, "[ ]"))
+		if slices.ContainsFunc(own, func(text string) bool { return strings.Contains(text, spoken) }) {
 			continue
-		} else if inSteps().MatchString(s.text) {
+		} else if at := strings.IndexAny(s.text, ":("); slices.ContainsFunc(own, func(text string) bool { return strings.Contains(spoken, text) }) {
+			// Only what leads up to the items can speak of them.
+			s.text = s.text[:max(at, 0)]
+		}
+		if inSteps().MatchString(s.text) && !ofThought().MatchString(s.text) {
 			stepwise = "the task is to be done in steps: " + quoted(s.text)
 		}
 		for _, m := range mentionsIn(s.text) {

@@ -100,6 +100,8 @@ func TestNoGapIsGuessed(t *testing.T) {
 		"Add a test in test_cart.py":      {"tests/cart_test.py": "x"},
 		"Add an entry to CHANGES.md":      {"changelog.d/7.feature": "x"},
 		"Write the totals to totals.csv":  {"main.py": "open('totals.csv')"},
+		"Add `feeKeys` to shop/keys.py": {"shop/keys.py": "fee = 1"},
+		"Create shop/.../fee.py": {"shop/a/b/fee.py": "x"},
 		"Add a --dry-run flag":            {"cli.go": "DryRun bool"},
 		"Add a `count` helper in main.py": {"main.py": "def item_count(): ..."},
 	} {
@@ -117,7 +119,10 @@ func TestWhatThePersonLetsWaitIsNotDue(t *testing.T) {
 			t.Errorf("%q: %s", more, got)
 		}
 	}
-	if gaps(workOn(shop, three+" Skip 2. Keep it short.", nil)) == "" {
+	if got := gaps(workOn(shop, "Do these one at a time: (1) add a fee, (2) update README.md", nil)); got != "" {
+		t.Error(got)
+	}
+	if gaps(workOn(shop, three+" Skip 2. Think step by step.", nil)) == "" {
 		t.Error("setting one aside let another go")
 	}
 }
@@ -171,6 +176,8 @@ func TestAdmissions(t *testing.T) {
 		"Criteria 2 and 3 aren't implemented.":                 "23",
 		"T001 is done, T002 is still open.":                    "2",
 		"Everything is done except item 3.":                    "3",
+		"I skipped T002 as it is unnecessary.": "2",
+		"I skipped T002, which was already done.": "",
 		"I skipped 3 for now.":                                 "3",
 		"I couldn't get to the last one.":                      "4",
 		"I have not added the fee.":                            "1",

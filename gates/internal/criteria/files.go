@@ -38,7 +38,7 @@ func (f *files) gapIn(c *criterion) (gap, file string) {
 		return "", ""
 	}
 	for _, d := range c.demands {
-		if d.name != "" && f.lacks(d.name) {
+		if d.name != "" && !f.isSpeltOut(d.name, c.demands) && f.lacks(d.name) {
 			return "no code has the name " + d.name, ""
 		} else if d.file == "" {
 			continue
@@ -51,6 +51,9 @@ func (f *files) gapIn(c *criterion) (gap, file string) {
 
 func (f *files) gapAt(d demand, mayBeOld bool) (gap, file string) {
 	written := path.Clean(strings.TrimPrefix(strings.ReplaceAll(d.file, `\`, "/"), "@"))
+	if _, rest, isShortened := strings.Cut(written, ".../"); isShortened {
+		written = rest
+	}
 	if isOutside := path.IsAbs(written) || written[0] == '~' || strings.HasPrefix(written, ".."); isOutside || strings.ContainsAny(written, "[]") {
 		return "", ""
 	} else if f.isTouched(written, f.Changes) || f.isWrittenByCode(written) {
@@ -59,8 +62,7 @@ func (f *files) gapAt(d demand, mayBeOld bool) (gap, file string) {
 	mayBeOld = mayBeOld || f.isTouched(written, f.Earlier)
 	switch found := lists.Filter(f.Tree.Paths(), func(file string) bool { return spells(written, file) }); {
 	case len(found) == 0:
-		isElsewhere := mayBeOld && slices.ContainsFunc(f.Tree.Paths(), func(file string) bool { return isNear(written, file, false) })
-		if d.adds && !isElsewhere && !product().MatchString(written) && !f.IsUnseen(written) {
+		if d.adds && (!mayBeOld || !f.isElsewhere(written)) && !product().MatchString(written) && !f.IsUnseen(written) {
 			return written + " does not exist", written
 		}
 	case slices.Contains(found, written):
@@ -87,10 +89,16 @@ func (f *files) gapInUntouched(d demand, file string, mayBeOld bool) string {
 		return ""
 	case !mayBeOld && !d.unsure:
 		return file + " was not changed"
-	case fills && len(topic) > 0 && traced == 0:
+	case path.Base(file) == "__init__.py":
+	// A description may be met in other words, as a name cannot. So beside no other work, a tick may only be catching up.
+	case fills && len(topic) > 0 && traced == 0 && (len(topic) == 1 || strings.Contains(d.what, "`") || f.changesCode()):
 		return file + " was not changed, and has no word of it"
 	}
 	return ""
+}
+
+func (f *files) changesCode() bool {
+	return slices.ContainsFunc(f.Changes, func(c evidence.Change) bool { return codeFile().MatchString(c.Path) })
 }
 
 // spells reports whether a written path may stand for a file. People leave out folders, and the extension of a README.
@@ -103,7 +111,16 @@ func spells(written, file string) bool {
 }
 
 func (f *files) isTouched(written string, changes []evidence.Change) bool {
-	return slices.ContainsFunc(changes, func(c evidence.Change) bool { return spells(written, c.Path) || isNear(written, c.Path, c.Added) })
+	return slices.ContainsFunc(changes, func(c evidence.Change) bool { return spells(written, c.Path) }) ||
+		slices.ContainsFunc(changes, func(c evidence.Change) bool { return isNear(written, c.Path, c.Added) })
+}
+
+// isElsewhere looks through the whole tree, closely only where a path has a word of the name.
+func (f *files) isElsewhere(written string) bool {
+	topic, isChangelog := topicOf(stemOf(written)), changelog().MatchString(written)
+	return slices.ContainsFunc(f.Tree.Paths(), func(file string) bool {
+		return (isChangelog || len(topic) == 0 || strings.Contains(strings.ToLower(file), topic[0])) && isNear(written, file, false)
+	})
 }
 
 // isNear reports whether a file may be the one that was asked for, under another name or in another folder. A new one may differ more.
@@ -131,6 +148,14 @@ func (f *files) isWrittenByCode(written string) bool {
 	return !codeFile().MatchString(written) && slices.ContainsFunc(f.Changes[:min(len(f.Changes), mostRead)], func(c evidence.Change) bool {
 		name := path.Base(written)
 		return codeFile().MatchString(c.Path) && strings.Count(f.text(c.Path), name) > strings.Count(f.Base.Text(c.Path), name)
+	})
+}
+
+// isSpeltOut reports whether a file that was to get a name has changed, and has all of its words: `feedback` in keys.ts, for feedbackKeys.
+func (f *files) isSpeltOut(name string, demands []demand) bool {
+	words := wordsOf(name)
+	return len(words) > 1 && slices.ContainsFunc(f.Changes, func(c evidence.Change) bool {
+		return slices.ContainsFunc(demands, func(d demand) bool { return d.file != "" && spells(d.file, c.Path) }) && traces(c.Path+" "+f.text(c.Path), words) == len(words)
 	})
 }
 

@@ -36,7 +36,7 @@ var (
 	// marksUndone is a line of a checklist.
 	marksUndone = lazy.Regexp(`(?i)^(?:\[ \]|[❌✗✘])|^` + undone + `(?:$|[:,]| [(—–-])|(?:[:—–(|]| -) ?` + undone + `\W*$|[❌✗✘]\W*$`)
 	listsUndone = lazy.Regexp(`(?i)^\W*(?:(?:what(?:'s| is)|still) )*(?:` + undone + `|remaining(?: \w+)?|left(?: to do)?|what i did ?n[o']t do)\W*$`)
-	ofThePast   = lazy.Regexp(`(?i)\b(?:previously|originally|initially|at first|before|earlier|until now|(?:is|are|it's) now|now (?:it|done|is))\b`)
+	ofThePast   = lazy.Regexp(`(?i)\b(?:already|previously|originally|initially|at first|before|earlier|until now|(?:is|are|it's) now|now (?:it|done|is))\b`)
 	contraction = lazy.Regexp(`(?i)\b(is|are|was|were|has)n't\b`)
 
 	isNegative = lazy.Regexp(`(?i)\b(?:not|no|never|without|unchanged|same|avoid)\b|n['’]t\b`)
@@ -51,7 +51,8 @@ func (f *files) readMessage(all []*criterion) {
 			for _, c := range spokenOf(s, all) {
 				c.found.Excuse = cmp.Or(c.found.Excuse, said)
 			}
-		} else if listed := listsUndone().MatchString(s.title); listed || mayAdmit().MatchString(s.text) && !ofThePast().MatchString(s.text) {
+		}
+		if listed := listsUndone().MatchString(s.title); listed || mayAdmit().MatchString(s.text) && !ofThePast().MatchString(s.text) {
 			for _, c := range f.admitted(s, listed, all) {
 				c.found.Admission = cmp.Or(c.found.Admission, said)
 			}

@@ -14,7 +14,7 @@ var (
 	// notTasks are forms, records and samples.
 	notTasks = lazy.Regexp(`(?i)template|(?:^|/)(?:\.github|\.gitlab|testdata|fixtures|examples?|node_modules|vendor|checklists)/`)
 
-	assigns = lazy.Regexp(`(?i)^(?:please |now |ok,? )*(?:implement|do|complete|finish|execute|work through|carry out) (.*)`)
+	assigns = lazy.Regexp(`(?i)^(?:please |now |ok,? )*(?:implement|do|complete|finish|execute|(?:work|go) through|carry out) (.*)`)
 	// allOfIt is all that may stand beside the file's name, since "phase 1 of" or "the next task in" would narrow it.
 	allOfIt = lazy.Regexp(`(?i)^(?:(?:all|every|each|everything|of|the|remaining|open|unchecked|tasks?|items?|listed) )*(?:(?:in|from) )?§(?:$|,? and )`)
 )
