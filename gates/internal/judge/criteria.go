@@ -28,7 +28,7 @@ func addCriteria(ctx context.Context, w *work.Work, earlier turns.Earlier, f *fa
 		return
 	}
 	repo := plumbing.Of(w.Workspace)
-	asked := criteria.Work{Task: stillAsked(w.Task.Body, earlier.Latest), Message: f.Message, Base: w.Base, Tree: w.Tree, Changes: w.Changes,
+	asked := criteria.Work{Task: stillAsked(w, earlier), Message: f.Message, Base: w.Base, Tree: w.Tree, Changes: w.Changes,
 		Whole: w.Input.Base != "" && w.BaseMissing == "", Edits: f.Diff.Edits}
 	if file, err := filepath.Abs(w.Input.TaskName); err == nil {
 		if name, inside := disk.Inside(w.Workspace.Root, file); inside {
@@ -75,14 +75,22 @@ func foundNothing(err error) bool {
 	return ok && exit.ExitCode() == 1
 }
 
-var goesOn = lazy.Regexp(`(?i)^\W*(?:(?:ok(?:ay)?|please|good|great)\W+)*(?:(?:ok(?:ay)?|yes|yep|sure|approved|lgtm|no|option \w+|the \w+ one)\W*(?:please\W*)?$|` +
+var goesOn = lazy.Regexp(`(?i)^\W*(?:(?:ok(?:ay)?|please|good|great)\W+)*(?:(?:ok(?:ay)?|yes|yep|sure|approved|lgtm|option \w+|the \w+ one)\W*(?:please\W*)?$|` +
 	`yes\b|go (?:on|ahead)|continue|proceed|keep going|carry on|try again|(?:do|finish) (?:it|them|all|the (?:rest|remaining))\b)`)
 
-// stillAsked leaves out a conversation's earlier prompts, unless the latest only tells the agent to go on with them.
-// A criterion that was left unmet must not be held against a later turn about something else.
-func stillAsked(open, latest string) string {
-	if latest == "" || goesOn().MatchString(latest) && intent.Read(latest, "", "").Task.AsksForChange() == intent.No {
-		return open
+var turnsAway = lazy.Regexp(`(?i)^\W*(?:no|now|make)\b|\b(?:instead|never ?mind|forget|actually|just|only)\b|\?`)
+
+// stillAsked leaves out a conversation's earlier prompts, so that an unmet criterion is not held against a later turn about something else.
+// They stay if the latest only tells the agent to go on, or is a short answer before any work was done.
+func stillAsked(w *work.Work, earlier turns.Earlier) string {
+	const longestAnswer = 15
+	latest := earlier.Latest
+	if latest == "" || latest == w.Task.Body {
+		return w.Task.Body
+	}
+	answers := earlier.Origin == w.Base.ID && len(strings.Fields(latest)) <= longestAnswer && !turnsAway().MatchString(latest)
+	if (answers || goesOn().MatchString(latest)) && intent.Read(latest, "", "").Task.AsksForChange() == intent.No {
+		return w.Task.Body
 	}
 	return latest
 }
