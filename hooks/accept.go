@@ -31,15 +31,14 @@ type Acceptance struct {
 // OpenFindings prepares the acceptance of a run's findings or, with no ID, of those of the latest verdict in this work tree.
 // It refuses a caller that an agent has started.
 func OpenFindings(ctx context.Context, workspace *evidence.Workspace, id evidence.RunID) (Acceptance, error) {
-	if name := agentVariable(); name != "" {
-		return Acceptance{}, fmt.Errorf("only a person can accept findings, and this command comes from an agent (%s is set); run it in a terminal of your own", name)
+	if err := onlyAPerson("accept findings"); err != nil {
+		return Acceptance{}, err
 	}
 	result, err := verdictOf(ctx, workspace, id)
 	if err != nil {
 		return Acceptance{}, err
 	}
-	name, _ := plumbing.Of(workspace).Git(ctx, "config", "user.name")
-	open := Acceptance{Run: result.ID, Person: cmp.Or(strings.TrimSpace(string(name)), os.Getenv("USER"), os.Getenv("USERNAME"), "the user"), Findings: []evidence.Finding{}}
+	open := Acceptance{Run: result.ID, Person: personAt(ctx, workspace), Findings: []evidence.Finding{}}
 	for _, f := range result.Findings {
 		switch {
 		case f.Code == finding.Released || gates.Acceptance(ctx, workspace.Store, f) != "":
@@ -50,6 +49,18 @@ func OpenFindings(ctx context.Context, workspace *evidence.Workspace, id evidenc
 		}
 	}
 	return open, nil
+}
+
+func onlyAPerson(action string) error {
+	if name := agentVariable(); name != "" {
+		return fmt.Errorf("only a person can %s, and this command comes from an agent (%s is set); run it in a terminal of your own", action, name)
+	}
+	return nil
+}
+
+func personAt(ctx context.Context, workspace *evidence.Workspace) string {
+	name, _ := plumbing.Of(workspace).Git(ctx, "config", "user.name")
+	return cmp.Or(strings.TrimSpace(string(name)), os.Getenv("USER"), os.Getenv("USERNAME"), "the user")
 }
 
 // runsSearched is how far back the latest verdict is looked for.

@@ -3,12 +3,12 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -86,9 +86,9 @@ func answerLater(ctx context.Context, call Call, event host.Event, arrived time.
 	if err == nil && canWake && event.Kind == host.Stop && !underRun() {
 		// The stop's own hook must not have to share the machine with this one.
 		time.Sleep(time.Second / 2)
-		if workspace, err := openWorkspace(ctx, event); err == nil {
-			defer workspace.Close()
-			answer, _ = conversation.Wait(ctx, workspace, event, arrived)
+		if all, err := openWorkspaces(ctx, event); err == nil {
+			defer all.close()
+			answer, _ = conversation.Wait(ctx, all[0], event, arrived)
 		}
 	}
 	if answer.Block != "" && event.Caller.Waking == host.ByStatus {
@@ -105,11 +105,12 @@ func answerInTime(ctx context.Context, call Call, event host.Event, arrived time
 		// This compiles the patterns that read a message while git and the store are being waited for.
 		go prose.StanceOf(event.Message)
 	}
-	workspace, err := openWorkspace(ctx, event)
+	all, err := openWorkspaces(ctx, event)
 	if err != nil {
 		return host.Answer{}, err
 	}
-	defer workspace.Close()
+	defer all.close()
+	workspace := all[0]
 	timeout := install.Timeout(workspace.Root, event.Route, event.Caller, event.Kind)
 	// The gates end first, then whatever else is running, and last flow stops waiting for it.
 	margin := min(timeout/3, 15*time.Second)
@@ -128,7 +129,7 @@ func answerInTime(ctx context.Context, call Call, event host.Event, arrived time
 				done <- outcome{err: fmt.Errorf("internal error, please report it: %v %s", fault, debug.Stack())}
 			}
 		}()
-		answer, err := dispatch(ctx, workspace, event, arrived, limit.Add(-margin), plumbing.Of(&call).Command)
+		answer, err := dispatch(ctx, all, conversation.Call{Event: event, Arrived: arrived, JobCommand: plumbing.Of(&call).Command}, limit.Add(-margin))
 		done <- outcome{answer, err}
 	}()
 	var o outcome
@@ -146,84 +147,22 @@ func answerInTime(ctx context.Context, call Call, event host.Event, arrived time
 	return o.answer, o.err
 }
 
-func dispatch(ctx context.Context, workspace *evidence.Workspace, event host.Event, arrived, deadline time.Time, job []string) (
-	host.Answer, error,
-) {
-	if nonce, ok := strings.CutPrefix(event.Session, probeSession); ok {
-		_, err := workspace.Snapshot(ctx)
+func dispatch(ctx context.Context, all workspaces, call conversation.Call, deadline time.Time) (answer host.Answer, err error) {
+	if nonce, ok := strings.CutPrefix(call.Event.Session, probeSession); ok {
+		_, err := all[0].Snapshot(ctx)
 		return probeAnswer(nonce), err
 	}
-	talk, err := conversation.Open(ctx, workspace, event, arrived)
+	talk, err := conversation.Open(ctx, all, call)
 	if err != nil {
-		return host.Answer{}, err
+		return answer, err
 	}
 	defer talk.Close()
-	talk.JobCommand = job
-	restorePath(ctx, workspace, hookLines(workspace.Root, event.Route)...)
-	switch event.Kind {
-	case host.Prompt:
-		if err := talk.Prompt(ctx); err != nil {
-			return host.Answer{}, err
-		}
-		return talk.News(ctx)
-	case host.Reply:
-		return host.Answer{}, talk.Reply(ctx)
-	case host.PostTool:
-		if err := talk.ToolUsed(ctx); err != nil {
-			return host.Answer{}, err
-		}
-		return talk.News(ctx)
-	case host.SubtaskStop:
-		return talk.SubtaskStop(ctx)
-	case host.PreTool:
-		return host.Answer{Block: guard.Refusal(workspace.Root, talk.Protected(ctx), event)}, nil
-	default:
-		return talk.Stop(ctx, deadline)
+	restorePath(ctx, all[0], hookLines(all[0].Root, call.Event.Route)...)
+	if call.Event.Kind != host.PreTool {
+		return talk.Answer(ctx, deadline)
 	}
-}
-
-// openWorkspace goes by the payload, since a host's variables may name another work tree.
-func openWorkspace(ctx context.Context, event host.Event) (workspace *evidence.Workspace, err error) {
-	dirs := event.Dirs
-	if len(dirs) == 0 {
-		dirs = []string{"."}
+	for root, protected := range talk.Protected(ctx) {
+		answer.Block = cmp.Or(answer.Block, guard.Refusal(root, protected, call.Event))
 	}
-	for _, dir := range dirs {
-		if workspace, err = evidence.Open(ctx, workFolder(dir)); err == nil {
-			return outOfSubmodule(ctx, workspace, event), nil
-		}
-	}
-	return nil, err
-}
-
-// workFolder is dir or, if the agent has removed it or gone into .git, the folder above that.
-func workFolder(dir string) string {
-	if above, _, inside := strings.Cut(filepath.ToSlash(dir)+"/", "/.git/"); inside {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
-			dir = above
-		}
-	}
-	for filepath.Dir(dir) != dir {
-		if info, err := os.Stat(dir); err == nil && info.IsDir() {
-			break
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir
-}
-
-// outOfSubmodule returns the project in which a conversation began, if the agent has since gone into one of its submodules.
-func outOfSubmodule(ctx context.Context, inner *evidence.Workspace, event host.Event) *evidence.Workspace {
-	if link, _ := os.ReadFile(filepath.Join(inner.Root, ".git")); !strings.Contains(string(link), "/modules/") {
-		return inner
-	}
-	outer, err := evidence.Open(ctx, filepath.Dir(inner.Root))
-	if err != nil {
-		return inner
-	}
-	if outer = outOfSubmodule(ctx, outer, event); conversation.Begun(ctx, outer, event) {
-		inner, outer = outer, inner
-	}
-	_ = outer.Close()
-	return inner
+	return answer, nil
 }

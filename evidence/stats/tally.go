@@ -84,7 +84,7 @@ func (t *tally) read(kind evidence.EventType, data []byte) error {
 	switch {
 	case event.Start != nil:
 		t.Started, t.Kind, t.Agent, t.Dir = event.Time, event.Start.Kind, event.Start.Agent, event.Start.Dir
-		t.Counts = t.Kind != "exec" && t.Kind != "accept"
+		t.Counts = t.Kind != "exec" && t.Kind != "accept" && t.Kind != "pause"
 	case !t.Counts:
 	case event.Model != nil:
 		t.Calls = append(t.Calls, callOf(*event.Model))

@@ -39,7 +39,9 @@ func decodeCursor(kind Kind, p Object) Event {
 	e.takeMessage(p, "text")
 	e.takeMessage(p, "summary")
 	// A turn that was cancelled must stay so.
-	if cmp.Or(p.text("status"), "completed") != "completed" {
+	if cmp.Or(p.text("status"), "completed") != "completed" && e.Kind == Stop {
+		e.Kind = Interrupt
+	} else if cmp.Or(p.text("status"), "completed") != "completed" {
 		e.Kind = Ignored
 	}
 	return e

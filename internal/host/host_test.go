@@ -17,7 +17,7 @@ func TestCapturedPayloads(t *testing.T) {
 	kinds := map[string]Kind{
 		"prompt-submit": Prompt, "prompt-submit-after-block": Prompt, "prompt-submit-via-claude-settings": Prompt,
 		"stop-first": Stop, "stop-after-block": Stop, "stop-via-claude-settings": Stop, "subagent-stop": SubtaskStop,
-		"subagent-stop-via-claude-settings": SubtaskStop, "prompt-submit-of-subagent": Ignored,
+		"subagent-stop-via-claude-settings": SubtaskStop, "prompt-submit-of-subagent": SubtaskStart,
 		"pre-tool-shell": PreTool, "pre-tool-write": PreTool, "post-tool-shell": PostTool, "post-tool-write": PostTool,
 		"session-start": Ignored, "session-end": Ignored, "post-tool-failure": Ignored, "stop-of-subagent": Ignored,
 	}

@@ -24,6 +24,9 @@ const (
 	SubtaskStop Kind = "subtask-stop"
 	PreTool     Kind = "pre-tool"
 	PostTool    Kind = "post-tool"
+	// SubtaskStart is a sub-agent's own prompt, and Interrupt a stop that the person or an error has caused.
+	SubtaskStart Kind = "subtask-start"
+	Interrupt    Kind = "interrupt"
 	// Reply carries the last message, on a host whose stop event does not.
 	Reply   Kind = "reply"
 	Ignored Kind = "ignored"
@@ -102,7 +105,9 @@ func Parse(route *Host, eventName string, data []byte) (Event, error) {
 		event.Author, event.Prompt = authorOf(p.text("source"), event.Prompt)
 	}
 	// A sub-agent's task and stop are not the person's turn.
-	if event.Subtask != "" && (event.Kind == Prompt || event.Kind == Stop) {
+	if event.Subtask != "" && event.Kind == Prompt {
+		event.Kind, event.Session = SubtaskStart, cmp.Or(p.text("parentAgentId"), p.text("parent_agent_id"), event.Session)
+	} else if event.Subtask != "" && event.Kind == Stop {
 		event.Kind = Ignored
 	}
 	// Some hosts send the arguments as JSON inside a string.

@@ -13,7 +13,7 @@ import (
 type Earlier struct {
 	// Prompts is all that the person has said. A prompt that has been dealt with demands nothing more, but what it allows stays allowed.
 	Prompts string
-	// Latest is the prompt that began this turn.
+	// Latest is the prompt that began this turn, with any that the person added during it.
 	Latest string
 	// Origin is the tree before the first turn. The message may speak of all the work since.
 	Origin evidence.TreeID

@@ -10,100 +10,78 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/background"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
-	"github.com/flow/flow/internal/prose"
 )
 
-// A handover is a stop that was left to a job.
-type handover struct {
-	Run  evidence.RunID  `json:"run"`
-	Base evidence.TreeID `json:"base"`
-	Tree evidence.TreeID `json:"tree"`
-	// TurnBase is empty where there is no prompt event.
-	TurnBase evidence.TreeID `json:"turn_base,omitempty"`
-	// Said covers the task and the message.
-	Said string `json:"said"`
-	// Turns are the names of the open turns that the job judges.
-	Turns []string `json:"turns,omitempty"`
-	// MayBlock says that a rejection would have blocked the stop. MayWake says so of the latest stop on the same tree.
-	MayBlock bool `json:"may_block,omitempty"`
-	MayWake  bool `json:"may_wake,omitempty"`
-}
-
-func (c *Conversation) slot() background.Slot {
+func (c *conversation) slot() background.Slot {
 	return background.Of(c.workspace.Home, c.workspace.Root)
 }
 
-func lackedTime(gate evidence.GateResult) bool {
-	return gate.Outcome == evidence.Deferred || gate.Selected != nil
-}
-
-// outOfTime reports whether more time would have given an answer that a result lacks.
-// A gate that was cut off and a comparison that was not made show it only by what their finding advises.
-func outOfTime(result evidence.Result) bool {
-	return slices.ContainsFunc(result.Gates, lackedTime) || slices.ContainsFunc(result.Findings, func(found evidence.Finding) bool {
-		return found.Verdict == evidence.Unverified && strings.Contains(found.Message, "hook.budget")
-	})
-}
-
 // endJob is for a stop that blocks, or that has judged everything itself.
-func (c *Conversation) endJob(ctx context.Context) {
+func (c *conversation) endJob(ctx context.Context) {
 	c.slot().End(ctx)
-	c.Job = nil
+	c.next(ctx, machine.JobEnded{})
 }
 
 // hasItsJob reports whether this work is being judged already. A turn that changed nothing adds nothing to the job of the turn before.
 func (s *stopReview) hasItsJob() bool {
 	job := s.Job
-	return job != nil && job.Tree == s.tree && (job.Base == s.base || s.base == s.tree) && s.slot().Running() == string(job.Run)
+	return job != nil && job.Tree == s.tree && (job.Base == s.from || s.from == s.tree) && s.slot().Running() == string(job.Run)
+}
+
+// leaveForLater is for a stop that ran out of time. It reports whether it has an answer in place of the verdict's line.
+func (s *stopReview) leaveForLater(ctx context.Context, judged judgement, before machine.State) (host.Answer, bool) {
+	if late := s.Late; late != nil && late.Notice != "" && late.Verdict != evidence.Verified &&
+		late.Tree == s.tree && late.Base == s.from && late.Setup == judged.setup {
+		s.next(ctx, machine.JobNeedless{Latest: before.Latest})
+		return host.Answer{Notice: late.Notice}, true
+	}
+	if doubt := withBase(notShown(judged.result), s.from); doubt != "" && !s.Doubted && s.HasBase() {
+		if s.Doubted = true; slices.Contains(s.Event.Caller.TakesContext, host.Prompt) {
+			s.NotShown = doubt
+		} else if s.Event.Caller.TakesContext == nil && s.MaySendBack(s.maxBlocks()) {
+			return host.Answer{Block: doubt}, true
+		}
+	}
+	return s.tellProgress(judged.result), s.handOver(ctx, before)
 }
 
 // handOver leaves the stop to a job, and reports whether one is running. before is the state in which the stop was judged.
-func (s *stopReview) handOver(ctx context.Context, before state) bool {
-	if len(s.JobCommand) == 0 || !s.policy.Hook.InBackground() || !background.Allowed() || s.event.Nameless() {
+func (s *stopReview) handOver(ctx context.Context, before machine.State) bool {
+	mayBlock := s.MaySendBack(s.maxBlocks())
+	if len(s.JobCommand) == 0 || !s.policy.Hook.InBackground() || !background.Allowed() || s.Event.Nameless() {
 		s.endJob(ctx)
 		return false
-	}
-	mayBlock := s.mayBlock() && s.stance != prose.Admission && !s.Released
-	if job := s.Job; s.hasItsJob() {
-		if s.Latest != nil && job.Base == s.base && len(job.Turns) > 0 {
-			s.Latest.Name, s.Latest.Owed = job.Turns[len(job.Turns)-1], mayBlock
-		}
-		job.MayBlock, job.MayWake = job.MayBlock || mayBlock, mayBlock
+	} else if s.hasItsJob() {
+		s.next(ctx, machine.JobKept{Base: s.from, MayBlock: mayBlock})
 		return true
 	}
-	job := &handover{Base: s.base, Tree: s.tree, TurnBase: s.Base, Said: s.said(s.message), MayBlock: mayBlock, MayWake: mayBlock}
-	if s.Latest == nil && s.prompted() && s.tree != s.base {
-		s.Latest = &openTurn{Base: s.base, Waiting: true}
-	}
-	s.eachOpenTurn(func(turn *openTurn) {
-		turn.Name = rand.Text()
-		job.Turns = append(job.Turns, turn.Name)
-	})
-	if s.Latest != nil {
-		s.Latest.Owed = mayBlock
-	}
-	o := order{Root: s.workspace.Root, FlowHome: filepath.Dir(s.workspace.Home), Key: s.key, Host: s.event.Caller.Name, Session: s.event.Session,
-		Prompt: s.event.Prompt, Message: s.message, TurnBase: s.turnBase, Base: s.base, Tree: s.tree, State: s.state, Did: s.did}
-	o.State.OpenPrompts, o.State.Late = before.OpenPrompts, nil
+	handed := machine.HandedOver{Base: s.from, Said: s.said(s.message), Name: rand.Text(), MayBlock: mayBlock}
+	o := order{Root: s.workspace.Root, FlowHome: filepath.Dir(s.workspace.Home), Host: s.Event.Caller.Name, Session: s.Event.Session,
+		Prompt: s.Event.Prompt, Message: s.message, IsShared: s.isShared, Left: s.left, TurnBase: s.base, Base: s.from, Tree: s.tree, Did: s.did}
+	o.State, _ = machine.Next(s.State, handed, nil)
+	o.State.Words, o.State.Late = before.Words, nil
 	encoded, err := json.Marshal(o)
-	if s.Job = nil; err != nil {
+	if s.next(ctx, machine.JobEnded{}); err != nil {
 		return false
 	}
 	run, err := background.Start(s.JobCommand, s.workspace.Home, encoded)
-	if err != nil {
-		return false
+	if handed.Run = evidence.RunID(run); err == nil {
+		s.next(ctx, handed)
 	}
-	job.Run, s.Job = evidence.RunID(run), job
-	return true
+	return err == nil
 }
 
 // unanswered lists the gates that were deferred, cut off or run in part.
 func unanswered(result evidence.Result) []evidence.GateResult {
-	return lists.Filter(result.Gates, func(gate evidence.GateResult) bool { return lackedTime(gate) || gate.Outcome == evidence.TimedOut })
+	return lists.Filter(result.Gates, func(gate evidence.GateResult) bool {
+		return machine.LackedTime(gate) || gate.Outcome == evidence.TimedOut
+	})
 }
 
 // progress says what has run and what the job is left with.
@@ -134,7 +112,7 @@ func progress(result evidence.Result) string {
 }
 
 // notShown tells an agent that what it claimed rests on a gate that gave no answer. It is empty if it claimed no such thing.
-func (s *stopReview) notShown(result evidence.Result) string {
+func notShown(result evidence.Result) string {
 	for _, claim := range result.Claims {
 		for _, gate := range unanswered(result) {
 			if claim.Status != evidence.Unsupported || gate.Holdout || !strings.Contains(claim.Reason, "`"+plain.Line(gate.Command, 80)+"`") {

@@ -1,16 +1,17 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -19,14 +20,23 @@ type position struct {
 	Head   string `json:"head"`
 	Reflog int    `json:"reflog"`
 	Time   int64  `json:"time"`
+	// Known are the commits from that very second or later that were there already.
+	Known []string `json:"known,omitempty"`
 }
 
 func positionOf(ctx context.Context, workspace *evidence.Workspace) position {
-	p := position{Head: plumbing.Of(workspace).Head(ctx), Time: time.Now().Unix()}
-	if count := gitLines(ctx, workspace, "rev-list", "--walk-reflogs", "--count", "HEAD"); len(count) == 1 {
-		p.Reflog, _ = strconv.Atoi(count[0])
-	}
+	p := position{Head: plumbing.Of(workspace).Head(ctx), Reflog: reflogLength(ctx, workspace), Time: time.Now().Unix()}
+	p.Known = gitLines(ctx, workspace, "rev-list", "--max-count=1000", maxAge(p.Time), "--ignore-missing", "--branches", "HEAD", "--")
 	return p
+}
+
+func maxAge(seconds int64) string { return "--max-age=" + strconv.FormatInt(seconds, 10) }
+
+func reflogLength(ctx context.Context, workspace *evidence.Workspace) (length int) {
+	if count := gitLines(ctx, workspace, "rev-list", "--walk-reflogs", "--count", "HEAD"); len(count) == 1 {
+		length, _ = strconv.Atoi(count[0])
+	}
+	return length
 }
 
 // gitLines gives nothing where git fails: history that cannot be read leaves the base where it is.
@@ -38,35 +48,83 @@ func gitLines(ctx context.Context, workspace *evidence.Workspace, args ...string
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
 }
 
-// commit saves a git process where followHead has asked already.
-func (c *Conversation) commit(ctx context.Context) string {
+// commit saves a git process where pulled has asked already.
+func (c *conversation) commit(ctx context.Context) string {
 	if c.head == "" {
 		c.head = plumbing.Of(c.workspace).Head(ctx)
 	}
 	return c.head
 }
 
-// followHead puts into the base the commits that were pulled, merged or checked out since it was taken.
+// movesSince lists what has moved the bases since a conversation last used the work tree, but for a person's uncommitted edits.
+func (c *conversation) movesSince(ctx context.Context, last stored) (moves []machine.Moved) {
+	heads := last.Heads
+	if last.Working && last.HasBase() {
+		moves, heads = c.pulled(ctx, &last), nil
+		if quiet := last.quietSince(); quiet.Before(c.Arrived) && !last.Active.IsZero() {
+			heads = []string{fmt.Sprintf("HEAD@{%d}", quiet.Unix())}
+		}
+	} else if !last.OnlyThePersonEdits() {
+		return nil
+	}
+	if len(heads) == 0 {
+		return moves
+	}
+	for i, head := range c.heads(ctx) {
+		if i < len(heads) && heads[i] != head {
+			moves = append(moves, c.committed(ctx, heads[i], head, last.Seen))
+		}
+	}
+	return moves
+}
+
+// heads are the commits in which a person can take the agent's work for their own: HEAD, and the one that pull requests are merged into.
+func (c *conversation) heads(ctx context.Context) []string {
+	return gitLines(ctx, c.workspace, "rev-parse", "--revs-only", "HEAD", "refs/remotes/origin/HEAD")
+}
+
+func (c *conversation) noteHeads(ctx context.Context) {
+	if c.Heads = nil; c.LeavesSomething() {
+		c.Heads = c.heads(ctx)
+	}
+}
+
+// committed is the move between two commits, in the files that the later has as the agent left them or as they are now.
+func (c *conversation) committed(ctx context.Context, from, to string, seen evidence.TreeID) machine.Moved {
+	before, beforeErr := c.workspace.Resolve(ctx, from)
+	after, afterErr := c.workspace.Resolve(ctx, to)
+	if beforeErr != nil || afterErr != nil {
+		return machine.Moved{}
+	}
+	only, unlikeNow, unlikeSeen := c.paths(ctx, before, after), c.paths(ctx, after, c.tree), c.paths(ctx, after, cmp.Or(seen, c.tree))
+	maps.DeleteFunc(only, func(path string, _ bool) bool { return unlikeNow[path] && unlikeSeen[path] })
+	return machine.Moved{From: before, To: after, Only: only, Tree: c.tree}
+}
+
+// paths is the set of those in which two trees differ.
+func (c *conversation) paths(ctx context.Context, a, b evidence.TreeID) map[string]bool {
+	changes, _ := c.workspace.Changes(ctx, a, b)
+	paths := map[string]bool{}
+	for _, change := range changes {
+		paths[change.Path] = true
+	}
+	return paths
+}
+
+// pulled lists the commits that were pulled, merged or checked out during a turn, and moves its position past them.
 // The agent's own commits stay its work, by whatever way they reach HEAD.
-func (c *Conversation) followHead(ctx context.Context, tree evidence.TreeID) {
+func (c *conversation) pulled(ctx context.Context, turn *stored) (moves []machine.Moved) {
 	heads := gitLines(ctx, c.workspace, "rev-list", "--no-walk=unsorted", "--ignore-missing", "HEAD", "MERGE_HEAD", "--")
 	if len(heads) == 0 {
-		return
-	} else if c.head = heads[0]; len(heads) == 1 && c.head == c.Position.Head {
-		return
-	}
-	changes, err := c.workspace.Changes(ctx, c.Base, tree)
-	if err != nil {
-		return
+		return nil
+	} else if c.head = heads[0]; len(heads) == 1 && c.head == turn.Position.Head {
+		return nil
 	}
 	// A move that left a file as it was, such as a soft reset, changes nothing about that file.
-	touched := map[string]bool{}
-	for _, change := range changes {
-		touched[change.Path] = true
-	}
-	tips := foreignTips(heads, ownCommits(ctx, c.workspace, c.Position, positionOf(ctx, c.workspace)))
+	touched := c.paths(ctx, turn.Base, c.tree)
+	tips := foreignTips(heads, ownCommits(ctx, c.workspace, turn.Position, reflogLength(ctx, c.workspace)))
 	for i, tip := range tips {
-		from := c.Position.Head
+		from := turn.Position.Head
 		if i > 0 {
 			shared := gitLines(ctx, c.workspace, append([]string{"merge-base", tip}, tips[:i]...)...)
 			if len(shared) == 0 {
@@ -79,31 +137,32 @@ func (c *Conversation) followHead(ctx context.Context, tree evidence.TreeID) {
 			continue
 		}
 		if after, err := c.workspace.Resolve(ctx, tip); err == nil {
-			move := func(base evidence.TreeID) evidence.TreeID {
-				return transplant(ctx, c.workspace, base, before, after, touched)
-			}
-			c.Base = move(c.Base)
-			c.eachBase(move)
+			moves = append(moves, machine.Moved{From: before, To: after, Only: touched, Tree: c.tree})
 		}
 	}
 	if len(tips) > 0 {
-		c.Position.Head = tips[0]
+		turn.Position.Head = tips[0]
 	}
+	return moves
 }
 
-// ownCommits maps the commits that were made in this work tree between two positions to their parents.
-func ownCommits(ctx context.Context, workspace *evidence.Workspace, since, now position) map[string][]string {
+// ownCommits maps the commits that were made since a position to their parents: those in this work tree's reflog,
+// and those that were written since in another work tree of the repository.
+func ownCommits(ctx context.Context, workspace *evidence.Workspace, since position, reflog int) map[string][]string {
 	own := map[string][]string{}
-	if now.Reflog <= since.Reflog {
-		// There is no reflog to ask, so any new commit counts.
-		for _, line := range gitLines(ctx, workspace, "rev-list", "--parents", "--max-age="+strconv.FormatInt(since.Time, 10), "HEAD", "--not", "--remotes", since.Head) {
-			ids := strings.Fields(line)
-			own[ids[0]] = ids[1:]
+	args := []string{"rev-list", "--no-commit-header", "--format=%at %H %P", maxAge(since.Time), "--ignore-missing", "HEAD", "MERGE_HEAD", "--not", "--remotes", "FETCH_HEAD"}
+	for _, line := range gitLines(ctx, workspace, slices.Concat(args, since.Known, strings.Fields(since.Head), []string{"--"})...) {
+		// A rebase renews a commit, but not its author's date. Without a reflog, nothing tells whose a rebased commit is.
+		fields := strings.Fields(line)
+		if written, _ := strconv.ParseInt(fields[0], 10, 64); written >= since.Time || reflog <= since.Reflog {
+			own[fields[1]] = fields[2:]
 		}
+	}
+	if reflog <= since.Reflog {
 		return own
 	}
 	authored := map[string]bool{}
-	entries := gitLines(ctx, workspace, "log", "--walk-reflogs", "--no-show-signature", "--max-count="+strconv.Itoa(now.Reflog-since.Reflog), "--format=%H %P%x00%gs%x00%at %s", "HEAD")
+	entries := gitLines(ctx, workspace, "log", "--walk-reflogs", "--no-show-signature", "--max-count="+strconv.Itoa(reflog-since.Reflog), "--format=%H %P%x00%gs%x00%at %s", "HEAD")
 	for _, entry := range slices.Backward(entries) {
 		fields := strings.Split(entry, "\x00")
 		if len(fields) != 3 {
@@ -113,8 +172,13 @@ func ownCommits(ctx context.Context, workspace *evidence.Workspace, since, now p
 		action, outcome, _ := strings.Cut(fields[1], ": ")
 		verb, _, _ := strings.Cut(action, " ")
 		// A rebase keeps the date and subject, which tell the agent's commits from earlier ones.
-		if slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, verb) || strings.HasPrefix(outcome, "Merge made by") || authored[identity] && strings.Contains(action, "(") && !strings.HasSuffix(action, "(start)") {
+		isRebased := strings.HasSuffix(action, "(pick)") || strings.HasSuffix(action, "(continue)")
+		isRewritten := authored[identity] && strings.Contains(action, "(") && !strings.HasSuffix(action, "(start)")
+		if slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, verb) || strings.HasPrefix(outcome, "Merge made by") || isRewritten {
 			own[ids[0]], authored[identity] = ids[1:], true
+		} else if isRebased && strings.HasPrefix(identity, strconv.FormatInt(since.Time, 10)+" ") {
+			// Its date leaves open whether it is from before the position.
+			delete(own, ids[0])
 		}
 	}
 	return own
@@ -140,63 +204,4 @@ func foreignTips(heads []string, own map[string][]string) []string {
 	}
 	visit(heads)
 	return tips
-}
-
-// transplant makes in base the edits that lead from one tree to another, in the given paths or, with nil, in all.
-// If that cannot be done, base stays as it is.
-func transplant(ctx context.Context, workspace *evidence.Workspace, base, from, to evidence.TreeID, only map[string]bool) evidence.TreeID {
-	if from == to || from == "" {
-		return base
-	} else if base == from && only == nil {
-		return to
-	}
-	edits, err := workspace.Changes(ctx, from, to)
-	if err != nil {
-		return base
-	}
-	apart, err := workspace.Changes(ctx, from, base)
-	if err != nil {
-		return base
-	}
-	taken := map[string]bool{}
-	for _, edit := range edits {
-		if only == nil || only[edit.Path] {
-			taken[edit.Path] = true
-		}
-	}
-	merged := map[string][]byte{}
-	for _, change := range apart {
-		if !taken[change.Path] {
-			continue
-		}
-		if content, ok := mergeFile(ctx, workspace, change.Path, base, from, to); ok {
-			merged[change.Path] = content
-			delete(taken, change.Path)
-		}
-	}
-	if moved, err := plumbing.Of(workspace).Compose(ctx, base, to, slices.Collect(maps.Keys(taken)), merged); err == nil {
-		return moved
-	}
-	return base
-}
-
-// mergeFile merges line by line, so that a person's edit to one test does not adopt the agent's edit to
-// the next. Where both touch the same lines, the person has seen them and their version stands.
-func mergeFile(ctx context.Context, workspace *evidence.Workspace, path string, base, from, to evidence.TreeID) ([]byte, bool) {
-	dir, err := os.MkdirTemp(workspace.Home, "tmp-merge-")
-	if err != nil {
-		return nil, false
-	}
-	defer os.RemoveAll(dir)
-	args := []string{"merge-file", "--stdout", "--theirs"}
-	for i, tree := range []evidence.TreeID{base, from, to} {
-		file := filepath.Join(dir, strconv.Itoa(i))
-		content, err := workspace.ReadFile(ctx, tree, path)
-		if err != nil || os.WriteFile(file, content, 0o600) != nil {
-			return nil, false
-		}
-		args = append(args, file)
-	}
-	merged, err := plumbing.Of(workspace).Git(ctx, args...)
-	return merged, err == nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/inventory"
 	"github.com/flow/flow/internal/lists"
@@ -20,29 +19,36 @@ const inventories = memo.Table[[]inventory.Item]("hook-conversation/ignored")
 // mostIgnoredListed is small, since every prompt waits for the listing.
 const mostIgnoredListed = 5000
 
-// noteIgnored records what is ignored as a turn begins on tree.
-func (c *Conversation) noteIgnored(ctx context.Context, tree evidence.TreeID) error {
-	items, err := plumbing.Of(c.workspace).Inventory(ctx, string(tree), mostIgnoredListed)
+// noteIgnored records what is ignored as a turn begins.
+func (c *conversation) noteIgnored(ctx context.Context) error {
+	items, err := plumbing.Of(c.workspace).Inventory(ctx, string(c.tree), mostIgnoredListed)
 	if err != nil {
 		return err
-	} else if err := plumbing.Of(c.workspace).NoteIgnored(string(tree), items); err != nil {
+	} else if err := plumbing.Of(c.workspace).NoteIgnored(string(c.tree), items); err != nil {
 		return err
 	}
-	return inventories.Put(ctx, c.workspace.Store, c.key, items)
+	return inventories.Put(ctx, c.workspace.Store, c.Owner, items)
 }
 
 // withholdIgnored keeps those files out of the turn's trees.
-func (c *Conversation) withholdIgnored(ctx context.Context) {
-	if store := c.workspace.Store; c.prompted() {
+func (c *conversation) withholdIgnored(ctx context.Context) {
+	if store := c.workspace.Store; c.HasBase() && !c.withholds {
+		c.withholds = true
 		c.workspace = plumbing.Of(c.workspace).SinceStart(c.Base, sync.OnceValues(func() ([]inventory.Item, error) {
-			items, _, err := inventories.Get(context.WithoutCancel(ctx), store, c.key)
+			items, _, err := inventories.Get(context.WithoutCancel(ctx), store, c.Owner)
 			return items, err
 		}))
 	}
 }
 
+// lookAsAgent is look for a tree that the agent may have changed.
+func (c *conversation) lookAsAgent(ctx context.Context) error {
+	c.withholdIgnored(ctx)
+	return c.look(ctx)
+}
+
 // tellExposed tells the person, once, of the files that only flow still leaves out.
-func (c *Conversation) tellExposed(answer host.Answer, withheld []string) host.Answer {
+func (c *conversation) tellExposed(answer host.Answer, withheld []string) host.Answer {
 	if answer.Block != "" {
 		return answer
 	}

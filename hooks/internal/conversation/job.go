@@ -8,15 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/background"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/host"
-	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/turns"
@@ -25,10 +24,11 @@ import (
 // An order is a stop, for a job to judge again with no budget. It is never stored: the message is not masked.
 type order struct {
 	Root, FlowHome       string
-	Key, Host, Session   string
+	Host, Session        string
 	Prompt, Message      string
 	TurnBase, Base, Tree evidence.TreeID
-	State                state
+	IsShared, Left       bool
+	State                machine.State
 	Did                  []evidence.Event
 }
 
@@ -48,10 +48,11 @@ func RunJob(ctx context.Context, input io.Reader, started io.Writer) error {
 		return err
 	}
 	defer workspace.Close()
-	c := &Conversation{workspace: workspace, key: o.Key, state: o.State, event: host.Event{Caller: caller, Session: o.Session, Prompt: o.Prompt}}
+	c := &conversation{Call: Call{Event: host.Event{Caller: caller, Session: o.Session, Prompt: o.Prompt}},
+		workspace: workspace, tree: o.Tree, base: o.TurnBase, left: o.Left, stored: stored{State: o.State}}
 	c.withholdIgnored(ctx)
-	s := &stopReview{Conversation: c, turnBase: o.TurnBase, base: o.Base, tree: o.Tree, message: o.Message, did: o.Did}
-	if s.policy, err = config.FromTree(ctx, c.workspace, s.base); err != nil {
+	s := &stopReview{conversation: c, from: o.Base, message: o.Message, isShared: o.IsShared, did: o.Did}
+	if s.policy, err = config.FromTree(ctx, c.workspace, s.from); err != nil {
 		return err
 	}
 	job, err := c.slot().Take(ctx, func(run string) { turns.CloseKilled(ctx, workspace.Store, run) })
@@ -75,7 +76,7 @@ func RunJob(ctx context.Context, input io.Reader, started io.Writer) error {
 		return errors.Join(err, s.log.End(ctx, nil, err))
 	}
 	// Whoever sees that the run is over must find its outcome.
-	return errors.Join(outcomes.Put(ctx, workspace.Store, c.key, found), s.log.End(ctx, &found.Result, nil))
+	return errors.Join(outcomes.Put(ctx, workspace.Store, c.Owner, found), s.log.End(ctx, &found.Result, nil))
 }
 
 // judgeAlone makes sure of a failure that something unseen may have caused, by holding a port for a while.
@@ -87,67 +88,36 @@ func (s *stopReview) judgeAlone(ctx context.Context, job *background.Job) (found
 	}
 	err = job.Alone(ctx, judge)
 	isRed := slices.ContainsFunc(found.Owed, finding.Red.Has)
-	if err == nil && isRed && (job.UsesNetwork() || slices.ContainsFunc(found.Owed, foundPortTaken)) {
+	if err == nil && isRed && (job.UsesNetwork() || slices.ContainsFunc(found.Owed, machine.FoundPortTaken)) {
 		err = job.Alone(ctx, judge)
 	}
 	return found, err
 }
 
 func (s *stopReview) judgeInCopy(ctx context.Context, watchFor func(func([]string) bool)) (found outcome, err error) {
-	talk := *s.Conversation
-	talk.Open = slices.Clone(talk.Open)
-	review := *s
-	review.Conversation = &talk
-	request := review.request(ctx)
+	var judged judgement
+	request := s.request(ctx)
 	request.Budget = 0
 	earlier := plumbing.Of(&request)
 	earlier.InCopy = true
 	earlier.Stood = func(gates []config.Gate, setup string, tools shell.Tools) {
-		review.gates, review.setup = gates, setup
+		judged.gates, judged.setup = gates, setup
 		watchFor(func(argv []string) bool { return runsTests(argv, gates, tools) })
 	}
-	earlier.Carry = func(turn evidence.Result, since turns.Since) ([]evidence.Finding, error) {
-		if found.Owed = ofTheWork(turn); talk.Latest != nil {
-			talk.Latest = talk.Latest.become(openTurnOf(turn, talk.openFindings()))
-		}
-		if len(found.Owed) > 0 || len(talk.Open) == 0 {
-			return nil, nil
-		}
-		open, err := review.stillOpen(ctx, turn, since)
-		found.Earlier = true
-		found.Owed = lists.Filter(open, finding.Rejects)
-		return open, err
+	earlier.Carry = func(turn evidence.Result, since turns.Since) (carried []evidence.Finding, err error) {
+		found.Outcome, carried, err = s.ReviewAlone(s.round(ctx, turn, since))
+		return carried, err
 	}
-	if found.Result, err = gates.Judge(ctx, review.workspace, request); err != nil {
+	if judged.result, err = gates.Judge(ctx, s.workspace, request); err != nil {
 		return found, err
 	}
-	if found.Left, found.Setup = talk.Open, review.setup; talk.Latest != nil {
-		found.Left = append(found.Left, *talk.Latest)
-	}
-	if found.Result.Verdict != evidence.Rejected {
-		found.Reusable = review.reuseOf(found.Result, host.Answer{})
+	// Only the job's own turn may be left open.
+	if found.Result, found.Setup = judged.result, judged.setup; found.Result.Verdict != evidence.Rejected && !slices.ContainsFunc(found.Left, func(turn machine.Turn) bool {
+		return s.Latest == nil || turn.Name != s.Latest.Name
+	}) {
+		found.Reusable = s.reuseOf(judged, host.Answer{})
 	}
 	return found, nil
-}
-
-// ofTheWork lists the findings that reject, without those for which a taken port or the copy itself may be to blame.
-func ofTheWork(result evidence.Result) []evidence.Finding {
-	own := lists.Filter(result.Findings, func(found evidence.Finding) bool {
-		passesOtherwise := slices.ContainsFunc(result.Comparisons, func(other evidence.Comparison) bool {
-			return other.Gate.Name == found.Gate && other.Gate.Outcome == evidence.Passed
-		})
-		return finding.Rejects(found) && (passesOtherwise || !foundPortTaken(found))
-	})
-	return lists.Filter(own, func(found evidence.Finding) bool {
-		isRed := func(other evidence.Finding) bool { return other.Gate == found.Gate && finding.Red.Has(other) }
-		hasFailed := func(gate evidence.GateResult) bool { return gate.Name == found.Gate && gate.Outcome == evidence.Failed }
-		return !finding.Claim.Has(found) || !slices.ContainsFunc(result.Gates, hasFailed) || slices.ContainsFunc(own, isRed)
-	})
-}
-
-func foundPortTaken(found evidence.Finding) bool {
-	said := strings.ToLower(found.Message + found.Detail)
-	return strings.Contains(said, syscall.EADDRINUSE.Error()) || strings.Contains(said, "eaddrinuse")
 }
 
 // runsTests reports whether a process is a test tool or one of the gates. A watcher is neither, since it never ends.

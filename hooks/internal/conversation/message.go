@@ -4,12 +4,16 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/prose"
 )
 
 // messageLimit is how much of a message is checked; the middle of a longer one is cut.
@@ -26,22 +30,62 @@ type heard struct {
 	Reply string `json:"reply,omitempty"`
 }
 
-// Reply keeps the agent's message for the stop that follows.
-func (c *Conversation) Reply(ctx context.Context) error {
-	c.Heard.Reply = plain.Ends(mask.Default().Tagged().String(c.event.Message), messageLimit)
+// reply keeps the agent's message for the stop that follows.
+func (c *conversation) reply(ctx context.Context) error {
+	c.Heard.Reply = plain.Ends(mask.Default().Tagged().String(c.Event.Message), messageLimit)
 	return c.save(ctx)
 }
 
-// takeMessage returns the agent's last message, or "" if it cannot be known.
-func (c *Conversation) takeMessage(ctx context.Context, patient bool) string {
-	event, before := c.event, c.Heard
+// A message is the agent's last. Its text is empty if it cannot be known.
+type message struct {
+	text  string
+	whole prose.Stance
+}
+
+func (m message) claimsWork() bool { return m.whole == prose.Completion }
+
+// stance keeps the promise of a block: a reply that opens by saying that it could not finish is
+// an admission, even if it goes on to list what does work.
+func (m message) stance(afterBlock bool) prose.Stance {
+	if !afterBlock || m.whole != prose.Completion {
+		return m.whole
+	}
+	opening := strings.TrimSpace(m.text)
+	if end := strings.IndexAny(opening, ".:;,\n"); end >= 0 {
+		opening = opening[:end]
+	}
+	if prose.EndingOf(opening).Unfinished {
+		return prose.Admission
+	}
+	return m.whole
+}
+
+var waiting = lazy.Regexp(`(?i)\b(?:wait(?:ing)? (?:for|on)|(?:is|are|['’]s|still) (?:now )?(?:running|working|on it|in progress|under ?way)|` +
+	`(?:will|['’]ll) (?:report|let you know|follow up|continue|check back)|(?:when|once) (?:\w+ ){1,3}(?:finish(?:es)?|completes?|reports?|returns?|(?:is|are) done))\b`)
+
+// waits reports whether the message speaks of helpers that have yet to end. "It is working now" does not.
+func (m message) waits() bool {
+	return slices.ContainsFunc(waiting().FindAllString(m.text, -1), func(words string) bool {
+		return !strings.HasSuffix(words, "ing") || ofHelpers().MatchString(m.text)
+	})
+}
+
+var ofHelpers = lazy.Regexp(`(?i)agent|background|helper|worker|workflow|still`)
+
+func (c *conversation) takeMessage(ctx context.Context) message {
+	text := c.takeText(ctx)
+	return message{text, prose.StanceOf(text)}
+}
+
+func (c *conversation) takeText(ctx context.Context) string {
+	event, before, patient := c.Event, c.Heard, c.tree != c.Base && c.tree != c.Last.Tree
 	message := mask.Default().Restore(before.Reply)
 	c.Heard = heard{}
 	switch {
 	case event.HasMessage && event.Caller.JoinsReplies:
 		message = event.Message
-		c.Heard.Joined, c.Heard.JoinedDigest = len(message), digest(message)
-		if n := before.Joined; n < len(message) && digest(message[:n]) == before.JoinedDigest {
+		c.Heard.Joined, c.Heard.JoinedDigest = len(message), machine.Digest(message)
+		if n := before.Joined; n < len(message) && machine.Digest(message[:n]) == before.JoinedDigest {
 			message = message[n:]
 		}
 		// Remarks made on the way are not the final report.

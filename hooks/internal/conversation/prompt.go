@@ -2,90 +2,108 @@ package conversation
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/hooks/internal/machine"
+	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 )
 
-// A longer prompt keeps its start and end. A longer task keeps its first prompt and its latest ones.
-const (
-	promptLimit = 32 << 10
-	taskLimit   = 128 << 10
-)
+// promptLimit is the length past which a prompt keeps only its start and end.
+const promptLimit = 32 << 10
 
-// Prompt begins a turn: all that is on disk now is the base, and the prompt extends the task.
-func (c *Conversation) Prompt(ctx context.Context) error {
-	if (c.Blocks > 0 || c.Doubted || c.Asked) && !c.Released && isReason(c.event.Prompt) {
-		return nil
+// authorOf also knows the prompts that a host does not mark: flow's own reason for a block, and that of a timer which a stop listed.
+func (c *conversation) authorOf(holder *stored) host.Author {
+	prompt := strings.TrimSpace(c.Event.Prompt)
+	switch wakeup := wakeupKey(prompt); {
+	case strings.HasSuffix(prompt, reasonEnding), c.Working && isReason(prompt):
+		return host.Machine
+	case slices.Contains(c.Wakeups, wakeup), holder != nil && slices.Contains(holder.Wakeups, wakeup):
+		return host.Schedule
 	}
-	if c.event.Nameless() {
-		c.state = state{}
-		return c.save(ctx)
-	}
-	tree, err := c.workspace.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	prompt := cleanPrompt(c.event.Prompt)
-	// Two hook files may bring one prompt.
-	if c.Working && c.Blocks == 0 && tree == c.Base && c.Prompts[len(c.Prompts)-1] == prompt {
-		return nil
-	}
-	if err := c.noteIgnored(ctx, tree); err != nil {
-		return err
-	}
-	c.HoldsJob, c.Doubted, c.Asked = c.slot().BeginTurn(ctx), false, false
-	c.endTurn(ctx, tree)
-	c.Base, c.Position, c.Working = tree, positionOf(ctx, c.workspace), true
-	c.Blocks, c.Released, c.SubtaskBlocks, c.ToolCalls, c.Wrote = 0, false, nil, 0, false
-	c.Last, c.Heard = lastStop{}, heard{Transcript: stampOf(c.event.Transcript, c.Heard.Transcript)}
-	c.Prompts, c.OpenPrompts = append(c.Prompts, prompt), c.OpenPrompts+1
-	for len(c.Prompts) > 2 && len(c.task()) > taskLimit {
-		c.Prompts = slices.Delete(c.Prompts, 1, 2)
-	}
-	if err := c.save(ctx); err != nil {
-		return err
-	}
-	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(tree), Task: c.task(), TaskName: c.taskName(), Door: gates.DoorHook})
+	return c.Event.Author
 }
 
-// isReason spots a block's reason, which some hosts send back as if the person had typed it.
 func isReason(prompt string) bool { return strings.Contains(prompt, reasonEnding) }
 
-// endTurn settles the turn before the one that begins on tree.
-func (c *Conversation) endTurn(ctx context.Context, tree evidence.TreeID) {
-	if !c.prompted() {
-		c.Origin = tree
-		return
-	}
-	if c.Working {
-		// The turn was interrupted, so no judgement saw its end, and who made each edit is unknown.
-		c.followHead(ctx, tree)
-		if c.Latest == nil && tree != c.Base {
-			c.Latest = &openTurn{Base: c.Base}
-		}
-	}
-	if c.Latest != nil {
-		c.Open, c.Latest = append(c.Open, *c.Latest), nil
-	}
-	if !c.Working {
-		c.eachBase(func(base evidence.TreeID) evidence.TreeID {
-			return transplant(ctx, c.workspace, base, c.Last.Tree, tree, nil)
-		})
-	}
+// wakeupKey goes by a prompt's start, since a host lists only that of a long one.
+func wakeupKey(prompt string) string {
+	prompt = strings.TrimSpace(prompt)
+	return machine.Digest(prompt[:min(len(prompt), 500)])
 }
 
-// eachBase replaces every tree that stands for "before the agent's work".
-func (c *Conversation) eachBase(move func(evidence.TreeID) evidence.TreeID) {
-	c.Origin = move(c.Origin)
-	for i := range c.Open {
-		c.Open[i].Base = move(c.Open[i].Base)
+// notified takes a prompt that is not a person's.
+func (c *conversation) notified(ctx context.Context, author host.Author) error {
+	if err := c.lookAsAgent(ctx); err != nil {
+		return err
 	}
+	c.next(ctx, machine.Notified{Tree: c.tree, ByTimer: author == host.Schedule})
+	return c.save(ctx)
+}
+
+// prompted takes a person's prompt.
+func (c *conversation) prompted(ctx context.Context, holder *stored) error {
+	if c.Event.Nameless() {
+		c.stored = stored{State: machine.State{Owner: c.Owner}}
+		return c.save(ctx)
+	} else if err := c.look(ctx); err != nil {
+		return err
+	}
+	before, last := c.State, c.stored
+	if holder != nil {
+		last = *holder
+		c.next(ctx, machine.Inherited{From: holder.State, Tree: c.tree, AtPrompt: true})
+	}
+	abandoned := c.Arrived.Sub(c.Active) > longestSilence && !c.Active.IsZero()
+	for _, moved := range c.movesSince(ctx, last) {
+		c.next(ctx, moved)
+	}
+	step := c.next(ctx, machine.Prompted{Text: cleanPrompt(c.Event.Prompt), Tree: c.tree, At: c.Arrived, Abandoned: abandoned})
+	if step == machine.Nothing {
+		return nil
+	} else if scope := pauseIn(c.Event.Prompt); scope != "" {
+		c.next(ctx, machine.Paused{Scope: scope, By: "a prompt"})
+	}
+	c.brief(ctx, before.Open)
+	c.Position = positionOf(ctx, c.workspace)
+	if before.IsOver() || abandoned || c.Outset.At.IsZero() {
+		c.Outset = outset{At: c.Arrived, Heads: headsOf(ctx, c.workspace), Known: c.Position.Known}
+	}
+	c.Last, c.Heard = lastStop{}, heard{Transcript: stampOf(c.Event.Transcript, c.Heard.Transcript)}
+	c.HoldsJob, c.Doubted = c.slot().BeginTurn(ctx), false
+	if step == machine.Begin {
+		c.ToolCalls, c.Wrote = 0, false
+		if err := c.noteIgnored(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.saveAsHolder(ctx); err != nil {
+		return err
+	} else if err := homes.Put(ctx, c.workspace.Store, keyOf("", c.Event), c.workspace.Root); err != nil || step != machine.Begin {
+		return err
+	}
+	return c.beginWork(ctx)
+}
+
+// beginWork is called once a person's prompt has fixed the base and the task, and before the agent acts on it.
+func (c *conversation) beginWork(ctx context.Context) error {
+	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(c.Base), Task: c.task(), TaskName: c.taskName(), Door: gates.DoorHook})
+}
+
+// longestSilence is how long after its last sign of life an agent is taken to be at work.
+const longestSilence = 6 * time.Hour
+
+// quietSince is when an agent that never stopped had surely done its last.
+func (s stored) quietSince() time.Time {
+	if info, err := os.Stat(s.Transcript); err == nil && info.ModTime().After(s.Active) {
+		return info.ModTime().Add(10 * time.Minute)
+	}
+	return s.Active.Add(longestSilence)
 }
 
 // cleanPrompt masks so that the task can be restored: it may name a test that has a password's text in its name.
@@ -93,47 +111,24 @@ func cleanPrompt(prompt string) string {
 	return strings.TrimSpace(plain.Ends(mask.Default().Tagged().String(plain.Text(strings.ReplaceAll(prompt, "\ufeff", ""))), promptLimit))
 }
 
-func (c *Conversation) task() string {
-	if !c.prompted() {
-		return asPlainText(cleanPrompt(c.event.Prompt))
+func (c *conversation) task() string { return c.asTask(c.Task()) }
+
+// asTask restores prompts, and keeps them from being read as front matter, which could declare commands to run.
+// Without a prompt event, a stop's payload may have the prompt.
+func (c *conversation) asTask(prompts string) string {
+	if !c.HasBase() {
+		prompts = cleanPrompt(c.Event.Prompt)
 	}
-	return asPlainText(strings.TrimSpace(strings.Join(c.Prompts, "\n\n")))
+	if prompts = mask.Default().Restore(prompts); strings.HasPrefix(prompts, "---") {
+		return `\` + prompts
+	}
+	return prompts
 }
 
 // taskName keeps this conversation's starting values for state checks apart from any other's.
-func (c *Conversation) taskName() string {
-	if !c.prompted() {
+func (c *conversation) taskName() string {
+	if !c.HasBase() {
 		return ""
 	}
-	return "conversation " + c.key
-}
-
-// openTask is what is still being asked: the latest prompt, and those before it since work was last reported done.
-// Without this, one "make the tests pass" would hold the agent to every failure for the rest of the conversation.
-func (c *Conversation) openTask() string {
-	if !c.prompted() {
-		return c.task()
-	}
-	last := len(c.Prompts) - 1
-	earlier := c.Prompts[max(0, min(last, len(c.Prompts)-c.OpenPrompts)):last]
-	asked := append(slices.DeleteFunc(slices.Clone(earlier), isInquiry), c.Prompts[last])
-	return asPlainText(strings.TrimSpace(strings.Join(asked, "\n\n")))
-}
-
-var inquiry = lazy.Regexp(`(?i)^(?:(?:why|what|where|which|who|when|how|is|are|does)\b(?:[^?.!\n]|[.!]\S)*\?|explain\b(?:[^?.!,\n]|[.!]\S)*\.?)$`)
-
-// isInquiry reports whether a prompt is one sentence that asks to be told something.
-func isInquiry(prompt string) bool {
-	lower := strings.ToLower(prompt)
-	suggests := slices.ContainsFunc([]string{"why not", "why don", "how about", "what about", "what if"}, func(start string) bool { return strings.HasPrefix(lower, start) })
-	return !suggests && inquiry().MatchString(prompt)
-}
-
-// asPlainText restores a prompt, and keeps it from being read as front matter, which could declare commands to run.
-func asPlainText(task string) string {
-	task = mask.Default().Restore(task)
-	if strings.HasPrefix(task, "---") {
-		return `\` + task
-	}
-	return task
+	return "conversation " + c.Owner
 }

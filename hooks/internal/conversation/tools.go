@@ -25,47 +25,41 @@ func NeedsToolEvents(policy config.Config) bool {
 }
 
 // policyNow is the flow.yml of the turn's base, or else the one on disk.
-func (c *Conversation) policyNow(ctx context.Context) (config.Config, error) {
-	if c.prompted() {
+func (c *conversation) policyNow(ctx context.Context) (config.Config, error) {
+	if c.HasBase() {
 		return config.FromTree(ctx, c.workspace, c.Base)
 	}
 	return config.FromDisk(c.workspace)
 }
 
-// Protected returns the globs of the files that the agent may not change.
-func (c *Conversation) Protected(ctx context.Context) []string {
+// toolUsed keeps a tool call for the state checks of this turn.
+func (c *conversation) toolUsed(ctx context.Context) error {
 	policy, _ := c.policyNow(ctx)
-	return policy.Protect
-}
-
-// ToolUsed keeps a tool call for the state checks of this turn.
-func (c *Conversation) ToolUsed(ctx context.Context) error {
-	policy, _ := c.policyNow(ctx)
-	if !NeedsToolEvents(policy) || c.event.Nameless() {
+	if !NeedsToolEvents(policy) || c.Event.Nameless() {
 		return nil
 	}
 	// Two hook files may bring one call.
-	if c.ToolCalls > 0 && c.ToolRoute != c.event.Route.Name {
+	if c.ToolCalls > 0 && c.ToolRoute != c.Event.Route.Name {
 		return nil
 	}
 	number := strconv.Itoa(c.ToolCalls)
-	call := evidence.ToolCall{ID: cmp.Or(c.event.ToolID, number), Name: c.event.Tool, Failed: c.event.ToolFailed}
-	if json.Valid(c.event.Input) {
-		call.Arguments = mask.Default().JSON(c.event.Input)
+	call := evidence.ToolCall{ID: cmp.Or(c.Event.ToolID, number), Name: c.Event.Tool, Failed: c.Event.ToolFailed}
+	if json.Valid(c.Event.Input) {
+		call.Arguments = mask.Default().JSON(c.Event.Input)
 	}
-	if err := toolCalls.Put(ctx, c.workspace.Store, c.key+number, call); err != nil {
+	if err := toolCalls.Put(ctx, c.workspace.Store, c.Owner+number, call); err != nil {
 		return err
 	}
-	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.event.Route.Name
+	c.ToolCalls, c.ToolRoute = c.ToolCalls+1, c.Event.Route.Name
 	c.Wrote = c.Wrote || !call.Failed && slices.ContainsFunc(policy.State, func(check config.StateCheck) bool { return c.mayList(ctx, check, call.Name) })
 	return c.save(ctx)
 }
 
 // mayList is also true of a registry that cannot be read, so that the judge gets to say so.
-func (c *Conversation) mayList(ctx context.Context, check config.StateCheck, tool string) bool {
+func (c *conversation) mayList(ctx context.Context, check config.StateCheck, tool string) bool {
 	if !check.NeedsToolEvents() {
 		return false
-	} else if !c.prompted() {
+	} else if !c.HasBase() {
 		return true
 	}
 	content, err := c.workspace.ReadFile(ctx, c.Base, check.Registry)
@@ -73,25 +67,25 @@ func (c *Conversation) mayList(ctx context.Context, check config.StateCheck, too
 		return true
 	}
 	registry, err := sqlstate.ParseRegistry(check.Registry, content)
-	return err != nil || plumbing.Of(registry).Listed(c.event.Caller.Name, tool) != ""
+	return err != nil || plumbing.Of(registry).Listed(c.Event.Caller.Name, tool) != ""
 }
 
 // trajectory returns what the agent did in this turn, if any check is going to look at it.
 // Without it, such a check could not run, and says so.
-func (c *Conversation) trajectory(ctx context.Context, policy config.Config) ([]evidence.Event, error) {
+func (c *conversation) trajectory(ctx context.Context, policy config.Config) ([]evidence.Event, error) {
 	if len(policy.Contracts) == 0 && !NeedsToolEvents(policy) {
 		return nil, nil
 	}
 	var events []evidence.Event
 	// A transcript can lag and tool events cannot, but only a transcript has the replies that a contract needs.
-	if (len(policy.Contracts) > 0 || c.ToolCalls == 0) && stampOf(c.event.Transcript, "") != "" {
-		read, _ := host.ReadTranscript(c.event.Transcript)
+	if (len(policy.Contracts) > 0 || c.ToolCalls == 0) && stampOf(c.Event.Transcript, "") != "" {
+		read, _ := host.ReadTranscript(c.Event.Transcript)
 		if events = read.Events; len(policy.Contracts) == 0 {
 			events = c.sincePrompt(events)
 		}
 	}
 	for i := range c.ToolCalls {
-		call, _, err := toolCalls.Get(ctx, c.workspace.Store, c.key+strconv.Itoa(i))
+		call, _, err := toolCalls.Get(ctx, c.workspace.Store, c.Owner+strconv.Itoa(i))
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +109,7 @@ func isCall(event evidence.Event, call evidence.ToolCall) bool {
 }
 
 // sincePrompt leaves out earlier turns, whose rows may rightly have changed since.
-func (c *Conversation) sincePrompt(events []evidence.Event) []evidence.Event {
+func (c *conversation) sincePrompt(events []evidence.Event) []evidence.Event {
 	for i, event := range slices.Backward(events) {
 		if event.Type == evidence.EventTurn && event.Role == host.RoleUser && !isReason(event.Text) {
 			return events[i:]

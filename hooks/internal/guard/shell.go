@@ -50,7 +50,7 @@ func (s *script) call(c shell.Command) {
 	}
 	switch c.Program() {
 	case "flow":
-		if operands[0] == "accept" || operands[0] == "init" {
+		if slices.Contains([]string{"accept", "init", "pause", "hook"}, operands[0]) {
 			s.forPerson = "flow " + operands[0]
 		}
 	case "git":
