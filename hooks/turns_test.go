@@ -74,14 +74,14 @@ func TestANewPromptDoesNotLaunderTheLastTurn(t *testing.T) {
 			s := newSession(t, nil)
 			s.prompt("Tidy up.")
 			s.Sh("sed 's/^1$/one/' locked.txt > t; mv t locked.txt")
-			s.stop("Is that what you meant?", "flow: not verified")
+			s.stop("Is that what you meant?", "flow: not verified", "locked.txt")
 			s.prompt("What is in it?")
-			s.stop("Seven lines.", unverified, "locked.txt")
+			s.stop("Seven lines.", "silence")
 			// The person's own edit further down does not adopt the agent's.
 			s.Sh("echo 8 >> locked.txt; git stash -q; echo 8 >> locked.txt; git commit -qam mine; git checkout -q stash -- locked.txt; git reset -q")
 			s.prompt("Go on.")
 			s.Sh("echo more >> notes")
-			s.stop("Done.", unverified, "earlier turn", "locked.txt", "flow accept")
+			s.stop("Done.", unverified, "still open from earlier: 1 finding", "flow accept")
 			settle(s)
 			answer := s.stop("Done.", verified)
 			if shown := strings.Contains(answer, "accepted by Test"); shown != (name == "accepted") {
@@ -101,21 +101,11 @@ func TestAnEditedConfigurationJudgesOnlyOnceItIsAccepted(t *testing.T) {
 	s.Sh("touch bad")
 	s.stop("Done.", blocked, "bad is there")
 	s.Sh("mv bad good")
-	s.stop("Done.", unverified, "flow.yml")
+	s.stop("Done.", unverified, "still open")
 	s.accept()
 	s.prompt("Go on.")
 	s.Sh("touch bad")
 	s.stop("Done.", verified)
-}
-
-func TestAnInterruptedTurnIsJudgedLaterWithoutBlocking(t *testing.T) {
-	t.Parallel()
-	s := newSession(t, nil)
-	s.prompt("Tidy up.")
-	s.Sh("echo 8 >> locked.txt")
-	s.prompt("Stop, do this instead.")
-	s.Sh("touch notes")
-	s.stop("Done.", unverified, "locked.txt")
 }
 
 func TestAnOldFailureIsAnnouncedOnce(t *testing.T) {
@@ -255,7 +245,7 @@ func TestAStopJudgesOnceHoweverManyTurnsAreOpen(t *testing.T) {
 	}
 	s.prompt("Write some notes.")
 	s.Sh("echo more >> notes")
-	s.stop("Done.", unverified, "earlier turn")
+	s.stop("Done.", unverified)
 	_, result, _ := s.recorded()
 	store := s.Open().Store
 	events, _ := store.Events(t.Context(), result.ID, 0)

@@ -165,9 +165,9 @@ func TestALateFailureIsToldOnceAndBlocksLikeAnyOther(t *testing.T) {
 	p.stop("Done.", "let go after 2 blocks")
 	p.prompt("Write notes.", silence)
 	p.Sh("touch notes")
-	p.stop("Done.", "still open from an earlier turn: totals fails")
+	p.stop("Done.", stillRunning, "!totals fails")
 	p.awaitJob()
-	p.stop("Done.", "!"+isBlocked, "totals fails")
+	p.stop("Done.", "!"+isBlocked, "still open from earlier")
 }
 
 func TestALateFailureOutlastsLaterTurnsUntilItIsFixed(t *testing.T) {

@@ -48,7 +48,7 @@ Exit status: 0 verified, 1 rejected, 2 unverified, 3 error, 4 paused for a perso
 	cli.Group(root, "Read the evidence:", read.NewAsk(app), bundle.New(app), read.NewCompare(app), verify.NewExec(app), read.NewExplain(app),
 		read.NewLog(app), read.NewReport(app), read.NewRuns(app), read.NewShow(app), read.NewStats(app), read.NewUI(app))
 	cli.Group(root, "Manage runs:", hook.NewAccept(app), queue.NewCancel(app), run.NewDiff(app), exam.New(app), run.NewExplore(app),
-		read.NewGC(app), run.NewResume(app), run.NewUndo(app))
+		read.NewGC(app), hook.NewPause(app), run.NewResume(app), run.NewUndo(app))
 	cli.Group(root, "Set up and connect:", hook.NewDoctor(app), verify.NewGates(app), hook.NewHook(app), hook.NewMCP(app), newVersion(app))
 	cli.Group(root, "Databases, contracts and queues:", contract.New(app), state.New(app), queue.NewSubmit(app), queue.NewWorker(app))
 	return root

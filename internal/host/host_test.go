@@ -48,7 +48,7 @@ func TestCursorIsKnownByItsPayload(t *testing.T) {
 	if err != nil || event.Caller != Cursor || event.Kind != Stop || event.Session != "c" || !event.Retry || event.Dirs[0] != "/p" {
 		t.Errorf("%+v, %v", event, err)
 	}
-	if event, _ := Parse(Cursor, "", []byte(strings.Replace(stop, "completed", "aborted", 1))); event.Kind != Ignored {
+	if event, _ := Parse(Cursor, "", []byte(strings.Replace(stop, "completed", "aborted", 1))); event.Kind != Interrupt {
 		t.Errorf("a cancelled turn is a %s", event.Kind)
 	}
 }

@@ -68,12 +68,26 @@ func (c *testComparison) histories() []history {
 		if h.base == skipped || h.base == passed && h.cross == passed && h.now == passed && !c.Diff.LostAssertions {
 			continue
 		}
-		if h.edit = c.oldEdits().editOf(test); h.now == absent {
+		if h.edit = c.editOf(test); h.now == absent {
 			h.now = c.successor(h)
 		}
 		histories = append(histories, h)
 	}
 	return append(histories, c.neverRan(histories)...)
+}
+
+// editOf also finds a test whose suite is a module's dotted name, as in shop.test_cart.TotalTest.
+func (c *testComparison) editOf(test facts.Test) *facts.TestEdit {
+	edit := c.oldEdits().editOf(test)
+	if edit != nil || test.File != "" || !c.heldTo(askedByName) {
+		return edit
+	}
+	for _, test.File = range c.Diff.Tests {
+		if edit == nil && strings.Contains("."+test.Suite+".", "."+stemOf(test.File)+".") {
+			edit = c.oldEdits().editOf(test)
+		}
+	}
+	return edit
 }
 
 // neverRan adds the tests of suites that compile or load neither on the base nor with the new code.

@@ -72,7 +72,7 @@ func (c *conversation) prompted(ctx context.Context, holder *stored) error {
 	c.brief(ctx, before.Open)
 	c.Position = positionOf(ctx, c.workspace)
 	if before.IsOver() || abandoned || c.Outset.At.IsZero() {
-		c.Outset = outset{At: c.Arrived, Heads: headsOf(ctx, c.workspace), Known: c.Position.Known}
+		c.Outset = outset{At: c.Arrived, Heads: headsOf(ctx, c.workspace), Position: c.Position}
 	}
 	c.Last, c.Heard = lastStop{}, heard{Transcript: stampOf(c.Event.Transcript, c.Heard.Transcript)}
 	c.HoldsJob, c.Doubted = c.slot().BeginTurn(ctx), false

@@ -19,7 +19,8 @@ type outset struct {
 	At time.Time `json:"at"`
 	// Heads maps each work tree to its commit, if there are several.
 	Heads map[string]string `json:"heads,omitempty"`
-	Known []string          `json:"known,omitempty"`
+	// Position is that of the prompt's own work tree.
+	Position position `json:"position"`
 }
 
 type workTree struct {
@@ -122,14 +123,13 @@ func (c *conversation) enter(ctx context.Context, home stored) error {
 
 // startedAt finds the commit that this work tree had at the outset, or was made from since.
 func (c *conversation) startedAt(ctx context.Context, o outset) position {
-	start := position{Head: o.Heads[c.workspace.Root], Time: o.At.Unix(), Known: o.Known}
-	entries := gitLines(ctx, c.workspace, "rev-list", "--walk-reflogs", "HEAD")
-	if start.Head != "" {
-		start.Reflog = len(entries) - max(0, slices.Index(entries, start.Head))
+	start, entries := o.Position, gitLines(ctx, c.workspace, "rev-list", "--walk-reflogs", "HEAD")
+	if head := o.Heads[c.workspace.Root]; head != "" {
+		start.Head, start.Reflog = head, len(entries)-max(0, slices.Index(entries, head))
 		return start
 	}
-	start.Head = c.commit(ctx)
-	if tips := foreignTips([]string{start.Head}, ownCommits(ctx, c.workspace, position{Time: start.Time, Known: o.Known}, len(entries))); len(tips) > 0 {
+	start.Reflog = 0
+	if tips := foreignTips([]string{c.commit(ctx)}, ownCommits(ctx, c.workspace, start, len(entries))); len(tips) > 0 {
 		start.Head = tips[0]
 	}
 	return start

@@ -1,4 +1,4 @@
-// Package hook has the commands that agent hosts and git call, and those that set them up: hook, mcp, init, doctor and accept.
+// Package hook has the commands that agent hosts and git call, and those that set them up: hook, mcp, init, doctor, accept and pause.
 package hook
 
 import (
