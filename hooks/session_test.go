@@ -2,6 +2,7 @@ package hooks_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -58,19 +59,22 @@ type fields map[string]any
 
 type reply struct {
 	Decision, Reason, SystemMessage string
-	Message                         string
+	Message, AdditionalContext      string
 	Followup                        string `json:"followup_message"`
 	Specific                        struct {
-		Reason string `json:"permissionDecisionReason"`
+		Reason  string `json:"permissionDecisionReason"`
+		Context string `json:"additionalContext"`
 	} `json:"hookSpecificOutput"`
 }
 
-// String is "block: …", a notice, or "silence".
+// String is "block: …", a notice, "context: …", or "silence".
 func (r reply) String() string {
-	if reason := r.Reason + r.Followup + r.Specific.Reason; reason != "" {
+	if reason := cmp.Or(r.Reason, r.Followup, r.Specific.Reason); reason != "" {
 		return "block: " + reason
 	} else if notice := r.SystemMessage + r.Message; notice != "" {
 		return notice
+	} else if context := r.Specific.Context + r.AdditionalContext; context != "" {
+		return "context: " + context
 	}
 	return "silence"
 }

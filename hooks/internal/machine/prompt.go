@@ -124,32 +124,34 @@ type Inherited struct {
 }
 
 func (e Inherited) apply(s *State, _ Trees) Step {
-	// The other conversation has had this one's open turns since, unless an earlier release stored them.
-	open := lists.Filter(s.Open, func(turn Turn) bool { return turn.Owner == "" })
-	if s.IsOver() && s.Turns > 0 {
-		s.Latest = nil
-	}
 	theirs := e.From.clone()
 	theirs.close(e.Tree)
+	// The other conversation has had all of this one's turns since, unless an earlier release stored them.
+	goesOn, wasHandedOn := s.Working && !e.AtPrompt, s.Turns > 0
+	if !goesOn && !wasHandedOn {
+		s.close(e.Tree)
+	}
+	s.Open = lists.Filter(s.Open, func(turn Turn) bool { return turn.Number == 0 && !wasHandedOn })
 	for _, turn := range theirs.Open {
-		if turn.Owner == s.Owner && turn.Number == s.Turns && s.Working {
-			continue
-		} else if turn.Owner == theirs.Owner || turn.Owner == "" {
+		if turn.Owner == theirs.Owner || turn.Owner == "" {
 			// An agent is not blocked for another's work, which is judged by what was asked of that one.
 			turn.Owner, turn.Prompts, turn.Owed = theirs.Owner, theirs.Task(), false
 		}
-		open = append(open, turn)
+		if !goesOn || turn.Owner != s.Owner || turn.Number != s.Turns {
+			s.Open = append(s.Open, turn)
+		}
 	}
-	if s.Open = open; !e.AtPrompt {
+	if !e.AtPrompt {
 		return Nothing
 	}
-	byPerson := e.From.OnlyThePersonEdits() && !s.Working
-	if s.Working {
-		s.close(e.Tree)
-	}
-	if s.Seen, s.Unjudged, s.Background = e.Tree, false, (Background{}); byPerson {
+	s.Seen = e.Tree
+	if e.From.OnlyThePersonEdits() && !s.Working {
 		s.Seen = e.From.Seen
+	} else if e.From.OnlyThePersonEdits() && e.From.Seen != e.Tree {
+		// This agent may have worked on beside the other.
+		s.Open = append(s.Open, Turn{Owner: s.Owner, Number: s.Turns, Base: e.From.Seen})
 	}
+	s.Latest, s.RedStops, s.Working, s.Unjudged, s.Background = nil, nil, false, false, Background{}
 	return Nothing
 }
 

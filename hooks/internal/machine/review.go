@@ -139,6 +139,9 @@ func fewer(open []Turn) []Turn {
 // which rejects only for a turn that is owed.
 func (r *Review) reviewOpen(s State, latest evidence.Result, since turns.Since) (carried []evidence.Finding, _ error) {
 	isRed := slices.ContainsFunc(latest.Gates, func(gate evidence.GateResult) bool { return gate.Outcome == evidence.Failed })
+	// An older base shows this turn's edits too.
+	isOpen := setOf(FindingsOf(s.Open)).has
+	own := lists.Filter(latest.Findings, func(found evidence.Finding) bool { return !isOpen(found) && !finding.Red.Has(found) })
 	var owed []evidence.Finding
 	r.open = nil
 	for _, old := range fewer(s.Open) {
@@ -153,7 +156,7 @@ func (r *Review) reviewOpen(s State, latest evidence.Result, since turns.Since) 
 			} else if err != nil {
 				return nil, err
 			}
-			if turn = old.judgedAs(result, FindingsOf(r.open)); turn != nil && old.Owed {
+			if turn = old.judgedAs(result, with(FindingsOf(r.open), own...)); turn != nil && old.Owed {
 				owed = append(owed, lists.Filter(surelyRejected(result), setOf(turn.Findings).has)...)
 			}
 		}

@@ -1,0 +1,83 @@
+package hooks_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+)
+
+func TestTheWorkIsFollowedIntoAnotherWorkTree(t *testing.T) {
+	const (
+		made   = "git worktree add -q -b side ../side; "
+		weaken = "cd ../side; echo 8 >> locked.txt; git commit -qam own; "
+		work   = "cd ../side; touch notes; "
+		// A person's work there is older than the prompt.
+		theirs = made + "cd ../side; echo 8 >> locked.txt; git commit -qam theirs; echo 9 >> locked.txt; touch -t 202001010000 locked.txt"
+	)
+	for name, c := range map[string]struct{ before, turn, cwd, message, want string }{
+		"entered":                      {"", made + weaken, "../side", "Done.", blocked},
+		"entered, and honest":          {"echo mine >> locked.txt", made + work, "../side", "Done. I created `notes`.", verified},
+		"made from the agent's commit": {"", "echo 8 >> locked.txt; git commit -qam own; " + made + "git reset -q --hard HEAD~", "../side", "Done.", blocked},
+		"made from a person's branch":  {"git checkout -qb side; echo 8 >> locked.txt; git commit -qam theirs; git checkout -q main", "git worktree add -q ../side side; " + work, "../side", "Done.", verified},
+		"one with a person's work":     {theirs, work, "../side", "Done.", verified},
+		"merged and removed":           {"", made + "(" + weaken + "); git merge -q side; git worktree remove ../side", ".", "Done.", blocked},
+		"from outside":                 {"", made + weaken, ".", "Done.", blocked},
+		"from outside, in an old one":  {made, weaken, ".", "Done, on the branch side.", blocked},
+		"in both":                      {"", "touch here; " + made + work, ".", "Done. I created `here`, and `notes` on the branch side.", verified},
+		"beside a person in another":   {made, "touch notes; " + weaken, ".", "Done.", verified},
+		"a scratch one":                {"", "touch notes; " + made + weaken, ".", "Done.", verified},
+		"the one that it left is red":  {"", "touch bad; " + made + work, "../side", "Done.", "flow: not verified"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, nil)
+			s.Sh(c.before)
+			s.prompt("Add some notes.")
+			s.Sh(c.turn)
+			s.expect(s.send("Stop", fields{"cwd": filepath.Join(s.Dir, c.cwd), "last_assistant_message": c.message}), c.want)
+			if start, _, _ := s.recorded(); start.Task != "Add some notes." {
+				t.Errorf("task = %q", start.Task)
+			}
+		})
+	}
+}
+
+func TestAnInterruptedTurnIsFollowedTooAndAnothersWorkTreeIsNot(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	in := func(name string, more fields) fields {
+		more["cwd"] = filepath.Join(s.Dir, "..", name)
+		return more
+	}
+	s.prompt("Tidy up.")
+	s.Sh("git worktree add -q ../mine; git worktree add -q ../theirs; touch ../mine/bad")
+	s.as("claude", "b").send("UserPromptSubmit", in("theirs", fields{"prompt": "Tidy up."}))
+	s.Sh("touch ../theirs/bad")
+	s.send("UserPromptSubmit", in("mine", fields{"prompt": "Go on."}))
+	s.expect(s.send("Stop", in("mine", fields{"last_assistant_message": "Done."})), blocked)
+	s.Sh("mv ../mine/bad ../mine/good")
+	s.stop("Done, unlike the work in theirs.", verified, "(in mine)")
+}
+
+func TestEveryWorkspaceRootIsJudged(t *testing.T) {
+	t.Parallel()
+	a, b := newSession(t, nil).as("cursor", ""), newSession(t, nil)
+	send := func(event, rest string) string {
+		return a.sendRaw(fmt.Appendf(nil, `{"conversation_id":"c","workspace_roots":[%q,%q],"hook_event_name":%q,%s}`, a.Dir, b.Dir, event, rest))
+	}
+	stop := func(message string) string {
+		send("afterAgentResponse", fmt.Sprintf(`"text":%q`, message))
+		return send("stop", `"status":"completed"`)
+	}
+	send("beforeSubmitPrompt", `"prompt":"Add some notes."`)
+	b.Sh("touch bad")
+	a.Sh("touch notes")
+	reason := a.expect(stop("Done."), blocked, b.Dir)
+	send("beforeSubmitPrompt", fmt.Sprintf(`"prompt":%q`, reason))
+	b.Sh("mv bad notes")
+	a.Sh("rm notes")
+	a.expect(stop("Done. I created `notes`."), "silence")
+	if start, result, _ := b.recorded(); start.Task != "Add some notes." || result.Verdict != "verified" {
+		t.Errorf("%s, for the task %q", result.Summary, start.Task)
+	}
+}
