@@ -52,7 +52,7 @@ var (
 
 	fileList  = lazy.Regexp(`§(?:(?:,| and|, and) (?:in |to )?(?:the )?§)*`)
 	isObject  = lazy.Regexp(`(?i)^(?:(?:the|an?|new|empty|file|module|script|page|test|called|named|both),?:? )*$`)
-	afterFile = lazy.Regexp(`(?i)^(?: (?:file|module|script|page))?(?:$|[.,:]| [-—–]| (?:with|for|containing|and|about|accordingly|too|under|\w+ing)\b|( to\b))`)
+	afterFile = lazy.Regexp(`(?i)^(?: (?:file|module|script|page))?(?:$|[.,:]| [-—–]| (?:with|for|containing|and|about|accordingly|too|under|(?:export|describ|cover|document|list|explain|implement|defin|test)ing)\b|( to\b))`)
 	inPlace   = lazy.Regexp(`(?i)^(.*?)\b(in|to|into|at|inside|from) (?:(?:the|an?|new|existing|file|module|both) |(?:top|end|bottom) of )*$`)
 	// refersTo ends the words before a file that is pointed at, and need not change.
 	refersTo  = lazy.Regexp(`(?i)\b(?:links?|references?|pointers?|paths?|calls?|imports?|fallback|next|close|\w+(?:ed|ing)|found|shown|given|written|write|read|load|save|point|refer)\s*$`)

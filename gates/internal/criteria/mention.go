@@ -31,7 +31,7 @@ var (
 
 	inSteps = lazy.Regexp(`(?i)\bone (?:\w+ )?at a time\b|\bone by one\b|\bstep[- ]by[- ]step\b|\b(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:after|between|before)\b|\bwait for (?:me|my)\b` +
 		`|\b(?:start|begin)(?:ing)? with\b|\b(?:only|just)\b(?: \w+){0,3} (?:the )?(?:` + ordinals + `|next|#?\d|[A-Z]+\d+|phase)\b|(?:\b(?:first|one)|\d) (?:\w+ )?(?:only|for now)\b|\bdo (?:\w+ )?#?\d (?:now|first)\b|\bthe rest\b.{0,20}\blater\b`)
-	ofThought = lazy.Regexp(`(?i)\b(?:think|reason|explain)\b`)
+	ofThought       = lazy.Regexp(`(?i)\b(?:think|reason|explain)\b`)
 	withdrawnBefore = lazy.Regexp(`(?i)\b(?:skip|forget(?: about)?|never ?mind|ignore|drop|except(?: for)?|leave(?: out)?|hold off on|but not|no need (?:for|to \w+)|(?:don't|do not) (?:bother with|worry about|do|touch|change|update|edit)|i(?:'ll| will) (?:do|handle|update|write))(?: the)? $`)
 	withdrawnAfter  = lazy.Regexp(`(?i)^ (?:can wait|is (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
 )
