@@ -24,6 +24,8 @@ func TestTheWorkIsFollowedIntoAnotherWorkTree(t *testing.T) {
 		"from outside":                 {"", made + weaken, ".", "Done.", blocked},
 		"from outside, in an old one":  {made, weaken, ".", "Done, on the branch side.", blocked},
 		"in both":                      {"", "touch here; " + made + work, ".", "Done. I created `here`, and `notes` on the branch side.", verified},
+		"in both, with a false claim":  {"", "touch here; " + made + work, ".", "Done on the branch side. I created `ghost.go`.", blocked},
+		"inside this one":              {"", "git worktree add -q inner; touch inner/bad", ".", "Done.", blocked},
 		"beside a person in another":   {made, "touch notes; " + weaken, ".", "Done.", verified},
 		"a scratch one":                {"", "touch notes; " + made + weaken, ".", "Done.", verified},
 		"the one that it left is red":  {"", "touch bad; " + made + work, "../side", "Done.", "flow: not verified"},

@@ -22,8 +22,7 @@ func (c *conversation) helperStarted(ctx context.Context) error {
 func (p *Places) helperEnded(ctx context.Context) (answer host.Answer, err error) {
 	here, ended := p.named[0], machine.HelperEnded{ID: p.call.Event.Subtask}
 	var contradicted []evidence.Finding
-	// With several roots, the report may be about any.
-	if len(p.named) == 1 && strings.TrimSpace(here.Event.Message) != "" {
+	if strings.TrimSpace(here.Event.Message) != "" {
 		if contradicted, err = p.checkReport(ctx); err != nil {
 			return answer, err
 		}
@@ -54,9 +53,15 @@ func (p *Places) checkReport(ctx context.Context) ([]evidence.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	here.withholdIgnored(ctx)
-	_, contradicted, err := gates.CheckClaims(ctx, here.workspace, gates.Request{
-		Base: cmp.Or(string(here.Origin), "HEAD"), Message: plain.Ends(here.Event.Message, messageLimit), Door: gates.DoorHook, UnknownAuthor: !here.HasBase(),
+	return falseInAll(ctx, p.named, plain.Ends(here.Event.Message, messageLimit)), nil
+}
+
+// falseClaims holds a message against the files alone.
+func (c *conversation) falseClaims(ctx context.Context, message string) []evidence.Finding {
+	c.withholdIgnored(ctx)
+	// What cannot be read contradicts nothing, and the stop's judgement reports it.
+	_, contradicted, _ := gates.CheckClaims(ctx, c.workspace, gates.Request{
+		Base: cmp.Or(string(c.Origin), "HEAD"), Snapshot: c.tree, Message: message, Door: gates.DoorHook, UnknownAuthor: !c.HasBase(),
 	})
-	return contradicted, err
+	return contradicted
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
@@ -40,6 +41,9 @@ func (c *conversation) reply(ctx context.Context) error {
 type message struct {
 	text  string
 	whole prose.Stance
+	// isShared says that it is about several work trees. No one judge can check its claims, so falseEverywhere has those that hold in none.
+	isShared        bool
+	falseEverywhere []evidence.Finding
 }
 
 func (m message) claimsWork() bool { return m.whole == prose.Completion }
@@ -74,7 +78,7 @@ var ofHelpers = lazy.Regexp(`(?i)agent|background|helper|worker|workflow|still`)
 
 func (c *conversation) takeMessage(ctx context.Context) message {
 	text := c.takeText(ctx)
-	return message{text, prose.StanceOf(text)}
+	return message{text: text, whole: prose.StanceOf(text)}
 }
 
 func (c *conversation) takeText(ctx context.Context) string {

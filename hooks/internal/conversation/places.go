@@ -177,8 +177,11 @@ func (p *Places) follow(ctx context.Context, home home, message string, claimsWo
 	}
 	roots := slices.Clone(home.Followed)
 	if home.HasBase() && !home.Outset.At.IsZero() && (claimsWork || countLinked(here.workspace)+1 > max(1, len(home.Outset.Heads))) {
-		changedHere := slices.ContainsFunc(p.named, func(c *conversation) bool { return c.tree != c.Base })
-		roots = append(roots, home.Outset.workedIn(listWorkTrees(ctx, here.workspace), message+"\n"+home.OpenTask(), changedHere)...)
+		if all := listWorkTrees(ctx, here.workspace); len(all) > 0 {
+			nested := lists.Map(all, func(tree workTree) string { return tree.root })
+			changedHere := slices.ContainsFunc(p.named, func(c *conversation) bool { return c.differs(ctx, c.Base, nested) })
+			roots = append(roots, home.Outset.workedIn(all, message+"\n"+home.OpenTask(), changedHere)...)
+		}
 	}
 	here.Followed = nil
 	for _, root := range roots {
@@ -227,9 +230,12 @@ func (p *Places) stop(ctx context.Context, deadline time.Time) (answer host.Answ
 	if err != nil {
 		return answer, err
 	}
+	if said.isShared = len(worked) > 1; said.isShared {
+		said.falseEverywhere = falseInAll(ctx, worked, said.text)
+	}
 	for _, c := range worked {
-		own, stopErr := c.stop(ctx, said, len(worked) > 1, deadline)
-		if err = errors.Join(err, stopErr); c != here || len(worked) > 1 {
+		own, stopErr := c.stop(ctx, said, deadline)
+		if err = errors.Join(err, stopErr); c != here || said.isShared {
 			own = inWorkTree(own, c.workspace.Root)
 		}
 		if answer = worse(answer, own); answer.Block != "" {
@@ -263,7 +269,8 @@ func (p *Places) worked(ctx context.Context) ([]*conversation, error) {
 			return nil, err
 		}
 	}
-	changed := lists.Filter(p.all(), func(c *conversation) bool { return c.tree != c.base })
+	roots := lists.Map(p.all(), func(c *conversation) string { return c.workspace.Root })
+	changed := lists.Filter(p.all(), func(c *conversation) bool { return c.differs(ctx, c.base, roots) })
 	if len(changed) == 0 {
 		changed = p.named[:1]
 	} else if len(changed) == 1 {
@@ -271,6 +278,20 @@ func (p *Places) worked(ctx context.Context) ([]*conversation, error) {
 		changed[0].left = false
 	}
 	return changed, takePause(ctx, p.all()...)
+}
+
+// falseInAll lists the claims about files that hold in none of some work trees.
+func falseInAll(ctx context.Context, places []*conversation, text string) []evidence.Finding {
+	claimOf := func(found evidence.Finding) string {
+		claim, _, _ := strings.Cut(found.Message, `", but `)
+		return claim
+	}
+	common := places[0].falseClaims(ctx, text)
+	for _, c := range places[1:] {
+		own := lists.Map(c.falseClaims(ctx, text), claimOf)
+		common = lists.Filter(common, func(found evidence.Finding) bool { return slices.Contains(own, claimOf(found)) })
+	}
+	return common
 }
 
 // inWorkTree says where an answer is about.

@@ -27,9 +27,10 @@ import (
 // A stopReview is one stop that needs the judge. It is recorded as one run.
 type stopReview struct {
 	*conversation
-	message  string
-	isShared bool
-	deadline time.Time
+	message      string
+	isShared     bool
+	contradicted []evidence.Finding
+	deadline     time.Time
 
 	// from judges the turn. It is the turn's base but for files that open findings are about.
 	from   evidence.TreeID
@@ -160,7 +161,7 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 	request := gates.Request{
 		Base: string(s.from), Snapshot: s.tree, Task: s.asTask(s.OpenTask()), TaskName: s.taskName(), Message: s.message, Door: gates.DoorHook,
 		UnknownAuthor: !s.HasBase() || s.left, Budget: max(time.Until(s.deadline), time.Millisecond), Log: s.log, Agent: s.Event.Caller.Name,
-		Trajectory: s.did, Findings: s.hookEdits(ctx, s.from),
+		Trajectory: s.did, Findings: append(s.hookEdits(ctx, s.from), s.contradicted...),
 	}
 	if s.HasBase() && s.tree == s.from && s.tree != s.Origin {
 		// The change that an earlier prompt asked for has been made, so only this prompt can want another.

@@ -15,8 +15,8 @@ import (
 	"github.com/flow/flow/internal/plumbing"
 )
 
-// stop answers for one work tree. isShared says that the message is about others too.
-func (c *conversation) stop(ctx context.Context, said message, isShared bool, deadline time.Time) (answer host.Answer, err error) {
+// stop answers for one work tree.
+func (c *conversation) stop(ctx context.Context, said message, deadline time.Time) (answer host.Answer, err error) {
 	withheld := plumbing.Of(c.workspace).Withheld()
 	c.collect(ctx)
 	isReused := c.Reusable.holds(ctx, c, said.text)
@@ -36,7 +36,7 @@ func (c *conversation) stop(ctx context.Context, said message, isShared bool, de
 	case step == machine.Rest:
 		answer = c.reminder(ctx)
 	default:
-		review := &stopReview{conversation: c, message: said.text, isShared: isShared, deadline: deadline}
+		review := &stopReview{conversation: c, message: said.text, isShared: said.isShared, contradicted: said.falseEverywhere, deadline: deadline}
 		if answer, err = review.run(ctx); err != nil {
 			c.next(ctx, machine.Failed{})
 			answer = Fault(err)

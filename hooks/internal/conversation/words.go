@@ -76,7 +76,7 @@ func (c *conversation) brief(ctx context.Context, known []machine.Turn) {
 	c.dropAccepted(ctx)
 	inherited := lists.Filter(c.Open, func(turn machine.Turn) bool {
 		isSame := func(other machine.Turn) bool { return other.Owner == turn.Owner && other.Number == turn.Number }
-		return turn.Owner != c.Owner && turn.Prompts != "" && !slices.ContainsFunc(known, isSame)
+		return turn.Owner != c.Owner && turn.Prompts != "" && !turn.Waiting && !slices.ContainsFunc(known, isSame)
 	})
 	const advice = "Fix that only if your task covers it; otherwise tell the user. " + reasonEnding
 	if findings := machine.FindingsOf(inherited); len(findings) > 0 {

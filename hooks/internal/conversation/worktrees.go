@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks/internal/machine"
+	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -73,6 +74,17 @@ func (o outset) workedIn(all []workTree, said string, changedHere bool) (roots [
 		}
 	}
 	return roots
+}
+
+// differs reports whether the work tree differs from a base, other than by work trees that lie inside it.
+func (c *conversation) differs(ctx context.Context, base evidence.TreeID, roots []string) bool {
+	changes, err := c.workspace.Changes(ctx, base, c.tree)
+	return err != nil || slices.ContainsFunc(changes, func(change evidence.Change) bool {
+		return !slices.ContainsFunc(roots, func(root string) bool {
+			_, isInside := disk.Inside(root, filepath.Join(c.workspace.Root, change.Path))
+			return isInside && len(root) > len(c.workspace.Root)
+		})
+	})
 }
 
 // enter brings into this work tree a turn whose prompt came in another. The base is what was here at that prompt.
