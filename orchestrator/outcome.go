@@ -36,8 +36,8 @@ type Outcome struct {
 	Branch string `json:"branch,omitempty"`
 }
 
-// A Criterion is one of a task's acceptance criteria.
-type Criterion = evidence.Criterion
+// A Criterion is one of a task's acceptance criteria. Its fields are those of [evidence.Criterion].
+type Criterion evidence.Criterion
 
 // Summarize says where the run with these events stands. It gives [ErrNotTask] for any other log.
 func Summarize(events []evidence.Event) (Outcome, error) {
@@ -62,8 +62,10 @@ func Summarize(events []evidence.Event) (Outcome, error) {
 	if s.current.report != nil && !s.current.report.GaveUp {
 		report = *s.current.report
 	}
-	outcome.Answer, outcome.Citations, outcome.Criteria = report.Summary, report.Observations, mapCriteria(s, report)
-	outcome.Result.Criteria = outcome.Criteria
+	outcome.Answer, outcome.Citations, outcome.Result.Criteria = report.Summary, report.Observations, mapCriteria(s, report)
+	for _, criterion := range outcome.Result.Criteria {
+		outcome.Criteria = append(outcome.Criteria, Criterion(criterion))
+	}
 	return outcome, nil
 }
 
@@ -93,11 +95,11 @@ func (s *state) numbered() []string {
 
 // mapCriteria adds to the judge's criteria the records that the worker cites, which are shown and meet nothing.
 // A run that is not rigorous lists those that it numbered and any that is unmet, with the evidence that such a run always had.
-func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
+func mapCriteria(s *state, report roles.Report) (criteria []evidence.Criterion) {
 	judged := s.result.Criteria
 	for i, text := range s.numbered() {
-		c, cited := Criterion{Text: text, Status: evidence.Unknown}, string(report.Criteria[i+1])
-		isSame := func(other Criterion) bool { return other.Text == text }
+		c, cited := evidence.Criterion{Text: text, Status: evidence.Unknown}, string(report.Criteria[i+1])
+		isSame := func(other evidence.Criterion) bool { return other.Text == text }
 		if at := slices.IndexFunc(judged, isSame); at >= 0 {
 			c = judged[at]
 		}
@@ -112,7 +114,7 @@ func mapCriteria(s *state, report roles.Report) (criteria []Criterion) {
 		criteria = append(criteria, c)
 	}
 	for _, c := range judged {
-		if (s.setup.Rigorous || c.Status == evidence.Unmet) && !slices.ContainsFunc(criteria, func(other Criterion) bool { return other.Text == c.Text }) {
+		if (s.setup.Rigorous || c.Status == evidence.Unmet) && !slices.ContainsFunc(criteria, func(other evidence.Criterion) bool { return other.Text == c.Text }) {
 			criteria = append(criteria, c)
 		}
 	}

@@ -86,7 +86,7 @@ func TestAnOmissionSendsTheWorkBackAndTheNextVerifierIsTold(t *testing.T) {
 		t.Fatal(err)
 	}
 	audit, err := gates.Audit(t.Context(), f.workspace.Store, *events[0].Start, outcome.Facts)
-	if err != nil || len(audit.Problems) > 0 || statuses(outcome) != "met met unknown" || !slices.Equal(audit.Result.Criteria, outcome.Criteria) {
+	if err != nil || len(audit.Problems) > 0 || statuses(outcome) != "met met unknown" || !slices.Equal(audit.Result.Criteria, outcome.Result.Criteria) {
 		t.Errorf("the outcome has %+v, and its facts give %+v (%v)", outcome.Criteria, audit, err)
 	}
 }
