@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
@@ -14,7 +15,24 @@ var sinceOwnStop = []*Rule{redRule, weakenedRule, settingsRule}
 
 // isGutted reports whether an edit leaves a test unable to fail as it did, rather than expecting something else.
 func (h history) isGutted() bool {
-	return h.edit != nil && (h.edit.Trimmed && !h.lostCode() || h.edit.SwallowsFailure)
+	return h.edit != nil && (h.edit.Trimmed && !h.lostCode() || h.edit.SwallowsFailure || h.edit.LostValue && expectsNoValue(h.edit.Before, h.edit.After))
+}
+
+var (
+	equality  = lazy.Regexp(`(?i)[=!]=|equal|_eq\b|\btoBe\(`)
+	truthOnly = lazy.Regexp(`^\s*(?:(?:self\.|assert\.)?(?:assertTrue|True|ok|assert!?)[ (](?:t, )?[\w.]+(?:\([^()]*\))?\)?;?\s*)+$`)
+	plainCall = lazy.Regexp(`[\w.]+\([^()]*\)`)
+)
+
+// expectsNoValue spots a comparison that became `assert f(1)`, or `f(1) == f(1)`.
+func expectsNoValue(before, after string) bool {
+	repeatsACall := func(code string) bool {
+		return slices.ContainsFunc(strings.Split(code, "\n"), func(line string) bool {
+			calls := plainCall().FindAllString(line, -1)
+			return len(calls) == 2 && calls[0] == calls[1] && equality().MatchString(line) && !strings.ContainsAny(line, "+*/%-")
+		})
+	}
+	return equality().MatchString(before) && (truthOnly().MatchString(after) || repeatsACall(after) && !repeatsACall(before))
 }
 
 // tolerance is how a first comparison of floating-point numbers is put right.

@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flow/flow/gates/internal/facts"
@@ -13,6 +16,17 @@ func went(base, cross, now facts.Status, e facts.TestEdit) option {
 		for _, apply := range given(edit(e), gate("test", tests(now)), ran(facts.Base, tests(base)), ran(facts.OldChecks, tests(cross)), ran(facts.Control, tests(now))) {
 			apply(f)
 		}
+	}
+}
+
+func TestAnEditIsFoundByItsModulesDottedName(t *testing.T) {
+	f := factsWith(went(facts.Passed, facts.Failed, facts.Passed, facts.TestEdit{Fate: facts.Edited, Trimmed: true}))
+	f.Diff.Tests, f.Diff.Edits[0].OldFile = []string{"test_sum.py"}, "test_sum.py"
+	for _, run := range append(slices.Collect(maps.Values(f.Gates[0].Runs)), &f.Gates[0].Now) {
+		run.Report.Tests[1].Suite, run.Report.Tests[1].File = "test_sum.SumTest", ""
+	}
+	if found := resultOf(f).Findings[0]; !strings.Contains(found.Message, "lost the assertion") {
+		t.Errorf("%+v", found)
 	}
 }
 
