@@ -72,7 +72,7 @@ func Hold(ctx context.Context, r Request) (*facts.Exam, error) {
 
 // task is all that the person has asked for.
 func (s *session) task() string {
-	return strings.TrimSpace(s.Case.Task.Body + "\n\n" + s.Examiner.Answers)
+	return strings.TrimSpace(s.Case.Task.Shown() + "\n\n" + s.Examiner.Answers)
 }
 
 // wantsOracle keeps a stop from waiting for a model that has yet to begin.

@@ -15,12 +15,15 @@ func (p Printer) exam(held *evidence.Exam, withDropped bool) {
 	p.Linef("\nExam %s", exam.Cost(held))
 	shown := lists.Filter(held.Tests, func(test evidence.ExamTest) bool { return withDropped || test.Status != evidence.ExamDropped })
 	p.table("  ", lists.Map(shown, func(test evidence.ExamTest) []string {
-		status := p.paint(yellow, plain.Line(string(test.Status), 20))
-		if test.Status == evidence.ExamPassed {
-			status = p.paint(green, string(test.Status))
-		} else if test.Status == evidence.ExamFailed {
-			status = p.paint(red, string(test.Status))
+		colour := yellow
+		switch test.Status {
+		case evidence.ExamPassed:
+			colour = green
+		case evidence.ExamFailed:
+			colour = red
+		default:
 		}
+		status := p.paint(colour, plain.Line(string(test.Status), 20))
 		return []string{status, plain.Line(test.Name, 60), plain.Line(exam.About(test), 110)}
 	}))
 }
