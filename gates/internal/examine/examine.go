@@ -82,7 +82,7 @@ func (s *session) wantsOracle(ctx context.Context) bool {
 	} else if _, written := s.recall(ctx, oracle); written {
 		return true
 	}
-	hasTime := s.Lab.Deadline.IsZero() || s.Examiner.Command != ""
+	hasTime := s.Lab.Deadline.IsZero() || time.Until(s.Lab.Deadline) > s.Examiner.Time || s.Examiner.Command != ""
 	return hasTime && s.Known.Proof != nil && len(s.Known.Proof.Unrun) > 0
 }
 

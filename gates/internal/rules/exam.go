@@ -2,11 +2,13 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/prose"
 )
 
 // examRule reports the examiner's tests that did not pass. An exam that could not be written, and a test that is not fair, are only notes.
@@ -28,10 +30,21 @@ var examRule = &Rule{Name: "exam", Whole: func(p *Pass) {
 		} else if test.Status == evidence.ExamDropped {
 			p.note("the exam's %s is dropped: %s", quoted(test.Name), test.Reason)
 		} else if test.Status != evidence.ExamPassed {
-			p.Report(examFinding(test))
+			found := examFinding(test)
+			if test.Kind == evidence.ExamAsks && p.ownsUpTo(test.Words) {
+				found.Verdict = evidence.Unverified
+			}
+			p.Report(found)
 		}
 	}
 }}
+
+// ownsUpTo reports whether the agent says that some words of the task are not done yet, or does not call the work done at all.
+func (p *Pass) ownsUpTo(words string) bool {
+	stance := p.Prose.Ending.Stance
+	return stance == prose.Admission || stance == prose.Question ||
+		slices.ContainsFunc(p.quotedBy(words), func(i int) bool { return p.Criteria[i].Admission+p.Criteria[i].NotDue != "" })
+}
 
 func examFinding(test evidence.ExamTest) evidence.Finding {
 	found := evidence.Finding{Code: finding.ExamFailed, Verdict: evidence.Unverified, Test: test.Name, Evidence: test.Evidence,

@@ -92,7 +92,7 @@ func (c *conversation) prompted(ctx context.Context, holder *stored) error {
 
 // beginWork is called once a person's prompt has fixed the base and the task, and before the agent acts on it.
 func (c *conversation) beginWork(ctx context.Context) error {
-	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(c.Base), Task: c.task(), TaskName: c.taskName(), Door: gates.DoorHook})
+	return gates.Baseline(ctx, c.workspace, gates.Request{Base: string(c.Base), Task: c.asTask(c.OpenTask()), TaskName: c.taskName(), Door: gates.DoorHook})
 }
 
 // longestSilence is how long after its last sign of life an agent is taken to be at work.
