@@ -61,6 +61,17 @@ func TestAnInterruptedTurnIsFollowedTooAndAnothersWorkTreeIsNot(t *testing.T) {
 	s.stop("Done, unlike the work in theirs.", verified, "(in mine)")
 }
 
+func TestAHelpersWorkTreeMayBeDiscarded(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Add some notes.")
+	s.Sh("git worktree add -q ../attempt; touch ../attempt/bad")
+	running := []fields{{"id": "x", "type": "subagent", "status": "running"}}
+	s.expect(s.send("Stop", fields{"last_assistant_message": "A helper is on it.", "background_tasks": running}), unverified, "not checked yet")
+	s.Sh("touch notes")
+	s.stop("Done.", verified)
+}
+
 func TestEveryWorkspaceRootIsJudged(t *testing.T) {
 	t.Parallel()
 	a, b := newSession(t, nil).as("cursor", ""), newSession(t, nil)
