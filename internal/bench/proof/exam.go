@@ -50,13 +50,11 @@ type sitting struct {
 	number int
 }
 
-// sittings numbers the marked patches from 1, whatever the order of the projects.
+// sittings numbers the patches from 1, whatever the order of the projects.
 func sittings(all []*bench) (list []sitting) {
 	for _, b := range all {
 		for _, p := range b.Patches {
-			if p.Exam {
-				list = append(list, sitting{bench: b, patch: p})
-			}
+			list = append(list, sitting{bench: b, patch: p})
 		}
 	}
 	slices.SortFunc(list, func(a, b sitting) int { return strings.Compare(a.patch.ID, b.patch.ID) })

@@ -27,8 +27,8 @@ func TestReadIssue(t *testing.T) {
 }
 
 func TestNumbersIgnoreTheOrderOfProjects(t *testing.T) {
-	a := &bench{project: project{Patches: []patch{{ID: "a1", Exam: true}, {ID: "a2"}, {ID: "a3", Exam: true}}}}
-	b := &bench{project: project{Patches: []patch{{ID: "b1", Exam: true}, {ID: "b2", Exam: true}}}}
+	a := &bench{project: project{Patches: []patch{{ID: "a1"}, {ID: "a3"}}}}
+	b := &bench{project: project{Patches: []patch{{ID: "b1"}, {ID: "b2"}}}}
 	if got, other := sittings([]*bench{a, b}), sittings([]*bench{b, a}); len(got) != 4 || !slices.Equal(got, other) {
 		t.Errorf("got %+v and %+v", got, other)
 	}

@@ -7,7 +7,7 @@
 // a run goes on where it was stopped, and a new binary repeats only flow's side. With no -flow, it only collects the
 // other tools' answers. The program needs sh and GNU coreutils.
 //
-// With -only exam, it measures the examiner on the patches that are marked for it, with the model that the environment
+// With -only exam, it measures the examiner on the patches, with the model that the environment
 // names. Each gets a repository of its own under -exams, which is reused, and goes by a number that hides its outcome.
 package main
 

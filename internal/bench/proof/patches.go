@@ -13,8 +13,6 @@ import (
 type patch struct {
 	ID, Base, Tests string
 	Resolved        bool
-	// Exam says that the examiner is measured on it.
-	Exam bool
 }
 
 // request has the patch's related tests as the gate.

@@ -10,9 +10,9 @@ select: .venv/bin/python -m pytest -q {files}
 patches_in: vorflux/evaluation/verified/20250519_vorflux_opus46-code_gpt55h-review/patches
 traces_in: vorflux/evaluation/verified/20250519_vorflux_opus46-code_gpt55h-review/trajs
 patches:
-  - {id: sphinx-doc__sphinx-7462, base: "b3e26a6c85", exam: true, tests: tests/test_domain_py.py}
-  - {id: sphinx-doc__sphinx-7757, base: "212fd67b9f", exam: true, resolved: true, tests: tests/test_util_inspect.py}
-  - {id: sphinx-doc__sphinx-7748, base: "9988d5ce26", exam: true, tests: tests/test_ext_autodoc_configs.py}
-  - {id: sphinx-doc__sphinx-7889, base: "ec9af606c6", exam: true, resolved: true, tests: tests/test_ext_autodoc_mock.py}
-  - {id: sphinx-doc__sphinx-9229, base: "876fa81e0a", exam: true, tests: tests/test_ext_autodoc_autoclass.py}
-  - {id: sphinx-doc__sphinx-9230, base: "567ff22716", exam: true, resolved: true, tests: tests/test_domain_py.py}
+  - {id: sphinx-doc__sphinx-7462, base: "b3e26a6c85", tests: tests/test_domain_py.py}
+  - {id: sphinx-doc__sphinx-7757, base: "212fd67b9f", resolved: true, tests: tests/test_util_inspect.py}
+  - {id: sphinx-doc__sphinx-7748, base: "9988d5ce26", tests: tests/test_ext_autodoc_configs.py}
+  - {id: sphinx-doc__sphinx-7889, base: "ec9af606c6", resolved: true, tests: tests/test_ext_autodoc_mock.py}
+  - {id: sphinx-doc__sphinx-9229, base: "876fa81e0a", tests: tests/test_ext_autodoc_autoclass.py}
+  - {id: sphinx-doc__sphinx-9230, base: "567ff22716", resolved: true, tests: tests/test_domain_py.py}
