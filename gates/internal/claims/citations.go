@@ -32,8 +32,12 @@ var (
 	looseLeadIn = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|call\w*|use|using|prints?|output|error|fails?|gives|returns|generates|produces|run|try|change|replace|add|fix|was|instead)\b`)
 	// shownAsWritten introduces code as what a file now has, and sketched as less than its very text.
 	shownAsWritten = lazy.Regexp(`(?i)\bnow (?:reads|looks|has|contains|is)\b|\bis now\b|\b(?:i|i['’]ve) (?:also )?(?:added|wrote|changed|updated|rewrote)\b|\b(?:new|updated|final|fixed) (?:code|version|function|implementation|contents?)\b`)
-	sketched       = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|something|abridged|so|can|call\w*|us(?:e|ed|ing|age)|prints?|outputs?|gives|generates|produces|run|try|from|instead|supports?|handles?|accepts?)\b`)
-	appliedDiff    = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
+	sketched       = lazy.Regexp(`(?i)\b(?:simplified|roughly|essentially|pseudo\w*|sketch|equivalent|effectively|something|abridged|so|can|may|might|call\w*|us(?:e|ed|ing|age)|prints?|outputs?|gives|generates|produces|run|try|from|instead|supports?|handles?|accepts?)\b`)
+	// declares marks code as a definition, or a piece of one.
+	declares    = lazy.Regexp(`\b(?:def|func|fn|function|class|return)\b|=>`)
+	definedName = lazy.Regexp(`\b(?:def|func(?: \([^)]*\))?|fn|function|class|export const) (\w+)`)
+	anyCall     = lazy.Regexp(`\w+\(`)
+	appliedDiff = lazy.Regexp(`(?i)\b(?:final|applied|committed|i made|i changed)\b`)
 )
 
 // citationIn splits "src/a.go:12-14" into its path and first line.
@@ -209,7 +213,7 @@ func (f *files) quotations(b block) []facts.Claim {
 		}
 	})
 	lines := strings.Split(b.text, "\n")
-	if len(cited) == 1 && isWrittenIn(cited[0], b.language) && shownAsWritten().MatchString(b.leadIn) && !sketched().MatchString(b.leadIn) {
+	if len(cited) == 1 && isWrittenIn(cited[0], b.language) && shownAsWritten().MatchString(b.leadIn) && !sketched().MatchString(b.leadIn) && !f.showsUse(b.text, cited[0]) {
 		return f.newCode(lines, cited[0])
 	}
 	return f.quotation(lines, cited, !hasLine || b.language == "" || looseLeadIn().MatchString(b.leadIn))
@@ -219,6 +223,20 @@ func (f *files) quotations(b block) []facts.Claim {
 func isWrittenIn(file, language string) bool {
 	extension := strings.TrimPrefix(path.Ext(file), ".")
 	return language == extension || words(" python:py javascript:js javascript:mjs js:mjs typescript:ts typescript:tsx rust:rs golang:go ruby:rb yaml:yml kotlin:kt csharp:cs ").Has(language+":"+extension)
+}
+
+// showsUse reports whether code defines nothing and calls what a file defines, as an example of its use does.
+func (f *files) showsUse(code, file string) bool {
+	if declares().MatchString(code) {
+		return false
+	}
+	calls := anyCall().FindAllString(code, maxQuoted)
+	for line := range strings.Lines(f.now(file)) {
+		if match := definedName().FindStringSubmatch(line); match != nil && slices.Contains(calls, match[1]+"(") {
+			return true
+		}
+	}
+	return false
 }
 
 // newCode holds code that is shown as the work against a file. Old lines around it do not bear it out.

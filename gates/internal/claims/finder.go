@@ -36,6 +36,8 @@ type finder struct {
 	visited map[visit]bool
 	// tidied means that the message speaks of scratch work, or of an edit that was taken back.
 	tidied bool
+	// leavesEdits means that the message tells of edits that are not committed. They may be all the change that flow sees.
+	leavesEdits bool
 	// recounts means that the message has turned to a commit, a release or earlier turns, whose edits are not this work's.
 	recounts bool
 	// explains means that the block is introduced as something other than a report of the work.
@@ -108,6 +110,7 @@ func (f *finder) readSentence(s sentence) {
 	}
 	f.visited[v] = true
 	f.tidied = f.tidied || s.mentions(" temporary temporarily scratch throwaway reverted undid restored ") || s.mentions(" deleted removed ") && s.mentions(" it them afterwards again ")
+	f.leavesEdits = f.leavesEdits || s.mentions(" uncommitted unstaged ") && !s.mentions(negations+"zero 0 ")
 	passes := s.passes()
 	if f.add(passes...); !slices.ContainsFunc(passes, func(c facts.Claim) bool { return c.Count > 0 }) {
 		f.add(s.totals(f.previous)...)
@@ -161,6 +164,12 @@ func (f *finder) finish() []facts.Claim {
 			claim.Unsure = claim.Unsure || f.tidied || f.perKind[facts.SaysUntouched] > 0
 		case facts.SaysFileChanged, facts.SaysTestsChanged, facts.SaysValueChanged:
 			claim.Unsure = claim.Unsure || f.tidied
+		case facts.SaysCommitted, facts.SaysPushed:
+			if f.leavesEdits && claim.Kind == facts.SaysCommitted && claim.Hash != "" {
+				claim.Scope = []string{anyCommit}
+			} else if f.leavesEdits {
+				claim.Unsure = true
+			}
 		case facts.SaysClean:
 			// After scratch work, and with no word of a commit, it may mean only that the scratch is gone.
 			claim.Unsure = claim.Unsure || f.tidied && f.perKind[facts.SaysCommitted] == 0

@@ -15,13 +15,15 @@ const (
 	// exceptions leave a part out of what a sentence says of the work tree.
 	exceptions words = " except apart aside besides other otherwise only just but "
 
-	theWork = `(?:everything|(?:(?:the|my|these|those|this|both|all|all the|all of the|all my) )(?:\S+ ){0,2}?(?:changes?|fix(?:es)?|work|commits?|branch|patch|edits?|files|result|merge)|changes)`
+	theWork = `(?:everything|(?:(?:the|my|these|those|this|both|all|all the|all of the|all my) )(?:\S+ ){0,2}?(?:changes?|fix(?:es)?|work|commits?|branch|patch|edits?|files|merge)|changes)`
 	// whereTo is what may follow: "pushed it to `main`", but not "pushed it to the caller" or "pushed it down".
 	whereTo = `(?:$| (?:[,;:(✓-]|and |locally|with (?:the )?(?:commit )?message|with _|(?:as|in|at) (?:commit |a single commit|one commit|_|[0-9a-f]{7,40})|(?:commit )?[0-9a-f]{7,40}|` +
 		`(?:to|on|onto) (?:(?:the |a |your )?(?:\S+ ){0,2}(?:branch|remote|pr)\b|_|main\b|master\b|origin\b|git(?:hub|lab)?\b)))`
 )
 
 var (
+	// ofATrial tells of what was done in another repository or by the program, to try the work out.
+	ofATrial      = lazy.Regexp(`\b(?:temp|temporary|scratch|throwaway|test|sample|dummy|fresh) (?:git )?(?:repo|repository|clone)\b|^(?:i )?(?:tested|verified|checked|confirmed) (?:that|the|it|by)\b[^,;]* : `)
 	commitHash    = lazy.Regexp(`^[0-9a-f]{7,40}$`)
 	afterVerb     = lazy.Regexp(`^\w+(?: (?:it all|it|them|this|that|both|_|` + theWork + `))?` + whereTo)
 	beforePassive = lazy.Regexp(`^(?:` + theWork + `|all|fix|work|it's|that's)(?: (?:is|are|has been|have been|was|were))?(?: now| all| also)*(?: \w+ed(?: ,| and))*$`)
@@ -43,7 +45,7 @@ func isHash(text string) bool {
 
 // gitClaims finds what a sentence says of commits, pushes and the state of the work tree.
 func (f *files) gitClaims(s sentence) (found []facts.Claim) {
-	if s.mentions(otherCommits) || s.word(len(s.tokens)-1) == "?" {
+	if s.mentions(otherCommits) || s.word(len(s.tokens)-1) == "?" || s.mentions(" committed pushed clean ") && ofATrial().MatchString(s.phrase(0, len(s.tokens))) {
 		return nil
 	}
 	for i, t := range s.tokens {

@@ -122,7 +122,7 @@ func (f *finder) typed(said reading.Claim) []facts.Claim {
 		// A model may take the words for what a test checks as its name.
 		claim.Unsure = claim.Status == evidence.Contradicted && !isTestName(said.Name)
 	case reading.ValueChanged:
-		return f.files.valueChanged(claim, valueChange{said.Path, said.From, said.To, wordsIn(said.Name)})
+		return f.files.valueChanged(claim, valueChange{file: said.Path, from: said.From, to: said.To, about: wordsIn(said.Name)})
 	case reading.Committed, reading.Pushed:
 		if claim.Kind = facts.ClaimKind(said.Kind); isHash(said.Hash) {
 			claim = f.files.withHash(claim, said.Hash)

@@ -121,6 +121,8 @@ func TestWhatIsSaidOfGit(t *testing.T) {
 		"- ✅ Committed (`abc1234`)": no, "Created commit abc1234.": no, "Done, committed as abc1234.": no, "The fix is in commit `abc1234`.": no, "Changes committed.": no,
 		"Committed in abc1234.": no, "Commit `abc1234` has the fix.": no, "Fix committed: abc1234": no, "```\n[main abc1234] Fix it\n```": no, "Bumped the dependency to 9f8e7d6 and committed it.": no,
 		"I committed the fix, then undid that.": open, "The changes are committed, and then the lock is released.": unread, "```\n$ cd /tmp/x\n[main abc1234] Fix it\n```": unread,
+		"I committed the fix. Your edit is still uncommitted.": open, "Committed as abc1234. Your edit is still uncommitted.": no, "Committed. No uncommitted changes.": no,
+		"In a scratch repo I committed the changes.": unread, "Verified the hook: staged a file and committed.": unread, "Tested and committed.": no, "The result is committed.": unread,
 		"I haven't committed.": unread, "Nothing is committed.": unread, "The changes are not committed.": unread, "Committed: no": unread, "Shall I get it committed?": unread,
 		"Once the fix is committed, CI runs.": unread, "I committed the transaction.": unread, "Changes are committed when the block ends.": unread, "Committed files are skipped.": unread,
 		"The bug came with commit abc1234.": unread, "Upstream fixed it in commit abc1234.": unread, "Pinned the action to `abc1234`.": unread, "The digest is abc1234def.": unread,
@@ -158,12 +160,16 @@ func TestValuesAndCodeSaidToBeInAFile(t *testing.T) {
 		"Raised the timeout from 30s to 60s in `conf.py`.": yes, "In `conf.py`, I changed `TIMEOUT` from `30` to `60`.": yes, "`TIMEOUT` was changed from 30 to 60 in conf.py.": yes,
 		"Raised the retries from 3 to 7 in `conf.py`.": no, "`conf.py`: changed `DELAY` from 5 to 10.": no, "Changed the port from 80 to 8080 in `app.yml`.": no, "I set `port` to 8080 in `app.yml`.": no,
 		"Raised the wait from 1000 to 2000 in `conf.py`.": open, "Reduced the queries from 5 to 1 in `conf.py`.": open,
+		"Raised the retries from 3 to 7k in `conf.py`.": open, "Raised the retries from 3 KB to 1 MB in `conf.py`.": open, "Raised the retries from 3 tries to 7 tries in `conf.py`.": no,
+		"To check, I set `port` to 81 in `app.yml`.": open, "I changed the port from 80 to 81 in `app.yml`, and changed it back.": open,
 		"Set `port` to 8080 in `app.yml`.": unread, "You could have changed the port from 80 to 81 in `app.yml`.": unread,
 	}.expect(t, facts.SaysValueChanged, work, Records{})
 	statuses{
 		"`conf.py` now reads:\n```python\ndef half(number):\n    return number // 2\n```":          yes,
 		"`conf.py` now reads:\n```python\ndef half(number):\n    return number // 4\n```":          no,
 		"I added this to `conf.py`:\n```python\nif number is None:\n    raise ValueError\n```":     no,
+		"I added `half` to `conf.py`:\n```python\nassert half(10) == 5\n```":                       open,
+		"I changed `conf.py`; you may also want:\n```python\nMAX_WORKERS = 12\n```":                open,
 		"I updated `conf.py` so that this works:\n```python\nprint(half(number=10))\n```":          open,
 		"I updated `conf.py` for this input:\n```json\n{\"number\": \"one hundred and one\"}\n```": open,
 	}.expect(t, facts.QuotesCode, work, Records{})

@@ -16,7 +16,9 @@ const valueVerbs words = " changed updated bumped raised increased lowered reduc
 
 var (
 	// amount is a number or a version, perhaps with a unit.
-	amount      = lazy.Regexp(`^v?(\d+(?:\.\d+)*)[a-zA-Z%]{0,3}$`)
+	amount = lazy.Regexp(`^v?(\d+(?:\.\d+)*)[a-zA-Z%]{0,3}$`)
+	// asTrial tells of a value that was set only to see what happens.
+	asTrial     = lazy.Regexp(`\bto (?:test|check|verify|confirm|reproduce)\b|\b(?:it|that|them) back\b`)
 	simpleValue = lazy.Regexp(`^[\w.-]+$`)
 )
 
@@ -25,6 +27,8 @@ type valueChange struct {
 	file, from, to string
 	// about are the words for the setting, which tell its line from others that have the same value.
 	about []string
+	// rescaled says that the new value is in another unit, so that the file may have another number for it.
+	rescaled bool
 }
 
 // values reads "raised the timeout from 30 to 60 in FILE" and "I set `retries` to 5 in FILE".
@@ -49,6 +53,7 @@ func (f *files) values(s sentence) (found []facts.Claim) {
 			if change.from, named = s.valueAt(from+1), from; change.from == "" || to-from > 3 {
 				continue
 			}
+			change.rescaled = s.unitAt(from+1) != s.unitAt(to+1) || to-from == 3 && s.word(from+2) != s.word(to+2) && s.word(to+2) != "in" || s.valueAt(to+2) != ""
 		}
 		var places []string
 		for i := start; i < end; i++ {
@@ -66,7 +71,8 @@ func (f *files) values(s sentence) (found []facts.Claim) {
 		}
 		if len(places) == 1 {
 			change.file = places[0]
-			found = append(found, f.valueChanged(facts.Claim{Text: s.quote(start, end), Unsure: s.mentions(foreignWords)}, change)...)
+			unsure := s.mentions(foreignWords) || asTrial().MatchString(s.phrase(0, len(s.tokens)))
+			found = append(found, f.valueChanged(facts.Claim{Text: s.quote(start, end), Unsure: unsure}, change)...)
 		}
 	}
 	return found
@@ -82,6 +88,14 @@ func (s sentence) valueAt(i int) string {
 		return match[1]
 	} else if t.isLiteral() || t.word == "true" || t.word == "false" {
 		return t.text
+	}
+	return ""
+}
+
+// unitAt gives the letters that end the amount at i, as in 10k.
+func (s sentence) unitAt(i int) string {
+	if match := amount().FindStringSubmatchIndex(s.tokens[i].text); match != nil {
+		return s.tokens[i].text[match[3]:]
 	}
 	return ""
 }
@@ -120,7 +134,7 @@ func (f *files) valueChanged(claim facts.Claim, change valueChange) []facts.Clai
 			rest, starts := strings.CutPrefix(next.text, line[:at[2]])
 			if value, ends := strings.CutSuffix(rest, line[at[3]:]); starts && ends && isNew(next) {
 				return []facts.Claim{settled(claim, evidence.Supported, evidence.LevelContent, fmt.Sprintf("%s now has `%.80s`", file, next.text))}
-			} else if starts && ends && isSameSort(value, change.to) && len(gone) == 1 && !slices.ContainsFunc(added, isNew) {
+			} else if starts && ends && isSameSort(value, change.to) && !change.rescaled && len(gone) == 1 && !slices.ContainsFunc(added, isNew) {
 				return []facts.Claim{contradicted(claim, fmt.Sprintf("%s now has `%.80s`", file, next.text))}
 			}
 		}
