@@ -53,6 +53,7 @@ func TestTheVerifiersVerdict(t *testing.T) {
 		"unmet by a command":      {verdict("met", met("cmd-1"), unmet(object{"evidence": "cmd-2"})), evidence.Rejected, "CRITERION_UNMET", "met unmet unknown"},
 		"unmet by lines": {verdict("unmet", met("cmd-1"), unmet(object{"path": "answer.txt", "lines": "2", "snippet": "is 42"})),
 			evidence.Rejected, "CRITERION_UNMET", "met unmet unknown"},
+		"unmet under no criterion's number": {verdict("met", met("cmd-1"), met("cmd-1"), unmet(object{"evidence": "cmd-2"})), evidence.Unverified, "REVIEW_INCONCLUSIVE", "met met unknown"},
 		"the whole is unmet": {modeltest.Call("report", object{"summary": "No guide.", "verdict": "unmet", "evidence": "cmd-2"}),
 			evidence.Rejected, "REVIEW_BLOCKED", "unknown unknown unknown"},
 	} {
@@ -63,6 +64,21 @@ func TestTheVerifiersVerdict(t *testing.T) {
 			outcome := f.run(twoCriteria)
 			if f.expect(outcome, c.want, 1, strings.Fields(c.code)...); statuses(outcome) != c.statuses {
 				t.Errorf("criteria = %+v", outcome.Criteria)
+			}
+		})
+	}
+}
+
+// Only where commands are not confined can a verifier's write at all.
+func TestAVerifiersCommandMayLeaveAFileButEditNone(t *testing.T) {
+	for command, want := range map[string]string{"sh check.sh > report.xml": "met met unknown", "echo 42 >> answer.txt": "unknown unknown unknown"} {
+		t.Run(command, func(t *testing.T) {
+			report := verdict("met", met("cmd-1"), met("cmd-1"))
+			f := setUp(t, testkit.Files{"flow.yml": "stages: [executor, verifier]\nconfine: {enabled: false}\n"},
+				scripts{"executor": solution, "verifier": {modeltest.Call("run_command", object{"command": command}), report, report, report}})
+			f.options.Rigorous = true
+			if outcome := f.run(twoCriteria); statuses(outcome) != want || (outcome.Verdict == evidence.Verified) != strings.HasPrefix(want, "met") {
+				t.Errorf("got %s, with %+v", outcome.Verdict, outcome.Criteria)
 			}
 		})
 	}

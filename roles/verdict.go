@@ -75,6 +75,12 @@ func (t *activeTurn) reportVerdict(ctx context.Context, in verdictReport) (Repor
 		}
 		t.assess(&report, text, plain.Line(given.Reason, 500), ruled)
 	}
+	for _, c := range in.Criteria {
+		if (c.Number < 1 || c.Number > len(t.Criteria)) && statusOf(c.Verdict) == evidence.Unmet {
+			problems = append(problems, fmt.Sprintf("there is no criterion %d; give that fault as a blocking finding", c.Number))
+			report.leaveOpen("the %s has a doubt about something that is no criterion: %s", t.Role, plain.Line(c.Reason, 500))
+		}
+	}
 	whole, err := t.rule(ctx, records, in.verdict)
 	if err != nil {
 		return Report{}, err
@@ -103,11 +109,18 @@ func (t *activeTurn) rule(ctx context.Context, records cite.Records, v verdict) 
 	if err != nil && !errors.Is(err, cite.ErrNoRecord) {
 		return r, loop.Fatal{Err: err}
 	}
-	switch isOwn := err == nil && slices.Contains(records.Commands, record.ID); {
+	isOwn := err == nil && slices.Contains(records.Commands, record.ID)
+	isStale := isOwn && records.Stale(record)
+	if isStale && record.TreeBefore == records.Tree {
+		// A run of the project may leave a report or a binary behind, and still be a run of these files.
+		changes, err := t.workspace.Changes(ctx, record.TreeBefore, record.TreeAfter)
+		isStale = err != nil || slices.ContainsFunc(changes, func(c evidence.Change) bool { return !c.Added })
+	}
+	switch {
 	case r.status == "":
 		r.flaw = errors.New("it needs a verdict: met, unmet or unknown")
 	case r.status == evidence.Unknown:
-	case isOwn && records.Stale(record):
+	case isStale:
 		r.flaw = errors.New("the command that it cites changed files, or ran on other files than these")
 	case isOwn && r.status == evidence.Met && !record.Succeeded():
 		r.flaw = errors.New("met needs a command that succeeded, and the one that it cites failed")
