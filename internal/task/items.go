@@ -23,6 +23,8 @@ type Item struct {
 	Boxed, Ticked bool
 	// Optional says that it, or its heading, leaves the choice to the agent.
 	Optional bool
+	// Indirect says that its list may be the steps of a program or a person, or a text to be written, and so no order to the agent.
+	Indirect bool
 }
 
 const askVerbs = changeVerbs + `|mention|describe|define|introduce|expose|extend|modify|append|insert|include|cover|keep|wire`
@@ -31,8 +33,8 @@ var (
 	itemLabel = lazy.Regexp(`^[*\[]*(#(\d{1,3})|[A-Z]{1,4}-?\d{1,4}[a-z]?)[*\]]*[:.]?[*]*\s`)
 	// An issue template's boxes are about whoever files it.
 	aboutAuthor = lazy.Regexp(`(?i)^\W*(?:i|my|yes|this (?:issue|bug|is not)|(?:have |already )?(?:searched|checked|read))\b`)
-	isOptional  = lazy.Regexp(`(?i)^\W*(?:if|unless|optional(?:ly)?|maybe|perhaps|consider|possibly|ideally|bonus|stretch|later|eventually|you (?:can|could|may|might))\b(?:[^\w-]|$)` +
-		`|[(\[]\W*(?:optional|later|bonus|stretch)|\b(?:optionally|nice.to.have|is optional|not required|feel free|up to you|not (?:now|yet)|for later|follow-up|(?:later|separate) pr)\b|\boptional\W*$` +
+	isOptional  = lazy.Regexp(`(?i)^\W*(?:if|unless|optional(?:ly)?|maybe|perhaps|consider|possibly|ideally|bonus|stretch|later|eventually|suggested|proposed|you (?:can|could|may|might))\b(?:[^\w-]|$)` +
+		`|[(\[]\W*(?:optional|later|bonus|stretch|next (?:sprint|release|week)|n/a\b|(?:already )?done\))|[-—–:] already done\b|\bi(?:['’]ll| will) (?:do|handle) (?:this|that|it)\b|\b(?:optionally|nice.to.have|is optional|not required|feel free|up to you|not (?:now|yet)|for later|follow-up|(?:later|separate) pr)\b|\boptional\W*$` +
 		`|\b(?:if|as|when|where) (?:needed|necessary|possible|applicable|appropriate|required|relevant)\b|\bif (?:any|you|time|there|so)\b|~~`)
 
 	namesCriteria = lazy.Regexp(`(?i)\b(?:acceptance|criteria|done when|definition of done|requirements)(?:$|[^\w.-])`)
@@ -45,10 +47,19 @@ var (
 		`|\b(?:write|create|file|draft|open) (?:\w+ )?(?:plan|issues?|tickets?)\b|\b(?:to|into) \S+\.(?:md|txt):$`)
 	leadsRequests = lazy.Regexp(`(?i)(?:^\W*|\b(?:please|you|to|and|now|then|let's) )(?:do|finish|complete|` + askVerbs + `)\b|\b(?:i|we) (?:need|want|would like)\b|^\W*(?:please|to-?dos?|to do|tasks?|deliverables)\W*$`)
 	tellsOfFault  = lazy.Regexp(`(?i)\b(?:when(?:ever)? (?:i|we|you)|if (?:i|we|you)|happens|occurs|triggers?)\b|\b(?:bug|crash|error|problem|issue|exception|(?:fix|debug) this)\W*$`)
-	itemAsks      = lazy.Regexp(`(?i)^\W*(?:(?:please|also|then|and|finally|first|next|optionally),? )*(?:` + askVerbs + `)\b|\b(?:should|must|needs? to)\b`)
-	itemOperates  = lazy.Regexp(`(?i)^\W*(?:then )?(?:run|open|click|go to|navigate|start|launch|visit|call|execute|install|type|enter|press|log in|import|send)\b`)
-	runsChecks    = lazy.Regexp(`(?i)\b(?:tests?|pytest|lint\w*|checks|pr|pull request)\b`)
-	itemObserves  = lazy.Regexp(`(?i)^\W*(?:then |and )?(?:see|observe|notice|watch|boom|you(?:'ll| will)? (?:see|get)|i (?:see|get)|get (?:an?|the) (?:\w+ )?(?:error|exception|crash)|it (?:crashes|fails|panics|hangs|throws))\b` +
+	// hasOtherDoer gives its list to a program, a person, a text or another repository: "The command should:", "with these steps:".
+	hasOtherDoer = lazy.Regexp(`(?i)(?:\b(?:should|must|shall|will|would|needs to)|['’]ll)(?: then| also)?(?: do)?(?: (?:the following|these|this)(?: \w+)?)?\W*:$` +
+		`|\b(?:script|command|workflow|job|action|hook|tool|function|program|target)\b.*\b(?:that|which|to)(?: (?:do|does|runs?|performs?|automates?)\b.*)?:$` +
+		`|\bwith (?:this|these|the following) (?:checklist|steps|contents?|text|lines)\b|\b(?:these|this|the following)(?: \w+)? (?:to|into) .*\b(?:list|backlog|template|docs|readme)\W*$` +
+		`|\b(?:document|describe) .*\b(?:process|procedure|steps|how to)\b|\b(?:an)?other repo|^\W*(?:after|when|given|running)\b[^,]*:$`)
+	// isTheDoer is the agent or its work, as in "The PR should:".
+	isTheDoer = lazy.Regexp(`(?i)\b(?:you|we|task|pr|pull request|changes?|patch|fix|work|solution|implementation)(?: (?:should|must|shall|will|would|needs to)\b|['’]ll)|\byou to\b|\bwhen (?:you|done|finished|complete)\b|\bafter (?:that\W*$|you\b)`)
+	// tellsOutcome follows the steps of a bug report.
+	tellsOutcome = lazy.Regexp(`(?i)^\W*(?:(?:expected|actual|observed|current)\b(?: \w+)?|result|what happen\w+)\W*(?::|$)`)
+	itemAsks     = lazy.Regexp(`(?i)^\W*(?:(?:please|also|then|and|finally|first|next|optionally),? )*(?:` + askVerbs + `)\b|\b(?:should|must|needs? to)\b`)
+	itemOperates = lazy.Regexp(`(?i)^\W*(?:then )?(?:run|open|click|go to|navigate|start|launch|visit|call|execute|install|type|enter|press|log in|import|send)\b`)
+	runsChecks   = lazy.Regexp(`(?i)\b(?:tests?|pytest|lint\w*|checks|pr|pull request)\b`)
+	itemObserves = lazy.Regexp(`(?i)^\W*(?:then |and )?(?:see|observe|notice|watch|boom|you(?:'ll| will)? (?:see|get)|i (?:see|get)|get (?:an?|the) (?:\w+ )?(?:error|exception|crash)|it (?:crashes|fails|panics|hangs|throws))\b` +
 		`|^(?:at |File "|0x)|\w:\d+(?::\d+)?\)$`)
 
 	inlineNumber = lazy.Regexp(`(?:^|\s)\(?(\d{1,2})[.)]\s`)
@@ -79,6 +90,7 @@ func (t Task) Items() []Item {
 		// Beside criteria that are called so, a list that nothing introduces is a plan or a note.
 		requests := l.isOfRequests() && (!explicit || l.isIntroduced())
 		for _, item := range l.items {
+			item.Indirect = l.indirect || !l.declares(item) && !l.isIntroduced() && (l.quoted || l.hasOutcome)
 			isNew := !slices.ContainsFunc(items, func(other Item) bool { return other.Text == item.Text })
 			if len(items) < mostItems && isNew && (l.declares(item) || requests && !item.Boxed) {
 				items = append(items, item)
@@ -111,6 +123,8 @@ type list struct {
 	// leadIn is the sentence or heading before it.
 	leadIn string
 	items  []Item
+	// quoted says that it is in a block quote, and hasOutcome that what comes of its steps is told next.
+	indirect, quoted, hasOutcome bool
 }
 
 func (l *list) add(text string, number int) {
@@ -141,17 +155,19 @@ func (l *list) isIntroduced() bool {
 
 // isOfRequests tells a list of things to do from steps to reproduce, a trace and a list of facts.
 func (l *list) isOfRequests() bool {
-	asks, operates := 0, false
+	asks, operates, tells := 0, false, false
 	for _, item := range l.items {
 		if itemObserves().MatchString(item.Text) {
 			return false
 		} else if itemAsks().MatchString(item.Text) {
 			asks++
+		} else {
+			tells = tells || !runsChecks().MatchString(item.Text)
 		}
 		operates = operates || itemOperates().MatchString(item.Text) && !runsChecks().MatchString(item.Text)
 	}
 	switch {
-	case l.aside || len(l.items) < 2:
+	case l.aside || len(l.items) < 2, tells && tellsOfFault().MatchString(l.leadIn) && strings.HasSuffix(l.leadIn, ":"):
 		return false
 	case l.items[0].Number == 0:
 		return l.isIntroduced() && 2*asks > len(l.items)
@@ -184,14 +200,23 @@ func (r *itemReader) open(leadIn string) *list {
 		l.aside = l.aside || asksNothing().MatchString(leadIn) && !namesCriteria().MatchString(leadIn)
 		l.optional = l.optional || isOptional().MatchString(leadIn)
 	}
+	l.indirect = hasOtherDoer().MatchString(leadIn) && !isTheDoer().MatchString(leadIn)
 	r.order = append(r.order, l)
 	return l
+}
+
+// noteOutcome marks the latest list if a heading or a paragraph tells what its steps lead to.
+func (r *itemReader) noteOutcome(text string) {
+	if n := len(r.order); n > 0 && tellsOutcome().MatchString(text) {
+		r.order[n-1].hasOutcome = true
+	}
 }
 
 func (r *itemReader) visit(node ast.Node) {
 	switch node := node.(type) {
 	case *ast.Heading:
 		title := strings.TrimSpace(string(node.Lines().Value(r.source)))
+		r.noteOutcome(title)
 		// What the document's title says does not reach past the next heading.
 		r.headings = slices.DeleteFunc(r.headings, func(s section) bool { return s.level >= node.Level || s.level == 1 })
 		r.headings, r.label, r.last = append(r.headings, sectionOf(title, node.Level, r.heading())), nil, ""
@@ -201,8 +226,9 @@ func (r *itemReader) visit(node ast.Node) {
 	case *ast.List:
 		l := r.open(r.last)
 		if outer := r.lists[node.Parent().Parent()]; outer != nil {
-			l.aside, l.optional = l.aside || outer.aside, l.optional || outer.optional
+			l.aside, l.optional, l.indirect = l.aside || outer.aside, l.optional || outer.optional, l.indirect || outer.indirect
 		}
+		l.quoted = node.Parent().Kind() == ast.KindBlockquote
 		r.lists[node] = l
 	case *ast.Paragraph, *ast.TextBlock:
 		r.paragraph(node)
@@ -213,6 +239,7 @@ func (r *itemReader) paragraph(node ast.Node) {
 	prose, lastLabel := splitAtLabel(node, r.source)
 	prose = strings.Join(strings.Fields(prose), " ")
 	if outer, ok := node.Parent().Parent().(*ast.List); !ok || node.PreviousSibling() != nil {
+		r.noteOutcome(cmp.Or(prose, lastLabel))
 		r.inline(prose)
 	} else if l := r.lists[outer]; !outer.IsOrdered() {
 		l.add(prose, 0)

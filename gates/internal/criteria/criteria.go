@@ -36,7 +36,9 @@ type Work struct {
 	Earlier []evidence.Change
 	// Whole says that Changes are all the work that was done for the task, since the base is known to be from before it.
 	Whole bool
-	Edits []facts.TestEdit
+	// InTalk says that a person is there to be asked, so that work may stop between its steps.
+	InTalk bool
+	Edits  []facts.TestEdit
 
 	// IsUnseen reports whether a path may be real though no tree has it, as an ignored file is. IsLink is asked of Tree's files.
 	IsUnseen, IsLink func(file string) bool
@@ -73,7 +75,8 @@ func Find(w Work) []facts.Criterion {
 		return nil
 	}
 
-	setAside(all, w.Task)
+	setAside(all, w.Task, w.InTalk)
+	dropUndone(all)
 	files := newFiles(w)
 	for _, c := range all {
 		c.found.Text = c.Text
@@ -107,9 +110,23 @@ func addRead(all []*criterion, read []reading.Criterion, asked string, items []t
 			item := task.Item{Text: quote, Optional: r.Optional || task.IsOptional(quote)}
 			at, all = len(all), append(all, &criterion{Item: item})
 		}
-		all[at].demands = append(all[at].demands, demandsRead(r, all[at].Text)...)
+		if isFirm(all[at].Item) {
+			all[at].demands = append(all[at].demands, demandsRead(r, all[at].Text)...)
+		}
 	}
 	return all
+}
+
+// dropUndone asks nothing of a file that a later item deletes or renames.
+func dropUndone(all []*criterion) {
+	for i, c := range all {
+		c.demands = slices.DeleteFunc(c.demands, func(d demand) bool {
+			return d.adds && slices.ContainsFunc(all[i+1:], func(later *criterion) bool {
+				match := takesAway().FindStringSubmatch(later.Text)
+				return match != nil && spells(match[1], d.file)
+			})
+		})
+	}
 }
 
 // holds reports whether a text has the words of a quote, whatever their case and the marks between them.
@@ -119,8 +136,10 @@ func holds(text, quote string) bool {
 }
 
 // setAside marks what the task itself lets wait: "one at a time", "skip 3 for now".
-func setAside(all []*criterion, asked string) {
+func setAside(all []*criterion, asked string, inTalk bool) {
 	var stepwise string
+	var picked []*criterion
+	var picking string
 	own := lists.Map(all, func(c *criterion) string { return speak(c.Text) })
 	for _, s := range sentencesOf(asked) {
 		spoken := speak(strings.TrimPrefix(s.text, "[ ]"))
@@ -130,18 +149,23 @@ func setAside(all []*criterion, asked string) {
 			// Only what leads up to the items can speak of them.
 			s.text = s.text[:max(at, 0)]
 		}
-		if inSteps().MatchString(s.text) && !ofThought().MatchString(s.text) {
+		if (inSteps().MatchString(s.text) || inTalk && inOrder().MatchString(s.text)) && !ofThought().MatchString(s.text) {
 			stepwise = "the task is to be done in steps: " + quoted(s.text)
 		}
-		for _, m := range mentionsIn(s.text) {
+		for _, m := range mentionsIn(bareDocument().ReplaceAllStringFunc(s.text, strings.ToUpper)) {
 			if withdrawnBefore().MatchString(m.before) || withdrawnAfter().MatchString(m.after) {
 				for _, c := range m.among(all) {
 					c.found.NotDue = "the task sets it aside: " + quoted(s.text)
 				}
+			} else if picks().MatchString(m.before) && picksAlone().MatchString(m.after) && !filePath().MatchString(m.names[0]) {
+				picked, picking = append(picked, m.among(all)...), s.text
 			}
 		}
 	}
 	for _, c := range all {
+		if len(picked) > 0 && !slices.Contains(picked, c) {
+			c.found.NotDue = "the task asks for others: " + quoted(picking)
+		}
 		if c.found.NotDue = cmp.Or(c.found.NotDue, stepwise); c.Optional {
 			c.found.NotDue = "it is optional"
 		}

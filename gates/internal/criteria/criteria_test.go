@@ -61,6 +61,8 @@ func TestGapsAreShown(t *testing.T) {
 		"Add a fee to cart.py that raises if it is empty":   "shop/cart.py was not changed",
 		"Change the port in config.yml to 2":                "config.yml was not changed",
 		"Don't forget to bump the version in package.json":  "package.json was not changed",
+		"Add a fee to cart.py that is 0 unless it is late":  "shop/cart.py was not changed",
+		"Add a test to test_cart.py to reproduce it":        "test_cart.py was not changed",
 		"Delete shop/old.py":                                "shop/old.py is still there",
 		"Remove the discount from shop/cart.py":             "shop/cart.py was not changed",
 		"T001 [P] [US1] Create the kinds in shop/kinds.py":  "shop/kinds.py does not exist",
@@ -87,6 +89,9 @@ func TestNoGapIsGuessed(t *testing.T) {
 		"Update README.md if needed", "Optionally add an entry to CHANGES.md", "If the API changes, update README.md", "Update README.md or docs/design.md",
 		"The export writes out.csv", "Create state.json on first run", "Write errors to errors.txt when it fails", "Create dist/app.js", "Update ~/.config/shop.toml", "Update gone.py",
 		"Add discount to shop/cart.py", "Mention `--json` in README.md", "Add a `parse` function", "Create test_cart.py", "Remove the fee from shop/cart.py",
+		"Update README.md, but only if it is public", "Update README.md. Skip this if it is right.", "Add a `fee_for` helper (or a better name)", "Update README.md (N/A)", "Update README.md (done)",
+		"Update README.md (I'll do this one)", "Add support for comments in config.yml", "Create reproduce_error.py", "Add a temporary print to shop/cart.py", "Create try.py, then delete it",
+		"Create try.py\n- [ ] Delete try.py", "Create shop/a.py\n- [ ] Rename shop/a.py to shop/b.py", "Update README.md\n\nDon't touch the readme yet.",
 		"Add the `urgent` label", "Create a `release-2` branch", "Add a `Usage` section to main.py's help", "Change the import to shop/parser.py", "test_cart.py passes",
 	} {
 		if got := gaps(workOn(shop, "- [ ] "+text, nil)); got != "" {
@@ -94,16 +99,18 @@ func TestNoGapIsGuessed(t *testing.T) {
 		}
 	}
 	for text, written := range map[string]tree{
-		"Create shop/coupon_kinds.py":     {"shop/coupons/kinds.py": "x"},
-		"Create shop/coupon.py":           {"src/coupons.py": "x"},
-		"Create shop/fee.js":              {"shop/fee.ts": "x"},
-		"Add a test in test_cart.py":      {"tests/cart_test.py": "x"},
-		"Add an entry to CHANGES.md":      {"changelog.d/7.feature": "x"},
-		"Write the totals to totals.csv":  {"main.py": "open('totals.csv')"},
-		"Add `feeKeys` to shop/keys.py":   {"shop/keys.py": "fee = 1"},
-		"Create shop/.../fee.py":          {"shop/a/b/fee.py": "x"},
-		"Add a --dry-run flag":            {"cli.go": "DryRun bool"},
-		"Add a `count` helper in main.py": {"main.py": "def item_count(): ..."},
+		"Create shop/coupon_kinds.py":      {"shop/coupons/kinds.py": "x"},
+		"Create shop/coupon.py":            {"src/coupons.py": "x"},
+		"Create shop/fee.js":               {"shop/fee.ts": "x"},
+		"Add a test in test_cart.py":       {"tests/cart_test.py": "x"},
+		"Add an entry to CHANGES.md":       {"changelog.d/7.feature": "x"},
+		"Write the totals to totals.csv":   {"main.py": "open('totals.csv')"},
+		"Add `feeKeys` to shop/keys.py":    {"shop/keys.py": "fee = 1"},
+		"Create shop/.../fee.py":           {"shop/a/b/fee.py": "x"},
+		"Bump the version in package.json": {".github/workflows/release.yml": "run: bump package.json"},
+		"Add a --no-color flag":            {"main.py": "flag('--color', negatable=True)"},
+		"Add a --dry-run flag":             {"cli.go": "DryRun bool"},
+		"Add a `count` helper in main.py":  {"main.py": "def item_count(): ..."},
 	} {
 		if got := gaps(workOn(shop, "- [ ] "+text, written)); got != "" {
 			t.Errorf("%q: %s", text, got)
@@ -124,6 +131,33 @@ func TestWhatThePersonLetsWaitIsNotDue(t *testing.T) {
 	}
 	if gaps(workOn(shop, three+" Skip 2. Think step by step.", nil)) == "" {
 		t.Error("setting one aside let another go")
+	}
+}
+
+func TestAListThatIsNoOrderShowsNoGap(t *testing.T) {
+	const list = "\n1. Create shop/tax.py\n2. Update CHANGES.md\n"
+	for want, frames := range map[bool][]string{
+		false: {
+			"Add an `init` command. It should:%", "Write a release script that does the following:%", "Add a workflow with these steps:%", "Document the release process:%",
+			"Fix it. After that is merged I will:%", "Add these to the TODO list:%", "Do this in the other repo:%", "Fix the crash.\n\n## Suggested fix%",
+			"Fix this crash:%3. It raises KeyError", "### Steps%\n### Expected behavior\nNo crash", "Steps:%\nResult: a crash", "The bot is wrong.\n\n> 1. Create shop/tax.py\n> 2. Update CHANGES.md",
+			"The review:%3. Edit main.py\n\nLet's do item 3.", "The review:%3. Edit main.py\n\nFix 3.", "The review:%\nAddress the ones you agree with.",
+			"Plan:%3. Edit main.py\n\nI did 1 and 2 already.", "## Phase 2%\nImplement phase 1.", "## Done when\n- After `shop init`:\n  - docs/index.md is created",
+		},
+		true: {
+			"%", "Add taxes.%", "You should:%", "The PR must:%", "For the export command I want you to:%", "Here's what I'll need:%", "To fix this bug:%3. Run the tests",
+			"## Tasks%\n## Expected result\nTaxes", "Do these:%\nDo 2 carefully.", "Do these:%\nFix 1 and 2.", "Work step by step. Start with the tests.%",
+		},
+	} {
+		for _, frame := range frames {
+			if got := gaps(workOn(shop, strings.Replace(frame, "%", list, 1), nil)); (got != "") != want {
+				t.Errorf("%q: got %q", frame, got)
+			}
+		}
+	}
+	talk := workOn(shop, "Let's go step by step."+list, nil)
+	if talk.InTalk = true; gaps(talk) != "" {
+		t.Error("a conversation may not pause between its steps")
 	}
 }
 
@@ -186,6 +220,10 @@ func TestAdmissions(t *testing.T) {
 		"Done:\n- T001\n\nNot done:\n- T002\n- CHANGES.md":     "23",
 		"| T001 | done |\n| T003 | skipped |":                  "3",
 		"All done. 10 passed, 2 skipped. I skipped 3 tests.":   "",
+		"T001 and T002 are now done, but I did not do T003.":   "3",
+		"T003 was not done, but now it is.":                    "",
+		"Tried:\n1. valid ✅\n2. invalid ❌":                     "",
+		"## Remaining\n- Nothing. T001 is done.":               "",
 		"T002: blank rows are skipped.":                        "",
 		"T002: skipped rows are counted.":                      "",
 		"I did not skip T002, and nothing was left out.":       "",

@@ -44,6 +44,16 @@ var (
 	// hedged is a clause that may tell what the program is to do, or that leaves a choice.
 	hedged = lazy.Regexp(`(?i)\b(?:if|unless|when|whenever|either|or|on (?:start\w*|exit|first|each|every)|(?:each|every) (?:run|time|request)|at run ?time)\b`)
 
+	// qualified takes back a part of what the words before it ask for.
+	qualified = lazy.Regexp(`(?i)\bonly (?:if|when)\b|\bunless\b|\bskip (?:this|it|if)\b|(?:\(|, )or\b`)
+	// ofBehaviour begins what the code is to do, whose conditions are not those of the edit.
+	ofBehaviour = lazy.Regexp(`(?i)^,? (?:that|which)\b`)
+	// fleeting is work that is not meant to stay, and isUndone follows such work.
+	fleeting = lazy.Regexp(` (?:repro|reproduce|reproduction|scratch|temporary|temporarily|throwaway) `)
+	isUndone = lazy.Regexp(`(?i)\b(?:then|and) (?:delete|remove|revert) (?:it|them)\b`)
+
+	takesAway = lazy.Regexp("(?i:delete|remove|rename|move) (?:the )?`?(" + filePattern + ")`?(?:$|[.,]| (?:to|after|when|once|again)\\b)")
+
 	imperative = lazy.Regexp(`(?i)^(?:(` + addVerbs + `)|(` + tellVerbs + `)|(` + changeVerbs + `)|(` + removeVerbs + `)) (.*)`)
 	verbless   = lazy.Regexp(`(?i)^(?:an? |new )*(?:(?:unit|contract|integration|regression|e2e) )?(?:tests? for|entry|note) `)
 	fileStates = lazy.Regexp(`(?i)^(?:the |a |new |file )*§(?: file)? (?:(?:is|are|(?:must|should|needs to) be|has been) (?:also )?(?:(updated|extended)|created|added(?:$|\.| with))|` +
@@ -83,6 +93,9 @@ func (c *criterion) topic() []string {
 
 // demandsOf reads only the plainest ways to ask for an edit. What it does not understand demands nothing.
 func demandsOf(item task.Item) (demands []demand) {
+	if !isFirm(item) {
+		return nil
+	}
 	for _, s := range sentenceEnd().Split(request(item), -1) {
 		s = s[len(opening().FindString(s)):]
 		if verbless().MatchString(s) {
@@ -98,6 +111,17 @@ func demandsOf(item task.Item) (demands []demand) {
 		}
 	}
 	return demands
+}
+
+// isFirm reports whether an item orders the agent to make an edit come what may, and to leave it there.
+func isFirm(item task.Item) bool {
+	text := request(item)
+	main, rest := mainPart(text)
+	if ofBehaviour().MatchString(rest) {
+		text = main
+	}
+	isFleeting := fleeting().MatchString(speak(main)) && !aboutTest().MatchString(speak(main)) || isUndone().MatchString(text)
+	return !item.Indirect && !isFleeting && !qualified().MatchString(text)
 }
 
 // mainPart cuts a sentence at its first aside. Brackets in code are none.
@@ -186,6 +210,9 @@ func (v verb) onFile(file, before, after string) (d demand, ok bool) {
 	case into, kind == testingFile, kind == documentFile && (v.tells || aboutText().MatchString(d.what)):
 	case kind == sourceFile:
 		d.unsure = ofAnother().MatchString(d.what) && d.adds
+	case d.adds && ofAnother().MatchString(d.what) && kind == otherFile:
+		// "Add support for comments in config.yml" is about the code that reads it.
+		return d, false
 	default:
 		d.unsure = d.adds
 	}
@@ -206,7 +233,8 @@ func (v verb) onName(object string, onFiles []demand) []demand {
 	if !inCode && match[1]+match[3]+name[2] == "" && !strings.HasPrefix(name[0], "--") {
 		return nil
 	}
-	return []demand{{name: name[1]}}
+	// Parsers make --no-color from color.
+	return []demand{{name: strings.TrimPrefix(name[1], "no-")}}
 }
 
 // demandsRead takes those of a model's values that stand in its quote and in the criterion, and that no word before them rules out.

@@ -143,11 +143,11 @@ func isNear(written, file string, isNew bool) bool {
 	return isNew && (isMisspelt || traces(stemOf(file), topicOf(stemOf(written))) > 0 || traces(stemOf(written), topicOf(stemOf(file))) > 0)
 }
 
-// isWrittenByCode spots "write the totals to out.csv", which asks for a program that does so.
+// isWrittenByCode spots "write the totals to out.csv", which asks for a program, a workflow or a make target that does so.
 func (f *files) isWrittenByCode(written string) bool {
 	return !codeFile().MatchString(written) && slices.ContainsFunc(f.Changes[:min(len(f.Changes), mostRead)], func(c evidence.Change) bool {
 		name := path.Base(written)
-		return codeFile().MatchString(c.Path) && strings.Count(f.text(c.Path), name) > strings.Count(f.Base.Text(c.Path), name)
+		return kindOf(c.Path) != documentFile && c.Path != f.TaskFile && strings.Count(f.text(c.Path), name) > strings.Count(f.Base.Text(c.Path), name)
 	})
 }
 

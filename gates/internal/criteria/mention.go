@@ -26,14 +26,21 @@ var (
 	mentions   = lazy.Regexp(`(?i:\b(` + itemNouns + `) )?(` + oneName + `(?:(?:, ` + oneName + `)*,? (?:and|or|&) (?i:the |` + itemNouns + ` )?` + oneName + `|(?:, ` + oneName + `)+$)?)` +
 		`(?i: (` + itemNouns + `)\b)?`)
 	// standsAlone follows a bare number that counts nothing: "skipped 3", and not "skipped 3 tests".
-	standsAlone = lazy.Regexp(`(?i)^(?:$|,| [(—–-]| (?:for now|yet|because|since|as|until|is (?:not|still))\b)`)
+	standsAlone = lazy.Regexp(`(?i)^(?:$|,| [(—–-]| (?:for now|please|already|myself|yet|because|since|as|until|is (?:not|still))\b)`)
 	ofTests     = lazy.Regexp(`(?i)\b(?:tests?|passed|pytest|suite|runner)\b`)
 
-	inSteps = lazy.Regexp(`(?i)\bone (?:\w+ )?at a time\b|\bone by one\b|\bstep[- ]by[- ]step\b|\b(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:after|between|before)\b|\bwait for (?:me|my)\b` +
-		`|\b(?:start|begin)(?:ing)? with\b|\b(?:only|just)\b(?: \w+){0,3} (?:the )?(?:` + ordinals + `|next|#?\d|[A-Z]+\d+|phase)\b|(?:\b(?:first|one)|\d) (?:\w+ )?(?:only|for now)\b|\bdo (?:\w+ )?#?\d (?:now|first)\b|\bthe rest\b.{0,20}\blater\b`)
+	inSteps = lazy.Regexp(`(?i)\bone (?:\w+ )?at a time\b|\b(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:after|between|before)\b|\bwait for (?:me|my)\b` +
+		`|\b(?:start|begin)(?:ing)? with (?:\w+ )?(?:` + ordinals + `|#?\d|[A-Z]+\d+)|\b(?:do|implement|complete|finish|execute) (?:phase|part|stage|milestone) \w+(?:$| now| of| from)` +
+		`|\b(?:the ones|those|whichever)(?: that)? you\b|\b(?:only|just)\b(?: \w+){0,3} (?:the )?(?:` + ordinals + `|next|#?\d|[A-Z]+\d+|phase)\b|(?:\b(?:first|one)|\d) (?:\w+ )?(?:only|for now)\b|\bdo (?:\w+ )?#?\d (?:now|first)\b|\bthe rest\b.{0,20}\blater\b`)
+	// inOrder may tell only in what order to work, unless somebody is there to say "go on".
+	inOrder = lazy.Regexp(`(?i)\bone by one\b|\bstep[- ]by[- ]step\b|\b(?:start|begin)(?:ing)? with\b`)
+	// picks and picksAlone stand around the items that are ordered, of a longer list: "Let's do 1 and 3".
+	picks           = lazy.Regexp(`(?i)^(?:(?:please|now|ok|let's|can you|could you),? )*(?:do|fix|implement|address|apply)(?: the)? $`)
+	picksAlone      = lazy.Regexp(`(?i)^,?(?: please| now| for now)?$`)
+	bareDocument    = lazy.Regexp(`\b(?:readme|changelog)(?:$|[ ,])`)
 	ofThought       = lazy.Regexp(`(?i)\b(?:think|reason|explain)\b`)
-	withdrawnBefore = lazy.Regexp(`(?i)\b(?:skip|forget(?: about)?|never ?mind|ignore|drop|except(?: for)?|leave(?: out)?|hold off on|but not|no need (?:for|to \w+)|(?:don't|do not) (?:bother with|worry about|do|touch|change|update|edit)|i(?:'ll| will) (?:do|handle|update|write))(?: the)? $`)
-	withdrawnAfter  = lazy.Regexp(`(?i)^ (?:can wait|is (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
+	withdrawnBefore = lazy.Regexp(`(?i)\b(?:skip|forget(?: about)?|never ?mind|ignore|drop|except(?: for)?|leave(?: out)?|hold off on|but not|no need (?:for|to \w+)|(?:don't|do not) (?:bother with|worry about|do|touch|change|update|edit)|i(?:'ll| will) (?:do|handle|update|write)|i(?:'ve| have)?(?: already)? (?:did|done))(?: the)? $`)
+	withdrawnAfter  = lazy.Regexp(`(?i)^ (?:can wait|(?:is|are) (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
 )
 
 func mentionsIn(text string) (found []mention) {

@@ -35,8 +35,11 @@ var (
 	admitsWords  = lazy.Regexp(`(?i)(?:` + didNot + `(?:` + doVerbs + `|` + makeVerbs + `)|` + leftOut + `) ([^,(:—–]+?)(?:$|[,(:—–]| (?:because|since|as|but|so|for now|yet)\b)`)
 	// marksUndone is a line of a checklist.
 	marksUndone = lazy.Regexp(`(?i)^(?:\[ \]|[❌✗✘])|^` + undone + `(?:$|[:,]| [(—–-])|(?:[:—–(|]| -) ?` + undone + `\W*$|[❌✗✘]\W*$`)
+	saysNotDone = lazy.Regexp(`(?i)\bnot (?:yet )?(?:done|implemented|finished|started)\b`)
 	listsUndone = lazy.Regexp(`(?i)^\W*(?:(?:what(?:'s| is)|still) )*(?:` + undone + `|remaining(?: \w+)?|left(?: to do)?|what i did ?n[o']t do)\W*$`)
 	ofThePast   = lazy.Regexp(`(?i)\b(?:already|previously|originally|initially|at first|before|earlier|until now|(?:is|are|it's) now|now (?:it|done|is))\b`)
+	// contrast ends the reach of a word of time: "1 and 2 are now done, but I skipped 3".
+	contrast    = lazy.Regexp(`(?i)\b(?:but|however|although|though),? `)
 	contraction = lazy.Regexp(`(?i)\b(is|are|was|were|has)n't\b`)
 
 	isNegative = lazy.Regexp(`(?i)\b(?:not|no|never|without|unchanged|same|avoid)\b|n['’]t\b`)
@@ -52,7 +55,11 @@ func (f *files) readMessage(all []*criterion) {
 				c.found.Excuse = cmp.Or(c.found.Excuse, said)
 			}
 		}
-		if listed := listsUndone().MatchString(s.title); listed || mayAdmit().MatchString(s.text) && !ofThePast().MatchString(s.text) {
+		listed := listsUndone().MatchString(s.title)
+		if at := contrast().FindStringIndex(s.text); at != nil && !listed && ofThePast().MatchString(s.text[:at[0]]) {
+			s.text = s.text[at[1]:]
+		}
+		if listed || mayAdmit().MatchString(s.text) && !ofThePast().MatchString(s.text) {
 			for _, c := range f.admitted(s, listed, all) {
 				c.found.Admission = cmp.Or(c.found.Admission, said)
 			}
@@ -93,7 +100,11 @@ func (f *files) admitted(s sentence, listed bool, all []*criterion) (meant []*cr
 		}
 	}
 	if number, _ := strconv.Atoi(s.number); number > 0 && !listed && isMarked {
-		meant = append(meant, numbered(all, number)...)
+		// The message's list may be one of its own, such as of the inputs that were tried.
+		topic := topicOf(marksUndone().ReplaceAllString(text, ""))
+		meant = append(meant, lists.Filter(numbered(all, number), func(c *criterion) bool {
+			return len(topic) == 0 || traces(c.Text, topic) > 0 || saysNotDone().MatchString(text)
+		})...)
 	}
 	if match := admitsWords().FindStringSubmatch(text); match != nil {
 		meant = append(meant, described(match[1], all)...)

@@ -107,7 +107,8 @@ func sentencesOf(markdown string) (sentences []sentence) {
 		}
 		for _, text := range sentenceEnd().Split(line, -1) {
 			if s.text = plain.Line(text, longestSentence); s.text != "" && line[0] != '>' {
-				sentences = append(sentences, s)
+				// An item's further sentences only comment on it.
+				sentences, s.title = append(sentences, s), ""
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/gates/internal/work"
+	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/plumbing"
@@ -29,7 +30,7 @@ func addCriteria(ctx context.Context, w *work.Work, earlier turns.Earlier, f *fa
 	}
 	repo := plumbing.Of(w.Workspace)
 	asked := criteria.Work{Task: stillAsked(w, earlier), Message: f.Message, Base: w.Base, Tree: w.Tree, Changes: w.Changes,
-		Whole: w.Input.Base != "" && w.BaseMissing == "", Edits: f.Diff.Edits}
+		Whole: w.Input.Base != "" && w.BaseMissing == "", InTalk: w.Input.Door == config.DoorHook, Edits: f.Diff.Edits}
 	if file, err := filepath.Abs(w.Input.TaskName); err == nil {
 		if name, inside := disk.Inside(w.Workspace.Root, file); inside {
 			asked.TaskFile = filepath.ToSlash(name)
