@@ -100,8 +100,9 @@ func (s *stopReview) takeOver(ctx context.Context) error {
 	holder, err := s.holder(ctx)
 	if holder != nil {
 		s.next(ctx, machine.Inherited{From: holder.State, Tree: s.tree})
-		s.isHolder = true
 	}
+	// A turn that an earlier release began has not made its conversation the holder.
+	s.isHolder = holder != nil || s.Turns == 0
 	return err
 }
 
