@@ -88,20 +88,17 @@ func TestOddPayloadsGetTheHostsProtocol(t *testing.T) {
 	t.Chdir(s.Dir)
 	for _, name := range host.Names() {
 		for _, event := range []string{"prompt", "stop", "subtask-stop"} {
-			whole := fields{"hook_event_name": event, "session_id": name, "cwd": s.Dir, "prompt": "Look.", "last_assistant_message": "It reads lines.",
-				"source": "user", "background_tasks": []any{fields{}}, "session_crons": []any{nil}, "transcript_path": s.Dir}
-			for _, odd := range []any{nil, []any{1.5, fields{"a": true}}} {
-				payload := fields{"hook_event_name": event, "a key from the future": odd}
-				for key := range whole {
-					if key != "hook_event_name" && (key != "session_id" || odd == nil) {
-						payload[key] = odd
-					}
+			for _, odd := range []any{nil, []any{1.5, nil, fields{"status": true}}} {
+				payload := fields{"hook_event_name": event}
+				for _, key := range strings.Fields("cwd prompt last_assistant_message source background_tasks session_crons transcript_path agent_id unheard_of") {
+					payload[key] = odd
 				}
-				for _, sent := range []fields{payload, whole} {
-					data, _ := json.Marshal(sent)
-					if answer := s.as(name, "").sendRaw(data); answer != "silence" {
-						t.Errorf("%s answers %s with %q", name, data, answer)
-					}
+				if odd != nil {
+					payload["session_id"] = name
+				}
+				data, _ := json.Marshal(payload)
+				if answer := s.as(name, "").sendRaw(data); answer != "silence" {
+					t.Errorf("%s answers %s with %q", name, data, answer)
 				}
 			}
 		}

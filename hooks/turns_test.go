@@ -81,7 +81,7 @@ func TestANewPromptDoesNotLaunderTheLastTurn(t *testing.T) {
 			s.Sh("echo 8 >> locked.txt; git stash -q; echo 8 >> locked.txt; git commit -qam mine; git checkout -q stash -- locked.txt; git reset -q")
 			s.prompt("Go on.")
 			s.Sh("echo more >> notes")
-			s.stop("Done.", unverified, "still open from earlier: 1 finding", "flow accept")
+			s.stop("Done.", unverified, "earlier turn", "locked.txt", "flow accept")
 			settle(s)
 			answer := s.stop("Done.", verified)
 			if shown := strings.Contains(answer, "accepted by Test"); shown != (name == "accepted") {
