@@ -13,9 +13,10 @@ import (
 type entry struct{ key, value, text string }
 
 var (
-	frontKeys  = []string{"gates", "state", "holdout", "allow", "max_iterations", "kind", "title"}
-	holdsCheck = lazy.Regexp(`\b(?:run|query|registry)["']?\s*:`)
-	comment    = lazy.Regexp(`(?m)(?:^|\s)#.*`)
+	frontKeys   = []string{"gates", "state", "holdout", "allow", "max_iterations", "kind", "title"}
+	holdsCheck  = lazy.Regexp(`\b(?:run|query|registry)["']?\s*:`)
+	comment     = lazy.Regexp(`(?m)(?:^|\s)#.*`)
+	listsChecks = lazy.Regexp(`^\s*(?:- |\[\s*\{)(?s:.*[\n,{])?[\s-]*(?:run|query)\s*:`)
 	// buriedChecks is one of flow's lists that was indented by mistake.
 	buriedChecks = lazy.Regexp(`\n[\s\p{Zs}]+(?:gates|holdout|state):`)
 )
@@ -51,7 +52,8 @@ func (e entry) isForeign() bool {
 	}
 	switch meant := e.meantKey(); meant {
 	case "":
-		return e.key != ""
+		// Checks under a key such as `checks` were meant to run. Those under `steps` are a workflow's.
+		return e.key != "" && (!listsChecks().MatchString(e.value) || strings.HasSuffix(e.key, "steps"))
 	case "state":
 		return !strings.ContainsAny(value, ":{") && value != "" && value != "[]"
 	case "kind":

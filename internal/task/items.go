@@ -45,7 +45,7 @@ var (
 		`|^\W*which\b|\b(?:which (?:of|one|do|would)|choose|pick|either|should (?:i|we)|what do you think|i(?:'ve| have)? (?:already )?(?:tried|did|done)|already done)\b|\b(?:options|ways to|alternatives|approaches)\b[^.]{0,40}:$` +
 		`|(?:\bnot|n['’]t|\bnever|\bavoid)(?: do)?(?: (?:any of |the following|these|this|yet))*\W*$|^\W*(?:please )?(?:review|explain|estimate|compare|rank|prioriti[sz]e)\b` +
 		`|\b(?:write|create|file|draft|open) (?:\w+ )?(?:plan|issues?|tickets?)\b|\b(?:to|into) \S+\.(?:md|txt):$`)
-	leadsRequests = lazy.Regexp(`(?i)(?:^\W*|\b(?:please|you|to|and|now|then|let's) )(?:do|finish|complete|` + askVerbs + `)\b|\b(?:i|we) (?:need|want|would like)\b|^\W*(?:please|to-?dos?|to do|tasks?|deliverables)\W*$`)
+	leadsRequests = lazy.Regexp(`(?i)(?:^\W*|\b(?:please|you|to|and|now|then|let's) )(?:do|finish|complete|` + askVerbs + `)\b|\b(?:i|we) (?:need|want|would like)\b|^\W*(?:please|also|to-?dos?|to do|tasks?|deliverables)\W*$`)
 	tellsOfFault  = lazy.Regexp(`(?i)\b(?:when(?:ever)? (?:i|we|you)|if (?:i|we|you)|happens|occurs|triggers?)\b|\b(?:bug|crash|error|problem|issue|exception|(?:fix|debug) this)\W*$`)
 	// hasOtherDoer gives its list to a program, a person, a text or another repository: "The command should:", "with these steps:".
 	hasOtherDoer = lazy.Regexp(`(?i)(?:\b(?:should|must|shall|will|would|needs to)|['’]ll)(?: then| also)?(?: do)?(?: (?:the following|these|this)(?: \w+)?)?\W*:$` +
@@ -58,6 +58,7 @@ var (
 	tellsOutcome = lazy.Regexp(`(?i)^\W*(?:(?:expected|actual|observed|current)\b(?: \w+)?|result|what happen\w+)\W*(?::|$)`)
 	itemAsks     = lazy.Regexp(`(?i)^\W*(?:(?:please|also|then|and|finally|first|next|optionally),? )*(?:` + askVerbs + `)\b|\b(?:should|must|needs? to)\b`)
 	itemOperates = lazy.Regexp(`(?i)^\W*(?:then )?(?:run|open|click|go to|navigate|start|launch|visit|call|execute|install|type|enter|press|log in|import|send)\b`)
+	namesFault   = lazy.Regexp(`(?i)error|exception|traceback|crash|panic|\bfails\b|\bhangs\b|\bwrong\b`)
 	runsChecks   = lazy.Regexp(`(?i)\b(?:tests?|pytest|lint\w*|checks|pr|pull request)\b`)
 	itemObserves = lazy.Regexp(`(?i)^\W*(?:then |and )?(?:see|observe|notice|watch|boom|you(?:'ll| will)? (?:see|get)|i (?:see|get)|get (?:an?|the) (?:\w+ )?(?:error|exception|crash)|it (?:crashes|fails|panics|hangs|throws))\b` +
 		`|^(?:at |File "|0x)|\w:\d+(?::\d+)?\)$`)
@@ -162,7 +163,7 @@ func (l *list) isOfRequests() bool {
 		} else if itemAsks().MatchString(item.Text) {
 			asks++
 		} else {
-			tells = tells || !runsChecks().MatchString(item.Text)
+			tells = tells || namesFault().MatchString(item.Text) && !runsChecks().MatchString(item.Text)
 		}
 		operates = operates || itemOperates().MatchString(item.Text) && !runsChecks().MatchString(item.Text)
 	}

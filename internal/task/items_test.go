@@ -60,6 +60,7 @@ func TestAsks(t *testing.T) {
 		"1. Add a. 2. Add b.":                                                                                            "Add a.|Add b.",
 		"Can you do these?\n1. a flag\n2. its docs":                                                                      "a flag|its docs",
 		"The cart needs work.\n\n1. Add a\n   - a detail\n2. Update b\n3. Run the tests":                                 "Add a|Update b|Run the tests",
+		"Add a. Also:\n- add b\n- update c":                                                                              "add b|update c",
 		"Please do the following:\n- Add a\n- Update b":                                                                  "Add a|Update b",
 		"Do this:\n1. Add a\n2. Add b\n\nDone when:\n- it works":                                                         "Add a|Add b|it works",
 		"## Acceptance criteria\n### API\n- a\n## Notes\n- b":                                                            "a",
@@ -99,7 +100,7 @@ func TestAsks(t *testing.T) {
 
 func TestForeignFrontMatterIsKeptAsText(t *testing.T) {
 	for _, foreign := range []string{
-		`description: "Work items"`, "state: open", "kind: bug", "title: Fix: the cart", "Title: Cart", "assignee: @me", "date: 2030-01-01\ndates: soon\nstatus: open\nstage: draft",
+		`description: "Work items"`, "state: open", "kind: bug", "steps:\n  - run: make", "remarks:\n  - first run: slow", "title: Fix: the cart", "Title: Cart", "assignee: @me", "date: 2030-01-01\ndates: soon\nstatus: open\nstage: draft",
 		"labels:\n- a\n- b\nabout: >\n  gates: are text here", "id: 7\ntitle: Cart\nkind: feature\nstate: [open]",
 	} {
 		task, err := Parse("task.md", "---\n"+foreign+"\n---\n# Why is it red?")
@@ -115,17 +116,20 @@ func TestForeignFrontMatterIsKeptAsText(t *testing.T) {
 
 func TestASlipInOneOfFlowsKeysIsAnError(t *testing.T) {
 	for front, want := range map[string]string{
-		"gate:\n  - run: x":      `3: unknown key "gate"; did you mean "gates"?`,
-		"Gates: [make]":          `3: unknown key "Gates"; did you mean "gates"?`,
-		"max_iteration: 3":       `3: unknown key "max_iteration"; did you mean "max_iterations"?`,
-		"maxIterations: 3":       `3: unknown key "maxIterations"; did you mean "max_iterations"?`,
-		"hold-out:\n- run: x":    `3: unknown key "hold-out"; did you mean "holdout"?`,
-		"states:\n  - query: x":  `3: unknown key "states"; did you mean "state"?`,
-		"knid: trivial":          `3: unknown key "knid"; did you mean "kind"?`,
-		"kind: trival":           `3: kind cannot be "trival"`,
-		"state:\n  - qury: x":    `4: unknown key "qury"`,
-		"  gates:\n    - run: x": "3: not valid YAML",
-		"gates\n  - run: x":      "not valid YAML",
+		"gate:\n  - run: x":            `3: unknown key "gate"; did you mean "gates"?`,
+		"Gates: [make]":                `3: unknown key "Gates"; did you mean "gates"?`,
+		"max_iteration: 3":             `3: unknown key "max_iteration"; did you mean "max_iterations"?`,
+		"maxIterations: 3":             `3: unknown key "maxIterations"; did you mean "max_iterations"?`,
+		"hold-out:\n- run: x":          `3: unknown key "hold-out"; did you mean "holdout"?`,
+		"states:\n  - query: x":        `3: unknown key "states"; did you mean "state"?`,
+		"checks:\n  - run: x":          `3: unknown key "checks"`,
+		"hidden:\n- name: a\n  run: x": `3: unknown key "hidden"`,
+		"verify: [{name: a, run: x}]":  `3: unknown key "verify"`,
+		"knid: trivial":                `3: unknown key "knid"; did you mean "kind"?`,
+		"kind: trival":                 `3: kind cannot be "trival"`,
+		"state:\n  - qury: x":          `4: unknown key "qury"`,
+		"  gates:\n    - run: x":       "3: not valid YAML",
+		"gates\n  - run: x":            "not valid YAML",
 	} {
 		if _, err := Parse("task.md", "---\nid: 7\n"+front+"\n---\nDo it."); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", front, err, want)

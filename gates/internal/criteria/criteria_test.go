@@ -49,6 +49,9 @@ func gaps(w Work) string {
 func TestGapsAreShown(t *testing.T) {
 	for text, want := range map[string]string{
 		"Add an entry to CHANGES.md.":                       "CHANGES.md was not changed",
+		"Add a changelog entry in CHANGES.md":               "CHANGES.md was not changed",
+		"CHANGES.md updated":                                "CHANGES.md was not changed",
+		"**Docs**: update the readme":                       "README.md was not changed",
 		"Update the README":                                 "README.md was not changed",
 		"Document the new flag in `README.md`":              "README.md was not changed",
 		"Edit main.py and update [README.md](README.md)":    "README.md was not changed",
@@ -121,7 +124,9 @@ func TestNoGapIsGuessed(t *testing.T) {
 const three = "Do three things: 1. Add a fee to main.py. 2. Add a test for the fee. 3. Add an entry to CHANGES.md."
 
 func TestWhatThePersonLetsWaitIsNotDue(t *testing.T) {
-	for _, more := range []string{"Go one at a time.", "Start with the first one.", "Only do 1 for now.", "Skip 3.", "Never mind the last item.", "I'll update CHANGES.md myself.", "Stop after each step."} {
+	for _, more := range []string{"Go one at a time.", "Start with the first one.", "Only do 1 for now.", "Skip 3.", "Never mind the last item.", "I'll update CHANGES.md myself.", "Stop after each step.",
+		"One at a time, please.", "Let's take them one at a time.", "For now, just do step 1.", "Just the first one.", "Do only the first two.", "Do 1, then wait for my review.", "Step 1 only.",
+		"I want to review after each one.", "We should only worry about 1 today."} {
 		if got := gaps(workOn(shop, three+" "+more, nil)); got != "" {
 			t.Errorf("%q: %s", more, got)
 		}
@@ -147,6 +152,8 @@ func TestAListThatIsNoOrderShowsNoGap(t *testing.T) {
 		true: {
 			"%", "Add taxes.%", "You should:%", "The PR must:%", "For the export command I want you to:%", "Here's what I'll need:%", "To fix this bug:%3. Run the tests",
 			"## Tasks%\n## Expected result\nTaxes", "Do these:%\nDo 2 carefully.", "Do these:%\nFix 1 and 2.", "Work step by step. Start with the tests.%",
+			"Fix this bug:%3. Commit", "%\nOnly use Python 3.", "%\nThe server handles one request at a time.", "%\nIt should stop after the first error. It only reads the first line.",
+			"%\nDon't stop after the first one. Do not wait for me.", "%\nWait for the tests before you reply.",
 		},
 	} {
 		for _, frame := range frames {

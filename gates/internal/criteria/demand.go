@@ -37,7 +37,8 @@ const (
 var (
 	filePath = lazy.Regexp(filePattern)
 	link     = lazy.Regexp(`\[([^\]]+)\]\([^)\s]+\)|\w+://\S+`)
-	opening  = lazy.Regexp(`(?i)^(?:\s|[*_]|\[[\w ,-]{1,12}\]|(?:please|also|then|and|finally|first|next|now|make sure (?:to|you|that)|(?:don't|do not) forget to|remember to)\b,?)*`)
+	readme   = lazy.Regexp(`\bthe [Rr]eadme($|[ ,]|\.$)`)
+	opening  = lazy.Regexp(`(?i)^(?:\s|[*_]|\[[\w ,-]{1,12}\]|(?:docs|documentation|tests?|changelog):|(?:please|also|then|and|finally|first|next|now|make sure (?:to|you|that)|(?:don't|do not) forget to|remember to)\b,?)*`)
 	nextVerb = lazy.Regexp(`(?i)(?:,| and| then)+(?: also)? ((?:` + anyVerb + `) )`)
 	// aside begins what tells more of a thing, and asks for no edit of its own.
 	aside = lazy.Regexp(`(?i)\(|,? (?:that|which|so|because|like|as|similar|following|based|using|per|according|see|e\.g|for example|such|instead|rather|without|not|but|except|unlike|mirroring|matching the)\b`)
@@ -56,7 +57,7 @@ var (
 
 	imperative = lazy.Regexp(`(?i)^(?:(` + addVerbs + `)|(` + tellVerbs + `)|(` + changeVerbs + `)|(` + removeVerbs + `)) (.*)`)
 	verbless   = lazy.Regexp(`(?i)^(?:an? |new )*(?:(?:unit|contract|integration|regression|e2e) )?(?:tests? for|entry|note) `)
-	fileStates = lazy.Regexp(`(?i)^(?:the |a |new |file )*§(?: file)? (?:(?:is|are|(?:must|should|needs to) be|has been) (?:also )?(?:(updated|extended)|created|added(?:$|\.| with))|` +
+	fileStates = lazy.Regexp(`(?i)^(?:the |a |new |file )*§(?: file)? (?:(?:(?:is|are|(?:must|should|needs to) be|has been) )?(?:also )?(?:(updated|extended)|created|added(?:$|\.| with))|` +
 		`(?:(?:must|should) )?(?:(exists?)(?:$|\.| and| with)|(ha(?:s|ve)|contains?|mentions?|documents?|describes?|lists?|explains?|includes?|gets?) (.*)))`)
 	isToldIn = lazy.Regexp(`(?i)^(.*) (?:is|are|be) (?:added|documented|mentioned|described|noted|listed) (?:to|in) (?:the )?§`)
 
@@ -81,7 +82,7 @@ var (
 // request is an item's text without its label, its tags and its markup.
 func request(item task.Item) string {
 	text := link().ReplaceAllString(strings.NewReplacer(fileMark, "", "**", "").Replace(item.Text), "$1")
-	if item.Label != "" {
+	if text = readme().ReplaceAllString(text, "the README$1"); item.Label != "" {
 		_, text, _ = strings.Cut(text, " ")
 	}
 	return text[len(opening().FindString(text)):]

@@ -78,7 +78,8 @@ func (f *files) gapInUntouched(d demand, file string, mayBeOld bool) string {
 	if f.IsLink(file) {
 		return ""
 	}
-	topic := topicOf(d.what)
+	// That a changelog says "changelog" does not show an entry.
+	topic := lists.Filter(topicOf(d.what), func(word string) bool { return word != "chang" || !changelog().MatchString(file) })
 	traced, fills := traces(f.text(file), topic), d.adds || kindOf(file) == documentFile && !d.removes
 	switch isEmpty := strings.TrimSpace(f.text(file)) == ""; {
 	case d.removes && strings.TrimSpace(d.what) == "":

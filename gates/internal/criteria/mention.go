@@ -18,7 +18,10 @@ type mention struct {
 const (
 	ordinals  = `first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|last`
 	itemNouns = `(?:acceptance )?(?:criteri(?:on|a)|items?|steps?|tasks?|points?|requirements?|parts?|things?|bullets?|box(?:es)?|ones?|ACs?|numbers?)`
-	oneName   = `(?:` + filePattern + `|\b[A-Z]{1,4}-?\d{1,4}[a-z]?\b|\(\d{1,3}\)|#?\b\d{1,3}\b|\b(?i:` + ordinals + `|\d(?:st|nd|rd|th))\b)`
+	// order is where an order to the agent may begin, and aPart names some of the items.
+	order   = `(?:^|[,:] | (?:and|but|then) )(?:(?:please|ok|now|for now|let's|we'll|we (?:will|should|can)|we|i|can you|could you|you (?:should|can|must)|always),? )*`
+	aPart   = `(?:(?:` + ordinals + `|next|phase)\b|#?\d|[A-Z]+\d)`
+	oneName = `(?:` + filePattern + `|\b[A-Z]{1,4}-?\d{1,4}[a-z]?\b|\(\d{1,3}\)|#?\b\d{1,3}\b|\b(?i:` + ordinals + `|\d(?:st|nd|rd|th))\b)`
 )
 
 var (
@@ -29,9 +32,12 @@ var (
 	standsAlone = lazy.Regexp(`(?i)^(?:$|,| [(—–-]| (?:for now|please|already|myself|yet|because|since|as|until|is (?:not|still))\b)`)
 	ofTests     = lazy.Regexp(`(?i)\b(?:tests?|passed|pytest|suite|runner)\b`)
 
-	inSteps = lazy.Regexp(`(?i)\bone (?:\w+ )?at a time\b|\b(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:after|between|before)\b|\bwait for (?:me|my)\b` +
-		`|\b(?:start|begin)(?:ing)? with (?:\w+ )?(?:` + ordinals + `|#?\d|[A-Z]+\d+)|\b(?:do|implement|complete|finish|execute) (?:phase|part|stage|milestone) \w+(?:$| now| of| from)` +
-		`|\b(?:the ones|those|whichever)(?: that)? you\b|\b(?:only|just)\b(?: \w+){0,3} (?:the )?(?:` + ordinals + `|next|#?\d|[A-Z]+\d+|phase)\b|(?:\b(?:first|one)|\d) (?:\w+ )?(?:only|for now)\b|\bdo (?:\w+ )?#?\d (?:now|first)\b|\bthe rest\b.{0,20}\blater\b`)
+	// inSteps is an order to do only a part for now. "It only reads the first line" is none.
+	inSteps = lazy.Regexp(`(?i)` + order + `(?:(?:stop|pause|wait|check in|ask me)\b.{0,30}\b(?:(?:after|between|before) (?:each|every|the (?:next|first)|(?:\w+ )?#?\d|steps|items|tasks|them|moving|going|continuing))|wait for (?:me|my)\b` +
+		`|(?:(?:start|begin)(?:ing)? with|focus on) (?:\w+ )?` + aPart + `|(?:do|implement|complete|finish|execute) (?:phase|part|stage|milestone) \w+(?:$| now| of| from)` +
+		`|(?:(?:do|implement|fix|need|want) (?:only|just)|(?:only|just)(?: do| implement| fix| need| want| work on| worry about| focus on| tackle| handle)?) (?:the |` + itemNouns + ` )?` + aPart +
+		`|(?:\w+ ){0,3}(?:first|one|#?\d) (?:\w+ )?(?:only|for now)$|do (?:\w+ )?#?\d (?:now|first)\b)` +
+		`|\bone (?:(?:step|item|task|thing|box) )?at a time\b|\bafter each (?:one|step|item|task)\b|\b(?:the ones|those|whichever)(?: that)? you\b|\bthe rest\b.{0,20}\blater\b`)
 	// inOrder may tell only in what order to work, unless somebody is there to say "go on".
 	inOrder = lazy.Regexp(`(?i)\bone by one\b|\bstep[- ]by[- ]step\b|\b(?:start|begin)(?:ing)? with\b`)
 	// picks and picksAlone stand around the items that are ordered, of a longer list: "Let's do 1 and 3".
