@@ -106,6 +106,10 @@ func (s *stopReview) takeOver(ctx context.Context) error {
 	return err
 }
 
+func (c *conversation) isAccepted(ctx context.Context) func(evidence.Finding) bool {
+	return func(found evidence.Finding) bool { return gates.Acceptance(ctx, c.workspace.Store, found) != "" }
+}
+
 // dropAccepted forgets the findings that a person has accepted, and returns them with their waivers.
 func (c *conversation) dropAccepted(ctx context.Context) (accepted []evidence.Finding) {
 	for _, found := range machine.FindingsOf(c.Open) {
@@ -225,9 +229,7 @@ func (s *stopReview) judge(ctx context.Context, judged *judgement) (err error) {
 	plumbing.Of(&request).Stood = func(gates []config.Gate, setup string, _ shell.Tools) { judged.gates, judged.setup = gates, setup }
 	plumbing.Of(&request).Carry = func(turn evidence.Result, since turns.Since) (_ []evidence.Finding, err error) {
 		round := s.round(ctx, turn, since)
-		round.Late = slices.DeleteFunc(s.StillOwed(turn, judged.setup, s.said(s.message)), func(found evidence.Finding) bool {
-			return gates.Acceptance(ctx, s.workspace.Store, found) != ""
-		})
+		round.Late = slices.DeleteFunc(s.StillOwed(turn, judged.setup, s.said(s.message)), s.isAccepted(ctx))
 		judged.Review, err = s.Review(round, trees{ctx, s.workspace})
 		return judged.Carried, err
 	}

@@ -73,17 +73,16 @@ func question(ctx context.Context, workspace *evidence.Workspace, result evidenc
 
 // brief writes down what the agent is to hear of the turns that it has inherited, beyond those that it knew.
 func (c *conversation) brief(ctx context.Context, known []machine.Turn) {
-	c.dropAccepted(ctx)
 	inherited := lists.Filter(c.Open, func(turn machine.Turn) bool {
 		isSame := func(other machine.Turn) bool { return other.Owner == turn.Owner && other.Number == turn.Number }
 		return turn.Owner != c.Owner && turn.Prompts != "" && !turn.Waiting && !slices.ContainsFunc(known, isSame)
 	})
 	const advice = "Fix that only if your task covers it; otherwise tell the user. " + reasonEnding
-	if findings := machine.FindingsOf(inherited); len(findings) > 0 {
+	if findings := slices.DeleteFunc(machine.FindingsOf(inherited), c.isAccepted(ctx)); len(findings) > 0 {
 		view := plumbing.Of(c.workspace).AgentView(ctx, c.task(), c.tree, inherited[0].Base)
 		c.Briefing = "flow: another conversation left this open in the work tree, and no work is verified until it is settled.\n" +
 			listed(view, findings, reasonLimit/2) + "\n" + advice
-	} else if len(inherited) > 0 && c.Event.Caller.TakesContext != nil {
+	} else if len(inherited) > 0 && len(machine.FindingsOf(inherited)) == 0 && c.Event.Caller.TakesContext != nil {
 		c.Briefing = "flow: another conversation left edits in the work tree that were not checked. " +
 			withBase("`flow verify`", inherited[0].Base) + " shows whether they broke anything. " + advice
 	}
@@ -103,7 +102,7 @@ func (s *stopReview) takeBriefing() (text string) {
 func (c *conversation) reminder(ctx context.Context) host.Answer {
 	for _, turn := range c.Open {
 		untold := lists.Filter(turn.Findings, func(found evidence.Finding) bool {
-			return turn.Tree == c.tree && !c.WasTold(found) && gates.Acceptance(ctx, c.workspace.Store, found) == ""
+			return turn.Tree == c.tree && !c.WasTold(found) && !c.isAccepted(ctx)(found)
 		})
 		if len(untold) > 0 {
 			c.next(ctx, machine.Told{Own: untold})
