@@ -70,8 +70,9 @@ func TestTheVerifiersVerdict(t *testing.T) {
 }
 
 // Only where commands are not confined can a verifier's write at all.
-func TestAVerifiersCommandMayLeaveAFileButEditNone(t *testing.T) {
-	for command, want := range map[string]string{"sh check.sh > report.xml": "met met unknown", "echo 42 >> answer.txt": "unknown unknown unknown"} {
+func TestAVerifiersCommandMayLeaveAFileButMustEditNoneAndRunATest(t *testing.T) {
+	for command, want := range map[string]string{"sh check.sh > report.xml": "met met unknown", "echo 42 >> answer.txt": "unknown unknown unknown",
+		"echo TAP version 13; echo 1..0": "unknown unknown unknown"} {
 		t.Run(command, func(t *testing.T) {
 			report := verdict("met", met("cmd-1"), met("cmd-1"))
 			f := setUp(t, testkit.Files{"flow.yml": "stages: [executor, verifier]\nconfine: {enabled: false}\n"},

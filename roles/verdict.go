@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/evidence"
+	"github.com/flow/flow/gates"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/roles/internal/cite"
@@ -116,6 +117,12 @@ func (t *activeTurn) rule(ctx context.Context, records cite.Records, v verdict) 
 		changes, err := t.workspace.Changes(ctx, record.TreeBefore, record.TreeAfter)
 		isStale = err != nil || slices.ContainsFunc(changes, func(c evidence.Change) bool { return !c.Added })
 	}
+	var counts *evidence.TestCounts
+	if isOwn {
+		if counts, err = gates.TestCounts(ctx, t.workspace.Store, record); err != nil {
+			return r, loop.Fatal{Err: err}
+		}
+	}
 	switch {
 	case r.status == "":
 		r.flaw = errors.New("it needs a verdict: met, unmet or unknown")
@@ -124,6 +131,8 @@ func (t *activeTurn) rule(ctx context.Context, records cite.Records, v verdict) 
 		r.flaw = errors.New("the command that it cites changed files, or ran on other files than these")
 	case isOwn && r.status == evidence.Met && !record.Succeeded():
 		r.flaw = errors.New("met needs a command that succeeded, and the one that it cites failed")
+	case isOwn && r.status == evidence.Met && counts != nil && counts.Passed == 0:
+		r.flaw = errors.New("the command that it cites ran no test; an exam's tests are not among your files")
 	case isOwn:
 		r.proof.Evidence = record.ID
 	case r.status == evidence.Met:

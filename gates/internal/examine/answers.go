@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/gates/internal/related"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/exam"
+	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 )
 
@@ -58,7 +59,11 @@ func (a answers) has(endings ...ending) bool {
 // findGate runs a sheet on the base with each gate in turn, until one of them takes it.
 func (s *session) findGate(ctx context.Context, one *sheet) (got answers) {
 	for _, gate := range s.testGates(one.Path) {
-		for _, line := range slices.Compact([]string{"", s.retargeted(s.Known.Gates[gate].Spec, one.Path)}) {
+		lines := []string{"", s.retargeted(s.Known.Gates[gate].Spec, s.Known.Gates[gate].Scripts, one.Path)}
+		if one.isHelper && !one.isAlone {
+			lines = lines[:1]
+		}
+		for _, line := range slices.Compact(lines) {
 			one.gate, one.line = gate, line
 			if got = s.ask(ctx, one, facts.Base, one.questions); got.has(passed, failed, skipped, unloaded, unnamed, hung) {
 				return got
@@ -69,7 +74,7 @@ func (s *session) findGate(ctx context.Context, one *sheet) (got answers) {
 }
 
 // retargeted is a `select:` for a gate that names the tests that it runs, as `pytest test_a.py` does, or "".
-func (s *session) retargeted(gate config.Gate, file string) string {
+func (s *session) retargeted(gate config.Gate, scripts, file string) string {
 	words, replaced := strings.Split(gate.Run, " "), false
 	for i, word := range words {
 		name, _, _ := strings.Cut(strings.Trim(word, `"'`), "::")
@@ -84,11 +89,20 @@ func (s *session) retargeted(gate config.Gate, file string) string {
 			}
 		}
 	}
-	if !replaced || gate.Select != "" {
-		return ""
+	switch {
+	case gate.Select != "":
+	case replaced:
+		return strings.Join(words, " ")
+	case takesFiles().MatchString(gate.Run):
+		return gate.Run + " " + config.SelectFiles
+	case strings.HasSuffix(gate.Run, "npm test") && takesFiles().MatchString(strings.TrimSpace(scripts)):
+		return gate.Run + " -- " + config.SelectFiles
 	}
-	return strings.Join(words, " ")
+	return ""
 }
+
+// takesFiles finds a lone command whose settings may name its tests, and which runs a file that it is given all the same.
+var takesFiles = lazy.Regexp(`^[^;&|<>\n]*\b(?:pytest|mocha)\b[^;&|<>\n]*$`)
 
 // ask runs some of a sheet's questions on the base or on the new code.
 func (s *session) ask(ctx context.Context, one *sheet, on facts.Mix, questions []*question) answers {

@@ -90,7 +90,7 @@ func (s *session) wantsOracle(ctx context.Context) bool {
 func (s *session) testGates(file string) (gates []int) {
 	for i, gate := range s.Known.Gates {
 		runsTests := gate.Spec.Kind == config.KindTest || gate.Spec.Kind == config.KindCheck && gate.Now.Report.Counts != nil
-		if runsTests && !gate.Spec.Holdout && (file == "" || isIn(gate.Spec.Dir, file)) {
+		if runsTests && !gate.Spec.Holdout && (file == "" || isUnder(gate.Spec.Dir, file)) {
 			gates = append(gates, i)
 		}
 	}

@@ -3,6 +3,7 @@ package examine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flow/flow/evidence"
@@ -57,7 +58,7 @@ func (s *session) unfairOnBase(ctx context.Context, one *sheet, q *question) str
 	guess := s.guessed(ctx, one, base)
 	switch {
 	case base.ending == absent:
-		return "no gate runs it"
+		return "no gate runs its file; a `select:` with {files} would"
 	case base.ending == skipped:
 		return "it is skipped"
 	case base.ending == unanswered:
@@ -72,6 +73,8 @@ func (s *session) unfairOnBase(ctx context.Context, one *sheet, q *question) str
 		return "it has no comment that ties it to words of the task"
 	case q.Kind == evidence.ExamAsks && base.ending == passed:
 		return "it is about new behaviour, and passes on the base"
+	case q.Kind != evidence.ExamAsks && q.Kind != "" && base.ending == unloaded:
+		return "it is about what is to stay, and shares a file with tests that need a new name"
 	case q.Kind != evidence.ExamAsks && q.Kind != "" && base.ending != passed:
 		return "it is about what is to stay, and does not pass on the base"
 	case triesNothing(q.body):
@@ -120,6 +123,8 @@ func (s *session) blame(ctx context.Context, one *sheet, q *question, now answer
 		return evidence.ExamDropped, "it is broken, or guesses a signature: its file does not load on the new code"
 	} else if status, reason := s.doubtOfName(now); status != "" {
 		return status, reason
+	} else if now.ending == unloaded && isBystander(one, q, now) {
+		return evidence.ExamDropped, "it could not run, as its file needs " + missingNames(now.text)[0]
 	}
 	again, isSteady := s.repeat(ctx, one, q, now)
 	switch {
@@ -134,10 +139,14 @@ func (s *session) blame(ctx context.Context, one *sheet, q *question, now answer
 	case now.ending == unnamed:
 		return evidence.ExamDoubtful, "its gate fails with it and names no tests, so it may be broken"
 	case q.Kind == evidence.ExamOracle && !isCrash(q, now.text):
-		return evidence.ExamDoubtful, "the old code gave another result, and the examiner finds no such change in the task"
+		return evidence.ExamDoubtful, "the old code gave another result, and a person should see whether the task asks for that"
 	case q.onBase.ending != passed && now.ending == failed:
 		if status, reason := s.ownError(ctx, q, again); status != "" {
 			return status, reason
+		} else if name, isFlag := s.guessedOption(ctx, q); isFlag {
+			return evidence.ExamDropped, guesses(name)
+		} else if name != "" {
+			return evidence.ExamDoubtful, "it may rest on the option " + name + ", which the task does not give"
 		}
 	}
 	return evidence.ExamFailed, ""
@@ -166,4 +175,13 @@ func (s *session) repeat(ctx context.Context, one *sheet, q *question, now answe
 		return base, false
 	}
 	return again, base.ending == q.onBase.ending
+}
+
+// isBystander reports whether it is another test of the file that needs what is missing.
+func isBystander(one *sheet, q *question, now answer) bool {
+	needsIt := func(q *question) bool {
+		lacked := func(name string) bool { return hasWord(q.source, name) }
+		return q.Status != evidence.ExamDropped && slices.ContainsFunc(missingNames(now.text), lacked)
+	}
+	return !needsIt(q) && slices.ContainsFunc(one.questions, needsIt)
 }

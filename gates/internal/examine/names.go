@@ -24,6 +24,10 @@ var lacking = lazy.Regexp(`(?:cannot import name|No module named|has no attribut
 
 func missingNames(failure string) (names []string) {
 	for line := range strings.Lines(failure) {
+		if strings.Contains(line, "unresolved imports ") {
+			// rustc lists all of one `use` together.
+			line = strings.NewReplacer("imports", "import", ", `", " unresolved import `").Replace(line)
+		}
 		for _, match := range lacking().FindAllStringSubmatch(strings.TrimSpace(line), -1) {
 			name := match[1] + match[2] + match[3]
 			if strings.Contains(name, "/") {
@@ -47,13 +51,35 @@ func (s *session) isAsked(name string) bool {
 // guessed finds a name that a test needs, and that neither the task nor the base has.
 func (s *session) guessed(ctx context.Context, one *sheet, got answer) string {
 	for _, name := range missingNames(got.text) {
-		if s.isAsked(name) || !hasWord(one.Content, name) {
-			continue
-		} else if _, err := plumbing.Of(s.Case.Workspace).Git(ctx, "grep", "-q", "-w", "-F", "-e", name, string(s.Case.Base.ID)); err != nil {
+		if !s.isAsked(name) && hasWord(one.Content, name) && !s.isIn(ctx, s.Case.Base.ID, name) {
 			return name
 		}
 	}
 	return ""
+}
+
+// guessedOption finds a flag or an option's key in a test that neither the task nor the code has. No runtime says that one is missing.
+func (s *session) guessedOption(ctx context.Context, q *question) (name string, isFlag bool) {
+	body := source.File{Tokens: q.body}
+	for i, token := range q.body {
+		name, isFlag = strings.Trim(token.Text, `"`), token.Kind == source.String && flag().MatchString(token.Text)
+		// A key of the test's data comes again in what it expects.
+		isKey := token.Kind == source.Word && body.At(i+1) == ":" && (body.At(i-1) == "{" || body.At(i-1) == ",") &&
+			name[1:] != strings.ToLower(name[1:]) && strings.Count(q.source, name) == 1
+		if (isFlag || isKey) && !hasWord(strings.ReplaceAll(s.task(), "-", "$"), strings.ReplaceAll(name, "-", "$")) &&
+			!s.isIn(ctx, s.Case.Base.ID, name) && !s.isIn(ctx, s.Case.Tree.ID, name) {
+			return name, isFlag
+		}
+	}
+	return "", false
+}
+
+// flag leaves out those by which a test starts an interpreter.
+var flag = lazy.Regexp(`^"(?:--[a-z][\w-]+|-[abdf-ln-z])"$`)
+
+func (s *session) isIn(ctx context.Context, tree evidence.TreeID, word string) bool {
+	_, err := plumbing.Of(s.Case.Workspace).Git(ctx, "grep", "-q", "-w", "-F", "-e", word, string(tree))
+	return err == nil
 }
 
 // lacksOnlyWhatIsAsked is the one fair reason for a file not to load.

@@ -56,7 +56,7 @@ func (s *session) sheetsOf(written paper) []*sheet {
 	for _, one := range sheets {
 		// Such a file may be broken, or have tests in a form that flow does not know.
 		one.isAlone = len(helpers) == len(sheets)
-		mayHaveTests := one.isAlone || s.Case.Diff.RoleOf(path.Base(one.Path)) == change.Test
+		mayHaveTests := one.isAlone || s.Case.Diff.RoleOf(one.Path) == change.Test
 		if one.isHelper && mayHaveTests && strings.TrimSpace(one.Content) != "" {
 			one.questions = []*question{s.newQuestion(one.Path, path.Base(one.Path), one.Content, written.Step)}
 		}
@@ -119,6 +119,6 @@ func isQuoted(quote, text string) bool {
 	return len(quote) >= 4 && strings.Contains(strings.Join(wordsOf(text), " "), quote)
 }
 
-func isIn(dir, file string) bool {
+func isUnder(dir, file string) bool {
 	return path.Clean(dir) == "." || strings.HasPrefix(file, path.Clean(dir)+"/")
 }

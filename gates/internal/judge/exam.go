@@ -41,8 +41,16 @@ func (a appointment) isDue(w *work.Work) bool {
 		return true
 	}
 	kind := w.Task.Classify()
-	isChat := w.Input.Door == config.DoorHook && intent.Read(w.Task.Body, "", "").Task.AsksForChange() == intent.No
-	return kind != task.Trivial && !task.ReadOnly(kind) && !isChat
+	return kind != task.Trivial && !task.ReadOnly(kind) && (w.Input.Door != config.DoorHook || describesWork(w))
+}
+
+// fewestWords is more than "go on" and "now commit it" have.
+const fewestWords = 6
+
+// describesWork tells a prompt that an exam can be written from. Once files have changed, it need not be worded as an order.
+func describesWork(w *work.Work) bool {
+	isOrder := intent.Read(w.Task.Body, "", "").Task.AsksForChange() != intent.No || len(w.Task.Criteria()) > 0
+	return isOrder || len(w.Changes) > 0 && len(strings.Fields(w.Task.Body)) >= fewestWords
 }
 
 func (a appointment) hold(ctx context.Context, r examine.Request) (*facts.Exam, error) {

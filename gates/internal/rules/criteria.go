@@ -46,7 +46,7 @@ func shortfall(c facts.Criterion) string {
 
 // assessments are all that a verifier or an exam has shown of the criteria.
 func (r *review) assessments() []facts.Assessment {
-	return slices.Concat(r.Assessed, r.examAssessments())
+	return slices.Concat(r.examAssessments(), r.Assessed)
 }
 
 // criteria gives each criterion its status, once the result has its findings.
