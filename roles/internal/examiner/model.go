@@ -47,7 +47,7 @@ func (t turn) converse(ctx context.Context, player model.Model) (summary string,
 		MaxSteps: t.MaxSteps, Reminder: "Write the tests with the tools, then call report.",
 		Allow: func(inputTokens int) (int, error) {
 			events, err := t.events(ctx)
-			most, spent := t.Seat.Allow(events, inputTokens)
+			most, spent := t.Allow(events, inputTokens)
 			return most, errors.Join(err, spent)
 		},
 	}
