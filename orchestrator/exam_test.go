@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flow/flow/evidence"
@@ -79,5 +80,29 @@ func TestWhoGetsNoExam(t *testing.T) {
 				t.Errorf("after %d attempts, usage = %+v, exam = %+v", outcome.Iterations, outcome.Usage, outcome.Exam)
 			}
 		})
+	}
+}
+
+func TestAnExamIsHeldInARunsOwnWorkTree(t *testing.T) {
+	f := examFixture(t, "")
+	f.options.Rigorous, f.options.Worktree = true, true
+	outcome := f.run(politely)
+	f.expect(outcome, evidence.Verified, 2)
+	if files := f.Sh("git status --porcelain; git ls-tree -r --name-only " + outcome.Branch); strings.Contains(files, "exam") {
+		t.Errorf("the exam is among the user's files:\n%s", files)
+	}
+}
+
+func TestThePersonsAnswerReachesTheExaminer(t *testing.T) {
+	f := setUp(t, testkit.Files{"flow.yml": "stages: [executor]\nexamine: on\n"}, scripts{
+		"executor": append([]modeltest.Reply{modeltest.Call("ask_user", object{"question": "Which word?"})}, solution...),
+		"examiner": slices.Repeat([]modeltest.Reply{modeltest.Say("There is nothing to test.")}, 4),
+	})
+	paused := f.run(politely)
+	f.Write(testkit.Files{"mine.txt": "the person's own\n"})
+	f.expect(f.resume(paused.ID, "Leave the thanks out."), evidence.Verified, 1)
+	contains(t, f.told("examiner"), "Leave the thanks out.")
+	if _, err := orchestrator.Undo(t.Context(), f.workspace, paused.ID); err != nil || strings.TrimSpace(f.Sh("git status --porcelain")) != "?? mine.txt" {
+		t.Errorf("undo left %q, %v", f.Sh("git status --porcelain"), err)
 	}
 }
