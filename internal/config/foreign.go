@@ -16,6 +16,7 @@ var (
 	frontKeys   = []string{"gates", "state", "holdout", "allow", "max_iterations", "kind", "title"}
 	holdsCheck  = lazy.Regexp(`\b(?:run|query|registry)["']?\s*:`)
 	comment     = lazy.Regexp(`(?m)(?:^|\s)#.*`)
+	innerKey    = lazy.Regexp(`(\w+)["']?\s*:`)
 	listsChecks = lazy.Regexp(`^\s*(?:- |\[\s*\{)(?s:.*[\n,{])?[\s-]*(?:run|query)\s*:`)
 	// buriedChecks is one of flow's lists that was indented by mistake.
 	buriedChecks = lazy.Regexp(`\n[\s\p{Zs}]+(?:gates|holdout|state):`)
@@ -55,13 +56,22 @@ func (e entry) isForeign() bool {
 		// Checks under a key such as `checks` were meant to run. Those under `steps` are a workflow's.
 		return e.key != "" && (!listsChecks().MatchString(e.value) || strings.HasSuffix(e.key, "steps"))
 	case "state":
-		return !strings.ContainsAny(value, ":{") && value != "" && value != "[]"
+		// A list of maps under flow's own word is its checks, however they are spelt.
+		isList := strings.HasPrefix(strings.ToLower(e.key), meant) && strings.IndexAny(value, "-[") == 0 && strings.ContainsAny(value, ":{")
+		return value != "" && value != "[]" && !isList && !hasKeyOfStateCheck(value)
 	case "kind":
 		return value != "" && !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(value, kind) || isSlip(value, kind) })
 	case "title":
 		return strings.EqualFold(e.key, meant) && decode("", e.text, 0, &FrontMatter{}) != nil
 	}
 	return false
+}
+
+// hasKeyOfStateCheck leaves out the keys that any tool may have, such as name and count.
+func hasKeyOfStateCheck(value string) bool {
+	return slices.ContainsFunc(innerKey().FindAllStringSubmatch(value, -1), func(match []string) bool {
+		return isSlip(match[1], "query") || isSlip(match[1], "registry") || slices.Contains([]string{"run", "table", "expect", "changed_by"}, match[1])
+	})
 }
 
 // meantKey gives the key of flow's that the entry has, or nearly has.

@@ -23,7 +23,8 @@ type Item struct {
 	Boxed, Ticked bool
 	// Optional says that it, or its heading, leaves the choice to the agent.
 	Optional bool
-	// Indirect says that its list may be the steps of a program or a person, or a text to be written, and so no order to the agent.
+	// Indirect says that its list may be the steps of a program or a person, or a text to be written,
+	// or that it may be meant for another repository or another kind of change. It is then no sure order to the agent.
 	Indirect bool
 }
 
@@ -54,9 +55,18 @@ var (
 		`|\b(?:document|describe) .*\b(?:process|procedure|steps|how to)\b|\b(?:an)?other repo|^\W*(?:after|when|given|running)\b[^,]*:$`)
 	// isTheDoer is the agent or its work, as in "The PR should:".
 	isTheDoer = lazy.Regexp(`(?i)\b(?:you|we|task|pr|pull request|changes?|patch|fix|work|solution|implementation)(?: (?:should|must|shall|will|would|needs to)\b|['’]ll)|\byou to\b|\bwhen (?:you|done|finished|complete)\b|\bafter (?:that\W*$|you\b)`)
+	// ofLater is the title of what may come after the work.
+	ofLater = lazy.Regexp(`(?i)\b(?:next steps?|follow[- ]?ups?|what['’]?s next|up next|afterwards|after (?:the )?merg\w+)\b`)
+	// namesRepo and forSome give the word that tells "the web repo" from "this repo", and "for breaking changes" from "for these changes".
+	namesRepo = lazy.Regexp(`(?i)(?:^\W*|\(|\b(?:in|for|on|to|of) )(?:the |our |my |an? )?(\S+) repo(?:sitory(?:\W*$|,| you\b)|\b[^.\w]|\.?$)`)
+	forSome   = lazy.Regexp(`(?i)\((?:for|only|when|where|if) (\w+)|\bfor ([\w-]+) (?:[\w-]+ )?(?:changes|features|PRs)\b`)
 	// tellsOutcome follows the steps of a bug report.
 	tellsOutcome = lazy.Regexp(`(?i)^\W*(?:(?:expected|actual|observed|current)\b(?: \w+)?|result|what happen\w+)\W*(?::|$)`)
 	itemAsks     = lazy.Regexp(`(?i)^\W*(?:(?:please|also|then|and|finally|first|next|optionally),? )*(?:` + askVerbs + `)\b|\b(?:should|must|needs? to)\b`)
+	// itemRecords has a verb that asks for something only with a document as its place.
+	itemRecords = lazy.Regexp(`(?i)^\W*(?:(?:please|also|then|and) )*(?:note|record|list|explain|log) (?:it|this|them|the|an?|how|why)\b.* in (?:the )?\W?(?:\S+\.(?:md|rst)|readme|changelog)\b`)
+	// countsItems may lead to requests or to remarks, so its first item decides.
+	countsItems  = lazy.Regexp(`(?i)^\W*(?:two|three|four|five|\d|a few|a couple of) (?:\w+ )?(?:things|tasks|changes|requests|asks)\W*$`)
 	itemOperates = lazy.Regexp(`(?i)^\W*(?:then )?(?:run|open|click|go to|navigate|start|launch|visit|call|execute|install|type|enter|press|log in|import|send)\b`)
 	namesFault   = lazy.Regexp(`(?i)error|exception|traceback|crash|panic|\bfails\b|\bhangs\b|\bwrong\b`)
 	runsChecks   = lazy.Regexp(`(?i)\b(?:tests?|pytest|lint\w*|checks|pr|pull request)\b`)
@@ -70,6 +80,20 @@ var (
 
 // IsOptional reports whether the words of a request leave the choice to the agent.
 func IsOptional(text string) bool { return isOptional().MatchString(text) }
+
+// mayNotApply reports whether words tie a request to another repository, or to some kinds of change only.
+func mayNotApply(text string) bool {
+	isOther := func(match []string) bool {
+		word := strings.ToLower(strings.Join(match[1:], ""))
+		return !slices.Contains(strings.Fields("the this these that those it its your my our a current same whole git example"), word)
+	}
+	return slices.ContainsFunc(slices.Concat(namesRepo().FindAllStringSubmatch(text, -1), forSome().FindAllStringSubmatch(text, -1)), isOther)
+}
+
+// canWait reports whether a title leaves its list to the agent's choice, or for later.
+func canWait(title string) bool {
+	return isOptional().MatchString(title) || ofLater().MatchString(title) && !leadsRequests().MatchString(title)
+}
 
 // mostItems bounds the work that a task can cause.
 const mostItems = 300
@@ -91,7 +115,7 @@ func (t Task) Items() []Item {
 		// Beside criteria that are called so, a list that nothing introduces is a plan or a note.
 		requests := l.isOfRequests() && (!explicit || l.isIntroduced())
 		for _, item := range l.items {
-			item.Indirect = l.indirect || !l.declares(item) && !l.isIntroduced() && (l.quoted || l.hasOutcome)
+			item.Indirect = l.indirect || l.elsewhere || mayNotApply(item.Text) || !l.declares(item) && !l.isIntroduced() && (l.quoted || l.hasOutcome)
 			isNew := !slices.ContainsFunc(items, func(other Item) bool { return other.Text == item.Text })
 			if len(items) < mostItems && isNew && (l.declares(item) || requests && !item.Boxed) {
 				items = append(items, item)
@@ -105,6 +129,8 @@ func (t Task) Items() []Item {
 type section struct {
 	level                     int
 	criteria, aside, optional bool
+	// elsewhere says that they may be for another repository or another kind of change.
+	elsewhere bool
 }
 
 func sectionOf(title string, level int, above section) section {
@@ -112,10 +138,11 @@ func sectionOf(title string, level int, above section) section {
 	// A longer one, or the document's own, is about the subject: "Crash when one of the options is empty".
 	isTitle := len(strings.Fields(title)) <= longestTitle
 	if isTitle && namesCriteria().MatchString(title) {
-		return section{level: level, criteria: true, optional: isOptional().MatchString(title)}
+		return section{level: level, criteria: true, optional: isOptional().MatchString(title), elsewhere: above.elsewhere || mayNotApply(title)}
 	}
 	aside := isTitle && level > 1 && asksNothing().MatchString(title)
-	return section{level, above.criteria && !aside, above.aside || aside, above.optional || isTitle && isOptional().MatchString(title)}
+	optional := isTitle && (isOptional().MatchString(title) || level > 1 && canWait(title))
+	return section{level, above.criteria && !aside, above.aside || aside, above.optional || optional, above.elsewhere || isTitle && level > 1 && mayNotApply(title)}
 }
 
 // A list is one of Markdown, or a run of numbers inside a paragraph.
@@ -160,7 +187,7 @@ func (l *list) isOfRequests() bool {
 	for _, item := range l.items {
 		if itemObserves().MatchString(item.Text) {
 			return false
-		} else if itemAsks().MatchString(item.Text) {
+		} else if itemAsks().MatchString(item.Text) || itemRecords().MatchString(item.Text) {
 			asks++
 		} else {
 			tells = tells || namesFault().MatchString(item.Text) && !runsChecks().MatchString(item.Text)
@@ -173,7 +200,8 @@ func (l *list) isOfRequests() bool {
 	case l.items[0].Number == 0:
 		return l.isIntroduced() && 2*asks > len(l.items)
 	}
-	return l.isIntroduced() || 2*asks > len(l.items) && !operates
+	isCounted := countsItems().MatchString(l.leadIn) && itemAsks().MatchString(l.items[0].Text)
+	return l.isIntroduced() || (isCounted || 2*asks > len(l.items)) && !operates
 }
 
 type itemReader struct {
@@ -199,7 +227,7 @@ func (r *itemReader) open(leadIn string) *list {
 	// A sentence that has ended may be about anything.
 	if !strings.HasSuffix(leadIn, ".") || strings.Contains(strings.ToLower(leadIn), "repro") {
 		l.aside = l.aside || asksNothing().MatchString(leadIn) && !namesCriteria().MatchString(leadIn)
-		l.optional = l.optional || isOptional().MatchString(leadIn)
+		l.optional, l.elsewhere = l.optional || canWait(leadIn), l.elsewhere || mayNotApply(leadIn)
 	}
 	l.indirect = hasOtherDoer().MatchString(leadIn) && !isTheDoer().MatchString(leadIn)
 	r.order = append(r.order, l)
@@ -227,7 +255,7 @@ func (r *itemReader) visit(node ast.Node) {
 	case *ast.List:
 		l := r.open(r.last)
 		if outer := r.lists[node.Parent().Parent()]; outer != nil {
-			l.aside, l.optional, l.indirect = l.aside || outer.aside, l.optional || outer.optional, l.indirect || outer.indirect
+			l.aside, l.optional, l.indirect = l.aside || outer.aside, l.optional || outer.optional, l.indirect || outer.indirect || outer.elsewhere
 		}
 		l.quoted = node.Parent().Kind() == ast.KindBlockquote
 		r.lists[node] = l

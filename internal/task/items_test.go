@@ -101,6 +101,7 @@ func TestAsks(t *testing.T) {
 func TestForeignFrontMatterIsKeptAsText(t *testing.T) {
 	for _, foreign := range []string{
 		`description: "Work items"`, "state: open", "kind: bug", "steps:\n  - run: make", "remarks:\n  - first run: slow", "title: Fix: the cart", "Title: Cart", "assignee: @me", "date: 2030-01-01\ndates: soon\nstatus: open\nstage: draft",
+		"stats: {words: 3, count: 2}", "stats:\n  - name: a", "state:\n  phase: review\n  since: 10:30",
 		"labels:\n- a\n- b\nabout: >\n  gates: are text here", "id: 7\ntitle: Cart\nkind: feature\nstate: [open]",
 	} {
 		task, err := Parse("task.md", "---\n"+foreign+"\n---\n# Why is it red?")
@@ -125,6 +126,8 @@ func TestASlipInOneOfFlowsKeysIsAnError(t *testing.T) {
 		"checks:\n  - run: x":          `3: unknown key "checks"`,
 		"hidden:\n- name: a\n  run: x": `3: unknown key "hidden"`,
 		"verify: [{name: a, run: x}]":  `3: unknown key "verify"`,
+		"stat: {query: x}":             `3: unknown key "stat"; did you mean "state"?`,
+		"state:\n  table: x":           "state",
 		"knid: trivial":                `3: unknown key "knid"; did you mean "kind"?`,
 		"kind: trival":                 `3: kind cannot be "trival"`,
 		"state:\n  - qury: x":          `4: unknown key "qury"`,
