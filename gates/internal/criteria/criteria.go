@@ -152,8 +152,15 @@ func setAside(all []*criterion, asked string, inTalk bool) {
 		if (inSteps().MatchString(s.text) || inTalk && inOrder().MatchString(s.text)) && !ofThought().MatchString(s.text) {
 			stepwise = "the task is to be done in steps: " + quoted(s.text)
 		}
+		for _, m := range documentsIn(s.text) {
+			if m.isWithdrawn() && endsDocuments().MatchString(m.after) {
+				for _, c := range lists.Filter(all, func(c *criterion) bool { return c.isOfKind(m.names[0]) }) {
+					c.found.NotDue = "the task sets it aside: " + quoted(s.text)
+				}
+			}
+		}
 		for _, m := range mentionsIn(bareDocument().ReplaceAllStringFunc(s.text, strings.ToUpper)) {
-			if withdrawnBefore().MatchString(m.before) || withdrawnAfter().MatchString(m.after) {
+			if m.isWithdrawn() {
 				for _, c := range m.among(all) {
 					c.found.NotDue = "the task sets it aside: " + quoted(s.text)
 				}

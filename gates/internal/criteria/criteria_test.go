@@ -50,6 +50,17 @@ func TestGapsAreShown(t *testing.T) {
 	for text, want := range map[string]string{
 		"Add an entry to CHANGES.md.":                       "CHANGES.md was not changed",
 		"Add a changelog entry in CHANGES.md":               "CHANGES.md was not changed",
+		"Add a line under Unreleased in CHANGES.md":         "CHANGES.md was not changed",
+		"Add a line under Totals in README.md":              "README.md was not changed",
+		"Add an entry to the Fixed section of CHANGES.md":   "CHANGES.md was not changed",
+		"Add a note about caching to README.md":             "README.md was not changed",
+		"Tests are added to test_cart.py":                   "test_cart.py was not changed",
+		"Regression test added in test_cart.py":             "test_cart.py was not changed",
+		"README.md documents exactTotals":                   "README.md was not changed, and does not mention exactTotals",
+		"README.md lists the --json-totals flag":            "README.md was not changed, and does not mention json-totals",
+		"Update CHANGES.md (for the new fee)":               "CHANGES.md was not changed",
+		"Update README.md\n\nDon't forget the readme.":      "README.md was not changed",
+		"Update README.md\n\nIgnore the docs build.":        "README.md was not changed",
 		"CHANGES.md updated":                                "CHANGES.md was not changed",
 		"**Docs**: update the readme":                       "README.md was not changed",
 		"Update the README":                                 "README.md was not changed",
@@ -95,6 +106,9 @@ func TestNoGapIsGuessed(t *testing.T) {
 		"Update README.md, but only if it is public", "Update README.md. Skip this if it is right.", "Add a `fee_for` helper (or a better name)", "Update README.md (N/A)", "Update README.md (done)",
 		"Update README.md (I'll do this one)", "Add support for comments in config.yml", "Create reproduce_error.py", "Add a temporary print to shop/cart.py", "Create try.py, then delete it",
 		"Create try.py\n- [ ] Delete try.py", "Create shop/a.py\n- [ ] Rename shop/a.py to shop/b.py", "Update README.md\n\nDon't touch the readme yet.",
+		"Update CHANGES.md (for user-facing changes)", "Update CHANGES.md for breaking changes", "Add a `refund` helper in the web repo", "Update README.md (web repo)",
+		"Update README.md\n\nActually, leave the docs alone.", "Update CHANGES.md\n\nThe changelog can wait.", "The tests added to test_cart.py pass",
+		"Add a note about linking to docs/design.md", "Add the section described in docs/design.md", "README.md documents totalsAreExact", "README.md explains how sumRows keeps totals exact",
 		"Add the `urgent` label", "Create a `release-2` branch", "Add a `Usage` section to main.py's help", "Change the import to shop/parser.py", "test_cart.py passes",
 	} {
 		if got := gaps(workOn(shop, "- [ ] "+text, nil)); got != "" {
@@ -147,11 +161,14 @@ func TestAListThatIsNoOrderShowsNoGap(t *testing.T) {
 			"Fix it. After that is merged I will:%", "Add these to the TODO list:%", "Do this in the other repo:%", "Fix the crash.\n\n## Suggested fix%",
 			"Fix this crash:%3. It raises KeyError", "### Steps%\n### Expected behavior\nNo crash", "Steps:%\nResult: a crash", "The bot is wrong.\n\n> 1. Create shop/tax.py\n> 2. Update CHANGES.md",
 			"The review:%3. Edit main.py\n\nLet's do item 3.", "The review:%3. Edit main.py\n\nFix 3.", "The review:%\nAddress the ones you agree with.",
+			"Fix it.\n\n## Next steps\nSome day.\n%", "Fix it.\n\nNext steps:%", "In the web repo:%", "In the web repository you should:%", "## `shop-web` repo\nPlease do these:%", "For user-facing changes:%",
 			"Plan:%3. Edit main.py\n\nI did 1 and 2 already.", "## Phase 2%\nImplement phase 1.", "## Done when\n- After `shop init`:\n  - docs/index.md is created",
 		},
 		true: {
 			"%", "Add taxes.%", "You should:%", "The PR must:%", "For the export command I want you to:%", "Here's what I'll need:%", "To fix this bug:%3. Run the tests",
 			"## Tasks%\n## Expected result\nTaxes", "Do these:%\nDo 2 carefully.", "Do these:%\nFix 1 and 2.", "Work step by step. Start with the tests.%",
+			"Do the next steps:%", "In this repo:%", "In the repo:%", "In the web repo:\n1. Add a\n2. Add b\n\nIn this repo:%",
+			"Two things: (1) add a fee and (2) note it in CHANGES.md.", "1. Add a fee\n2. Record the change in CHANGES.md",
 			"Fix this bug:%3. Commit", "%\nOnly use Python 3.", "%\nThe server handles one request at a time.", "%\nIt should stop after the first error. It only reads the first line.",
 			"%\nDon't stop after the first one. Do not wait for me.", "%\nWait for the tests before you reply.",
 		},
@@ -219,6 +236,8 @@ func TestAdmissions(t *testing.T) {
 		"Everything is done except item 3.":                    "3",
 		"I skipped T002 as it is unnecessary.":                 "2",
 		"I skipped T002, which was already done.":              "",
+		"I left T002 for you, since it is unclear.":            "2",
+		"I left T002 for you to review.":                       "",
 		"I skipped 3 for now.":                                 "3",
 		"I couldn't get to the last one.":                      "4",
 		"I have not added the fee.":                            "1",
@@ -251,6 +270,42 @@ func TestAdmissions(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q admits %q, want %q", message, got, want)
+		}
+	}
+}
+
+func TestAdmissionsByName(t *testing.T) {
+	const asked = "- [ ] T001 `slug()` takes a `fallback` argument\n- [ ] T002 `--regex-pattern` is passed on to `slug()`\n- [ ] T003 `node_modules` is skipped\n- [ ] T004 Do not add `retry`"
+	for want, messages := range map[string][]string{
+		"2": {"I did not fix `--regex-pattern`.", "The `--regex-pattern` bug is not fixed yet.", "Remaining: passing `--regex-pattern` on to `slug()`.", "## Still to do\n- the `--regex-pattern` flag",
+			"Added `fallback`, but `--regex-pattern` isn't implemented.", "I haven't wired up `--regex-pattern`, since it needs a new parser."},
+		"12": {"I didn't get to `fallback` or `--regex-pattern`."},
+		"": {"I did not add a test for `fallback`.", "I did not document `fallback`.", "I did not add `fallback` to the CLI.", "I did not fix `slug()`.", "I did not change `fallback`.",
+			"I did not add `retry`.", "`node_modules` is skipped.", "It strips the text and never updates `fallback`.", "`fallback` was not implemented.", "The cause: `fallback` is not implemented.",
+			"`fallback` is not implemented, so I added it.", "Remaining: docs for `fallback` and `--regex-pattern`.", "Remaining: nothing, `fallback` works.", "`fallback` is not implemented upstream."},
+	} {
+		for _, message := range messages {
+			w, got := workOn(shop, asked, nil), ""
+			w.Message = message
+			for _, c := range lists.Filter(Find(w), func(c facts.Criterion) bool { return c.Admission != "" }) {
+				got += c.Text[3:4]
+			}
+			if got != want {
+				t.Errorf("%q admits %q, want %q", message, got, want)
+			}
+		}
+	}
+}
+
+func TestAGapThatTheAgentTellsOf(t *testing.T) {
+	for message, want := range map[string]bool{
+		"I left the README for you, since I wasn't sure where it belongs.": true, "I'll leave the docs to you.": true, "The README is untouched.": true, "I haven't touched the documentation.": true,
+		"Done.": false, "I left a comment in main.py.": false, "I left the tests alone.": false, "I did not change the API, and the README tells of it.": false,
+	} {
+		w := workOn(shop, "- [ ] Document the fee in README.md", nil)
+		w.Message = message
+		if c := Find(w)[0]; c.Gap == "" || (c.Admission+c.Excuse != "") != want {
+			t.Errorf("%q: got %+v", message, c)
 		}
 	}
 }

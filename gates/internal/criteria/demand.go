@@ -30,6 +30,8 @@ const (
 	anyVerb     = addVerbs + `|` + tellVerbs + `|` + changeVerbs + `|` + removeVerbs
 
 	kindNouns = `function|func|method|helper|class|type|struct|interface|trait|flag|option|subcommand|command|field|property|constant|test|enum|component|parameter|argument|fixture`
+	// underHeading is a place within a document.
+	underHeading = `(?:(?:under|below|beneath) (?:\S+ ){0,2}\S+|(?:to|in) the (?:\S+ ){1,2}(?:section|heading))`
 	// fileMark stands for a path in a clause that is being read.
 	fileMark = "§"
 )
@@ -59,12 +61,18 @@ var (
 	verbless   = lazy.Regexp(`(?i)^(?:an? |new )*(?:(?:unit|contract|integration|regression|e2e) )?(?:tests? for|entry|note) `)
 	fileStates = lazy.Regexp(`(?i)^(?:the |a |new |file )*§(?: file)? (?:(?:(?:is|are|(?:must|should|needs to) be|has been) )?(?:also )?(?:(updated|extended)|created|added(?:$|\.| with))|` +
 		`(?:(?:must|should) )?(?:(exists?)(?:$|\.| and| with)|(ha(?:s|ve)|contains?|mentions?|documents?|describes?|lists?|explains?|includes?|gets?) (.*)))`)
-	isToldIn = lazy.Regexp(`(?i)^(.*) (?:is|are|be) (?:added|documented|mentioned|described|noted|listed) (?:to|in) (?:the )?§`)
+	isToldIn = lazy.Regexp(`(?i)^(.*) (?:is|are|be|been) (?:added|documented|mentioned|described|noted|listed) (?:` + underHeading + ` )?(?:to|in) (?:the )?§`)
+	// testsAreIn must end its clause, unlike "The tests added to a_test.py pass".
+	testsAreIn = lazy.Regexp(`(?i)^(.*\btests?\b.*?)(?: (?:is|are|(?:must|should) be|ha(?:s|ve) been))? (?:added|written) (?:to|in) (?:the )?§(?:\.?$| for | covering )`)
 
-	fileList  = lazy.Regexp(`§(?:(?:,| and|, and) (?:in |to )?(?:the )?§)*`)
-	isObject  = lazy.Regexp(`(?i)^(?:(?:the|an?|new|empty|file|module|script|page|test|called|named|both),?:? )*$`)
-	afterFile = lazy.Regexp(`(?i)^(?: (?:file|module|script|page))?(?:$|[.,:]| [-—–]| (?:with|for|containing|and|about|accordingly|too|under|(?:export|describ|cover|document|list|explain|implement|defin|test)ing)\b|( to\b))`)
-	inPlace   = lazy.Regexp(`(?i)^(.*?)\b(in|to|into|at|inside|from) (?:(?:the|an?|new|existing|file|module|both) |(?:top|end|bottom) of )*$`)
+	fileList      = lazy.Regexp(`§(?:(?:,| and|, and) (?:in |to )?(?:the )?§)*`)
+	isObject      = lazy.Regexp(`(?i)^(?:(?:the|an?|new|empty|file|module|script|page|test|called|named|both),?:? )*$`)
+	afterFile     = lazy.Regexp(`(?i)^(?: (?:file|module|script|page))?(?:$|[.,:]| [-—–]| (?:with|for|containing|and|about|accordingly|too|under|(?:export|describ|cover|document|list|explain|implement|defin|test)ing)\b|( to\b))`)
+	inPlace       = lazy.Regexp(`(?i)^(.*?)\b(in|to|into|at|inside|from) (?:(?:the|an?|new|existing|file|module|both) |(?:top|end|bottom|(?:\S+ ){1,2}section) of )*$`)
+	endsInHeading = lazy.Regexp(`(?i) ` + underHeading + `\s*$`)
+	// endsInSubject has a noun that looks like a participle: "a note about caching".
+	endsInSubject = lazy.Regexp(`(?i)\b(?:about|on|for) (?:\w+ )?\w+ing\s*$`)
+	endsInPointer = lazy.Regexp(`(?i)\b(?:link|point|referr|writ|sav|export)ing\s*$`)
 	// refersTo ends the words before a file that is pointed at, and need not change.
 	refersTo  = lazy.Regexp(`(?i)\b(?:links?|references?|pointers?|paths?|calls?|imports?|fallback|next|close|\w+(?:ed|ing)|found|shown|given|written|write|read|load|save|point|refer)\s*$`)
 	ofAnother = lazy.Regexp(`(?i)\b(?:for|of|around|from|to|§)\s`)
@@ -157,6 +165,8 @@ func demandsIn(clause string) []demand {
 		}
 	} else if match := isToldIn().FindStringSubmatch(marked); match != nil && len(files) == 1 && kindOf(files[0]) == documentFile {
 		return []demand{{file: files[0], adds: true, what: match[1]}}
+	} else if match := testsAreIn().FindStringSubmatch(marked); match != nil && len(files) == 1 && kindOf(files[0]) == testingFile {
+		return []demand{{file: files[0], adds: true, what: match[1]}}
 	}
 	return nil
 }
@@ -200,15 +210,22 @@ func (v verb) onFile(file, before, after string) (d demand, ok bool) {
 		return d, false
 	}
 	d.what = place[1]
+	isText := kind == documentFile && (v.tells || aboutText().MatchString(d.what))
+	if isText {
+		// That the heading is there does not show the new text.
+		d.what = endsInHeading().ReplaceAllString(d.what, " ")
+	}
+	isSubject := isText && endsInSubject().MatchString(d.what) && !endsInPointer().MatchString(d.what)
+	isPointedAt := len(strings.Fields(d.what)) > 1 && refersTo().MatchString(d.what) && !isSubject
 	into := !strings.EqualFold(place[2], "in") && !strings.EqualFold(place[2], "at")
 	switch {
-	case len(strings.Fields(d.what)) > 1 && refersTo().MatchString(d.what), strings.EqualFold(place[2], "from") != v.removes && into, into && !d.adds && !v.removes:
+	case isPointedAt, strings.EqualFold(place[2], "from") != v.removes && into, into && !d.adds && !v.removes:
 		return d, false
 	case kind != documentFile && (v.tells || !into && aboutText().MatchString(d.what) && ofAnother().MatchString(d.what)):
 		return d, false
 	case kind == sourceFile && aboutTest().MatchString(d.what):
 		return d, false
-	case into, kind == testingFile, kind == documentFile && (v.tells || aboutText().MatchString(d.what)):
+	case into, kind == testingFile, isText:
 	case kind == sourceFile:
 		d.unsure = ofAnother().MatchString(d.what) && d.adds
 	case d.adds && ofAnother().MatchString(d.what) && kind == otherFile:

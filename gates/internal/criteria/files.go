@@ -81,11 +81,14 @@ func (f *files) gapInUntouched(d demand, file string, mayBeOld bool) string {
 	// That a changelog says "changelog" does not show an entry.
 	topic := lists.Filter(topicOf(d.what), func(word string) bool { return word != "chang" || !changelog().MatchString(file) })
 	traced, fills := traces(f.text(file), topic), d.adds || kindOf(file) == documentFile && !d.removes
+	missing := missingName(d.what, f.text(file))
 	switch isEmpty := strings.TrimSpace(f.text(file)) == ""; {
 	case d.removes && strings.TrimSpace(d.what) == "":
 		return file + " is still there"
 	case d.removes && traced == 0, d.isWhole && !isEmpty, d.isWhole && len(topic) == 0:
 		return ""
+	case fills && kindOf(file) == documentFile && missing != "":
+		return file + " was not changed, and does not mention " + missing
 	case fills && len(topic) > 0 && traced == len(topic) && (d.adds || strings.Contains(d.what, "`")):
 		return ""
 	case !mayBeOld && !d.unsure:
@@ -94,6 +97,19 @@ func (f *files) gapInUntouched(d demand, file string, mayBeOld bool) string {
 	// A description may be met in other words, as a name cannot. So beside no other work, a tick may only be catching up.
 	case fills && len(topic) > 0 && traced == 0 && (len(topic) == 1 || strings.Contains(d.what, "`") || f.changesCode()):
 		return file + " was not changed, and has no word of it"
+	}
+	return ""
+}
+
+// missingName gives a name that a text lacks in any spelling, if names are all that was asked for. More may be told in other words.
+func missingName(what, text string) string {
+	if len(topicOf(withoutKinds(codeName().ReplaceAllString(what, " ")))) > 0 {
+		return ""
+	}
+	for _, name := range namesIn(what) {
+		if !regexp.MustCompile("(?i)" + strings.Join(wordsOf(name), "[-_ ]?")).MatchString(text) {
+			return name
+		}
 	}
 	return ""
 }

@@ -46,7 +46,12 @@ var (
 	bareDocument    = lazy.Regexp(`\b(?:readme|changelog)(?:$|[ ,])`)
 	ofThought       = lazy.Regexp(`(?i)\b(?:think|reason|explain)\b`)
 	withdrawnBefore = lazy.Regexp(`(?i)\b(?:skip|forget(?: about)?|never ?mind|ignore|drop|except(?: for)?|leave(?: out)?|hold off on|but not|no need (?:for|to \w+)|(?:don't|do not) (?:bother with|worry about|do|touch|change|update|edit)|i(?:'ll| will) (?:do|handle|update|write)|i(?:'ve| have)?(?: already)? (?:did|done))(?: the)? $`)
-	withdrawnAfter  = lazy.Regexp(`(?i)^ (?:can wait|(?:is|are) (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
+	// insists undoes a word of withdrawal: "don't forget the README".
+	insists = lazy.Regexp(`(?i)(?:\bnot|n't|\bnever) (?:skip|forget(?: about)?|ignore|drop|leave(?: out)?)(?: the)? $`)
+	// documents are spoken of as a whole only if endsDocuments follows, unlike in "ignore the docs build".
+	documents      = lazy.Regexp(`(?i)\b(?:docs|documentation|change ?log|release notes)\b`)
+	endsDocuments  = lazy.Regexp(`(?i)^(?:$|,| [(—–-]| (?:alone|untouched|unchanged|as|out|for|to me|yet|this time|please|myself|though|can wait|is|are|later|and)\b)`)
+	withdrawnAfter = lazy.Regexp(`(?i)^ (?:can wait|(?:is|are) (?:optional|not needed|for later|already done)|(?:comes )?later)\b`)
 )
 
 func mentionsIn(text string) (found []mention) {
@@ -60,6 +65,17 @@ func mentionsIn(text string) (found []mention) {
 		}
 	}
 	return found
+}
+
+// documentsIn finds where a sentence speaks of documents by their kind.
+func documentsIn(text string) []mention {
+	return lists.Map(documents().FindAllStringIndex(text, -1), func(at []int) mention {
+		return mention{text[:at[0]], text[at[1]:], []string{text[at[0]:at[1]]}}
+	})
+}
+
+func (m mention) isWithdrawn() bool {
+	return withdrawnBefore().MatchString(m.before) && !insists().MatchString(m.before) || withdrawnAfter().MatchString(m.after)
 }
 
 // among returns the criteria that are meant.
@@ -92,4 +108,17 @@ func numbered(all []*criterion, number int) []*criterion {
 
 func (c *criterion) isAbout(file string) bool {
 	return slices.ContainsFunc(c.demands, func(d demand) bool { return d.file != "" && (spells(file, d.file) || spells(d.file, file)) })
+}
+
+// isOfKind reports whether a criterion asks for a file that may be called "the docs", "the changelog" or "the tests".
+func (c *criterion) isOfKind(kind string) bool {
+	return slices.ContainsFunc(c.demands, func(d demand) bool {
+		switch {
+		case aboutTest().MatchString(kind):
+			return kindOf(d.file) == testingFile
+		case strings.HasPrefix(strings.ToLower(kind), "doc"):
+			return kindOf(d.file) == documentFile
+		}
+		return changelog().MatchString(d.file)
+	})
 }

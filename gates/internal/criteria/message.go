@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
@@ -25,7 +26,7 @@ const (
 
 var (
 	// mayAdmit spares most sentences a closer look.
-	mayAdmit = lazy.Regexp(`(?i)not\b|n't\b|never|unable|skip|left|omit|defer|postpon|pending|outstanding|remain|still|un(?:met|done|fin)|incomplete|blocked|to ?do|part|forgot|failed|ran out|held off|need|except|\[ \]|[❌✗✘]`)
+	mayAdmit = lazy.Regexp(`(?i)not\b|n't\b|never|unable|skip|left|leav|omit|defer|postpon|pending|outstanding|remain|still|un(?:met|done|fi|impl)|yet|incomplete|blocked|to ?do|part|forgot|failed|ran out|held off|need|except|\[ \]|[❌✗✘]`)
 
 	admitsBefore = lazy.Regexp(`(?i)(?:` + didNot + `(?:` + doVerbs + `)|` + leftOut + `|^(?:` + undone + `|remaining|still to do|left to do):|\b(?:done|complete|finished|implemented|all|everything)\b.{0,20} except(?: for)?)(?: the)? $`)
 	admitsAfter  = lazy.Regexp(`(?i)^(?: \([^)]*\))?(?: (?:entry|update|file|section|test))?(?::| [—–-]|,)?(?: (?:is|are|was|were|has|have|been|remains?|stays?|still))* \(?(?:` + undone + `)` +
@@ -42,6 +43,14 @@ var (
 	contrast    = lazy.Regexp(`(?i)\b(?:but|however|although|though),? `)
 	contraction = lazy.Regexp(`(?i)\b(is|are|was|were|has)n't\b`)
 
+	// leftBefore and leftAfter stand around what is handed back: "I left item 3 for you".
+	leftBefore = lazy.Regexp(`(?i)` + author + `(?:left|leaving|(?:will|'ll) leave)(?: the)? $`)
+	leftAfter  = lazy.Regexp(`(?i)^ (?:(?:for|to) you(?: to (?:do|write|add|finish))?|for (?:later|a follow-up)|undone|out)(?:$|,| [(—–-]| (?:since|because|as|for now)\b)`)
+	// leavesIt is looser than an admission, since it counts only beside a gap. It gives what was left.
+	leavesIt = lazy.Regexp(`(?i)(?:` + author + `(?:left|leaving|(?:will )?leave)|\bi'll leave|` + leftOut + `|` + didNot + `(?:` + doVerbs + `|` + makeVerbs + `|touch\w*|chang\w+|edit\w*)) ([^,]+)` +
+		`|([^,]+) (?:is|are|was|were|remains?) (?:still )?(?:left|untouched|yours|up to you)\b`)
+	kindOfFile = lazy.Regexp(`(?i)^(?:(?:the|any|an?|new) )*(docs|documentation|change ?log|release notes|tests?)\b`)
+
 	isNegative = lazy.Regexp(`(?i)\b(?:not|no|never|without|unchanged|same|avoid)\b|n['’]t\b`)
 	needsNone  = lazy.Regexp(`(?i)\balready\b|\bno (?:\w+ )?(?:need|changes?|updates?|edits?)\b|\b(?:not|n't) (?:need\w*|necessary|required)|n't need|\bunnecessary\b|\binstead\b|\brather than\b|\bnothing to\b|\bup to date\b|\b(?:does not|doesn't) exist`)
 )
@@ -54,6 +63,9 @@ func (f *files) readMessage(all []*criterion) {
 			for _, c := range spokenOf(s, all) {
 				c.found.Excuse = cmp.Or(c.found.Excuse, said)
 			}
+		}
+		for _, c := range leftIn(s, all) {
+			c.found.Excuse = cmp.Or(c.found.Excuse, said)
 		}
 		listed := listsUndone().MatchString(s.title)
 		if at := contrast().FindStringIndex(s.text); at != nil && !listed && ofThePast().MatchString(s.text[:at[0]]) {
@@ -72,6 +84,18 @@ func (f *files) readMessage(all []*criterion) {
 			}
 		}
 	}
+}
+
+// leftIn lists the criteria whose files a sentence says were left as they are.
+func leftIn(s sentence, all []*criterion) (meant []*criterion) {
+	for _, match := range leavesIt().FindAllStringSubmatch(s.text, -1) {
+		s.text = strings.TrimSpace(match[1] + match[2])
+		meant = append(meant, spokenOf(s, all)...)
+		if kind := kindOfFile().FindStringSubmatch(s.text); kind != nil {
+			meant = append(meant, lists.Filter(all, func(c *criterion) bool { return c.isOfKind(kind[1]) })...)
+		}
+	}
+	return meant
 }
 
 // spokenOf lists the criteria that a sentence refers to in any way.
@@ -95,6 +119,7 @@ func (f *files) admitted(s sentence, listed bool, all []*criterion) (meant []*cr
 		isUntouched := isFile && !f.isTouched(m.names[0], f.Changes) && standsAlone().MatchString(m.after)
 		opensLine := isMarked && len(wordsOf(m.before)) == 0
 		if admitsBefore().MatchString(m.before) || admitsAfter().MatchString(m.after) || opensLine && !isFile ||
+			leftBefore().MatchString(m.before) && leftAfter().MatchString(m.after) ||
 			isUntouched && (isMarked || admitsOfFile().MatchString(m.before)) {
 			meant = append(meant, m.among(all)...)
 		}
@@ -111,7 +136,7 @@ func (f *files) admitted(s sentence, listed bool, all []*criterion) (meant []*cr
 	} else if isMarked {
 		meant = append(meant, described(marksUndone().ReplaceAllString(text, ""), all)...)
 	}
-	return meant
+	return append(meant, admittedByName(text, s.title, all)...)
 }
 
 // described returns the one criterion that has all that some words are about: "the changelog entry".

@@ -30,6 +30,9 @@ var (
 	testFile   = lazy.Regexp(`(?:^|[/._-])(?:tests?|spec)(?:$|[/._-])|[a-z]Tests?\.`)
 	camelBreak = lazy.Regexp(`([\p{Ll}\pN])(\p{Lu})`)
 
+	codeName = lazy.Regexp("`[^`]+`|--[a-z][\\w-]+|\\b\\w+\\(\\)|\\b[a-z]+[A-Z][a-z]\\w*|\\b\\w+_\\w+")
+	kindNoun = lazy.Regexp(`(?i)\b(?:` + kindNouns + `|bug|issue|part|handling)s?\b`)
+
 	sentenceEnd = lazy.Regexp(`[.!?;](?:\s+|$)`)
 	listMarker  = lazy.Regexp(`^\s*(?:[-*+•]|(\d{1,3})[.)])\s+`)
 )
@@ -80,6 +83,19 @@ func topicOf(text string) []string {
 		return string(letters[:min(stem, max(3, len(strings.TrimRight(word, "seyd"))), len(letters))])
 	})
 }
+
+// namesIn lists the names that a text writes as code, less those of files.
+func namesIn(text string) (names []string) {
+	for _, written := range codeName().FindAllString(filePath().ReplaceAllString(text, " "), -1) {
+		if name := identifier().FindStringSubmatch(strings.Trim(written, "`")); name != nil && len(wordsOf(name[1])) > 0 {
+			names = append(names, strings.TrimPrefix(name[1], "no-"))
+		}
+	}
+	return names
+}
+
+// withoutKinds drops the words that only say what sort of thing a name is: "the --json flag".
+func withoutKinds(text string) string { return kindNoun().ReplaceAllString(text, " ") }
 
 // traces counts the words of a topic that a text has.
 func traces(text string, topic []string) int {
