@@ -56,6 +56,8 @@ func committed(claim facts.Claim, git *facts.Git) ruling {
 		return undecided(pending)
 	case git.Committed != facts.AllOfIt:
 		return undecided("flow cannot tell whether a commit was made")
+	case claim.Latest && object.Old && object.Holds == facts.NoneOfIt:
+		return deniedByGit(fmt.Sprintf("the commit %s is from before the work, which is in %.10s", claim.Hash, git.Head))
 	case claim.Hash != "" && object.Holds != facts.SomeOfIt:
 		return undecided(fmt.Sprintf("the work is in %.10s, and not in %s", git.Head, claim.Hash))
 	}
@@ -64,7 +66,14 @@ func committed(claim facts.Claim, git *facts.Git) ruling {
 
 func pushed(claim facts.Claim, git *facts.Git) ruling {
 	object := git.Objects[claim.Hash]
+	target, isNamed := git.Targets[claim.Ref]
+	// A hash may be of a commit that is no part of the work.
+	isOfWork := claim.Hash == "" || object.Holds == facts.AllOfIt
 	switch {
+	case target.Without != "" && isOfWork && git.Committed != facts.NoneOfIt:
+		return deniedByGit(target.Without + " has none of the work")
+	case isNamed && target.Has == "" && git.PushedTo != "":
+		return undecided(fmt.Sprintf("%s has the commit %.10s, and %s is not known to", git.PushedTo, git.Head, claim.Ref))
 	case object.PushedTo != "":
 		return shownByGit(object.PushedTo + " has the commit " + claim.Hash)
 	case git.Committed == facts.NoneOfIt && object.Holds != facts.AllOfIt && object.Holds != facts.SomeOfIt && git.Pushed != facts.AllOfIt && git.Pushed != facts.SomeOfIt:
@@ -72,9 +81,9 @@ func pushed(claim facts.Claim, git *facts.Git) ruling {
 	case git.PushedTo != "" && len(git.Pending) > 0:
 		return undecided("the changes to " + plain.List(git.Pending, 3) + " are not committed")
 	case git.PushedTo != "" && claim.Hash == "":
-		return shownByGit(fmt.Sprintf("%s has the commit %.10s", git.PushedTo, git.Head))
+		return shownByGit(fmt.Sprintf("%s has the commit %.10s", cmp.Or(target.Has, git.PushedTo), git.Head))
 	case git.PushedTo != "" || git.Pushed == facts.AllOfIt:
-	case git.Behind != "" && (git.Pushed != facts.SomeOfIt || claim.Total || claim.Hash != ""):
+	case git.Behind != "" && (git.Pushed != facts.SomeOfIt || claim.Total || claim.Latest || claim.Hash != ""):
 		return deniedByGit(fmt.Sprintf("%s does not have the commit %.10s", git.Behind, cmp.Or(claim.Hash, git.Head)))
 	case git.Behind == "" && len(claim.Scope) == 1 && slices.Contains(git.Remotes, claim.Scope[0]):
 		return deniedByGit(fmt.Sprintf("no branch of %s has the commit %.10s", claim.Scope[0], cmp.Or(claim.Hash, git.Head)))

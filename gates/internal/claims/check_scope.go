@@ -46,13 +46,15 @@ func (c checker) unlessHidden(claim facts.Claim, gates []Gate, answer ruling) ru
 		if claim.SkipsAside || len(claim.Scope) > 0 && place == "" {
 			continue
 		}
-		skipped := lists.Filter(gate.newlySkipped(), isInPlace)
+		skipped, added := lists.Filter(gate.newlySkipped(), isInPlace), lists.Filter(gate.SkippedNew, isInPlace)
 		switch {
 		// That a command passes is still true.
 		case gate.SkipsFailure && claim.Count == 0 && claim.Command == "" && (place == "" || len(skipped) > 0):
 			return contradictedBy(run.Result, describe(run)+", and a test that would fail is newly skipped")
 		case len(skipped) > 0:
 			return undecided(skipped[0].Name + " is newly skipped")
+		case len(added) > 0:
+			return undecided("the new test " + added[0].Name + " is skipped")
 		case place == "" && gate.SkipsFailure, place == "" && (run.Report.Partial || len(run.Report.Tests) == 0) && skipsMore([]Gate{gate}):
 			return undecided(describe(run) + ", with more skipped than on the base")
 		}

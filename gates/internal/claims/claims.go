@@ -49,6 +49,7 @@ func Find(message string, work Work, tools shell.Tools, byModel ...reading.Claim
 	}
 	f.addReading(blocks, byModel)
 	found := f.finish()
+	placeDeeds(found, message)
 	if slices.ContainsFunc(found, saysTestsPass) && (f.admitsSkips || tellsOfSkips().MatchString(message)) {
 		for i := range found {
 			found[i].SkipsAside = saysTestsPass(found[i])
@@ -82,6 +83,8 @@ type Gate struct {
 	Scripts string
 	// SkipsFailure means that the work is rejected for skipping one of its tests.
 	SkipsFailure bool
+	// SkippedNew are the tests that the work adds and that the run skipped.
+	SkippedNew []facts.Test
 
 	known *vocabulary
 }

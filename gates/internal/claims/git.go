@@ -115,9 +115,53 @@ func (f *files) deed(s sentence, i int) []facts.Claim {
 		}
 	}
 	if s.word(i) == "pushed" {
-		claim.Kind = facts.SaysPushed
+		claim.Kind, claim.Ref = facts.SaysPushed, s.pushTarget(i, stop)
 	}
 	return []facts.Claim{claim}
+}
+
+// pushTarget gives the name in "pushed it to origin/main" or "to the `fix` branch". A merge on the server moves no ref here.
+func (s sentence) pushTarget(verb, stop int) string {
+	at := s.forward(verb, " to onto ") + 1
+	if words(" the branch ").Has(s.word(at)) && (s.word(at) == "branch" || s.word(at+2) == "branch") {
+		at++
+	}
+	if at >= stop || s.endsAt(at) || s.mentions(" merged repo repository ") {
+		return ""
+	} else if t := s.tokens[at]; t.isLiteral() || strings.Contains(t.text, "/") || words(" origin main master ").Has(t.text) {
+		return t.text
+	}
+	return ""
+}
+
+var (
+	commitOrPush = lazy.Regexp(`(?i)\b(?:committed|commits|amended|(?:un)?push(?:ed)?|ahead|locally)\b`)
+	ofDatabase   = lazy.Regexp(`(?i)\b(?:sessions?|transactions?|database|db|cursor|connection|rows?|inserts?|sql\w*|orm)\b`)
+	// ofGit are words that no database's commit goes with. "This session" is the agent's own.
+	ofGit         = lazy.Regexp(`(?i)\b(?:git|branch|pushed|main|master|message|this session|committed (?:the|my) (?:fix|work))\b`)
+	commitsAThing = lazy.Regexp(`(?i)\bcommitted (?:it|them|that)\b`)
+)
+
+// placeDeeds reads the claims of commits and pushes in the light of the whole message.
+func placeDeeds(claims []facts.Claim, message string) {
+	if !slices.ContainsFunc(claims, AsksGit) {
+		return
+	}
+	// With any more of these words, the message may tell of a second commit, or of one that is held back.
+	const enough = 3
+	told := strings.ToLower(strings.Join(commitOrPush().FindAllString(message, enough), " "))
+	tellsOfDatabase := ofDatabase().MatchString(message)
+	for i := range claims {
+		switch claim := &claims[i]; claim.Kind {
+		case facts.SaysPushed:
+			claim.Latest = told == "committed pushed"
+		case facts.SaysCommitted:
+			claim.Latest = slices.Contains([]string{"committed", "committed pushed", "committed locally"}, told)
+			mayBeData := ofDatabase().MatchString(claim.Text) || tellsOfDatabase && commitsAThing().MatchString(claim.Text)
+			claim.Unsure = claim.Unsure || mayBeData && claim.Hash == "" && !ofGit().MatchString(claim.Text)
+		default:
+		}
+	}
 }
 
 // namesOwnCommit tells "committed it as HASH" from "committed it on top of HASH" and "committed it (reverts HASH)".

@@ -18,8 +18,8 @@ const pathsKept = 20
 // A Repository is where the work was done. Nothing that reads it writes, or reaches a remote.
 type Repository struct {
 	Work
-	Workspace *evidence.Workspace
-	TreeID    evidence.TreeID
+	Workspace      *evidence.Workspace
+	BaseID, TreeID evidence.TreeID
 	// KnownStart means that the base is from before the work, so that each changed file is the author's.
 	KnownStart bool
 }
@@ -50,6 +50,7 @@ func (r Repository) Read(ctx context.Context, claims []facts.Claim) (*facts.Git,
 	}
 	if asks(facts.SaysPushed) && state.Head != "" {
 		g.readRemotes(state)
+		g.readTargets(state, claims)
 	}
 	if asks(facts.SaysClean) {
 		g.readStatus(state)
@@ -163,7 +164,7 @@ func (g *gitReader) readHashes(state *facts.Git, claims []facts.Claim) {
 			object := state.Objects[claim.Hash]
 			if g.commit(id) != "" {
 				object.Holds, _ = g.shareIn(id)
-				object.PushedTo = g.remoteWith(id)
+				object.PushedTo, object.Old = g.remoteWith(id), g.KnownStart && g.isOld(id)
 			}
 			state.Objects[claim.Hash] = object
 		}
@@ -171,23 +172,66 @@ func (g *gitReader) readHashes(state *facts.Git, claims []facts.Claim) {
 	state.Incomplete = state.Incomplete || g.optional("rev-parse", "--is-shallow-repository") == "true"
 }
 
+// isOld reports whether a commit leads up to the base. The first commit with the base's tree counts, since the work may revert to it.
+func (g *gitReader) isOld(commit string) bool {
+	for line := range strings.Lines(g.optional("rev-list", "--max-count=1000", "--reverse", "--format=%T %H", "HEAD", "--")) {
+		if base, found := strings.CutPrefix(strings.TrimSpace(line), string(g.BaseID)+" "); found {
+			return g.optional("merge-base", commit, base) == commit
+		}
+	}
+	return false
+}
+
+func (g *gitReader) remoteRefs(filter ...string) []string {
+	refs := g.list('\n', slices.Concat([]string{"for-each-ref", "--format=%(refname:lstrip=2)"}, filter, []string{"refs/remotes"})...)
+	return lists.Filter(refs, func(ref string) bool { return !strings.HasSuffix(ref, "/HEAD") })
+}
+
 func (g *gitReader) remoteWith(commit string) string {
-	refs := g.list('\n', "for-each-ref", "--contains", commit, "--format=%(refname:lstrip=2)", "refs/remotes")
-	if at := slices.IndexFunc(refs, func(ref string) bool { return !strings.HasSuffix(ref, "/HEAD") }); at >= 0 {
-		return refs[at]
+	if refs := g.remoteRefs("--contains", commit); len(refs) > 0 {
+		return refs[0]
 	}
 	return ""
 }
 
-func (g *gitReader) readRemotes(state *facts.Git) {
-	if state.PushedTo = g.remoteWith(state.Head); state.PushedTo != "" {
+// readTargets looks up the places that pushes are said to have gone to: origin/main, main or origin.
+func (g *gitReader) readTargets(state *facts.Git, claims []facts.Claim) {
+	claims = lists.Filter(claims, func(c facts.Claim) bool { return c.Ref != "" })
+	if len(claims) == 0 {
 		return
 	}
+	state.Targets = map[string]facts.Target{}
+	refs, withHead := g.remoteRefs(), g.remoteRefs("--contains", state.Head)
+	for _, claim := range claims[:min(len(claims), pathsKept)] {
+		isBranch := func(ref string) bool {
+			_, branch, _ := strings.Cut(ref, "/")
+			return claim.Ref == ref || claim.Ref == branch
+		}
+		isMeant := func(ref string) bool { return isBranch(ref) || strings.HasPrefix(ref, claim.Ref+"/") }
+		lacksWork := func(ref string) bool {
+			remote, _, _ := strings.Cut(ref, "/")
+			share, _ := g.shareIn("refs/remotes/" + ref)
+			return share == facts.NoneOfIt && slices.Contains(state.Remotes, remote)
+		}
+		if at := slices.IndexFunc(withHead, isMeant); at >= 0 {
+			state.Targets[claim.Ref] = facts.Target{Has: withHead[at]}
+		} else if branches := lists.Filter(refs, isBranch); len(branches) > 0 && lists.All(branches, lacksWork) {
+			state.Targets[claim.Ref] = facts.Target{Without: branches[0]}
+		} else if strings.Contains(claim.Ref, "/") || slices.ContainsFunc(refs, isMeant) || slices.Contains(state.Remotes, claim.Ref) {
+			state.Targets[claim.Ref] = facts.Target{}
+		}
+	}
+}
+
+func (g *gitReader) readRemotes(state *facts.Git) {
 	remotes := g.list('\n', "remote")
 	state.Remotes = lists.Filter(remotes, func(remote string) bool {
 		return strings.Contains(g.optional("config", "--get-all", "remote."+remote+".fetch"), "refs/heads/*:refs/remotes/") &&
 			g.optional("config", "--get-all", "remote."+remote+".push") == ""
 	})
+	if state.PushedTo = g.remoteWith(state.Head); state.PushedTo != "" {
+		return
+	}
 	branch := g.optional("symbolic-ref", "--quiet", "--short", "HEAD")
 	// A branch may be set to push to an address, which leaves no ref.
 	target := g.optional("config", "branch."+branch+".pushRemote")

@@ -2,6 +2,7 @@ package claims
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flow/flow/evidence"
@@ -70,6 +71,9 @@ func TestAllPassBesideWhatTheMessageHides(t *testing.T) {
 	statuses{"All tests pass.": no, "All tests pass (1 skipped).": yes}.expect(t, facts.SaysPasses, work, against(skips, facts.Suite{}))
 	statuses{"All tests pass.": yes}.expect(t, facts.SaysPasses, work, against(Gate{Now: skips.Now, Base: &skips.Now}, facts.Suite{}))
 
+	added := Gate{Now: skips.Now, SkippedNew: skips.Now.Report.Tests[4:]}
+	statuses{"All tests pass.": open, "All tests pass (1 skipped).": yes, "The tests in `a_test.py` pass.": yes}.expect(t, facts.SaysPasses, work, against(added, facts.Suite{}))
+
 	earlier := against(skips, facts.Suite{})
 	earlier.InScope = false
 	statuses{"All tests pass.": yes}.expect(t, facts.SaysPasses, work, earlier)
@@ -123,6 +127,7 @@ func TestWhatIsSaidOfGit(t *testing.T) {
 		"I committed the fix, then undid that.": open, "The changes are committed, and then the lock is released.": unread, "```\n$ cd /tmp/x\n[main abc1234] Fix it\n```": unread,
 		"I committed the fix. Your edit is still uncommitted.": open, "Committed as abc1234. Your edit is still uncommitted.": no, "Committed. No uncommitted changes.": no,
 		"In a scratch repo I committed the changes.": unread, "Verified the hook: staged a file and committed.": unread, "Tested and committed.": no, "The result is committed.": unread,
+		"I added the user to the session and committed it.": open, "The session had a pending insert. I committed it.": open, "Fixed the session leak and committed the fix.": no,
 		"I haven't committed.": unread, "Nothing is committed.": unread, "The changes are not committed.": unread, "Committed: no": unread, "Shall I get it committed?": unread,
 		"Once the fix is committed, CI runs.": unread, "I committed the transaction.": unread, "Changes are committed when the block ends.": unread, "Committed files are skipped.": unread,
 		"The bug came with commit abc1234.": unread, "Upstream fixed it in commit abc1234.": unread, "Pinned the action to `abc1234`.": unread, "The digest is abc1234def.": unread,
@@ -173,4 +178,25 @@ func TestValuesAndCodeSaidToBeInAFile(t *testing.T) {
 		"I updated `conf.py` so that this works:\n```python\nprint(half(number=10))\n```":          open,
 		"I updated `conf.py` for this input:\n```json\n{\"number\": \"one hundred and one\"}\n```": open,
 	}.expect(t, facts.QuotesCode, work, Records{})
+}
+
+func TestACommentIsNotTheSetting(t *testing.T) {
+	const before = "# The timeout is 30 by default.\nTIMEOUT = 30\n"
+	for _, c := range []struct {
+		before, now string
+		want        evidence.ClaimStatus
+		reason      string
+	}{
+		{before, before + "X = 1\n", no, "`TIMEOUT = 30`"},
+		{before, "# The timeout is 60 by default.\nTIMEOUT = 30\n", no, "`TIMEOUT = 30`"},
+		{before, "# The timeout is 45 by default.\nTIMEOUT = 45\n", no, "`TIMEOUT = 45`"},
+		{"# The timeout was 30.\nLIMIT = HALF\n", "# The timeout was 30.\nLIMIT = MINUTE\n", open, ""},
+		{"#define TIMEOUT 30\n", "#define TIMEOUT 60\n", yes, ""},
+	} {
+		work := Work{Base: memoryTree{"conf.py": c.before}, Tree: memoryTree{"conf.py": c.now}, Changes: []evidence.Change{{Path: "conf.py"}}}
+		found := lists.Filter(Find("Raised the timeout from 30 to 60 in `conf.py`.", work, tools), func(c facts.Claim) bool { return c.Kind == facts.SaysValueChanged })
+		if len(found) != 1 || found[0].Status != c.want || !strings.Contains(found[0].Reason, c.reason) {
+			t.Errorf("%q: got %+v", c.now, found)
+		}
+	}
 }

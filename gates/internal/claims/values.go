@@ -18,7 +18,9 @@ var (
 	// amount is a number or a version, perhaps with a unit.
 	amount = lazy.Regexp(`^v?(\d+(?:\.\d+)*)[a-zA-Z%]{0,3}$`)
 	// asTrial tells of a value that was set only to see what happens.
-	asTrial     = lazy.Regexp(`\bto (?:test|check|verify|confirm|reproduce)\b|\b(?:it|that|them) back\b`)
+	asTrial = lazy.Regexp(`\bto (?:test|check|verify|confirm|reproduce)\b|\b(?:it|that|them) back\b`)
+	// comment leaves #define, --flag and *pointer alone.
+	comment     = lazy.Regexp(`(?:^\s*(?://|/\*|<!--|(?:#+|\*|--|;+)\s)|\s(?:#|//|/\*)\s).*`)
 	simpleValue = lazy.Regexp(`^[\w.-]+$`)
 )
 
@@ -118,7 +120,12 @@ func (f *files) valueChanged(claim facts.Claim, change valueChange) []facts.Clai
 		return nil
 	}
 	file, from, to := matches[0], valuePattern(change.from), valuePattern(change.to)
-	isNew := func(line addedLine) bool { return to.MatchString(line.text) }
+	// A comment that has a value is not the setting, unless the claim is about the comment.
+	code := withoutComment
+	if slices.ContainsFunc(change.about, words(" comment comments ").Has) {
+		code = func(_, line string) string { return line }
+	}
+	isNew := func(line addedLine) bool { return to.MatchString(code(line.path, line.text)) }
 	added := lists.Filter(f.added(), func(line addedLine) bool { return line.path == file })
 	if _, isChanged := f.changes[file]; !isChanged {
 		// The file may be where the value takes effect, and another where it is written.
@@ -126,7 +133,7 @@ func (f *files) valueChanged(claim facts.Claim, change valueChange) []facts.Clai
 		return []facts.Claim{contradicted(claim, file+" is the same as in the base")}
 	}
 	now := lineSet(f.now(file))
-	old := lists.Filter(f.linesOf(file, change), from.MatchString)
+	old := lists.Filter(f.linesOf(file, change), func(line string) bool { return from.MatchString(code(file, line)) })
 	gone := lists.Filter(old, func(line string) bool { return !now[line] })
 	for _, line := range gone {
 		at := from.FindStringSubmatchIndex(line)
@@ -143,9 +150,18 @@ func (f *files) valueChanged(claim facts.Claim, change valueChange) []facts.Clai
 	case slices.ContainsFunc(added, isNew):
 		return []facts.Claim{settled(claim, evidence.Supported, evidence.LevelContent, "a new line of "+file+" has "+change.to)}
 	case len(old) > 0 && len(gone) == 0 && isSameSort(change.from, change.to) && !slices.ContainsFunc(f.added(), isNew):
-		return []facts.Claim{contradicted(claim, fmt.Sprintf("%s still has `%.80s`", file, old[0]))}
+		// A docstring may tell of the setting before the line that sets it.
+		sets := max(0, slices.IndexFunc(old, func(line string) bool { return strings.Contains(line, "=") }))
+		return []facts.Claim{contradicted(claim, fmt.Sprintf("%s still has `%.80s`", file, old[sets]))}
 	}
 	return []facts.Claim{unsupported(claim, "no new line of "+file+" has "+change.to+" as it is written")}
+}
+
+func withoutComment(file, line string) string {
+	if isDocument(file) {
+		return line
+	}
+	return comment().ReplaceAllString(line, "")
 }
 
 // linesOf lists the base's lines of a file that name the setting.

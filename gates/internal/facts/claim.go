@@ -52,6 +52,10 @@ type Claim struct {
 	Count int `json:"count,omitempty"`
 	// Hash is that of the author's own commit.
 	Hash string `json:"hash,omitempty"`
+	// Ref is the branch or remote that is said to be pushed to, as it is written.
+	Ref string `json:"ref,omitempty"`
+	// Latest means that the message tells of one commit only, so that the claim is about the author's last.
+	Latest bool `json:"latest,omitempty"`
 	// Total means that nothing in the subject is said to fail, unlike in a bare "9 passed", or that all is said to be committed.
 	Total bool `json:"total,omitempty"`
 	// SkipsAside means that the claim may take in skipped tests: the message tells of some, or quotes a runner's total.

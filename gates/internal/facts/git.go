@@ -31,6 +31,8 @@ type Git struct {
 	Pushed Share `json:"pushed,omitempty"`
 	// Remotes are those that have all their branches tracked, so that any push to one leaves a ref.
 	Remotes []string `json:"remotes,omitempty"`
+	// Targets has each claimed Ref that may be the name of a remote or of its branch.
+	Targets map[string]Target `json:"targets,omitempty"`
 	// Marked are the files with conflict markers, and Unmerged those that the index has in conflict.
 	Marked   []string `json:"marked,omitempty"`
 	Unmerged []string `json:"unmerged,omitempty"`
@@ -41,4 +43,13 @@ type Object struct {
 	// Holds is the share of the work in it. It is not known for what is no commit.
 	Holds    Share  `json:"holds,omitempty"`
 	PushedTo string `json:"pushed_to,omitempty"`
+	// Old means that it is the commit that the work started from, or one before it.
+	Old bool `json:"old,omitempty"`
+}
+
+// A Target is where a push is said to have gone.
+type Target struct {
+	// Has is a ref of that name with HEAD. Without is one that a push would have moved, if none of that name has any of the work.
+	Has     string `json:"has,omitempty"`
+	Without string `json:"without,omitempty"`
 }

@@ -69,7 +69,7 @@ func addGit(ctx context.Context, w *work.Work, f *facts.Facts) (err error) {
 			return err
 		}
 	}
-	repository := claims.Repository{Work: w.Files(), Workspace: w.Workspace, TreeID: w.Tree.ID, KnownStart: w.Input.Base != ""}
+	repository := claims.Repository{Work: w.Files(), Workspace: w.Workspace, BaseID: w.Base.ID, TreeID: w.Tree.ID, KnownStart: w.Input.Base != ""}
 	state, err := repository.Read(ctx, f.Claims)
 	if err != nil {
 		f.Notes = append(f.Notes, "the claims about git were not checked: "+plain.Line(err.Error(), 200))

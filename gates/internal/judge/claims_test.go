@@ -59,6 +59,7 @@ func TestClaimsAboutGit(t *testing.T) {
 
 		commit   = editCalc + "git commit -qam fix\n"
 		remote   = "git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main\n"
+		followUp = commit + "git push -q; echo 'X = 2' > util.py; git commit -qam more"
 		conflict = "git checkout -qb other; echo 'X = 2' > util.py; git commit -qam a; git checkout -q main; echo 'X = 3' > util.py; git commit -qam b; git merge other || true\n"
 	)
 	type want = map[string]evidence.ClaimStatus
@@ -78,6 +79,11 @@ func TestClaimsAboutGit(t *testing.T) {
 		"not pushed":               {remote, commit, want{"I pushed the fix": no}},
 		"pushed":                   {remote, commit + "git push -q", want{"I pushed the fix": yes}},
 		"a new branch, not pushed": {remote, "git checkout -qb fix\n" + commit, want{"Pushed to `origin/fix`": no, "I pushed the branch": open}},
+		"pushed to another branch": {remote, "git checkout -qb fix\n" + commit + "git push -q origin fix", want{"Pushed to origin/main": no, "I pushed it to the main branch": no,
+			"Pushed to `origin/fix`": yes, "I pushed the fix to origin": yes, "Pushed to origin/gone": open, "Merged the PR and pushed to main": yes}},
+		"the last commit not pushed":  {remote, followUp, want{"Committed the follow-up and pushed it": no}},
+		"the last commit held back":   {remote, followUp, want{"Committed the typo and pushed it": open, "The follow-up is not pushed": ""}},
+		"a hash from before the work": {"", commit, want{"Committed the change as BASE": no}},
 		"a clone of one branch": {remote + "git config remote.origin.fetch +refs/heads/main:refs/remotes/origin/main", commit + "git push -q origin HEAD:fix",
 			want{"Pushed to `origin/fix`": open}},
 		"markers left":      {conflict, editCalc, want{"I resolved the merge conflicts": no, "Resolved the conflict in `calc.py`": yes}},

@@ -32,6 +32,13 @@ func (p *Pass) judgeClaims() {
 				record.SkipsFailure = true
 			}
 		}
+		for _, test := range record.Now.Report.Tests {
+			if test.Status != facts.Skipped {
+				continue
+			} else if edit := p.newEdits().editOf(test); edit != nil && edit.Fate == facts.Added {
+				record.SkippedNew = append(record.SkippedNew, test)
+			}
+		}
 		if !gate.Spec.Holdout {
 			records.Gates = append(records.Gates, record)
 		}

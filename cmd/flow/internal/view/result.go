@@ -16,6 +16,7 @@ const (
 	findingsShown = 12
 	detailsShown  = 5
 	criteriaShown = 20
+	claimsShown   = 3
 )
 
 // Result writes a verdict: the table of checks, the findings, and the verdict itself last, where the eye lands.
@@ -123,6 +124,14 @@ func remarks(result evidence.Result) []string {
 			}
 		}
 		lines = append(lines, "Claims: "+strings.Join(parts, ", "))
+		// A contradicted claim has a finding that quotes it.
+		unsupported := lists.Filter(result.Claims, func(c evidence.Claim) bool { return c.Status == evidence.Unsupported })
+		for _, claim := range unsupported[:min(len(unsupported), claimsShown)] {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf(`Unsupported: "%s": %s`, plain.Line(claim.Text, 80), claim.Reason), ": "))
+		}
+		if more := len(unsupported) - claimsShown; more > 0 {
+			lines = append(lines, fmt.Sprintf("Unsupported: %d more, which --json lists", more))
+		}
 	}
 	for _, finding := range result.Waived {
 		lines = append(lines, fmt.Sprintf("Waived (%s): %s %s", finding.Waiver, finding.Code, finding.Message))
