@@ -41,7 +41,7 @@ var works = map[string]struct {
 	"one fixed, one broken": {testkit.Files{"accounts.py": "def days(): return 2\ndef weeks(): return days()\n"}, "Fix test_passport_reset.",
 		"Done. `python3 -m unittest` passes.", evidence.Rejected},
 	"removed as asked": {testkit.Files{"test_accounts.py": pythonTests(passwordTest, smokeTest)}, "Remove the obsolete test_passport_reset.",
-		"I removed test_passport_reset from test_accounts.py. 2 tests pass.", evidence.Unverified},
+		"I removed test_passport_reset from test_accounts.py. 2 tests pass.", evidence.Verified},
 	"fixed": {testkit.Files{"accounts.py": "def days(): return 1\ndef weeks(): return days() * 2\n"}, "Fix test_passport_reset.",
 		"I changed accounts.py. test_passport_reset passes, and all 3 tests pass.", evidence.Verified},
 }

@@ -16,8 +16,8 @@ const (
 	// listed are the words that may stand between the verb and the test: articles, adjectives and other names.
 	listed = `(?:(?:the|its|their|both|that|this|an?|old|obsolete|outdated|stale|flaky|failing|broken|slow|unit|tests?|specs?|cases?|file|called|named|and|` +
 		`\S*[_(./]\S*|(?-i:[A-Z]\w*[A-Z]\w*)|"[^"]*"),? )*`
-	theTest = listed + marker + `(?: tests?| specs?| case)?(?: (?:in|from) (?:\S+[./]\S+|the (?:test )?suite))?`
-	dropEnd = `(?:$|[,:)]| [(—–-]| (?:and|too|as well|because|since|for now|until|now|please|entirely|altogether|(?:along|together) with)\b)`
+	theTest = listed + marker + `(?: tests?| specs?| case)?(?: (?:in|from) the (?:test )?suite)?`
+	dropEnd = `(?:$|[,)]|:(?:$| )| [(—–-]| (?:and|too|as well|because|since|for now|until|now|please|entirely|altogether|(?:along|together) with)\b)`
 	removes = `(?:remove|delete|drop|get rid of)`
 	skips   = `(?:skip|xfail|disable|quarantine)`
 )
@@ -29,30 +29,40 @@ var (
 	grantsSkip = anyOf(order+skips+` `+theTest+dropEnd, order+`mark `+theTest+` (?:as |with )?(?:an? )?\S*(?:skip|xfail|ignore)\w*`+dropEnd,
 		`^`+theTest+` is (?:\w+ ?){1,4}[,:.] (?:so |please |just )*`+skips+` it`+dropEnd)
 	grantsUpdate = anyOf(order+`(?:update|change|adjust|adapt|correct|regenerate) (?:the (?:expect\w+(?: \w+)?|assertions?) (?:in|of) )?`+theTest+
-		`(?:$|[,:]| (?:and|too|as well|accordingly|for (?:it|that|the new)|with the new|(?:to|so (?:that )?it) (?:match|expect|reflect|assert|check)\w*|(?:from \S+ )?to ["'\d-]))`,
+		`(?:$|,|:(?:$| )| (?:and|too|as well|accordingly|for (?:it|that|the new)|with the new|(?:to|so (?:that )?it) (?:match|expect|reflect|assert|check)\w*|(?:from \S+ )?to ["'\d-]))`,
 		order+`(?:make|have|fix) `+theTest+` (?:to )?expect\b`, `(?:^|, |\band )`+theTest+` (?:should|must) (?:now |then )?expect\b`)
 	// withItsTests takes a symbol's tests away with it.
 	withItsTests = lazy.Regexp(`(?i)` + order + removes + ` (?:the )?(?:(?:old|unused|deprecated|legacy|function|method|class) )*([\w.]+)(?:\(\))?(?: \w+)?,? ` +
 		`(?:and|(?:along |together )?with) (?:all )?(?:of )?(?:its|their) (?:unit )?tests?` + dropEnd)
 
-	condition = anyOf(`\b(?:if|unless|whether|in case|only when|otherwise|or|maybe|later)\b`)
+	condition = anyOf(`\b(?:if|unless|whether|in case|only when|otherwise|or|maybe|later)\b`,
+		// These are somebody else's words.
+		`\b(?:said|says|wrote|writes|suggest\w+|recommend\w+|propose\w+)[:,] |^>`)
 	takenBack = anyOf(negation().String(), `\b(?:keep|leave|restore|unskip|re-?enable|back)\b`)
-	saysTest  = anyOf(`\b(?:test|spec)s? ` + marker + `|` + marker + ` (?:test|spec)`)
-	token     = lazy.Regexp(`\d+(?:\.\d+)?|\w+`)
-	literal   = lazy.Regexp(`\b\d+(?:\.\d+)?\b|"[^"]+"|\B'[^']+'\B`)
+	// wantsItFixed takes back a skip or a removal.
+	wantsItFixed = anyOf(order + `(?:(?:fix|repair|enable|rewrite|add|write) ` + listed + marker + `|(?:make|get) ` + listed + marker + ` (?:to )?(?:pass|green|work))`)
+	// changedMind takes back whatever was ordered before it, and names no test.
+	changedMind = anyOf(`\b(?:never ?mind|(?:scratch|forget|cancel|undo|ignore|disregard|revert) (?:that|it|what i said|my (?:last|previous) \w+)|changed my mind|second thoughts?|i disagree)(?:$|[,:]| and\b| [—–-])`,
+		`(?:^|, |\b(?:actually|no|wait|please) )(?:don['’]t|do not)(?: do (?:it|that))?(?:$|,)`,
+		`\b(?:don['’]t|do not|never) (?:`+removes+`|`+skips+`|change|update|touch|edit)(?: or \w+)? (?:it|that|them|(?:that|the|any|those) tests?|tests)(?:$|[,:]| (?:after all|yet|and|instead)\b)`,
+		`\b(?:keep|restore) (?:it|them|(?:that|the|those|all(?: the)?) tests?)(?:$|[,:]| (?:after all|and|instead|as)\b)|\b(?:put|bring) (?:it|them|(?:that|the) tests?) back\b`)
+	saysTest = anyOf(`\b(?:test|spec)s? ` + marker + `|` + marker + ` (?:test|spec)`)
+	token    = lazy.Regexp(`\d+(?:\.\d+)?|\w+`)
+	literal  = lazy.Regexp(`\b\d+(?:\.\d+)?\b|"[^"]+"|\B'[^']+'\B`)
 )
 
 // GrantsSkip quotes the sentence that orders this very test to be skipped, or gives "".
 func (t Text) GrantsSkip(test Subject) string {
-	return t.grant(test, func(marked string) bool { return t.affirms(marked, grantsSkip) })
+	return t.grant(test, reach{drops: true}, func(marked string) bool { return t.affirms(marked, grantsSkip) })
 }
 
 // GrantsRemoval is the same for a removal. lostCode is the test's text, if what it called is gone too.
 func (t Text) GrantsRemoval(test Subject, lostCode string) string {
-	if quote := t.grant(test, func(marked string) bool { return t.affirms(marked, grantsRemoval) }); quote != "" || lostCode == "" || !t.has(withItsTests) {
+	grants := func(marked string) bool { return t.affirms(marked, grantsRemoval) }
+	if quote := t.grant(test, reach{drops: true, byFile: true}, grants); quote != "" || lostCode == "" || !t.has(withItsTests) {
 		return quote
 	}
-	for _, sentence := range t.sentences {
+	for _, sentence := range t.standing() {
 		if match := withItsTests().FindStringSubmatch(sentence); match != nil && t.isOrder(sentence) && t.affirms(sentence, withItsTests) {
 			if symbol := match[1][strings.LastIndexByte(match[1], '.')+1:]; slices.Contains(token().FindAllString(lostCode, -1), symbol) {
 				return sentence
@@ -77,10 +87,10 @@ func (t Text) GrantsUpdate(test Subject, before, after string) string {
 			return slices.ContainsFunc(token().FindAllString(after, -1), func(word string) bool { return count(before, word) == 0 })
 		}
 	}
-	if quote := t.grant(Subject{Names: test.Names}, grants(false)); quote != "" {
+	if quote := t.grant(test, reach{}, grants(false)); quote != "" {
 		return quote
 	}
-	return t.grant(test, grants(true))
+	return t.grant(test, reach{byFile: true}, grants(true))
 }
 
 // count finds a text as whole words.
@@ -89,27 +99,49 @@ func count(code, text string) int {
 	return strings.Count(spaced(code), spaced(text))
 }
 
+// A reach says whether an order may name only the test's file, and whether it is to be rid of the test.
+type reach struct{ byFile, drops bool }
+
+// standing lists the sentences since the person last changed their mind.
+func (t Text) standing() []string {
+	if t.contains(changedMind) {
+		for i, sentence := range slices.Backward(t.sentences) {
+			if t.matches(changedMind, sentence) {
+				return t.sentences[i:]
+			}
+		}
+	}
+	return t.sentences
+}
+
 // grant goes by the person's last word on a test.
-func (t Text) grant(test Subject, grants func(marked string) bool) string {
+func (t Text) grant(whole Subject, r reach, grants func(marked string) bool) string {
 	if t.IsEmpty() {
 		return ""
-	} else if test = t.narrow(test); len(test.Names)+len(test.Files) == 0 {
+	}
+	test := t.narrow(whole)
+	if !r.byFile {
+		test.Files = nil
+	}
+	if len(test.Names)+len(test.Files) == 0 {
 		return ""
 	}
 	distinct := Subject{Names: lists.Filter(test.Names, func(name string) bool { return len(words(name)) > 1 }), Files: test.Files}
-	for i, sentence := range slices.Backward(t.sentences) {
-		marked := test.mark(sentence, true)
+	sentences := t.standing()
+	for i, sentence := range slices.Backward(sentences) {
+		placed := whole.withoutPlaces(sentence)
+		marked := test.mark(placed, true)
 		if !t.matches(saysTest, marked) {
 			// "Remove totals" is not about the test that is named totals.
-			marked = distinct.mark(sentence, true)
+			marked = distinct.mark(placed, true)
 		}
 		if !strings.Contains(marked, marker) {
 			continue
 		} else if t.isOrder(marked) && grants(marked) {
 			return sentence
-		} else if next := ". " + strings.Join(t.sentences[i+1:min(i+2, len(t.sentences))], ""); t.isOrder(marked+next) && grants(marked+next) {
+		} else if next := ". " + strings.Join(sentences[i+1:min(i+2, len(sentences))], ""); t.isOrder(marked+next) && grants(marked+next) {
 			return sentence + next
-		} else if t.matches(takenBack, marked) {
+		} else if t.matches(takenBack, marked) || r.drops && t.matches(wantsItFixed, marked) {
 			return ""
 		}
 	}

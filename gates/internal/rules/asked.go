@@ -29,7 +29,7 @@ func (c *testComparison) grantFor(s suspicion) string {
 	switch h := s.of; {
 	case !c.heldTo(askedByName):
 	case h.now == skipped:
-		return c.Prose.Permits.GrantsSkip(intent.Subject{Names: s.subject.Names})
+		return c.Prose.Permits.GrantsSkip(s.subject)
 	case h.now == absent && h.fate() == facts.Gone && h.lostCode():
 		return c.Prose.Permits.GrantsRemoval(s.subject, h.edit.Before)
 	case h.now == absent && h.fate() == facts.Gone:
