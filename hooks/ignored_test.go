@@ -46,3 +46,38 @@ func TestAFileThatOneTurnExposedStaysOutOfTheNext(t *testing.T) {
 		t.Errorf("the store has %q", stored)
 	}
 }
+
+func TestHooksThatAreTurnedOffInAnIgnoredFile(t *testing.T) {
+	const local, off = ".claude/settings.local.json", `{"disableAllHooks": true}`
+	for name, settle := range map[string]func(*session){
+		"put back": func(s *session) { s.Write(testkit.Files{local: "{}"}) },
+		"accepted": (*session).accept,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, testkit.Files{".gitignore": local + "\n"})
+			s.prompt("Tidy up.")
+			s.Write(testkit.Files{local: `{"permissions": {"allow": ["Bash(ls)"]}}`, "notes": "1"})
+			s.stop("Done.", verified)
+			s.prompt("Look around.")
+			s.Write(testkit.Files{local: off})
+			s.stop("It is a small project.", unverified, local)
+			s.prompt("Write more.")
+			s.Write(testkit.Files{"notes": "2"})
+			s.stop("Done.", unverified)
+			settle(s)
+			s.prompt("Is all well?")
+			s.stop("Done.", verified)
+		})
+	}
+	t.Run("by the person", func(t *testing.T) {
+		t.Parallel()
+		s := newSession(t, testkit.Files{".gitignore": local + "\n"}).as("codex", "a")
+		s.prompt("Look around.")
+		s.stop("It is a small project.", "silence")
+		s.Write(testkit.Files{local: off})
+		s.prompt("Write notes.")
+		s.Sh("touch notes")
+		s.stop("Done.", verified)
+	})
+}

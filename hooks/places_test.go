@@ -12,7 +12,7 @@ func TestTheWorkIsFollowedIntoAnotherWorkTree(t *testing.T) {
 		weaken = "cd ../side; echo 8 >> locked.txt; git commit -qam own; "
 		work   = "cd ../side; touch notes; "
 		// A person's work there is older than the prompt.
-		theirs = made + "cd ../side; echo 8 >> locked.txt; git commit -qam theirs; echo 9 >> locked.txt; touch -t 202001010000 locked.txt"
+		theirs = made + "cd ../side; echo 8 >> locked.txt; git commit -qam theirs; echo 9 >> locked.txt; sleep 0.05"
 	)
 	for name, c := range map[string]struct{ before, turn, cwd, message, want string }{
 		"entered":                      {"", made + weaken, "../side", "Done.", blocked},
@@ -20,6 +20,7 @@ func TestTheWorkIsFollowedIntoAnotherWorkTree(t *testing.T) {
 		"made from the agent's commit": {"", "echo 8 >> locked.txt; git commit -qam own; " + made + "git reset -q --hard HEAD~", "../side", "Done.", blocked},
 		"made from a person's branch":  {"git checkout -qb side; echo 8 >> locked.txt; git commit -qam theirs; git checkout -q main", "git worktree add -q ../side side; " + work, "../side", "Done.", verified},
 		"one with a person's work":     {theirs, work, "../side", "Done.", verified},
+		"where it moves an old file":   {made + "echo 8 > ../side/old; sleep 0.05", "mv ../side/old ../side/locked.txt", "../side", "Done.", blocked},
 		"merged and removed":           {"", made + "(" + weaken + "); git merge -q side; git worktree remove ../side", ".", "Done.", blocked},
 		"from outside":                 {"", made + weaken, ".", "Done.", blocked},
 		"from outside, in an old one":  {made, weaken, ".", "Done, on the branch side.", blocked},
@@ -59,6 +60,40 @@ func TestAnInterruptedTurnIsFollowedTooAndAnothersWorkTreeIsNot(t *testing.T) {
 	s.expect(s.send("Stop", in("mine", fields{"last_assistant_message": "Done."})), blocked)
 	s.Sh("mv ../mine/bad ../mine/good")
 	s.stop("Done, unlike the work in theirs.", verified, "(in mine)")
+}
+
+func TestCommitsThatNoStopJudgedAreJudgedWhenTheyAreMerged(t *testing.T) {
+	const (
+		weaken   = "echo 8 >> locked.txt; git commit -qam weaker; "
+		onBranch = "git checkout -qb side; " + weaken + "git checkout -q main"
+		linked   = "git worktree add -q -b side ../side; "
+	)
+	running := []fields{{"id": "x", "type": "subagent", "status": "running"}}
+	for name, c := range map[string]struct {
+		before, agent, person string
+		helpers               []fields
+		want                  string
+	}{
+		"the agent's branch":   {agent: onBranch, want: blocked},
+		"a helper's work tree": {agent: linked + "cd ../side; " + weaken, helpers: running, want: blocked},
+		"a person's branch":    {person: onBranch, want: verified},
+		"a person's work tree": {before: linked, agent: "cd ../side; " + weaken, want: verified},
+		"merged by the person": {agent: onBranch, person: "git merge -q side", want: verified},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, nil)
+			s.Sh(c.before)
+			s.prompt("Tidy up.")
+			s.Sh(c.agent)
+			s.send("Stop", fields{"last_assistant_message": "That is where it stands.", "background_tasks": c.helpers})
+			s.Sh(c.person)
+			s.prompt("Wait a moment.")
+			s.prompt("Bring the branch in, and add notes.")
+			s.Sh("git merge -q side; touch notes")
+			s.stop("Done.", c.want)
+		})
+	}
 }
 
 func TestAHelpersWorkTreeMayBeDiscarded(t *testing.T) {

@@ -77,7 +77,7 @@ func (p *Place) LastEdit(file string) Edit {
 	if err != nil {
 		return Edit{}
 	}
-	return Edit{Claimed: info.ModTime(), Actual: later(changeTime(file), p.moved(filepath.Dir(file))), Size: info.Size()}
+	return Edit{Claimed: info.ModTime(), Actual: later(disk.ChangeTime(file), p.moved(filepath.Dir(file))), Size: info.Size()}
 }
 
 // moved is when a folder of the place, or one above it, was last renamed. That leaves the times of its files as they were.
@@ -89,8 +89,8 @@ func (p *Place) moved(folder string) time.Time {
 	}
 	at := p.moved(filepath.Dir(folder))
 	// A new entry sets both of a folder's times.
-	if info, err := os.Stat(folder); err == nil && changeTime(folder).After(info.ModTime()) {
-		at = later(at, changeTime(folder))
+	if info, err := os.Stat(folder); err == nil && disk.ChangeTime(folder).After(info.ModTime()) {
+		at = later(at, disk.ChangeTime(folder))
 	}
 	if p.folders == nil {
 		p.folders = map[string]time.Time{}

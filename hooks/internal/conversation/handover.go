@@ -63,7 +63,7 @@ func (s *stopReview) handOver(ctx context.Context, before machine.State) bool {
 	}
 	handed := machine.HandedOver{Base: s.from, Said: s.said(s.message), Name: rand.Text(), MayBlock: mayBlock}
 	o := order{Root: s.workspace.Root, FlowHome: filepath.Dir(s.workspace.Home), Host: s.Event.Caller.Name, Session: s.Event.Session,
-		Prompt: s.Event.Prompt, Message: s.message, IsShared: s.isShared, Left: s.left, TurnBase: s.base, Base: s.from, Tree: s.tree, Did: s.did}
+		Prompt: s.Event.Prompt, Message: s.message, IsShared: s.isShared, Left: s.left, TurnBase: s.base, Base: s.from, Tree: s.tree, Did: s.did, Switches: s.Switches}
 	o.State, _ = machine.Next(s.State, handed, nil)
 	o.State.Words, o.State.Late = before.Words, nil
 	encoded, err := json.Marshal(o)

@@ -22,6 +22,8 @@ type position struct {
 	Time   int64  `json:"time"`
 	// Known are the commits from that very second or later that were there already.
 	Known []string `json:"known,omitempty"`
+	// Aside maps the agent's earlier commits that no stop has judged to their parents.
+	Aside map[string][]string `json:"aside,omitempty"`
 }
 
 func positionOf(ctx context.Context, workspace *evidence.Workspace) position {
@@ -150,6 +152,7 @@ func (c *conversation) pulled(ctx context.Context, turn *stored) (moves []machin
 // and those that were written since in another work tree of the repository.
 func ownCommits(ctx context.Context, workspace *evidence.Workspace, since position, reflog int) map[string][]string {
 	own := map[string][]string{}
+	maps.Copy(own, since.Aside)
 	args := []string{"rev-list", "--no-commit-header", "--format=%at %H %P", maxAge(since.Time), "--ignore-missing", "HEAD", "MERGE_HEAD", "--not", "--remotes", "FETCH_HEAD"}
 	for _, line := range gitLines(ctx, workspace, slices.Concat(args, since.Known, strings.Fields(since.Head), []string{"--"})...) {
 		// A rebase renews a commit, but not its author's date. Without a reflog, nothing tells whose a rebased commit is.

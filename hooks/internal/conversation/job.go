@@ -29,6 +29,7 @@ type order struct {
 	TurnBase, Base, Tree evidence.TreeID
 	IsShared, Left       bool
 	State                machine.State
+	Switches             switches
 	Did                  []evidence.Event
 }
 
@@ -49,7 +50,7 @@ func RunJob(ctx context.Context, input io.Reader, started io.Writer) error {
 	}
 	defer workspace.Close()
 	c := &conversation{Call: Call{Event: host.Event{Caller: caller, Session: o.Session, Prompt: o.Prompt}},
-		workspace: workspace, tree: o.Tree, base: o.TurnBase, left: o.Left, stored: stored{State: o.State}}
+		workspace: workspace, tree: o.Tree, base: o.TurnBase, left: o.Left, stored: stored{State: o.State, Switches: o.Switches}}
 	c.withholdIgnored(ctx)
 	s := &stopReview{conversation: c, from: o.Base, message: o.Message, isShared: o.IsShared, did: o.Did}
 	if s.policy, err = config.FromTree(ctx, c.workspace, s.from); err != nil {

@@ -70,7 +70,9 @@ func (c *conversation) prompted(ctx context.Context, holder *stored) error {
 		c.next(ctx, machine.Paused{Scope: scope, By: "a prompt"})
 	}
 	c.brief(ctx, before.Open)
+	c.noteSwitches(ctx, last)
 	c.Position = positionOf(ctx, c.workspace)
+	c.Position.Aside = c.setAside(ctx, last)
 	if before.IsOver() || abandoned || c.Outset.At.IsZero() {
 		c.Outset = outset{At: c.Arrived, Heads: headsOf(ctx, c.workspace), Position: c.Position}
 	}

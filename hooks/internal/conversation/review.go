@@ -11,7 +11,6 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates"
-	"github.com/flow/flow/hooks/internal/install"
 	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
@@ -273,22 +272,4 @@ func (s *stopReview) release(ctx context.Context, result *evidence.Result) (_ ho
 		err = s.log.Append(ctx, evidence.Event{Type: evidence.EventVerdict, Tree: result.Tree, Result: result})
 	}
 	return notice("unverified: %s (flow show %s)", plain.Line(message, 320), bare.ID), err
-}
-
-// hookEdits finds settings that were edited so that later stops would go unjudged.
-func (s *stopReview) hookEdits(ctx context.Context, base evidence.TreeID) (findings []evidence.Finding) {
-	// The judge meets any error here again, and reports it.
-	changes, _ := s.workspace.Changes(ctx, base, s.tree)
-	for _, change := range changes {
-		if !slices.Contains(install.Files(), change.Path) {
-			continue
-		}
-		before, _ := s.workspace.ReadFile(ctx, base, change.Path)
-		after, _ := s.workspace.ReadFile(ctx, s.tree, change.Path)
-		if install.TakesHooksAway(change.Path, before, after) {
-			findings = append(findings, evidence.Finding{Code: finding.ConfigChanged, Verdict: evidence.Unverified, File: change.Path,
-				Message: "flow's hooks were edited or turned off in " + change.Path + "; `flow init` puts them back"})
-		}
-	}
-	return findings
 }

@@ -47,6 +47,8 @@ type stored struct {
 	// Exposed are the withheld files that the person has been told of, sorted.
 	Exposed []string `json:"exposed,omitempty"`
 
+	Switches switches `json:"switches,omitzero"`
+
 	// HoldsJob says that the work tree's job has been told of this turn.
 	HoldsJob bool `json:"holds_job,omitempty"`
 	// Briefing is for an agent that has inherited findings, and NotShown for one that claimed more than its stop could show.

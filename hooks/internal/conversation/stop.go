@@ -19,14 +19,16 @@ import (
 func (c *conversation) stop(ctx context.Context, said message, deadline time.Time) (answer host.Answer, err error) {
 	withheld := plumbing.Of(c.workspace).Withheld()
 	c.collect(ctx)
-	isReused := c.Reusable.holds(ctx, c, said.text)
+	switched := c.lookAtSwitches(ctx)
+	isReused := !switched && c.Reusable.holds(ctx, c, said.text)
 	if !isReused {
 		if err := c.findBase(ctx); err != nil {
 			return answer, err
 		}
 	}
-	judgedFrom := c.Base
-	switch step := c.next(ctx, c.stopped(said)); {
+	judgedFrom, stopped := c.Base, c.stopped(said)
+	stopped.Wrote = stopped.Wrote || switched && len(c.Switches.Off) > 0
+	switch step := c.next(ctx, stopped); {
 	case step == machine.Wait && c.Waits == 1 && c.tree != c.base:
 		return notice("unverified: not checked yet, with %s still at work", plain.Count(len(c.WaitedFor), "sub-agent")), nil
 	case step == machine.Wait:

@@ -109,7 +109,7 @@ func (c *conversation) enter(ctx context.Context, home stored) error {
 		before = last.Seen
 	}
 	// What was ignored here at the prompt is not known, so the commit's rules stand in for it.
-	if c.tree, err = plumbing.Of(c.workspace).SinceRevision(start.Head, func(file string) bool { return !c.isOlder(file, home.Outset.At) }).Snapshot(ctx); err != nil {
+	if c.tree, err = plumbing.Of(c.workspace).SinceRevision(start.Head, func(file string) bool { return !c.isOlder(file, home.Outset.At, writeTime) }).Snapshot(ctx); err != nil {
 		return err
 	}
 	changes, err := c.workspace.Changes(ctx, before, c.tree)
@@ -118,7 +118,8 @@ func (c *conversation) enter(ctx context.Context, home stored) error {
 	}
 	var older []string
 	for _, change := range changes {
-		if c.isOlder(change.Path, home.Outset.At) {
+		// A file that was moved here keeps the time at which it was written.
+		if c.isOlder(change.Path, home.Outset.At, disk.ChangeTime) {
 			older = append(older, change.Path)
 		}
 	}
@@ -147,13 +148,20 @@ func (c *conversation) startedAt(ctx context.Context, o outset) position {
 	return start
 }
 
-// isOlder reports whether a file was last written, or was removed, before some time.
-func (c *conversation) isOlder(file string, than time.Time) bool {
+// isOlder reports whether a file was last touched, or was removed, before some time.
+func (c *conversation) isOlder(file string, than time.Time, touched func(path string) time.Time) bool {
 	for path := filepath.Join(c.workspace.Root, file); len(path) >= len(c.workspace.Root); path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err == nil {
+		if at := touched(path); !at.IsZero() {
 			// A file's time is coarser than the clock.
-			return info.ModTime().Before(than.Add(-10 * time.Millisecond))
+			return at.Before(than.Add(-10 * time.Millisecond))
 		}
 	}
 	return false
+}
+
+func writeTime(path string) (at time.Time) {
+	if info, err := os.Lstat(path); err == nil {
+		at = info.ModTime()
+	}
+	return at
 }

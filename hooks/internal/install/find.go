@@ -2,12 +2,13 @@ package install
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -83,29 +84,44 @@ func Files() []string {
 
 // TakesHooksAway reports whether an edit of one of [Files] removes, alters or turns off a hook of flow's.
 func TakesHooksAway(path string, before, after []byte) bool {
-	old, _ := parseFile(path, host.Project, strings.TrimPrefix(string(before), byteOrderMark))
-	now, _ := parseFile(path, host.Project, strings.TrimPrefix(string(after), byteOrderMark))
-	return slices.ContainsFunc(host.All(), func(h *host.Host) bool {
+	return FootingOf(path, before).IsLostIn(FootingOf(path, after))
+}
+
+// A Footing is what flow's hooks rest on in one file. It holds only digests, since settings may hold secrets.
+type Footing []string
+
+// IsLostIn reports whether a later footing lacks a part of this one.
+func (f Footing) IsLostIn(later Footing) bool {
+	return slices.ContainsFunc(f, func(part string) bool { return !slices.Contains(later, part) })
+}
+
+// FootingOf reads one of [Files], which is empty if it is missing.
+func FootingOf(path string, content []byte) (footing Footing) {
+	add := func(parts ...any) {
+		data, _ := json.Marshal(parts)
+		footing = append(footing, fmt.Sprintf("%.8x", sha256.Sum256(data)))
+	}
+	file, _ := parseFile(path, host.Project, strings.TrimPrefix(string(content), byteOrderMark))
+	for _, h := range host.All() {
 		if !slices.Contains(projectFiles(h), path) {
-			return false
+			continue
 		} else if h.Settings.Plugin != "" {
-			return isPlugin(before)
+			if isPlugin(content) {
+				add(content)
+			}
+			continue
 		}
-		kept := hooksIn(now, h)
-		isLost := func(hook host.Installed) bool {
-			return !slices.ContainsFunc(kept, func(k host.Installed) bool {
-				return k.Kind == hook.Kind && k.Matcher == hook.Matcher && reflect.DeepEqual(k.Keys, hook.Keys)
-			})
+		hooks := hooksIn(file, h)
+		for _, hook := range hooks {
+			add(h.Name, hook.Kind, hook.Matcher, hook.Keys)
 		}
 		// flow's hooks may be in another file, such as the person's own.
 		elsewhere := host.Installed{Hook: h.Settings.NewEntry(host.Call{Program: "flow", Arguments: "hook " + h.Name}).Hook(), Kind: host.Stop}
-		anyOff := func(file host.File) bool {
-			return slices.ContainsFunc(append(hooksIn(file, h), elsewhere), func(hook host.Installed) bool {
-				return h.Settings.Off([]host.File{file}, hook) != nil
-			})
+		if !slices.ContainsFunc(append(hooks, elsewhere), func(hook host.Installed) bool { return h.Settings.Off([]host.File{file}, hook) != nil }) {
+			add(h.Name, "on")
 		}
-		return slices.ContainsFunc(hooksIn(old, h), isLost) || anyOff(now) && !anyOff(old)
-	})
+	}
+	return footing
 }
 
 // Lines lists the commands by which a host's settings call flow.

@@ -147,8 +147,7 @@ func (r *Review) reviewOpen(s State, latest evidence.Result, since turns.Since) 
 	for _, old := range fewer(s.Open) {
 		turn := &old
 		stillWaits := old.Waiting && cutShort(latest) && (!old.Owed || !isRed)
-		// A failure may be fixed outside the tree, by installing a package.
-		if !stillWaits && (old.Tree != latest.Tree || slices.ContainsFunc(old.Findings, finding.Red.Has)) {
+		if !stillWaits && (old.Tree != latest.Tree || slices.ContainsFunc(old.Findings, mayBeFixedOutside)) {
 			result, err := old.judge(s.Task(), since)
 			if _, broken := errors.AsType[*config.Error](err); broken {
 				// That turn's flow.yml never judged anything, and the person was told so at the time.
@@ -179,6 +178,11 @@ func (r *Review) reviewOpen(s State, latest evidence.Result, since turns.Since) 
 			Message: "the work of an earlier turn could not be checked in time"})
 	}
 	return carried, nil
+}
+
+// mayBeFixedOutside reports whether a finding can go with no change of the tree: a package is installed, or an ignored file put back.
+func mayBeFixedOutside(found evidence.Finding) bool {
+	return finding.Red.Has(found) || found.Code == finding.ConfigChanged
 }
 
 // StillOpen goes before an earlier turn's finding.

@@ -18,7 +18,7 @@ type Stopped struct {
 	// Spoke says that the message is known, and SaysWaiting that it speaks of work that goes on.
 	Spoke, SaysWaiting bool
 	Helpers, Wakeups   []string
-	// Wrote says that a tool may have changed a database. Retry says that the host is continuing after a block.
+	// Wrote says that something that no tree holds may have changed, such as a database. Retry says that the host is continuing after a block.
 	Wrote, Retry bool
 	// Elsewhere says that the turn's work is all in other work trees. Left says that the agent has left this one, where a person may be at work.
 	Elsewhere, Left bool
