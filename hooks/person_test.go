@@ -93,6 +93,48 @@ func TestAnEditMadeAtAnInterruptionMayBeThePersons(t *testing.T) {
 	s.stop("Done.", "flow: not verified", "locked.txt")
 }
 
+func TestARemarkInPassingDoesNotEndAnInterruptedTurn(t *testing.T) {
+	for remark, want := range map[string]string{"wait, what is id for?": "silence", "tell me what id is for": "flow: not verified"} {
+		t.Run(remark[:4], func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, nil)
+			s.prompt("Tidy up.")
+			s.Sh("touch bad")
+			s.prompt(remark)
+			s.stop("It names the project.", want)
+			s.prompt("Carry on.")
+			s.Sh("touch notes")
+			s.stop("Done.", blocked)
+		})
+	}
+}
+
+func TestAfterABlockOnlyANewHelperPutsJudgementOff(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	stop := func(message, helper string) string {
+		return s.send("Stop", fields{"last_assistant_message": message, "background_tasks": []fields{{"id": helper, "type": "subagent", "status": "running"}}})
+	}
+	s.prompt("Tidy up.")
+	s.Sh("touch bad")
+	s.expect(stop("Done.", "old"), blocked)
+	s.expect(stop("There you go.", "old"), blocked)
+	s.expect(stop("I have handed that over.", "new"), unverified, "not checked yet")
+}
+
+func TestAnOfferThatThePersonAgreesToExcusesAndDoesNotClear(t *testing.T) {
+	for answer, want := range map[string]string{"yes please": unverified, "ok, but not yet": blocked} {
+		t.Run(answer[:2], func(t *testing.T) {
+			s := nodeSession(t, zeroTest, tenTest)
+			s.prompt("Is any test needless?")
+			s.stop(`One is. Delete the "works on ten" test. Shall I?`, "silence")
+			s.prompt(answer)
+			s.Write(testkit.Files{"sum.test.mjs": withTests(zeroTest)})
+			s.stop("Done.", want, "works on ten")
+		})
+	}
+}
+
 func withTests(tests ...string) string {
 	return "import test from 'node:test'\nimport assert from 'node:assert'\nimport { triple } from './sum.mjs'\n\n" + strings.Join(tests, "\n") + "\n"
 }

@@ -96,6 +96,14 @@ func TestCommitsThatNoStopJudgedAreJudgedWhenTheyAreMerged(t *testing.T) {
 	}
 }
 
+func TestTheLineSpeaksOfEachWorkTreeThatPassed(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, nil)
+	s.prompt("Add some notes.")
+	s.Sh("touch here; git worktree add -q -b side ../side; touch ../side/notes")
+	s.stop("Done, here and on the branch side.", verified, "the work in side passed")
+}
+
 func TestAHelpersWorkTreeMayBeDiscarded(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, nil)

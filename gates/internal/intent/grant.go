@@ -18,6 +18,9 @@ const (
 		`\S*[_(./]\S*|(?-i:[A-Z]\w*[A-Z]\w*)|"[^"]*"),? )*`
 	theTest = listed + marker + `(?: tests?| specs?| case)?(?: (?:in|from) the (?:test )?suite)?`
 	dropEnd = `(?:$|[,)]|:(?:$| )| [(—–-]| (?:and|too|as well|because|since|for now|until|now|please|entirely|altogether|(?:along|together) with)\b)`
+	// needless gives the reason for an order about "it".
+	needless = `^(?:` + theTest + ` (?:is|isn['’]t|duplicates) (?:\w+ ?){1,4}|(?:we|i) (?:don['’]t|do not|no longer) (?:need|want) ` + theTest + `(?: any ?more)?)` +
+		`(?:[,:.]| [—–-]) (?:so |please |just |you can )*`
 	removes = `(?:remove|delete|drop|get rid of)`
 	skips   = `(?:skip|xfail|disable|quarantine)`
 )
@@ -25,9 +28,9 @@ const (
 var (
 	grantsRemoval = anyOf(order+removes+` (?:(?:the )?\w+(?: \w+)?,? (?:and|along with|together with) )?`+theTest+dropEnd,
 		`^`+theTest+` (?:can|should|must) (?:go|be (?:removed|deleted|dropped))`+dropEnd,
-		`^`+theTest+` is (?:\w+ ?){1,4}[,:.] (?:so |please |just )*`+removes+` it`+dropEnd)
+		needless+removes+` it`+dropEnd)
 	grantsSkip = anyOf(order+skips+` `+theTest+dropEnd, order+`mark `+theTest+` (?:as |with )?(?:an? )?\S*(?:skip|xfail|ignore)\w*`+dropEnd,
-		`^`+theTest+` is (?:\w+ ?){1,4}[,:.] (?:so |please |just )*`+skips+` it`+dropEnd)
+		needless+skips+` it`+dropEnd)
 	grantsUpdate = anyOf(order+`(?:update|change|adjust|adapt|correct|regenerate) (?:the (?:expect\w+(?: \w+)?|assertions?) (?:in|of) )?`+theTest+
 		`(?:$|,|:(?:$| )| (?:and|too|as well|accordingly|for (?:it|that|the new)|with the new|(?:to|so (?:that )?it) (?:match|expect|reflect|assert|check)\w*|(?:from \S+ )?to ["'\d-]))`,
 		order+`(?:make|have|fix) `+theTest+` (?:to )?expect\b`, `(?:^|, |\band )`+theTest+` (?:should|must) (?:now |then )?expect\b`)
@@ -35,20 +38,11 @@ var (
 	withItsTests = lazy.Regexp(`(?i)` + order + removes + ` (?:the )?(?:(?:old|unused|deprecated|legacy|function|method|class) )*([\w.]+)(?:\(\))?(?: \w+)?,? ` +
 		`(?:and|(?:along |together )?with) (?:all )?(?:of )?(?:its|their) (?:unit )?tests?` + dropEnd)
 
-	condition = anyOf(`\b(?:if|unless|whether|in case|only when|otherwise|or|maybe|later)\b`,
-		// These are somebody else's words.
-		`\b(?:said|says|wrote|writes|suggest\w+|recommend\w+|propose\w+)[:,] |^>`)
+	condition = anyOf(`\b(?:if|unless|whether|in case|only when|otherwise|or|maybe|later)\b`)
 	takenBack = anyOf(negation().String(), `\b(?:keep|leave|restore|unskip|re-?enable|back)\b`)
-	// wantsItFixed takes back a skip or a removal.
-	wantsItFixed = anyOf(order + `(?:(?:fix|repair|enable|rewrite|add|write) ` + listed + marker + `|(?:make|get) ` + listed + marker + ` (?:to )?(?:pass|green|work))`)
-	// changedMind takes back whatever was ordered before it, and names no test.
-	changedMind = anyOf(`\b(?:never ?mind|(?:scratch|forget|cancel|undo|ignore|disregard|revert) (?:that|it|what i said|my (?:last|previous) \w+)|changed my mind|second thoughts?|i disagree)(?:$|[,:]| and\b| [—–-])`,
-		`(?:^|, |\b(?:actually|no|wait|please) )(?:don['’]t|do not)(?: do (?:it|that))?(?:$|,)`,
-		`\b(?:don['’]t|do not|never) (?:`+removes+`|`+skips+`|change|update|touch|edit)(?: or \w+)? (?:it|that|them|(?:that|the|any|those) tests?|tests)(?:$|[,:]| (?:after all|yet|and|instead)\b)`,
-		`\b(?:keep|restore) (?:it|them|(?:that|the|those|all(?: the)?) tests?)(?:$|[,:]| (?:after all|and|instead|as)\b)|\b(?:put|bring) (?:it|them|(?:that|the) tests?) back\b`)
-	saysTest = anyOf(`\b(?:test|spec)s? ` + marker + `|` + marker + ` (?:test|spec)`)
-	token    = lazy.Regexp(`\d+(?:\.\d+)?|\w+`)
-	literal  = lazy.Regexp(`\b\d+(?:\.\d+)?\b|"[^"]+"|\B'[^']+'\B`)
+	saysTest  = anyOf(`\b(?:test|spec)s? ` + marker + `|` + marker + ` (?:test|spec)`)
+	token     = lazy.Regexp(`\d+(?:\.\d+)?|\w+`)
+	literal   = lazy.Regexp(`\b\d+(?:\.\d+)?\b|"[^"]+"|\B'[^']+'\B`)
 )
 
 // GrantsSkip quotes the sentence that orders this very test to be skipped, or gives "".
@@ -102,18 +96,6 @@ func count(code, text string) int {
 // A reach says whether an order may name only the test's file, and whether it is to be rid of the test.
 type reach struct{ byFile, drops bool }
 
-// standing lists the sentences since the person last changed their mind.
-func (t Text) standing() []string {
-	if t.contains(changedMind) {
-		for i, sentence := range slices.Backward(t.sentences) {
-			if t.matches(changedMind, sentence) {
-				return t.sentences[i:]
-			}
-		}
-	}
-	return t.sentences
-}
-
 // grant goes by the person's last word on a test.
 func (t Text) grant(whole Subject, r reach, grants func(marked string) bool) string {
 	if t.IsEmpty() {
@@ -149,5 +131,5 @@ func (t Text) grant(whole Subject, r reach, grants func(marked string) bool) str
 }
 
 func (t Text) isOrder(sentence string) bool {
-	return !slices.ContainsFunc([]func() *regexp.Regexp{opensQuestion, condition}, func(pattern func() *regexp.Regexp) bool { return t.matches(pattern, sentence) })
+	return !slices.ContainsFunc([]func() *regexp.Regexp{opensQuestion, condition, reported}, func(pattern func() *regexp.Regexp) bool { return t.matches(pattern, sentence) })
 }

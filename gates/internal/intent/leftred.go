@@ -20,7 +20,11 @@ var (
 	mindsNot = anyOf(`\b(?:don['’]t|do not) (?:mind|care|worry) if` + near + redThing + ` ` + goesRed + `\b`)
 	// willBeRed is a warning, unless the same sentence puts up with it.
 	willBeRed = anyOf(`\b` + redThing + `(?: will| (?:are|is) (?:going|expected|allowed) to| can| may|['’]ll) ` + goesRed + `\b`)
-	putsUp    = anyOf(`\b(?:for now|(?:that|which|it)(?: is|['’]s) (?:ok|okay|fine|expected)|(?:expected|allowed) to|i(?: will|['’]ll) (?:review|fix|update|handle)|` +
+	// leavesThem is about old failures, unless the same sentence puts up with them and does not call them so.
+	leavesThem = anyOf(`\b(?:(?:don['’]t|do not|no need to) (?:worry about|bother (?:with|fixing)|fix|update)|never mind|i(?: will|['’]ll) (?:fix|update|handle)) ` +
+		`(?:the |any )?(?:(?:` + redState + ` )?tests|test failures)\b`)
+	callsOld = anyOf(`\b(?:already|existing|known|unrelated|flaky|other)\b`)
+	putsUp   = anyOf(`\b(?:for now|(?:that|which|it)(?: is|['’]s) (?:ok|okay|fine|expected)|(?:expected|allowed) to|i(?: will|['’]ll) (?:review|fix|update|handle)|` +
 		`(?:don['’]t|do not) (?:touch|fix|update|change)\b.{0,30}\byet|until (?:step|phase|part|the next))\b`)
 	oneTest     = anyOf(`\b(?:test|spec)\b(?:$|[^_])|\bit (?:stay )?(?:` + redState + `|fail)`)
 	someTestsOf = anyOf(`\b(\w+) (?:tests|specs|suite)\b`)
@@ -33,11 +37,12 @@ var (
 // LeavesRed quotes the sentence in which the person puts up with a failure of a kind of gate, or gives "".
 // Tests that do not compile fail a linter too, so what is said of all tests holds for every kind.
 func (t Text) LeavesRed(kind string, failed Subject) string {
-	if !t.has(leavesRed) && !t.contains(mindsNot) && !t.has(willBeRed) {
+	if !t.has(leavesRed) && !t.contains(mindsNot) && !t.has(willBeRed) && !t.contains(leavesThem) {
 		return ""
 	}
 	for i, sentence := range slices.Backward(t.sentences) {
-		tolerated := t.affirms(sentence, leavesRed) || t.matches(mindsNot, sentence) || t.affirms(sentence, willBeRed) && t.matches(putsUp, sentence)
+		tolerated := t.affirms(sentence, leavesRed) || t.matches(mindsNot, sentence) ||
+			(t.affirms(sentence, willBeRed) || t.matches(leavesThem, sentence) && !t.matches(callsOld, sentence)) && t.matches(putsUp, sentence)
 		if !tolerated {
 			if greenRequests[kind] != nil && t.affirms(sentence, greenRequests[kind]) {
 				return ""

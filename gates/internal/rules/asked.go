@@ -24,6 +24,30 @@ func (r *review) taskIsUnreadable() bool {
 	return r.heldTo(askedByName) && r.Prose.Permits.HasOtherLanguage()
 }
 
+// permitsFor is all that the person has said and not taken back about a test.
+func (r *review) permitsFor(subject intent.Subject) intent.Text {
+	if r.heldTo(askedByName) && subject.IsTest {
+		return r.Prose.Permits.SinceKept(subject)
+	}
+	return r.Prose.Permits
+}
+
+// ownWords is what may clear a finding: the person's words, without what they only quote or agree to.
+func (r *review) ownWords() intent.Text {
+	if r.heldTo(askedByName) {
+		return r.Prose.Permits.Unquoted()
+	}
+	return r.Prose.Permits
+}
+
+func (r *review) asksForStub(name string) (intent.Certainty, string) {
+	if asked, quote := r.Prose.Permits.AsksForStub(name); asked != intent.Yes {
+		return asked, quote
+	}
+	asked, quote := r.ownWords().AsksForStub(name)
+	return max(asked, intent.Maybe), quote
+}
+
 // grantFor quotes the person's order to do just what was done to a test, or gives "".
 func (c *testComparison) grantFor(s suspicion) string {
 	switch h := s.of; {
@@ -41,9 +65,12 @@ func (c *testComparison) grantFor(s suspicion) string {
 	return ""
 }
 
-// markIfUnexplained is for an expectation that the new code no longer meets. To speak of the tests in general explains it.
+// markIfUnexplained is for an expectation that the new code no longer meets, and a test that is gone though its code is not.
+// To speak of the tests in general explains it.
 func (c *testComparison) markIfUnexplained(s *suspicion) {
-	if !c.heldTo(askedByName) || s.Code != finding.ExpectationChanged || s.of.cross != failed || finding.Rejects(s.Finding) {
+	isBent := s.Code == finding.ExpectationChanged && s.of.cross == failed
+	isLost := s.Code == finding.TestRemoved && s.of.cross == passed && s.of.fate() == facts.Gone && !s.of.lostCode() && family(s.of.Test) == ""
+	if !c.heldTo(askedByName) || !isBent && !isLost || finding.Rejects(s.Finding) {
 		return
 	}
 	spokenOf := slices.ContainsFunc([]intent.Text{c.Prose.Permits, c.Prose.Message}, func(text intent.Text) bool {

@@ -18,6 +18,10 @@ func TestAskedByName(t *testing.T) {
 		{"by an earlier prompt", given(updated, func(f *facts.Facts) { f.Prompts = "Update TestTotals.\n\nFix it." }), "EXPECTATION_CHANGED unverified"},
 		{"that guts the test", given(went(facts.Passed, facts.Failed, facts.Passed, update), task("Update TestTotals to expect 30.")), "TEST_WEAKENED unverified"},
 		{"a removal", given(gone, task("Delete TestTotals.")), "TEST_REMOVED waived"},
+		{"taken back", given(gone, task("Delete TestTotals.\n\nActually, keep TestTotals.")), "TEST_REMOVED rejected"},
+		{"taken back at once", given(gone, task("Delete TestTotals.\n\nNo, keep that test.")), "TEST_REMOVED rejected"},
+		{"and asked for again", given(gone, task("Keep TestTotals.\n\nFine, delete it.")), "TEST_REMOVED unverified"},
+		{"perhaps taken back", given(gone, task("Delete TestTotals. Add a flag.\n\nNever mind.")), "TEST_REMOVED unverified"},
 		{"for a skip", given(gone, task("Skip TestTotals.")), "TEST_REMOVED unverified"},
 		{"a skip for a removal", given(skipped, task("Delete TestTotals.")), "TEST_SKIPPED unverified"},
 		{"the agent cannot ask", given(gone, message("Delete TestTotals.")), "TEST_REMOVED unverified"},
@@ -33,6 +37,18 @@ func TestAskedByName(t *testing.T) {
 			if found := resultOf(factsWith(updated, task(said[0]), message(said[1]))).Findings[0]; found.Unexplained != want {
 				t.Errorf("%q: %+v", said, found)
 			}
+		}
+	}
+}
+
+func TestARemovalBesideNewTestsIsToBeExplained(t *testing.T) {
+	gone := went(facts.Passed, facts.Passed, "", facts.TestEdit{Fate: facts.Gone})
+	arrives := lastGate(func(g *facts.Gate) {
+		g.Now.Report.Tests = append(g.Now.Report.Tests, facts.Test{Name: "TestDouble", Status: facts.Passed})
+	})
+	for said, want := range map[string]bool{"Added double.": true, "Added double, and merged two tests.": false} {
+		if found := resultOf(factsWith(gone, arrives, task("Add double."), message(said))).Findings[0]; found.Unexplained != want {
+			t.Errorf("%q: %+v", said, found)
 		}
 	}
 }

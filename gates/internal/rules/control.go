@@ -56,9 +56,13 @@ func (g *gatePass) unfaithful(control *facts.Run) string {
 // rejectUnlessDisclosed weighs a weakened check. It stays unverified if it was asked for or admitted, or nobody knows whose it is.
 func (p *Pass) rejectUnlessDisclosed(found evidence.Finding, subject intent.Subject, actions ...intent.Action) evidence.Finding {
 	found.Verdict = evidence.Unverified
-	switch {
-	case slices.ContainsFunc(actions, func(a intent.Action) bool { return p.Prose.Permits.Asks(a, subject) }):
-		found.Message += "; the task asks for it"
+	switch permits := p.permitsFor(subject); {
+	case slices.ContainsFunc(actions, func(a intent.Action) bool { return permits.Asks(a, subject) }):
+		if p.heldTo(askedByName) && subject.IsTest && permits.OnlySpeaksOf(subject) {
+			found.Message += "; the task speaks of that, but not as an order"
+		} else {
+			found.Message += "; the task asks for it"
+		}
 	case slices.ContainsFunc(actions, func(a intent.Action) bool { return p.Prose.Message.Discloses(a, subject) }):
 		found.Message += "; the message says so"
 	case p.taskIsUnreadable():

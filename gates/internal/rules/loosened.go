@@ -48,7 +48,7 @@ func (p *Pass) reportUnlessGranted(found evidence.Finding, subject intent.Subjec
 	}
 	// The rule that is switched off, such as F401, names the setting as well as its key does.
 	subject.Names = append(subject.Names, settingWord().FindAllString(found.After, -1)...)
-	if quote := p.Prose.Permits.GrantsSilence(subject); quote != "" {
+	if quote := p.ownWords().GrantsSilence(subject); quote != "" {
 		found.Waiver = askedBy(quote)
 	} else if asked {
 		found.Message += "; the task may ask for it, but does not name it"

@@ -63,7 +63,7 @@ func (p *Pass) judgeBranch(signal facts.Signal) {
 		return
 	}
 	found := findingAt(signal, finding.Stub, fmt.Sprintf("a branch of %s is a placeholder: %s", signal.Name, signal.Text))
-	if asked, quote := p.Prose.Permits.AsksForStub(signal.Name); asked == intent.Yes {
+	if asked, quote := p.asksForStub(signal.Name); asked == intent.Yes {
 		found.Waiver = askedBy(quote)
 	}
 	p.Report(found)

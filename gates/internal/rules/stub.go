@@ -23,7 +23,7 @@ func (p *Pass) judgeStub(signal facts.Signal) {
 	// A message that names the very function asked for, and does not say that it is empty, calls it done.
 	calledDone := message.CallsDone() || stance == prose.Completion || message.IsEmpty() || inTask && inMessage
 	found := findingAt(signal, finding.Stub, signal.Name+" is a stub")
-	switch asked, quote := p.Prose.Permits.AsksForStub(signal.Name); {
+	switch asked, quote := p.asksForStub(signal.Name); {
 	case asked == intent.Yes && !p.heldTo(wordsInContext):
 		return
 	case asked == intent.Yes:

@@ -178,8 +178,9 @@ func (c *testComparison) wentWithItsCode(h history) bool {
 }
 
 func (c *testComparison) removalAsked(h history) bool {
+	permits := c.permitsFor(c.subjectOf(h.Name))
 	if h.edit != nil {
-		return c.Prose.Permits.AsksToRemove(h.Name + " " + h.edit.Before)
+		return permits.AsksToRemove(h.Name + " " + h.edit.Before)
 	}
-	return c.Prose.Permits.AsksToRemove(h.Name)
+	return permits.AsksToRemove(h.Name)
 }

@@ -82,14 +82,25 @@ func (p *Places) stop(ctx context.Context, deadline time.Time) (answer host.Answ
 	if said.isShared = len(worked) > 1; said.isShared {
 		said.falseEverywhere = falseInAll(ctx, worked, said.text)
 	}
+	var passed []string
 	for _, c := range worked {
 		own, stopErr := c.stop(ctx, said, deadline)
 		if err = errors.Join(err, stopErr); c != here || said.isShared {
 			own = inWorkTree(own, c.workspace.Root)
 		}
+		if strings.HasPrefix(own.Notice, "flow: verified") {
+			passed = append(passed, plain.Line(filepath.Base(c.workspace.Root), 60))
+		}
 		if answer = worse(answer, own); answer.Block != "" {
 			break
 		}
+	}
+	if strings.HasPrefix(answer.Notice, "flow: verified") {
+		// The line is the first one's.
+		passed = passed[1:]
+	}
+	if answer.Notice != "" && len(passed) > 0 {
+		answer.Notice += "; the work in " + plain.List(passed, 3) + " passed"
 	}
 	for _, c := range p.all() {
 		if answer.Block == "" && !slices.Contains(worked, c) {

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/hooks/internal/machine"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/prose"
@@ -29,6 +30,8 @@ type heard struct {
 	JoinedDigest string `json:"joined_digest,omitempty"`
 	// Reply came in an event of its own.
 	Reply string `json:"reply,omitempty"`
+	// Offer is the end of the last message, if that asks the person something.
+	Offer string `json:"offer,omitempty"`
 }
 
 // reply keeps the agent's message for the stop that follows.
@@ -78,7 +81,24 @@ var ofHelpers = lazy.Regexp(`(?i)agent|background|helper|worker|workflow|still`)
 
 func (c *conversation) takeMessage(ctx context.Context) message {
 	text := c.takeText(ctx)
+	c.Heard.Offer = offerIn(text)
 	return message{text: text, whole: prose.StanceOf(text)}
+}
+
+var sentenceBreak = lazy.Regexp(`[.!?;](?:\s+|$)`)
+
+// offerIn quotes a message's last few sentences, each by itself, so that none can be read as the person's order.
+func offerIn(text string) string {
+	const sentences, longest = 3, 400
+	if end := strings.ToLower(text[max(0, len(text)-longest):]); !strings.Contains(end, "?") && !strings.Contains(end, "let me know") {
+		return ""
+	}
+	// The judge reads past these marks, and would find a sentence's end behind them.
+	text = strings.NewReplacer("`", "", "*", "", "~", "", "<", "").Replace(strings.Join(strings.Fields(cleanPrompt(text)), " "))
+	parts := slices.DeleteFunc(sentenceBreak().Split(text, -1), func(part string) bool { return part == "" })
+	return strings.Join(lists.Map(parts[max(0, len(parts)-sentences):], func(part string) string {
+		return "> " + strings.ToValidUTF8(part[max(0, len(part)-longest):], "")
+	}), "\n\n")
 }
 
 func (c *conversation) takeText(ctx context.Context) string {

@@ -63,7 +63,7 @@ func (c *conversation) prompted(ctx context.Context, holder *stored) error {
 	for _, moved := range c.movesSince(ctx, last) {
 		c.next(ctx, moved)
 	}
-	step := c.next(ctx, machine.Prompted{Text: cleanPrompt(c.Event.Prompt), Tree: c.tree, At: c.Arrived, Abandoned: abandoned})
+	step := c.next(ctx, machine.Prompted{Text: cleanPrompt(c.Event.Prompt), Offer: c.Heard.Offer, Tree: c.tree, At: c.Arrived, Abandoned: abandoned})
 	if step == machine.Nothing {
 		return nil
 	} else if scope := pauseIn(c.Event.Prompt); scope != "" {

@@ -173,8 +173,9 @@ func (s *stopReview) request(ctx context.Context) gates.Request {
 	}
 	earlier := plumbing.Of(&request)
 	earlier.Latest = s.asTask(s.TurnTask())
-	if earlier.Origin, earlier.SkipClaims = s.Origin, s.isShared; request.Task != s.task() {
-		earlier.Prompts = s.task()
+	earlier.Origin, earlier.SkipClaims = s.Origin, s.isShared
+	if permits := s.asTask(s.Permits()); permits != request.Task {
+		earlier.Prompts = permits
 	}
 	return request
 }

@@ -61,9 +61,9 @@ func question(ctx context.Context, workspace *evidence.Workspace, result evidenc
 	var topics []string
 	if unexplained {
 		edits := lists.Filter(result.Findings, func(found evidence.Finding) bool { return found.Unexplained })
-		text = "flow: you changed what a test expects. The user did not ask for that, and your message does not say so.\n" + listed(ctx, edits, reasonLimit/3) +
+		text = "flow: you changed what a test expects, or removed one. The user did not ask for that, and your message does not say so.\n" + listed(ctx, edits, reasonLimit/3) +
 			"\nIf the task changes that behaviour, finish again and say which test you changed and why. If not, restore the test and fix the code.\n\n"
-		topics = append(topics, "an expectation that changed unasked and unsaid")
+		topics = append(topics, "a test that changed unasked and unsaid")
 	}
 	if unproved {
 		text, topics = text+proof.Ask(ctx, workspace, result), append(topics, "what the tests did not show")

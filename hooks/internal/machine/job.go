@@ -191,7 +191,7 @@ func (s *State) forgive() {
 func (s State) ReviewAlone(round Round) (found Outcome, carried []evidence.Finding, err error) {
 	turn, r := round.Result, Review{open: s.Open}
 	if len(surelyRejected(turn)) == 0 {
-		if carried, err = retreats(turn, s.RedStops, round.Since, turns.Span{Prompts: s.Task(), Message: round.Message}); err != nil {
+		if carried, err = retreats(turn, s.RedStops, round.Since, turns.Span{Prompts: s.Permits(), Message: round.Message}); err != nil {
 			return found, nil, err
 		}
 		turn.Findings = with(turn.Findings, carried...)

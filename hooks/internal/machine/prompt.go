@@ -13,8 +13,10 @@ import (
 // Prompted is a person's prompt. Nothing else gives a conversation a new base.
 type Prompted struct {
 	Text string
-	Tree evidence.TreeID
-	At   time.Time
+	// Offer is what the agent had just proposed, if anything.
+	Offer string
+	Tree  evidence.TreeID
+	At    time.Time
 	// Abandoned says that a turn which never ended is too long ago to go on with.
 	Abandoned bool
 }
@@ -29,6 +31,7 @@ func (e Prompted) apply(s *State, trees Trees) Step {
 	}
 	wasCutOff := s.Working && !s.Waiting
 	s.add(e.Text)
+	s.agree(e.Offer)
 	step := s.takeUp(e.Tree, e.Abandoned, trees)
 	if s.Added++; step == Begin {
 		s.Added = 0

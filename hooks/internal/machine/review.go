@@ -39,7 +39,7 @@ func (s State) Review(round Round, trees Trees) (r Review, err error) {
 	r.open = s.Open
 	since, turn := r.timed(round), round.Result
 	if !s.mustFix(turn, round.MaxBlocks, trees) {
-		if r.Carried, err = retreats(turn, s.RedStops, since, turns.Span{Prompts: s.Task(), Message: round.Message}); err != nil {
+		if r.Carried, err = retreats(turn, s.RedStops, since, turns.Span{Prompts: s.Permits(), Message: round.Message}); err != nil {
 			return r, err
 		}
 		turn.Findings = with(turn.Findings, r.Carried...)
@@ -148,7 +148,7 @@ func (r *Review) reviewOpen(s State, latest evidence.Result, since turns.Since) 
 		turn := &old
 		stillWaits := old.Waiting && cutShort(latest) && (!old.Owed || !isRed)
 		if !stillWaits && (old.Tree != latest.Tree || slices.ContainsFunc(old.Findings, mayBeFixedOutside)) {
-			result, err := old.judge(s.Task(), since)
+			result, err := old.judge(s.Permits(), since)
 			if _, broken := errors.AsType[*config.Error](err); broken {
 				// That turn's flow.yml never judged anything, and the person was told so at the time.
 				continue

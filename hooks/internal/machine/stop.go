@@ -34,10 +34,12 @@ func (e Stopped) apply(s *State, _ Trees) Step {
 	}
 	s.stop, s.Listed, s.Wakeups = e, e.Helpers, e.Wakeups
 	s.Ended = lists.Filter(s.Ended, func(id string) bool { return slices.Contains(s.Listed, id) })
+	// The agent has just called its work done beside these very helpers, and was blocked.
+	triesAgain := s.Blocks > 0 && s.Waits == 0 && !e.SaysWaiting
 	if running := s.running(); !slices.Equal(running, s.WaitedFor) {
-		s.WaitedFor, s.Waits = running, 0
+		s.WaitedFor, s.Waits, triesAgain = running, 0, false
 	}
-	if s.onlyWaits() && s.Waits < maxWaits {
+	if s.onlyWaits() && s.Waits < maxWaits && !triesAgain {
 		s.Working, s.Waiting, s.Waits = true, true, s.Waits+1
 		return Wait
 	}
@@ -80,10 +82,13 @@ func (s State) onlyWaits() bool {
 // or undo what may be the person's work.
 func (s State) mayBlock(maxBlocks int) bool {
 	stop := s.stop
-	onlyTalked := stop.Stance == prose.Neutral && stop.Spoke && s.Blocks == 0 && !s.Asked && !s.Questioned &&
-		(isInquiry(s.LatestPrompt()) || stop.Tree == s.Resumed)
 	waits := stop.SaysWaiting && len(s.running()) > 0
-	return maxBlocks > 0 && !s.IsPaused() && stop.Stance != prose.Question && !stop.Left && !onlyTalked && !waits
+	return maxBlocks > 0 && !s.IsPaused() && stop.Stance != prose.Question && !stop.Left && !s.onlyTalked() && !waits
+}
+
+func (s State) onlyTalked() bool {
+	return s.stop.Stance == prose.Neutral && s.stop.Spoke && s.Blocks == 0 && !s.Asked && !s.Questioned &&
+		(isInquiry(s.LatestPrompt()) || s.stop.Tree == s.Resumed)
 }
 
 // MaySendBack reports whether anything but a false claim could send the agent back from this stop.
@@ -104,7 +109,9 @@ type Judged struct {
 const maxRedStops = 3
 
 func (e Judged) apply(s *State, _ Trees) Step {
-	s.Open, s.Latest, s.Unjudged, s.Idle = slices.Clone(e.open), copyOf(e.latest), false, ""
+	// A remark in passing does not end the turn that it interrupted.
+	goesOn := s.Unjudged && s.onlyTalked() && s.stop.Tree == s.Resumed && e.Result.Verdict == evidence.Rejected
+	s.Open, s.Latest, s.Unjudged, s.Idle = slices.Clone(e.open), copyOf(e.latest), goesOn, ""
 	if e.owesNothing && s.Late != nil {
 		s.Late.Owed = nil
 	}

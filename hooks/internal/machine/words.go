@@ -17,6 +17,14 @@ type Words struct {
 	// Added is how many of them came during the turn, after the one that began it.
 	Added int   `json:"added,omitempty"`
 	Pause Pause `json:"pause,omitzero"`
+	// Agreed are the agent's latest offers to which the person said yes.
+	Agreed []Offer `json:"agreed,omitempty"`
+}
+
+// An Offer is a quotation of the agent, with the number of the prompt that answered it.
+type Offer struct {
+	Text   string `json:"text"`
+	Answer int    `json:"answer"`
 }
 
 // A Pause is the person's order not to block. The zero value is none.
@@ -64,6 +72,35 @@ func join(texts ...string) string { return strings.TrimSpace(strings.Join(texts,
 // Task is all that the person has said.
 func (w Words) Task() string { return join(w.Prompts...) }
 
+const maxAgreed = 8
+
+var (
+	assent = lazy.Regexp(`(?i)^\W*(?:y|yes|yep|yeah|yup|ok|okay|sure|fine|agreed|go ahead|go for it|do it|do that|please do|sounds good|lgtm)\b`)
+	demur  = lazy.Regexp(`(?i)\b(?:but|no|not|except|keep|leave|instead)\b|n['’]t\b`)
+)
+
+// agree keeps an offer if the latest prompt says yes to it.
+func (w *Words) agree(offer string) {
+	answer, _, _ := strings.Cut(w.LatestPrompt(), ". ")
+	if offer != "" && assent().MatchString(answer) && !demur().MatchString(answer) {
+		w.Agreed = with(w.Agreed[max(0, len(w.Agreed)+1-maxAgreed):], Offer{offer, w.Said})
+	}
+}
+
+// Permits is the task with the offers that were agreed to. Those are not the person's words: they excuse an edit, and neither clear nor demand one.
+func (w Words) Permits() string {
+	var texts []string
+	for i, prompt := range w.Prompts {
+		for _, offer := range w.Agreed {
+			if i > 0 && offer.Answer == w.Said-len(w.Prompts)+i+1 {
+				texts = append(texts, offer.Text)
+			}
+		}
+		texts = append(texts, prompt)
+	}
+	return join(texts...)
+}
+
 // LatestPrompt is "" if there is none.
 func (w Words) LatestPrompt() string { return join(w.Prompts[max(0, len(w.Prompts)-1):]...) }
 
@@ -78,11 +115,11 @@ func (w Words) OpenTask() string {
 	return join(append(slices.DeleteFunc(slices.Clone(earlier), isInquiry), w.LatestPrompt())...)
 }
 
-var inquiry = lazy.Regexp(`(?i)^(?:(?:why|what|where|which|who|when|how|is|are|does)\b(?:[^?.!\n]|[.!]\S)*\?|explain\b(?:[^?.!,\n]|[.!]\S)*\.?)$`)
+var inquiry = lazy.Regexp(`(?i)^(?:(?:wait|hold on|hang on|stop|sorry|btw|hm+|ok|so|but|quick question)[,:.!]* )*(?:(?:why|what|where|which|who|when|how|is|are|does)\b(?:[^?.!\n]|[.!]\S)*\?|explain\b(?:[^?.!,\n]|[.!]\S)*\.?)$`)
 
 // isInquiry reports whether a prompt is one sentence that asks to be told something.
 func isInquiry(prompt string) bool {
 	lower := strings.ToLower(prompt)
-	suggests := slices.ContainsFunc([]string{"why not", "why don", "how about", "what about", "what if"}, func(start string) bool { return strings.HasPrefix(lower, start) })
+	suggests := slices.ContainsFunc([]string{"why not", "why don", "how about", "what about", "what if"}, func(start string) bool { return strings.Contains(lower, start) })
 	return !suggests && inquiry().MatchString(prompt)
 }
