@@ -27,9 +27,9 @@ import (
 	"github.com/flow/flow/roles/model/modeltest"
 )
 
-// slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD has content:
-// a scratch copy may not see that a file outside it is removed.
-const slowSuite = `while test -s "$HOLD"; do sleep 0.05; done
+// slowSuite has one test, which fails while a file named bad exists. It waits for as long as the file $HOLD.txt has content:
+// a scratch copy may not see that a file outside it is removed. flow must not see its name, or would count it as an input.
+const slowSuite = `while test -s "$(echo "$HOLD").txt"; do sleep 0.05; done
 echo "TAP version 13"; echo 1..1
 if test -e bad; then echo "not ok 1 - totals"; exit 1; fi
 echo "ok 1 - totals"
@@ -46,8 +46,8 @@ type slowRepo struct {
 
 func newSlowRepo(t *testing.T, settings, suite string) *slowRepo {
 	repo := testkit.NewRepo(t, testkit.Files{"flow.yml": "gates: [{name: suite, kind: test, run: sh suite.sh}]\n" + settings, "suite.sh": suite})
-	p := &slowRepo{Repo: repo, t: t, workspace: repo.Open(), hold: filepath.Join(t.TempDir(), "hold")}
-	p.env = append(os.Environ(), "FLOW_HOME="+repo.Home, "HOLD="+p.hold, "FLOW_RUN_ID=", "FLOW_BACKGROUND=")
+	p := &slowRepo{Repo: repo, t: t, workspace: repo.Open(), hold: filepath.Join(t.TempDir(), "hold.txt")}
+	p.env = append(os.Environ(), "FLOW_HOME="+repo.Home, "HOLD="+strings.TrimSuffix(p.hold, ".txt"), "FLOW_RUN_ID=", "FLOW_BACKGROUND=")
 	p.Sh(": > " + p.hold)
 	p.beSlow()
 	t.Cleanup(func() {
@@ -368,7 +368,7 @@ try:
     server = socket.create_server(("127.0.0.1", %d))
 except OSError as error:
     raise SystemExit(f"not ok 1 - serves\n  ---\n  message: {error}\n  ...")
-while os.environ["HOLD"] and os.path.getsize(os.environ["HOLD"]):
+while os.environ["HOLD"] and os.path.getsize(os.environ["HOLD"] + ".txt"):
     time.sleep(0.05)
 print("ok 1 - serves")'
 `, address.Port)
