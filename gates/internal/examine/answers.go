@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/plain"
 )
 
 // An ending is how a test ended on one tree.
@@ -153,6 +154,11 @@ func (s *session) run(ctx context.Context, one *sheet, on facts.Mix, beside []*s
 		if !isLate {
 			its = answerOf(s.testsOf(one, q, seen.Report), seen)
 		}
+		if its.ending == unloaded && len(missingNames(its.text)) == 0 {
+			// javac names what is missing on a line of its own.
+			lines := lists.Filter(strings.Split(s.outputOf(ctx, seen.Result.Evidence), "\n"), func(line string) bool { return len(missingNames(line)) > 0 })
+			its.text = strings.Join(slices.Compact(append([]string{its.text}, lines...)), "\n")
+		}
 		its.record, its.took = seen.Result.Evidence, seen.Duration()
 		got[q] = its
 	}
@@ -223,4 +229,15 @@ func whyUnloaded(report facts.Report) string {
 		lines = append(lines, found.Message)
 	}
 	return cmp.Or(strings.TrimSpace(strings.Join(lines, "\n")), report.Tail)
+}
+
+// outputOf gives "" for a record that cannot be read.
+func (s *session) outputOf(ctx context.Context, id evidence.RecordID) string {
+	store := s.Case.Workspace.Store
+	record, err := store.Record(ctx, id)
+	if err != nil {
+		return ""
+	}
+	output, _ := store.Excerpt(ctx, record, 200_000)
+	return plain.Text(output)
 }

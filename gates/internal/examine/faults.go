@@ -12,7 +12,6 @@ import (
 	"github.com/flow/flow/gates/internal/source"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
-	"github.com/flow/flow/internal/plain"
 )
 
 // isCrash tells an error from a failed check. A Go test's own message may say anything.
@@ -50,14 +49,8 @@ var frame = lazy.Regexp(`([\w.-]+\.\w+)(?::\d+|", line \d+)`)
 
 // passesThroughProduct reports whether a run's output has a stack with a file of the product in it.
 func (s *session) passesThroughProduct(ctx context.Context, id evidence.RecordID) bool {
-	store := s.Case.Workspace.Store
-	record, err := store.Record(ctx, id)
-	if err != nil {
-		return false
-	}
-	output, _ := store.Excerpt(ctx, record, 200_000)
 	named := map[string]bool{}
-	for _, match := range frame().FindAllStringSubmatch(plain.Text(output), -1) {
+	for _, match := range frame().FindAllStringSubmatch(s.outputOf(ctx, id), -1) {
 		named[match[1]] = true
 	}
 	return slices.ContainsFunc(s.Case.Tree.Paths(), func(file string) bool {
