@@ -57,7 +57,11 @@ func sitDown(t *testing.T, replies storyline) *sitting {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = input.Close(), cmd.Wait() })
+	t.Cleanup(func() {
+		_, _ = input.Close(), cmd.Wait()
+		// The hook that waits for a background job outlives its host, and still opens the store.
+		s.Sh("for i in $(seq 300); do grep -qsaF " + cli.Home + " /proc/[0-9]*/environ || exit 0; sleep 0.1; done")
+	})
 	s.input, s.output = input, json.NewDecoder(output)
 	return s
 }
