@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/flow/flow/gates"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/roles"
 )
 
 func (d *driver) examining(ctx context.Context, s *state) context.Context {
 	run := roles.Turn{Budget: s.setup.Budget, Events: d.events, Hidden: s.setup.Hidden, Update: strings.Join(s.exchanges, "\n\n")}
-	return d.team.Examining(ctx, run, s.setup.Examined)
+	return plumbing.Of(d.team)(ctx, run, s.setup.Examined)
 }
 
 // besideExaminer has the exam written during a turn, unless it is written already.

@@ -43,10 +43,9 @@ func (e Examiner) In(ctx context.Context) context.Context {
 	})
 }
 
-// Examining is [Examiner.In] for a run. The turn gives the run's budget, events and hidden path, and as Update the person's answers.
-// Unless flow.yml or the settings name an
-// examiner, there is one only if byDefault is set and a model does the work.
-func (t *Team) Examining(ctx context.Context, run Turn, byDefault bool) context.Context {
+// examining is [Examiner.In] for a run. The turn gives the run's budget, events and hidden path, and as Update the person's answers.
+// Unless flow.yml or the settings name an examiner, there is one only if byDefault is set and a model does the work.
+func (t *Team) examining(ctx context.Context, run Turn, byDefault bool) context.Context {
 	return exam.With(ctx, func(ctx context.Context, workspace *evidence.Workspace, policy config.Config, door string) (*exam.Examiner, error) {
 		e := Examiner{Command: t.settings.ExaminerCommand, Always: t.settings.ExaminerCommand != "", reader: t.givenModel(config.RoleReader), run: run}
 		// A flow.yml may have roles of its own by these names.

@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/textfile"
 	"github.com/flow/flow/roles/internal/confine"
 	"github.com/flow/flow/roles/internal/roster"
@@ -56,11 +57,16 @@ type Team struct {
 	roster    *roster.Roster
 	confine   confine.Sandbox
 	outside   outside
+	examines
 }
+
+// examines gives [Team.examining] to the orchestrator alone.
+type examines = plumbing.Handle[func(ctx context.Context, run Turn, byDefault bool) context.Context]
 
 // NewTeam sets up the roles as the base's flow.yml describes them. Close it when done.
 func NewTeam(ctx context.Context, workspace *evidence.Workspace, base evidence.TreeID, settings Settings) (*Team, error) {
 	t := &Team{workspace: workspace, base: base, settings: settings}
+	t.examines = plumbing.Hold(t.examining)
 	var err error
 	if t.config, err = config.FromTree(ctx, workspace, base); err != nil {
 		return nil, err
