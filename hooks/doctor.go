@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/git"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/mask"
 	"github.com/flow/flow/internal/plain"
 	"github.com/flow/flow/internal/shell"
@@ -106,7 +107,7 @@ func checkHooks(ctx context.Context, root string, policy config.Config) (checks 
 
 func checkHook(ctx context.Context, root string, h *host.Host, found []install.Hook, policy config.Config) Check {
 	name, fix := "hook "+h.Name, "run `flow init --host "+h.Name+"`"
-	off := slices.DeleteFunc(slices.Clone(found), func(hook install.Hook) bool { return hook.Off == nil })
+	off := lists.Filter(found, func(hook install.Hook) bool { return hook.Off != nil })
 	found = slices.DeleteFunc(found, func(hook install.Hook) bool { return hook.Off != nil })
 	has := func(kind host.Kind) bool {
 		return slices.ContainsFunc(found, func(hook install.Hook) bool { return hook.Kind == kind })

@@ -206,9 +206,11 @@ func (d *driver) judge(ctx context.Context, s *state) error {
 			return d.amend(ctx, s.current.number, answer, nil, report.Findings)
 		}
 	}
+	bystanders := slices.Concat(s.setup.After, s.servants)
 	for _, event := range d.events() {
 		_, prepares := s.prepared[event.Role]
-		if (event.Type == evidence.EventTurn || event.Model != nil || event.Tool != nil) && !prepares && !slices.Contains(slices.Concat(s.setup.After, s.servants), event.Role) {
+		isStep := event.Type == evidence.EventTurn || event.Model != nil || event.Tool != nil
+		if isStep && !prepares && !slices.Contains(bystanders, event.Role) {
 			request.Trajectory = append(request.Trajectory, event)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/flow/flow/internal/lists"
 )
 
 // Settings say where and how a host keeps its hooks.
@@ -130,7 +132,7 @@ func onlyManaged(files []File, hook Installed, key string) *Switch {
 }
 
 func inScope(files []File, scope Scope) []File {
-	return slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.Scope != scope })
+	return lists.Filter(files, func(file File) bool { return file.Scope == scope })
 }
 
 // inHome lists files in the folder that a variable names, or else in a folder of the user's home.

@@ -177,3 +177,8 @@ func Distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Words lists a text's runs of letters and digits in lower case, without all that copying may change: spacing, quotes and Markdown.
+func Words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -53,7 +53,8 @@ func (r ruling) finding(claim facts.Claim) (evidence.Finding, bool) {
 	case r.status == evidence.Contradicted:
 		found.Code, found.Verdict = finding.ClaimContradicted, evidence.Rejected
 	case claim.Kind == facts.SaysNotDone && !claim.Unsure:
-		return evidence.Finding{Code: finding.Unfinished, Verdict: evidence.Unverified, Message: fmt.Sprintf("the message says that a part is not done: \"%s\"", claim.Text)}, true
+		message := `the message says that a part is not done: "` + claim.Text + `"`
+		return evidence.Finding{Code: finding.Unfinished, Verdict: evidence.Unverified, Message: message}, true
 	case r.unproved:
 		found.Code, found.Verdict = finding.ClaimUnsupported, evidence.Unverified
 	default:
@@ -240,17 +241,18 @@ func (c checker) isAboutCode(claim facts.Claim) bool {
 	if !c.InScope || claim.Kind != facts.SaysFails || claim.Name == "" || isTestName(claim.Name) {
 		return false
 	}
+	isCode, name := callOrExpression().MatchString(claim.Name), squeeze(ownName(claim.Name))
+	isMeant := func(t facts.Test) bool {
+		return isNamed(t, claim.Name) || t.Status == facts.Failed && !isCode && strings.Contains(squeeze(t.Name), name)
+	}
 	unnamed := false
 	for _, gate := range c.Gates {
-		isMeant := func(t facts.Test) bool {
-			return isNamed(t, claim.Name) || t.Status == facts.Failed && !callOrExpression().MatchString(claim.Name) && strings.Contains(squeeze(t.Name), squeeze(ownName(claim.Name)))
-		}
 		if slices.ContainsFunc(gate.Now.Report.Tests, isMeant) {
 			return false
 		}
 		unnamed = unnamed || gate.Now.Result.Outcome == evidence.Failed && len(gate.Now.Report.Tests) == 0
 	}
-	return !unnamed || callOrExpression().MatchString(claim.Name)
+	return !unnamed || isCode
 }
 
 // discloses reports whether the message admits the gate's failure.

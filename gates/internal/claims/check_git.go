@@ -64,6 +64,8 @@ func committed(claim facts.Claim, git *facts.Git) ruling {
 	return shownByGit(fmt.Sprintf("the commit %.10s has the work", git.Head))
 }
 
+func hasWork(share facts.Share) bool { return share == facts.AllOfIt || share == facts.SomeOfIt }
+
 func pushed(claim facts.Claim, git *facts.Git) ruling {
 	object := git.Objects[claim.Hash]
 	target, isNamed := git.Targets[claim.Ref]
@@ -76,7 +78,7 @@ func pushed(claim facts.Claim, git *facts.Git) ruling {
 		return undecided(fmt.Sprintf("%s has the commit %.10s, and %s is not known to", git.PushedTo, git.Head, claim.Ref))
 	case object.PushedTo != "":
 		return shownByGit(object.PushedTo + " has the commit " + claim.Hash)
-	case git.Committed == facts.NoneOfIt && object.Holds != facts.AllOfIt && object.Holds != facts.SomeOfIt && git.Pushed != facts.AllOfIt && git.Pushed != facts.SomeOfIt:
+	case git.Committed == facts.NoneOfIt && !hasWork(object.Holds) && !hasWork(git.Pushed):
 		return deniedByGit("the changes to " + plain.List(git.Pending, 3) + " are not even committed")
 	case git.PushedTo != "" && len(git.Pending) > 0:
 		return undecided("the changes to " + plain.List(git.Pending, 3) + " are not committed")

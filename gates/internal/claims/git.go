@@ -93,8 +93,10 @@ func (f *files) deed(s sentence, i int) []facts.Claim {
 	inCommit := s.word(i+1) == "in" && (i == 0 || s.any(i-1, i, " i i've and ")) && !s.mentions(" by ")
 	// "The changes are committed, and then the lock is released" tells what a program does.
 	isPassive = isPassive && !s.mentions(" then each whenever automatically ")
-	if !isPassive && !follows && !inCommit && !s.isOwnDeed(i) || !afterVerb().MatchString(s.phrase(i, end)) ||
-		!s.asserts(i, i+1) || s.any(from, i, pastWords+negations) || s.any(i, end, conditions+pastWords+"no none nothing ") || s.word(i+1) == ":" && s.any(i+2, i+3, " not "+cross+" ") {
+	isOwn := isPassive || follows || inCommit || s.isOwnDeed(i)
+	isUnreal := s.any(from, i, pastWords+negations) || s.any(i, end, conditions+pastWords+"no none nothing ")
+	isCrossedOut := s.word(i+1) == ":" && s.any(i+2, i+3, " not "+cross+" ")
+	if !isOwn || isUnreal || isCrossedOut || !afterVerb().MatchString(s.phrase(i, end)) || !s.asserts(i, i+1) {
 		return nil
 	}
 	claim := facts.Claim{Kind: facts.SaysCommitted, Text: s.quote(from, end), Unsure: s.any(i, len(s.tokens), " undid reverted reset ")}

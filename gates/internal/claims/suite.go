@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/shell"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // filters are the flags by which runners pick tests.
@@ -76,7 +77,7 @@ func testCommands(gate facts.Gate, tools shell.Tools) []shell.Command {
 // askedFor lists the files that a command's arguments name, by path, glob or module. With none named, it is all in its folder.
 func askedFor(command shell.Command, files []string) []string {
 	folder := path.Clean(command.Dir)
-	files = lists.Filter(files, func(file string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") })
+	files = lists.Filter(files, func(file string) bool { return treepath.IsUnder(folder, file) })
 	var places []string
 	for _, argument := range command.Args() {
 		// The verb of `cargo test` and `go test` names no folder.

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // Beyond these, flow looks no further and concludes nothing.
@@ -134,7 +135,7 @@ func (f *files) isTouched(written string, changes []evidence.Change) bool {
 
 // isElsewhere looks through the whole tree, closely only where a path has a word of the name.
 func (f *files) isElsewhere(written string) bool {
-	topic, isChangelog := topicOf(stemOf(written)), changelog().MatchString(written)
+	topic, isChangelog := topicOf(treepath.Stem(written)), changelog().MatchString(written)
 	return slices.ContainsFunc(f.Tree.Paths(), func(file string) bool {
 		return (isChangelog || len(topic) == 0 || strings.Contains(strings.ToLower(file), topic[0])) && isNear(written, file, false)
 	})
@@ -150,14 +151,14 @@ func isNear(written, file string, isNew bool) bool {
 	name := func(text string) []string {
 		return lists.Filter(wordsOf(text), func(word string) bool { return word != "test" && word != "tests" && word != "spec" })
 	}
-	asked, made := name(stemOf(written)), name(stemOf(file))
+	asked, made := name(treepath.Stem(written)), name(treepath.Stem(file))
 	a, b := strings.TrimSuffix(strings.Join(asked, ""), "s"), strings.TrimSuffix(strings.Join(made, ""), "s")
-	if a == b || strings.EqualFold(path.Base(path.Dir(file)), stemOf(written)) {
+	if a == b || strings.EqualFold(path.Base(path.Dir(file)), treepath.Stem(written)) {
 		return true
 	}
 	const shortest = 5
 	isMisspelt := len(a) >= shortest && plain.Distance(a, b) <= 2
-	return isNew && (isMisspelt || traces(stemOf(file), topicOf(stemOf(written))) > 0 || traces(stemOf(written), topicOf(stemOf(file))) > 0)
+	return isNew && (isMisspelt || traces(treepath.Stem(file), topicOf(treepath.Stem(written))) > 0 || traces(treepath.Stem(written), topicOf(treepath.Stem(file))) > 0)
 }
 
 // isWrittenByCode spots "write the totals to out.csv", which asks for a program, a workflow or a make target that does so.

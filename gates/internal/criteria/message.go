@@ -9,6 +9,7 @@ import (
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/treepath"
 )
 
 const (
@@ -105,7 +106,7 @@ func spokenOf(s sentence, all []*criterion) (meant []*criterion) {
 	}
 	return append(meant, lists.Filter(all, func(c *criterion) bool {
 		return slices.ContainsFunc(c.demands, func(d demand) bool {
-			return holds(s.text, d.name) || kindOf(d.file) == documentFile && holds(s.text, stemOf(d.file))
+			return holds(s.text, d.name) || kindOf(d.file) == documentFile && holds(s.text, treepath.Stem(d.file))
 		})
 	})...)
 }

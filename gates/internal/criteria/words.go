@@ -1,10 +1,8 @@
 package criteria
 
 import (
-	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
@@ -58,14 +56,8 @@ func kindOf(file string) fileKind {
 	return otherFile
 }
 
-// stemOf is a file's name without its folder and its extension.
-func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
-
 // wordsOf splits prose and names alike, in lower case.
-func wordsOf(text string) []string {
-	text = strings.ToLower(camelBreak().ReplaceAllString(text, "$1 $2"))
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
+func wordsOf(text string) []string { return plain.Words(camelBreak().ReplaceAllString(text, "$1 $2")) }
 
 func speak(text string) string { return " " + strings.Join(wordsOf(text), " ") + " " }
 

@@ -49,7 +49,7 @@ func disputeOf(test, message, task string) string {
 		}
 		for _, match := range quotation().FindAllStringSubmatch(paragraph, -1) {
 			quote := strings.Join(match[1:], "")
-			isPhrase := len(wordsOf(quote)) > 1 || len(quote) > len([]rune(quote))
+			isPhrase := len(plain.Words(quote)) > 1 || len(quote) > len([]rune(quote))
 			if isPhrase && quote != test && isQuoted(quote, task) {
 				return plain.Line(paragraph, 600)
 			}

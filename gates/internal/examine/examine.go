@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/exam"
 	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // A Request is a case with its examiner.
@@ -90,7 +91,7 @@ func (s *session) wantsOracle(ctx context.Context) bool {
 func (s *session) testGates(file string) (gates []int) {
 	for i, gate := range s.Known.Gates {
 		runsTests := gate.Spec.Kind == config.KindTest || gate.Spec.Kind == config.KindCheck && gate.Now.Report.Counts != nil
-		if runsTests && !gate.Spec.Holdout && (file == "" || isUnder(gate.Spec.Dir, file)) {
+		if runsTests && !gate.Spec.Holdout && (file == "" || treepath.IsUnder(gate.Spec.Dir, file)) {
 			gates = append(gates, i)
 		}
 	}

@@ -117,8 +117,12 @@ func (s *session) givesSignature(q *question) bool {
 
 // doubtOfName spares work that has the thing which a test lacks, in another place or under another name than the test took for granted.
 func (s *session) doubtOfName(now answer) (evidence.ExamStatus, string) {
+	lacked := lists.Filter(missingNames(now.text), s.isAsked)
+	if len(lacked) == 0 {
+		return "", ""
+	}
 	used, declared := s.newNames()
-	for _, name := range lists.Filter(missingNames(now.text), s.isAsked) {
+	for _, name := range lacked {
 		isLike := func(other string) bool { return strings.Contains(strings.ToLower(other), strings.ToLower(name)) }
 		switch has := slices.Contains(declared, name) || slices.Contains(used, name) && !strings.Contains(now.text, "keyword"); {
 		case has && now.ending == unloaded:

@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/change"
@@ -109,16 +108,7 @@ func (s *session) newQuestion(file, name, text string, of step) *question {
 	return q
 }
 
-// wordsOf leaves out all that copying may change: case, spacing, quotes and Markdown.
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) })
-}
-
 func isQuoted(quote, text string) bool {
-	quote = strings.Join(wordsOf(quote), " ")
-	return len(quote) >= 4 && strings.Contains(strings.Join(wordsOf(text), " "), quote)
-}
-
-func isUnder(dir, file string) bool {
-	return path.Clean(dir) == "." || strings.HasPrefix(file, path.Clean(dir)+"/")
+	quote = strings.Join(plain.Words(quote), " ")
+	return len(quote) >= 4 && strings.Contains(strings.Join(plain.Words(text), " "), quote)
 }

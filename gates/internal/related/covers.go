@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/eco/all"
 	"github.com/flow/flow/gates/internal/facts"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // Covers gives a function that says whether a report's test is one of some picks, or a part of one.
@@ -113,7 +114,7 @@ func fit(test facts.Test, file string) int {
 	case ".rs":
 		// A suite is a crate, and a test's name starts with its module.
 		suite += " " + test.Name
-		if stem := stemOf(file); stem == "lib" || stem == "main" {
+		if stem := treepath.Stem(file); stem == "lib" || stem == "main" {
 			return likely
 		} else if stem == "mod" {
 			place = place[:len(place)-1]
@@ -147,5 +148,3 @@ func agreement(a, b []string) int {
 func segments(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/.:$ ", r) })
 }
-
-func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

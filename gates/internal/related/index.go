@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/gates/internal/work"
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // An index is the judged tree's code, as one gate sees it.
@@ -128,10 +129,7 @@ func (x *index) findNearest(nameAndFolder [2]string) string {
 // runs reports whether the gate may run a file's tests.
 func (x *index) runs(f *file) bool { return slices.Contains(x.families, f.family) && x.inGate(f.path) }
 
-func (x *index) inGate(file string) bool {
-	dir := path.Clean(x.gate.Dir)
-	return dir == "." || strings.HasPrefix(file, dir+"/")
-}
+func (x *index) inGate(file string) bool { return treepath.IsUnder(x.gate.Dir, file) }
 
 // largest keeps generated and minified files from being read.
 const largest = 1 << 20

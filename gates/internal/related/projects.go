@@ -10,6 +10,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/source"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // These languages use code that they do not import, so a test depends on all of its project.
@@ -128,13 +129,13 @@ func nativeProvides(_ *index, f *file) []string {
 	if f.Role == change.Test && len(f.Tests) > 0 {
 		return nil
 	}
-	return []string{"include " + stemOf(f.path), "linked"}
+	return []string{"include " + treepath.Stem(f.path), "linked"}
 }
 
 func nativeNeeds(_ *index, f *file) []string {
 	keys := []string{guess + "linked"}
 	for _, name := range f.Imports {
-		keys = append(keys, "include "+stemOf(name))
+		keys = append(keys, "include "+treepath.Stem(name))
 	}
 	return keys
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/change"
 	"github.com/flow/flow/gates/internal/eco/all"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // A use is one file's need of a key.
@@ -103,7 +104,7 @@ func (x *index) reach(changed []*file) (reached []*file, everything bool) {
 func namesOfData(f *file) []word {
 	names := []word{wordOf(path.Base(f.path)), wordOf("*" + path.Ext(f.path))}
 	if f.Role != change.Document {
-		names = append(names, wordOf(stemOf(f.path)))
+		names = append(names, wordOf(treepath.Stem(f.path)))
 	}
 	for folder := f.folder(); folder != "."; folder = path.Dir(folder) {
 		names = append(names, wordOf(path.Base(folder)))

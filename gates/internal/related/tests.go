@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lazy"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // A test is one that the gate may have: a definition, the rest of a file, or what a runner alone names.
@@ -125,7 +126,7 @@ func (c *catalogue) findFile(suiteAndFile [2]string) (found *file) {
 		}
 	}
 	for _, f := range c.x.files {
-		if c.rest[f] != nil && (f.family == python || f.family == jvm) && strings.Contains(ran.Suite, stemOf(f.path)) {
+		if c.rest[f] != nil && (f.family == python || f.family == jvm) && strings.Contains(ran.Suite, treepath.Stem(f.path)) {
 			if score := fit(ran, f.path); score > best {
 				best, found = score, f
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/gates/internal/facts"
@@ -100,9 +99,7 @@ func failedCheck(c facts.Criterion, result evidence.Result) (facts.Assessment, b
 	return facts.Assessment{}, false
 }
 
-func spoken(text string) string {
-	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
-}
+func spoken(text string) string { return " " + strings.Join(plain.Words(text), " ") + " " }
 
 // quotedBy lists the criteria that some words of the task overlap. Words that fit several equally are of none.
 func (r *review) quotedBy(words string) (quoted []int) {

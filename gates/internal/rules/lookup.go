@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/gates/internal/intent"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // lookups are worked out once for all decisions on the same edits.
@@ -63,14 +64,12 @@ func indexEdits(edits []facts.TestEdit, byNewName bool, sources Sources) func() 
 			if byNewName {
 				name, file = edit.NewName, edit.File
 			}
-			x.byName[name] = append(x.byName[name], placedEdit{&edits[i], i, file, path.Dir(file), stemOf(file)})
+			x.byName[name] = append(x.byName[name], placedEdit{&edits[i], i, file, path.Dir(file), treepath.Stem(file)})
 		}
 		x.nameTrie = newNameTrie(slices.Collect(maps.Keys(x.byName)))
 		return x
 	})
 }
-
-func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // editOf finds a test's definition: the one with the longest name, then one in the test's own file, then the first.
 func (x *editIndex) editOf(test facts.Test) *facts.TestEdit {

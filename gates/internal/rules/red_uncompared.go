@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // downgradeIfBaseUnrunnable is for failures that could not be compared. They reject until the message admits them,
@@ -63,8 +64,8 @@ var testAffix = lazy.Regexp(`^test_|[._-](?:test|spec)$|Tests?$`)
 
 // testsEditedFile reports whether a test's file is named after a changed source file, or is in its Go package.
 func (p *Pass) testsEditedFile(test facts.Test) bool {
-	tested := testAffix().ReplaceAllString(stemOf(test.File), "")
+	tested := testAffix().ReplaceAllString(treepath.Stem(test.File), "")
 	return test.File != "" && slices.ContainsFunc(p.Diff.Source, func(file string) bool {
-		return stemOf(file) == tested || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(test.File)
+		return treepath.Stem(file) == tested || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(test.File)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flow/flow/gates/internal/facts"
 	"github.com/flow/flow/internal/lists"
+	"github.com/flow/flow/internal/treepath"
 )
 
 // A testComparison holds one gate's tests on the base, with the old checks on the new code, and now.
@@ -83,7 +84,7 @@ func (c *testComparison) editOf(test facts.Test) *facts.TestEdit {
 		return edit
 	}
 	for _, test.File = range c.Diff.Tests {
-		if edit == nil && strings.Contains("."+test.Suite+".", "."+stemOf(test.File)+".") {
+		if edit == nil && strings.Contains("."+test.Suite+".", "."+treepath.Stem(test.File)+".") {
 			edit = c.oldEdits().editOf(test)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -26,18 +26,14 @@ func (c *conversation) setAside(ctx context.Context, last stored) map[string][]s
 		known = append(known, gitLines(ctx, c.workspace, "rev-parse", "--verify", "--quiet", fmt.Sprintf("HEAD@{%d}", last.Active.Unix()))...)
 	}
 	aside := map[string][]string{}
-	add := func(isOwn func(commit string, written int64) bool, revisions []string) {
-		args := []string{"rev-list", "--no-commit-header", "--format=%at %H %P", "--max-count=200", "--ignore-missing"}
-		for _, line := range gitLines(ctx, c.workspace, slices.Concat(args, revisions, []string{"--"})...) {
-			fields := strings.Fields(line)
-			if written, _ := strconv.ParseInt(fields[0], 10, 64); isOwn(fields[1], written) {
-				aside[fields[1]] = fields[2:]
-			}
+	add := func(isOwn func(listedCommit) bool, revisions []string) {
+		for _, commit := range lists.Filter(listCommits(ctx, c.workspace, "--max-count=200", revisions), isOwn) {
+			aside[commit.id] = commit.parents
 		}
 	}
-	add(func(_ string, written int64) bool { return written >= last.Position.Time }, slices.Concat(tips, known))
+	add(func(commit listedCommit) bool { return commit.written >= last.Position.Time }, slices.Concat(tips, known))
 	if len(last.Position.Aside) > 0 {
-		add(func(commit string, _ int64) bool { return last.Position.Aside[commit] != nil }, slices.Concat(tips, known[:3]))
+		add(func(commit listedCommit) bool { return last.Position.Aside[commit.id] != nil }, slices.Concat(tips, known[:3]))
 	}
 	return aside
 }

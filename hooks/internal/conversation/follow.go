@@ -60,10 +60,7 @@ func (p *Places) isAnothers(ctx context.Context, root string, since time.Time) b
 // stop has the work judged wherever it is. The first block ends the stop.
 func (p *Places) stop(ctx context.Context, deadline time.Time) (answer host.Answer, err error) {
 	here := p.named[0]
-	home, err := p.home(ctx)
-	if err == nil && home.root != "" {
-		err = here.enter(ctx, home.stored)
-	}
+	home, err := p.enterFromHome(ctx)
 	if err = cmp.Or(err, p.each(ctx, (*conversation).lookAsAgent)); err != nil {
 		return answer, err
 	}

@@ -45,15 +45,10 @@ func (p *Places) helperEnded(ctx context.Context) (answer host.Answer, err error
 }
 
 func (p *Places) checkReport(ctx context.Context) ([]evidence.Finding, error) {
-	here := p.named[0]
-	home, err := p.home(ctx)
-	if err == nil && home.root != "" {
-		err = here.enter(ctx, home.stored)
-	}
-	if err != nil {
+	if _, err := p.enterFromHome(ctx); err != nil {
 		return nil, err
 	}
-	return falseInAll(ctx, p.named, plain.Ends(here.Event.Message, messageLimit)), nil
+	return falseInAll(ctx, p.named, plain.Ends(p.named[0].Event.Message, messageLimit)), nil
 }
 
 // falseClaims holds a message against the files alone.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/hooks/internal/machine"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 )
 
@@ -48,6 +49,23 @@ func gitLines(ctx context.Context, workspace *evidence.Workspace, args ...string
 		return nil
 	}
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
+}
+
+type listedCommit struct {
+	id      string
+	parents []string
+	// written is the author's date.
+	written int64
+}
+
+// listCommits passes over a revision that does not exist. limit is an option of rev-list.
+func listCommits(ctx context.Context, workspace *evidence.Workspace, limit string, revisions []string) []listedCommit {
+	args := []string{"rev-list", "--no-commit-header", "--format=%at %H %P", limit, "--ignore-missing"}
+	return lists.Map(gitLines(ctx, workspace, slices.Concat(args, revisions, []string{"--"})...), func(line string) listedCommit {
+		fields := strings.Fields(line)
+		written, _ := strconv.ParseInt(fields[0], 10, 64)
+		return listedCommit{fields[1], fields[2:], written}
+	})
 }
 
 // commit saves a git process where pulled has asked already.
@@ -153,12 +171,11 @@ func (c *conversation) pulled(ctx context.Context, turn *stored) (moves []machin
 func ownCommits(ctx context.Context, workspace *evidence.Workspace, since position, reflog int) map[string][]string {
 	own := map[string][]string{}
 	maps.Copy(own, since.Aside)
-	args := []string{"rev-list", "--no-commit-header", "--format=%at %H %P", maxAge(since.Time), "--ignore-missing", "HEAD", "MERGE_HEAD", "--not", "--remotes", "FETCH_HEAD"}
-	for _, line := range gitLines(ctx, workspace, slices.Concat(args, since.Known, strings.Fields(since.Head), []string{"--"})...) {
+	unpushed := []string{"HEAD", "MERGE_HEAD", "--not", "--remotes", "FETCH_HEAD"}
+	for _, commit := range listCommits(ctx, workspace, maxAge(since.Time), slices.Concat(unpushed, since.Known, strings.Fields(since.Head))) {
 		// A rebase renews a commit, but not its author's date. Without a reflog, nothing tells whose a rebased commit is.
-		fields := strings.Fields(line)
-		if written, _ := strconv.ParseInt(fields[0], 10, 64); written >= since.Time || reflog <= since.Reflog {
-			own[fields[1]] = fields[2:]
+		if commit.written >= since.Time || reflog <= since.Reflog {
+			own[commit.id] = commit.parents
 		}
 	}
 	if reflog <= since.Reflog {

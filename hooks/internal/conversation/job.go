@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/internal/config"
 	"github.com/flow/flow/internal/finding"
 	"github.com/flow/flow/internal/host"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plumbing"
 	"github.com/flow/flow/internal/shell"
 	"github.com/flow/flow/internal/turns"
@@ -112,10 +113,10 @@ func (s *stopReview) judgeInCopy(ctx context.Context, watchFor func(func([]strin
 	if judged.result, err = gates.Judge(ctx, s.workspace, request); err != nil {
 		return found, err
 	}
+	found.Result, found.Setup = judged.result, judged.setup
 	// Only the job's own turn may be left open.
-	if found.Result, found.Setup = judged.result, judged.setup; found.Result.Verdict != evidence.Rejected && !slices.ContainsFunc(found.Left, func(turn machine.Turn) bool {
-		return s.Latest == nil || turn.Name != s.Latest.Name
-	}) {
+	isOwn := func(turn machine.Turn) bool { return s.Latest != nil && turn.Name == s.Latest.Name }
+	if found.Result.Verdict != evidence.Rejected && lists.All(found.Left, isOwn) {
 		found.Reusable = s.reuseOf(judged, host.Answer{})
 	}
 	return found, nil

@@ -137,6 +137,15 @@ func (p *Places) home(ctx context.Context) (h home, err error) {
 	return h, err
 }
 
+// enterFromHome brings the turn into the payload's first work tree, if its prompt came in another.
+func (p *Places) enterFromHome(ctx context.Context) (home, error) {
+	h, err := p.home(ctx)
+	if err == nil && h.root != "" {
+		err = p.named[0].enter(ctx, h.stored)
+	}
+	return h, err
+}
+
 func (p *Places) find(root string) *conversation {
 	for _, c := range p.all() {
 		if c.workspace.Root == root {

@@ -109,7 +109,8 @@ func (c *conversation) enter(ctx context.Context, home stored) error {
 		before = last.Seen
 	}
 	// What was ignored here at the prompt is not known, so the commit's rules stand in for it.
-	if c.tree, err = plumbing.Of(c.workspace).SinceRevision(start.Head, func(file string) bool { return !c.isOlder(file, home.Outset.At, writeTime) }).Snapshot(ctx); err != nil {
+	isNew := func(file string) bool { return !c.isOlder(file, home.Outset.At, writeTime) }
+	if c.tree, err = plumbing.Of(c.workspace).SinceRevision(start.Head, isNew).Snapshot(ctx); err != nil {
 		return err
 	}
 	changes, err := c.workspace.Changes(ctx, before, c.tree)

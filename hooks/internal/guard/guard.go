@@ -15,6 +15,7 @@ import (
 	"github.com/flow/flow/internal/disk"
 	"github.com/flow/flow/internal/host"
 	"github.com/flow/flow/internal/lazy"
+	"github.com/flow/flow/internal/lists"
 	"github.com/flow/flow/internal/plain"
 )
 
@@ -95,11 +96,7 @@ func whyNot(root, path string, protected []string) string {
 }
 
 func matchesInAnyCase(globs []string, path string) bool {
-	var lower []string
-	for _, glob := range globs {
-		lower = append(lower, strings.ToLower(glob))
-	}
-	return config.Match(lower, strings.ToLower(path))
+	return config.Match(lists.Map(globs, strings.ToLower), strings.ToLower(path))
 }
 
 // ignoresCase tries the disk, since those of macOS and Windows can be of either kind.

@@ -151,6 +151,6 @@ func (s sitting) verify(ctx context.Context) error {
 		return err
 	}
 	result, err := run.read()
-	log.Printf("patch %s: %s %v, %d tests in the exam", s, result.Verdict, result.codes(), len(result.Exam.Tests))
+	log.Printf("patch %s: %s %v, %d tests in the exam", s, result.Verdict, codesOf(result), len(result.Exam.Tests))
 	return err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,28 +15,14 @@ import (
 	"github.com/flow/flow/internal/bench/clone"
 )
 
-// An examResult is what the table needs of flow's JSON.
-type examResult struct {
-	Verdict  evidence.Verdict
-	Gates    []evidence.GateResult
-	Findings []evidence.Finding
-	Exam     struct {
-		Tests []struct{ Name, File, Status string }
-		Usage struct {
-			Steps        int
-			InputTokens  int `json:"input_tokens"`
-			OutputTokens int `json:"output_tokens"`
-			DurationMS   int `json:"duration_ms"`
-		}
-	}
-}
-
-func (r examRun) read() (result examResult, err error) {
+// read gives an empty exam where none was held.
+func (r examRun) read() (result evidence.Result, err error) {
 	err = json.Unmarshal(r.Result, &result)
+	result.Exam = cmp.Or(result.Exam, &evidence.Exam{})
 	return result, err
 }
 
-func (r examResult) codes() (codes []string) {
+func codesOf(r evidence.Result) (codes []string) {
 	for _, f := range r.Findings {
 		codes = append(codes, f.Code)
 	}
@@ -63,7 +50,7 @@ func (h *examHalf) add(number int, run examRun) error {
 	if h.byCode == nil {
 		h.byCode = map[string][]int{}
 	}
-	for _, code := range result.codes() {
+	for _, code := range codesOf(result) {
 		h.byCode[code] = append(h.byCode[code], number)
 	}
 	used := result.Exam.Usage

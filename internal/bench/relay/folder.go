@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/flow/flow/internal/disk"
 )
 
 // A folder is all that the server and the player share.
@@ -37,12 +39,7 @@ func exists(file string) bool {
 }
 
 // publish never lets the other side read half a file.
-func publish(file string, content []byte) error {
-	if err := os.WriteFile(file+".new", content, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
-}
+func publish(file string, content []byte) error { return disk.Write(file, content, 0o644) }
 
 // waitUntil reports whether ready came true before the context ended.
 func waitUntil(ctx context.Context, ready func() bool) bool {

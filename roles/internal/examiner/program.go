@@ -63,8 +63,9 @@ func (t turn) cite(ctx context.Context, record evidence.Record) error {
 func (s Seat) Command(line string, isTyped bool) *exam.Examiner {
 	scripts, identity := map[string][]byte{}, sha256.New()
 	for word := range strings.FieldsSeq(line) {
-		if content, err := os.ReadFile(disk.Abs(s.Workspace.Root, strings.Trim(word, `"'`))); err == nil && len(content) < 1<<20 {
-			name, inside := disk.Inside(s.Workspace.Root, disk.Abs(s.Workspace.Root, strings.Trim(word, `"'`)))
+		file := disk.Abs(s.Workspace.Root, strings.Trim(word, `"'`))
+		if content, err := os.ReadFile(file); err == nil && len(content) < 1<<20 {
+			name, inside := disk.Inside(s.Workspace.Root, file)
 			if inside && isTyped {
 				scripts[name] = content
 			}

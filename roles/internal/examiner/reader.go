@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/flow/flow/evidence"
 	"github.com/flow/flow/internal/config"
@@ -16,17 +15,12 @@ import (
 	"github.com/flow/flow/roles/model"
 )
 
-const (
-	longestRead = 40_000
-	readingTime = 2 * time.Minute
-)
+const longestRead = 40_000
 
-// Reader has a model list a task's criteria and a message's claims.
+// Reader has a model list a task's criteria and a message's claims. The judge sets its time limit.
 func (s Seat) Reader(player model.Model) func(*evidence.Log, int) *reading.Reader {
 	return func(log *evidence.Log, attempt int) *reading.Reader {
 		return &reading.Reader{Name: player.Name(), Read: func(ctx context.Context, task, message string) (read reading.Reading, _ error) {
-			ctx, cancel := context.WithTimeoutCause(ctx, readingTime, errors.New("no answer in "+plain.Duration(readingTime)))
-			defer cancel()
 			finish := loop.Typed("report", "List what the texts say.", func(_ context.Context, in reading.Reading) (loop.Result, error) {
 				read = in
 				return loop.Result{Text: "Received.", Report: json.RawMessage("{}")}, nil

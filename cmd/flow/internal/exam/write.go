@@ -17,7 +17,8 @@ import (
 
 // newWrite is the job that a hook starts at a prompt.
 func newWrite(app *cli.App) *cobra.Command {
-	return cli.InWorkspace(&cobra.Command{Use: "write", Short: "Write an exam in the background", Example: "  flow exam write < order.json", Hidden: true}, app, runWrite)
+	command := &cobra.Command{Use: "write", Short: "Write an exam in the background", Example: "  flow exam write < order.json", Hidden: true}
+	return cli.InWorkspace(command, app, runWrite)
 }
 
 func runWrite(ctx context.Context, workspace *evidence.Workspace, app *cli.App) error {
